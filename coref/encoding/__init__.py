@@ -1,0 +1,1 @@
+"""Pretrained encoders, and the cache of their word features."""

@@ -1,0 +1,1 @@
+"""Runs trials on Ray, and keeps their results in MLflow."""

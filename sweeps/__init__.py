@@ -1,0 +1,1 @@
+"""What users launch: specs, presets and the command line."""

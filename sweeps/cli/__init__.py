@@ -1,0 +1,1 @@
+"""The `corefsweep` command. Each command imports heavy libraries only when it runs."""

@@ -1,0 +1,51 @@
+"""The list of commands, and the one place where errors become exit codes."""
+
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+
+from cyclopts import App, CycloptsError, Parameter
+
+from coref.errors import CorefsweepError
+
+app = App(
+    name="corefsweep",
+    help="Find out how best to spend coreference labels.",
+    version=lambda: version("corefsweep"),
+    default_parameter=Parameter(consume_multiple=True, negative=()),
+    result_action="return_value",
+)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command. A user's mistake exits 2; a command may return another code."""
+    _log_to_standard_error()
+    try:
+        return app(arguments, exit_on_error=False, suppress_keyboard_interrupt=False) or 0
+    except CycloptsError:
+        return 2
+    except CorefsweepError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        # The reader left, as `| head` does. Python would fail again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+
+
+class _StandardError(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "warning: " if record.levelno == logging.WARNING else ""
+        print(prefix + self.format(record), file=sys.stderr, flush=True)
+
+
+def _log_to_standard_error() -> None:
+    for package in ("coref", "analysis", "ray_jobs", "sweeps"):
+        logger = logging.getLogger(package)
+        logger.handlers = [_StandardError()]
+        logger.setLevel(logging.INFO)
+        logger.propagate = False
