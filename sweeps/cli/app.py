@@ -16,6 +16,7 @@ app = App(
     version=lambda: version("corefsweep"),
     default_parameter=Parameter(consume_multiple=True, negative=()),
     result_action="return_value",
+    suppress_keyboard_interrupt=False,
 )
 
 
@@ -23,7 +24,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command. A user's mistake exits 2; a command may return another code."""
     _log_to_standard_error()
     try:
-        return app(arguments, exit_on_error=False, suppress_keyboard_interrupt=False) or 0
+        return app(arguments, exit_on_error=False) or 0
     except CycloptsError:
         return 2
     except CorefsweepError as error:
