@@ -1,0 +1,119 @@
+"""MUC, B³, CEAF-φ4 and mention detection, as the official CoNLL scorer (v8.01) computes them.
+
+A document is reduced to sixteen counts. Counts add up over documents, so a corpus, or any
+resampling of one, is scored by summing rows.
+
+>>> counts = count([[(0, 0), (2, 2), (5, 6)]], [[(0, 0), (2, 2)], [(5, 6)]])
+>>> round(float(f1_scores(counts)["muc_f1"]), 3)
+0.667
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from coref.document import Span
+
+METRICS = ("muc", "bcubed", "ceafe", "mention")
+COUNT_COLUMNS = tuple(
+    f"{metric}_{measure}_{part}"
+    for metric in METRICS
+    for measure in ("precision", "recall")
+    for part in ("numerator", "denominator")
+)
+
+_Pair = tuple[int, int]  # a key cluster's index, and a response cluster's
+
+
+def count(
+    key_clusters: Iterable[Collection[Span]],
+    response_clusters: Iterable[Collection[Span]],
+    singletons: bool = True,
+) -> np.ndarray:
+    """One document's `COUNT_COLUMNS`. Without `singletons`, both sides lose theirs."""
+    key = _cluster_of_span(key_clusters, singletons)
+    response = _cluster_of_span(response_clusters, singletons)
+    key_sizes, response_sizes = Counter(key.values()), Counter(response.values())
+    overlaps = Counter((index, response[span]) for span, index in key.items() if span in response)
+
+    mentions = overlaps.total()
+    links = mentions - len(overlaps)
+    precision = sum(size * size / response_sizes[j] for (_, j), size in overlaps.items())
+    recall = sum(size * size / key_sizes[i] for (i, _), size in overlaps.items())
+    aligned = _best_alignment(
+        {(i, j): 2 * size / (key_sizes[i] + response_sizes[j]) for (i, j), size in overlaps.items()}
+    )
+    by_metric = [
+        (links, len(response) - len(response_sizes), links, len(key) - len(key_sizes)),
+        (precision, len(response), recall, len(key)),
+        (aligned, len(response_sizes), aligned, len(key_sizes)),
+        (mentions, len(response), mentions, len(key)),
+    ]
+    return np.array(by_metric, dtype=np.float64).ravel()
+
+
+def precision_recall_f1(counts: ArrayLike) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For counts of shape (..., 16), three arrays of shape (..., 4), in the order of `METRICS`."""
+    table = np.asarray(counts, dtype=np.float64)
+    table = table.reshape(*table.shape[:-1], len(METRICS), 4)
+    precision = _ratio(table[..., 0], table[..., 1])
+    recall = _ratio(table[..., 2], table[..., 3])
+    return precision, recall, _ratio(2 * precision * recall, precision + recall)
+
+
+def f1_scores(counts: ArrayLike) -> dict[str, np.ndarray]:
+    """Each metric's F1, and their CoNLL average as `f1`, for summed counts of shape (..., 16)."""
+    f1 = precision_recall_f1(counts)[2]
+    by_metric = {f"{metric}_f1": f1[..., index] for index, metric in enumerate(METRICS)}
+    return {"f1": f1[..., :3].mean(axis=-1), **by_metric}
+
+
+def _ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
+    return np.divide(numerator, denominator, out=np.zeros_like(numerator), where=denominator != 0)
+
+
+def _cluster_of_span(clusters: Iterable[Collection[Span]], singletons: bool) -> dict[Span, int]:
+    owners: dict[Span, int] = {}
+    for index, cluster in enumerate(clusters):
+        if singletons or len(cluster) > 1:
+            for span in cluster:
+                owners.setdefault(span, index)
+    return owners
+
+
+def _best_alignment(similarity: dict[_Pair, float]) -> float:
+    """The greatest total similarity of a one-to-one matching of clusters."""
+    total = 0.0
+    for pairs in _connected_groups(similarity):
+        keys, responses = map(set, zip(*pairs, strict=True))
+        if len(keys) == 1 or len(responses) == 1:
+            total += max(similarity[pair] for pair in pairs)
+            continue
+        from scipy.optimize import linear_sum_assignment
+
+        row = {index: position for position, index in enumerate(keys)}
+        column = {index: position for position, index in enumerate(responses)}
+        matrix = np.zeros((len(row), len(column)))
+        for i, j in pairs:
+            matrix[row[i], column[j]] = similarity[i, j]
+        total += matrix[linear_sum_assignment(matrix, maximize=True)].sum()
+    return total
+
+
+def _connected_groups(pairs: Iterable[_Pair]) -> Iterator[list[_Pair]]:
+    """Pairs that compete for a cluster, directly or not. Each group can be aligned by itself."""
+    responses_of, keys_of = defaultdict(list), defaultdict(list)
+    for i, j in pairs:
+        responses_of[i].append(j)
+        keys_of[j].append(i)
+    for first in list(responses_of):
+        group, waiting = [], [first]
+        while waiting:
+            i = waiting.pop()
+            for j in responses_of.pop(i, ()):
+                group.append((i, j))
+                waiting.extend(keys_of.pop(j, ()))
+        if group:
+            yield group
