@@ -1,9 +1,10 @@
 """A corpus, and its division into a pool to label and documents to evaluate on."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from pathlib import Path
+from typing import Literal, Self
 
 from coref.document import Document
 from coref.errors import CorpusError, SettingsError
@@ -46,6 +47,20 @@ class Corpus:
     folds: bool = False
     """The seed picks one of five rotations of the documents, in place of a random draw."""
 
+    @classmethod
+    def of_files(
+        cls,
+        name: str,
+        found: Mapping[Path, Sequence[Document]],
+        parts: Mapping[Path, Part],
+        singletons: bool,
+        private: bool,
+    ) -> Self:
+        """From each file's documents, and each file's part if they are given."""
+        documents = tuple(document for file in found for document in found[file])
+        given = tuple(parts[file] for file in found for _ in found[file]) if parts else ()
+        return cls(name, documents, singletons, private, given)
+
     @cached_property
     def fingerprint(self) -> str:
         return digest(_contents(self.documents), self.singletons, self.parts, self.folds)
@@ -63,7 +78,7 @@ class Corpus:
         """
         if evaluate_on not in ("test", "dev"):
             raise SettingsError(f"evaluate_on is test or dev, not {evaluate_on!r}")
-        pool, dev, test = self._divide(seed)
+        pool, dev, test = self.divide(seed)
         if evaluate_on == "dev" and not dev:
             pool, dev = _hold_out(pool, 1 / 4, seed, "dev")
         evaluation = dev if evaluate_on == "dev" else test
@@ -72,9 +87,16 @@ class Corpus:
                 f"{self.name} has too few documents ({len(self.documents)}) for both a pool and a "
                 f"{evaluate_on} set; add documents, or divide long ones"
             )
+        sizes = [len(cluster) for document in evaluation for cluster in document.clusters]
+        if max(sizes, default=0) < (1 if self.singletons else 2):
+            raise CorpusError(
+                f"{self.name} has no clusters to score in its {evaluate_on} set (seed {seed}); "
+                "annotate those documents, or leave them out"
+            )
         return Split(_cap(pool, pool_words, pool_documents, seed), dev, evaluation, self.singletons)
 
-    def _divide(self, seed: int) -> tuple[Documents, Documents, Documents]:
+    def divide(self, seed: int) -> tuple[Documents, Documents, Documents]:
+        """The whole pool, dev and test sets. Given dev stands in for a missing train or test."""
         if self.folds:
             total = len(self.documents)
             turn = seed % FOLDS * total // FOLDS

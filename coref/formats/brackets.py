@@ -41,30 +41,35 @@ class BracketMatcher:
         return self._spans
 
 
-def brackets_by_word(document: Document) -> dict[int, list[tuple[bool, int, bool]]]:
-    """Each word's (opens, cluster index, closes), in an order that reads back the same."""
-    marks = []
-    for index, cluster in enumerate(document.clusters):
+def brackets_by_word(document: Document, entities: Iterable[str]) -> list[list[str]]:
+    """Each word's brackets, in an order that reads back the same. `entities` names the clusters."""
+    mentions: list[tuple[Span, str]] = []
+    for cluster, entity in zip(document.clusters, entities, strict=False):
         _refuse_crossing(document, cluster)
-        for start, end in cluster:
-            if start == end:
-                marks.append((start, (1, 0), (True, index, True)))
-            else:
-                marks.append((start, (2, -end), (True, index, False)))
-                marks.append((end, (0, -start), (False, index, True)))
-    closing_words = {word for word, _, (opens, _, _) in marks if not opens}
-    by_word = defaultdict(list)
-    for word, _, bracket in sorted(marks):
-        by_word[word].append(bracket)
-    # Brackets nest, `(1(2)` and `(2)1)`, except that mentions close before others open.
-    for word, brackets in by_word.items():
-        brackets.sort(key=lambda bracket: (bracket[0] and bracket[2]) != (word in closing_words))
-    return dict(by_word)
+        mentions += ((span, entity) for span in cluster)
+    opening, whole, closing = (defaultdict[int, list[str]](list) for _ in range(3))
+    for (start, end), entity in sorted(mentions, key=lambda mention: _outer_first(mention[0])):
+        if start == end:
+            whole[start].append(f"({entity})")
+        else:
+            opening[start].append(f"({entity}")
+            closing[end].append(f"{entity})")
+    # Brackets nest, as `(1(2)` and `(2)1)`, and mentions close before others open.
+    return [
+        whole[word] + closing[word][::-1] + opening[word]
+        if word in closing
+        else opening[word] + whole[word]
+        for word in range(len(document.words))
+    ]
+
+
+def _outer_first(span: Span) -> tuple[int, int]:
+    return span[0], -span[1]
 
 
 def _refuse_crossing(document: Document, cluster: Cluster) -> None:
     enclosing: list[Span] = []
-    for span in sorted(cluster, key=lambda span: (span[0], -span[1])):
+    for span in sorted(cluster, key=_outer_first):
         while enclosing and enclosing[-1][1] <= span[0]:
             enclosing.pop()
         if enclosing and enclosing[-1][1] < span[1]:

@@ -5,19 +5,25 @@ dropped, and counted.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import count
 
 from coref.document import Document
-from coref.formats.brackets import Bracket, BracketMatcher
+from coref.formats.brackets import Bracket, BracketMatcher, brackets_by_word
 from coref.formats.source import Source
 
 _COLUMNS = 10
-_ROW_ID = re.compile(r"[0-9]+(?:([-.])[0-9]+)?")
+_ROW_ID = re.compile(r"([0-9]{1,9})(?:([-.])[0-9]+)?")
 _NEW_DOCUMENT = re.compile(r"#\s*newdoc\b\s*(?:id\b)?\s*=?(.*)")
 _SPEAKER = re.compile(r"#\s*speaker\s*=(.*)")
 _BRACKET = re.compile(r"\(([^()]++)(\)?)|([^()]++)\)")
 _BRACKETS = re.compile(r"(?:\([^()]++\)?+|[^()]++\))++")
 _PART = re.compile(r"\[([0-9]+)/[0-9]+\]$")
+
+
+def is_conllu_row(line: str) -> bool:
+    fields = _fields(line.strip(" \t"))
+    return bool(_ROW_ID.fullmatch(fields[0])) and (len(fields) == _COLUMNS or "Entity=" in line)
 
 
 def read_conllu(text: str, source: Source) -> Iterator[Document]:
@@ -27,7 +33,9 @@ def read_conllu(text: str, source: Source) -> Iterator[Document]:
         if line.startswith("#") and (header := _NEW_DOCUMENT.match(line)):
             if draft and (draft.id or draft.length):
                 yield draft.finish()
+            speaker = draft.next_speaker if draft else ""
             draft = _Draft(number, header[1].strip(), source)
+            draft.next_speaker = speaker
         elif draft or line:
             draft = draft or _Draft(number, "", source)
             draft.add(number, line)
@@ -35,7 +43,27 @@ def read_conllu(text: str, source: Source) -> Iterator[Document]:
         yield draft.finish()
 
 
-def split_row(line: str) -> list[str]:
+def write_conllu(documents: Sequence[Document]) -> Iterator[str]:
+    """Lines with no syntax. As CorefUD asks, entity and sentence ids are unique in the file."""
+    entities = (f"e{number}" for number in count(1))
+    sentence_ids = count(1)
+    for document in documents:
+        brackets = iter(brackets_by_word(document, entities))
+        yield f"# newdoc id = {document.id}"
+        yield "# global.Entity = eid"
+        for sentence, speaker in zip(document.sentences, document.speakers, strict=True):
+            yield f"# sent_id = {next(sentence_ids)}"
+            if speaker:
+                yield f"# speaker = {speaker}"
+            yield f"# text = {' '.join(sentence)}"
+            for index, word in enumerate(sentence, start=1):
+                mentions = "".join(next(brackets))
+                miscellany = f"Entity={mentions}" if mentions else "_"
+                yield "\t".join([str(index), word, *"_" * 7, miscellany])
+            yield ""
+
+
+def _fields(line: str) -> list[str]:
     fields = line.split("\t")
     return fields if len(fields) >= _COLUMNS else re.split(r"[ \t]+", line)
 
@@ -44,45 +72,51 @@ class _Draft:
     """The document being read."""
 
     def __init__(self, line: int, id: str, source: Source) -> None:
-        self.id, self.length = id, 0
-        self._line, self._source = line, source
-        self._sentences: list[list[str]] = [[]]
-        self._speakers = [""]
+        self.id = id
+        self.length = 0
+        self.next_speaker = ""
+        self._line = line
+        self._source = source
+        self._sentences: list[list[str]] = []
+        self._speakers: list[str] = []
         self._matcher = BracketMatcher(source)
+        self._after_blank = False
+        self._last_index = 0
 
     def add(self, number: int, line: str) -> None:
-        if not line or line[0] == "#":
-            if not line:
-                self._end_sentence()
-            elif speaker := _SPEAKER.match(line):
-                self._end_sentence()
-                self._speakers[-1] = speaker[1].strip()
-            return
-        fields = split_row(line)
+        if not line:
+            self._after_blank = True
+        elif line[0] != "#":
+            self._add_row(number, _fields(line))
+        elif speaker := _SPEAKER.match(line):
+            self.next_speaker = speaker[1].strip()
+
+    def _add_row(self, number: int, fields: list[str]) -> None:
         if len(fields) < _COLUMNS or not (row_id := _ROW_ID.fullmatch(fields[0])):
             raise self._source.error(number, "a CoNLL-U row has an index and nine more columns")
-        if row_id[1] == "-":
+        if row_id[2] == "-":
             return
         start = self.length
-        if not row_id[1]:
-            if fields[0] == "1":
-                self._end_sentence()
-            self._sentences[-1].append(fields[1])
-            self.length += 1
-            self._source.check_length(number, self.length)
-        if "Entity=" in line:
-            # An empty node opens mentions at the next word, and closes them at the one before.
-            self._matcher.add(number, start, self.length - 1, self._brackets(number, fields))
+        if not row_id[2]:
+            self._add_word(int(row_id[1]), fields[1].strip(" "))
+        # An empty node opens mentions at the next word, and closes them at the one before.
+        self._matcher.add(number, start, self.length - 1, self._brackets(number, fields))
 
-    def _end_sentence(self) -> None:
-        if self._sentences[-1]:
+    def _add_word(self, index: int, word: str) -> None:
+        interrupted = self._after_blank and index != self._last_index + 1
+        if index == 1 or interrupted or not self._sentences:
             self._sentences.append([])
-            self._speakers.append("")
+            self._speakers.append(self.next_speaker)
+            self.next_speaker = ""
+        self._sentences[-1].append(word)
+        self._after_blank, self._last_index = False, index
+        self.length += 1
+        self._source.check_length(self._line, self.length)
 
     def _brackets(self, number: int, fields: list[str]) -> Iterator[Bracket]:
-        for attribute in " ".join(fields[_COLUMNS - 1 :]).split("|"):
-            name, _, value = attribute.partition("=")
-            if name.split(" ")[-1] != "Entity":
+        for attribute in "|".join(fields[_COLUMNS - 1 :]).split("|"):
+            name, _, value = attribute.strip(" ").partition("=")
+            if name != "Entity":
                 continue
             if not _BRACKETS.fullmatch(value):
                 raise self._source.error(number, "Entity= is not brackets, such as (1), (1 or 1)")

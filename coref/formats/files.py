@@ -1,21 +1,97 @@
-import json
+"""Reading a file or a folder into documents that each have an id of their own."""
 
-from coref.formats.conll import read_conll
-from coref.formats.conllu import read_conllu
-from coref.formats.friends import read_friends
-from coref.formats.source import Repairs, Source
+import os
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from coref.document import Document
+from coref.errors import CorpusError
+from coref.formats.folders import list_files
+from coref.formats.recognition import read_any
+from coref.formats.source import Repairs, Source, UnknownFormatError
 from coref.formats.text import read_text
 
+_CORPUS_EXTENSION = re.compile(r"(conllu?|jsonl(ines)?|ndjson)(\.gz)?$", re.IGNORECASE)
 
-def read_files(paths):
-    repairs, found = Repairs(), {}
-    for path in paths:
-        text, source = read_text(path), Source(path, repairs)
-        if path.suffix == ".json":
-            found[path] = list(read_friends(json.loads(text), 1, source))
-        else:
-            found[path] = list(
-                (read_conllu if path.suffix == ".conllu" else read_conll)(text, source)
-            )
-    repairs.warn()
+
+def read_documents(path: str | os.PathLike[str], *, predicted: bool = False) -> list[Document]:
+    """The documents of a file, or of every file below a folder. Formats are known by content.
+
+    With `predicted`, a jsonlines document's `predicted_clusters` take the place of its `clusters`.
+    """
+    return [document for found in read_path(path, predicted).values() for document in found]
+
+
+def read_path(path: str | os.PathLike[str], predicted: bool = False) -> dict[Path, list[Document]]:
+    """The documents of a user's file or folder, by file."""
+    root, repairs = Path(os.path.expanduser(path)), Repairs()  # noqa: PTH111 (never raises)
+    if os.path.isdir(root):  # noqa: PTH112 (never raises)
+        files = list_files(root, repairs)
+        found = {file: _read_if_corpus(Source(file, repairs, predicted)) for file in files}
+    else:
+        found = {root: list(read_any(read_text(root), Source(root, repairs, predicted)))}
+    found = _finish(found, root, repairs)
+    if not found:
+        raise UnknownFormatError(
+            f"{root} holds no documents in CoNLL-2012, CoNLL-U, jsonlines, PreCo or Friends JSON"
+        )
     return found
+
+
+def read_files(root: Path, files: Sequence[Path]) -> dict[Path, list[Document]]:
+    """The documents of exactly these files below `root`, by file."""
+    repairs = Repairs()
+    found = {file: list(read_any(read_text(file), Source(file, repairs))) for file in files}
+    return _finish(found, root, repairs)
+
+
+def stem(path: Path) -> str:
+    """A file's name without its extension, or its two if it is gzipped."""
+    name = (Path(path.stem) if path.suffix.lower() == ".gz" else path).stem
+    return name.encode(errors="replace").decode()
+
+
+def _read_if_corpus(source: Source) -> list[Document]:
+    """A stranger in a folder is skipped, but a damaged corpus file is an error."""
+    text = None
+    try:
+        if source.path.exists() and not source.path.is_file():
+            raise UnknownFormatError(f"{source.path} is not a regular file")
+        text = read_text(source.path)
+        return list(read_any(text, source))
+    except CorpusError as error:
+        blank = text is not None and not text.strip()
+        recognised = text is not None and not isinstance(error, UnknownFormatError)
+        if recognised or (_CORPUS_EXTENSION.search(source.path.name) and not blank):
+            raise
+    source.repairs.add("files skipped, as they hold no corpus", str(source.path))
+    return []
+
+
+def _finish(
+    found: dict[Path, list[Document]], root: Path, repairs: Repairs
+) -> dict[Path, list[Document]]:
+    """Drop documents with no words, make ids unique, and report every repair."""
+    given = {document.id for documents in found.values() for document in documents}
+    uses: Counter[str] = Counter()
+    finished: dict[Path, list[Document]] = {}
+    for file, documents in found.items():
+        for position, document in enumerate(documents, start=1):
+            place = f"{file}, document {position}"
+            if not document.sentences:
+                repairs.add("documents skipped, as they have no words", place)
+                continue
+            id = wanted = document.id or f"{'document' if file == root else stem(file)}-{position}"
+            if uses[wanted] and document.id:
+                repairs.add("repeated document ids, given a suffix", place)
+            while uses[id] or (id != document.id and id in given):
+                uses[wanted] += 1
+                id = f"{wanted}~{uses[wanted]}"
+            uses[id] += 1
+            named = document if id == document.id else replace(document, id=id)
+            finished.setdefault(file, []).append(named)
+    repairs.warn()
+    return finished

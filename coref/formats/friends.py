@@ -2,25 +2,69 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
+from itertools import zip_longest
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator
 
 from coref.document import Document, Span
+from coref.formats.json_records import Record
 from coref.formats.source import Source
 
 _NOT_ENTITIES = {"#GENERAL#", "#OTHER#", "#ALL#"}
 
 
-def read_friends(record: dict[str, Any], line: int, source: Source) -> Iterator[Document]:
-    for episode in record["episodes"]:
-        for scene in episode["scenes"]:
-            sentences, speakers, offset = [], [], 0
-            clusters: dict[str, list[Span]] = defaultdict(list)
-            for utterance in scene["utterances"]:
-                for words, mentions in zip(utterance["tokens"], utterance["character_entities"]):
-                    for begin, end, *entities in mentions:
-                        if len(entities) == 1 and entities[0] not in _NOT_ENTITIES:
-                            clusters[entities[0]].append((offset + begin, offset + end - 1))
-                    sentences.append(words)
-                    speakers.append(", ".join(utterance["speakers"]))
-                    offset += len(words)
-            yield source.document(line, scene["scene_id"], sentences, speakers, clusters.values())
+def _gather_entities(mention: Any) -> Any:
+    return [*mention[:2], mention[2:]] if isinstance(mention, list) else mention
+
+
+_Mention = Annotated[tuple[int, int, list[str]], BeforeValidator(_gather_entities)]
+
+
+class _Utterance(Record):
+    speakers: tuple[str, ...] = ()
+    tokens: list[list[str]]
+    character_entities: tuple[list[_Mention], ...] = ()
+
+
+class _Scene(Record):
+    scene_id: str | None = None
+    utterances: list[_Utterance]
+
+
+class _Episode(Record):
+    scenes: list[_Scene]
+
+
+class _Season(Record):
+    episodes: list[_Episode]
+
+
+def read_friends(value: dict[str, Any], line: int, source: Source) -> Iterator[Document]:
+    for i, episode in enumerate(_Season.check(value, line, source).episodes):
+        for j, scene in enumerate(episode.scenes):
+            yield _document(scene, f"episodes[{i}].scenes[{j}]", line, source)
+
+
+def _document(scene: _Scene, place: str, line: int, source: Source) -> Document:
+    sentences, speakers, offset = [], [], 0
+    clusters: dict[str, list[Span]] = defaultdict(list)
+    for index, utterance in enumerate(scene.utterances):
+        speaker = ", ".join(utterance.speakers)
+        for words, mentions in zip_longest(utterance.tokens, utterance.character_entities):
+            words = words or []
+            for begin, end, entities in mentions or []:
+                if not 0 <= begin < end <= len(words):
+                    raise source.error(
+                        line,
+                        f"{place}.utterances[{index}]: the mention {[begin, end]} is not within "
+                        f"its sentence of {len(words)} words",
+                    )
+                if len(entities) == 1 and entities[0] not in _NOT_ENTITIES:
+                    clusters[entities[0]].append((offset + begin, offset + end - 1))
+                else:
+                    source.repaired(line, "mentions of several people or of nobody dropped")
+            sentences.append(words)
+            speakers.append(speaker)
+            offset += len(words)
+    return source.document(line, scene.scene_id or "", sentences, speakers, clusters.values())

@@ -4,9 +4,11 @@ Messages reach logs, so they give files, lines, offsets and counts, and never qu
 """
 
 import logging
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from coref.document import Document, Span
@@ -14,29 +16,37 @@ from coref.errors import CorpusError
 
 MAX_DOCUMENT_WORDS = 1_000_000
 
+_SURROGATE = re.compile("[\\ud800-\\udfff]")
+
 logger = logging.getLogger(__name__)
+
+
+class UnknownFormatError(CorpusError):
+    """A file is in none of the corpus formats, as opposed to being a damaged corpus."""
 
 
 class Repairs:
     """What reading had to drop or change, counted so that each kind makes one warning."""
 
     def __init__(self) -> None:
-        self.counts: Counter[str] = Counter()
+        self._counts: Counter[str] = Counter()
         self._first_place: dict[str, str] = {}
 
     def add(self, kind: str, place: str, count: int = 1) -> None:
-        self.counts[kind] += count
+        self._counts[kind] += count
         self._first_place.setdefault(kind, place)
 
     def warn(self) -> None:
-        for kind, count in self.counts.items():
-            logger.warning("%s: %d (first at %s)", kind, count, self._first_place[kind])
+        for kind, count in self._counts.items():
+            logger.warning("%s: %s (first at %s)", kind, f"{count:,}", self._first_place[kind])
 
 
 @dataclass(frozen=True)
 class Source:
     path: Path
     repairs: Repairs
+    predicted: bool = False
+    """Take a system's clusters from a file that holds them beside the gold ones."""
 
     def error(self, line: int, cause: str) -> CorpusError:
         return CorpusError(f"{self.path}, line {line}: {cause}")
@@ -62,6 +72,8 @@ class Source:
         """The document that starts at `line`, less its empty sentences and repeated spans."""
         length = sum(map(len, sentences))
         self.check_length(line, length)
+        if _SURROGATE.search("".join(chain([id], speakers, *sentences))):
+            raise self.error(line, "the text holds half of a Unicode surrogate pair")
         seen: set[Span] = set()
         distinct: list[tuple[Span, ...]] = []
         for cluster in clusters:

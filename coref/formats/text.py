@@ -43,7 +43,7 @@ def read_text(
     except ValueError as cause:
         raise error(f"{path}: {cause}") from None
     # Joining files leaves each one's byte-order mark at the start of a line.
-    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\n\ufeff", "\n")
+    return re.sub(r"\r\r\n|\r\n?", "\n", text).replace("\n\ufeff", "\n")
 
 
 def _read_bytes(path: Path, max_bytes: int) -> bytes:

@@ -19,6 +19,9 @@ app = App(
     suppress_keyboard_interrupt=False,
 )
 
+app.command("sweeps.cli.corpus:app", name="corpus", help="List, fetch, count and convert corpora.")
+app.command("sweeps.cli.score:score", name="score", help="Score clusters against gold ones.")
+
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command. A user's mistake exits 2; a command may return another code."""

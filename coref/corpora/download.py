@@ -1,0 +1,87 @@
+"""A published corpus's files, from the mirror or by download, checked against their checksums."""
+
+import hashlib
+import logging
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from coref.errors import CorpusError
+from coref.storage import home
+
+_PARALLEL_DOWNLOADS = 8
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class PinnedFile:
+    path: str
+    size: int
+    sha256: str
+
+    def is_intact(self, root: Path) -> bool:
+        try:
+            with (root / self.path).open("rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest() == self.sha256
+        except OSError:
+            return False
+
+
+def local_folder(folder: str) -> Path:
+    """Where a corpus's files are, or will be. A home's `corpora` folder can serve as a mirror."""
+    return (_mirror() or home() / "corpora") / folder
+
+
+def fetch(folder: str, address: str, files: Sequence[PinnedFile], notice: str) -> Path:
+    """The folder that holds `files`, intact. `notice` is shown before anything is downloaded."""
+    root = local_folder(folder)
+    wanted = [file for file in files if not file.is_intact(root)]
+    if wanted and _mirror():
+        path = root / wanted[0].path
+        cause = "has the wrong checksum" if os.access(path, os.R_OK) else "is missing"
+        raise CorpusError(
+            f"{path} {cause}; copy it from {address}/{wanted[0].path}, "
+            "or unset COREFSWEEP_MIRROR to download the corpus"
+        )
+    if wanted:
+        megabytes = sum(file.size for file in wanted) / 1e6
+        logger.info("%s\nDownloading %.1f MB to %s", notice, megabytes, root)
+        executor = ThreadPoolExecutor(_PARALLEL_DOWNLOADS)
+        try:
+            list(executor.map(lambda file: _download(address, file, root), wanted))
+        finally:
+            executor.shutdown(cancel_futures=True)
+    return root
+
+
+def _mirror() -> Path | None:
+    folder = os.environ.get("COREFSWEEP_MIRROR")
+    return Path(folder).expanduser().absolute() if folder else None
+
+
+def _download(address: str, file: PinnedFile, root: Path) -> None:
+    import pooch
+    import requests
+
+    pooch.get_logger().setLevel(logging.WARNING)
+    url, target = f"{address}/{file.path}", root / file.path
+    offline = "or set COREFSWEEP_MIRROR to a folder that holds the corpora"
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        pooch.retrieve(url, f"sha256:{file.sha256}", target.name, target.parent)
+    except requests.RequestException as error:
+        answered = error.response is not None
+        cause = f"HTTP {error.response.status_code}" if answered else "the connection failed"
+        raise CorpusError(f"cannot download {url}: {cause}; check the network, {offline}") from None
+    except ValueError:
+        raise CorpusError(
+            f"{url} arrived with the wrong checksum, and was discarded; try again, {offline}"
+        ) from None
+    except OSError as error:
+        raise CorpusError(
+            f"cannot write {target}: {error.strerror or 'permission denied'}; "
+            "set COREFSWEEP_HOME to a writable folder"
+        ) from None

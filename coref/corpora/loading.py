@@ -1,0 +1,49 @@
+"""From a name or a path to a corpus."""
+
+import os
+from dataclasses import replace
+from difflib import get_close_matches
+
+from coref.corpora.catalogue import CATALOGUE, Published, Sample
+from coref.corpora.corpus import Corpus
+from coref.corpora.own import locate, read_own
+from coref.errors import CorpusError
+
+_UNDISTRIBUTED = {"ontonotes": "OntoNotes", "preco": "PreCo", "qbcoref": "QBCoref"}
+
+
+def load_corpus(name_or_path: str | os.PathLike[str], singletons: bool | None = None) -> Corpus:
+    """An annotated corpus from the catalogue, fetched if need be, or from a file or a folder.
+
+    A path may end in `#conversational` or `#text` for those genres of OntoNotes, or in `#folds`
+    for five rotating folds. `singletons` overrides whether clusters of one mention count.
+    """
+    corpus = read_corpus(name_or_path)
+    if not any(document.clusters for document in corpus.documents):
+        raise CorpusError(
+            f"{name_or_path} has no coreference annotation; give files with gold clusters, "
+            "or ask `corefsweep recommend` about raw text"
+        )
+    return corpus if singletons is None else replace(corpus, singletons=singletons)
+
+
+def read_corpus(name_or_path: str | os.PathLike[str]) -> Corpus:
+    """A corpus, annotated or not. An exact name wins over a path: `./litbank` is the folder."""
+    reference = os.fspath(name_or_path)
+    is_name = isinstance(name_or_path, str) and reference in CATALOGUE
+    if not is_name and (located := locate(reference)):
+        return read_own(*located)
+    return find_entry(reference).load()
+
+
+def find_entry(reference: str) -> Sample | Published:
+    name = reference.strip().lower().replace("_", "-")
+    if name in CATALOGUE:
+        return CATALOGUE[name]
+    if name in _UNDISTRIBUTED:
+        raise CorpusError(f"{_UNDISTRIBUTED[name]} cannot be fetched; give the path of your copy")
+    if os.sep in reference or "." in reference:
+        raise CorpusError(f"the corpus {reference} does not exist; check the path")
+    close = get_close_matches(name, CATALOGUE, n=1)
+    hint = f"did you mean {close[0]}?" if close else "see `corefsweep corpus list`"
+    raise CorpusError(f"{reference!r} is neither a corpus in the catalogue nor a path; {hint}")

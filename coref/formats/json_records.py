@@ -1,0 +1,59 @@
+"""The objects of a JSON file, one a line or in an array, and the checking of their shape."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from coref.formats.source import Source
+
+_GAP = re.compile(r"[\s,]*")
+
+
+class Record(BaseModel):
+    """The keys that a format needs. Any others are ignored."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True, defer_build=True)
+
+    @classmethod
+    def check(cls, value: dict[str, Any], line: int, source: Source) -> Self:
+        try:
+            return cls.model_validate(value)
+        except ValidationError as error:
+            # The error's own text would quote the document.
+            first = error.errors(include_input=False)[0]
+            place = "".join(f"[{at}]" if isinstance(at, int) else f".{at}" for at in first["loc"])
+            cause = first["msg"].removeprefix("Value error, ")
+            raise source.error(line, f"{place[1:]}: {cause[0].lower()}{cause[1:]}") from None
+
+
+def read_records(text: str, source: Source) -> Iterator[tuple[int, Any]]:
+    """Each value and its line. An array at the top stands for its items."""
+    decoder = json.JSONDecoder()
+    position, counted, line, in_array = 0, 0, 1, False
+    while (position := _skip_gap(text, position)) < len(text):
+        line += text.count("\n", counted, position)
+        counted = position
+        if text[position] == ("]" if in_array else "["):
+            position, in_array = position + 1, not in_array
+            continue
+        try:
+            value, position = decoder.raw_decode(text, position)
+        except json.JSONDecodeError as error:
+            place = f"line {error.lineno}, column {error.colno}"
+            cause = error.msg.removesuffix(" at").lower()
+            raise source.error(line, f"invalid JSON: {cause} at {place}") from None
+        except RecursionError:
+            raise source.error(line, "the JSON is nested too deeply") from None
+        except ValueError:
+            raise source.error(line, "a number has too many digits") from None
+        yield line, value
+    if in_array:
+        raise source.error(line, "the JSON array never closes; is the file cut short?")
+
+
+def _skip_gap(text: str, position: int) -> int:
+    gap = _GAP.match(text, position)
+    return gap.end() if gap else position

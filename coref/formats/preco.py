@@ -1,0 +1,34 @@
+"""PreCo: a mention is `[sentence, begin, end]`, and its end is exclusive."""
+
+from collections.abc import Iterator
+from itertools import accumulate
+from typing import Any
+
+from coref.document import Document, Span
+from coref.formats.json_records import Record
+from coref.formats.source import Source
+
+
+class _Document(Record):
+    id: str | None = None
+    sentences: list[list[str]]
+    mention_clusters: list[list[tuple[int, int, int]]]
+
+
+def read_preco(value: dict[str, Any], line: int, source: Source) -> Iterator[Document]:
+    record = _Document.check(value, line, source)
+    # A sentence of one space separates paragraphs.
+    sentences = [words if "".join(words).strip() else [] for words in record.sentences]
+    starts = [0, *accumulate(map(len, sentences))]
+
+    def span(sentence: int, begin: int, end: int) -> Span:
+        if not (0 <= sentence < len(sentences) and 0 <= begin < end <= len(sentences[sentence])):
+            raise source.error(
+                line,
+                f"the mention {[sentence, begin, end]} is not within its sentence; "
+                "it is [sentence, begin, end], from 0, and the end is exclusive",
+            )
+        return starts[sentence] + begin, starts[sentence] + end - 1
+
+    clusters = [[span(*mention) for mention in cluster] for cluster in record.mention_clusters]
+    yield source.document(line, record.id or "", sentences, [""] * len(sentences), clusters)

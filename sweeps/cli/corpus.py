@@ -1,0 +1,132 @@
+"""The `corpus` commands."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import App, Parameter
+
+from coref.corpora import CATALOGUE, Corpus
+from coref.corpora.loading import find_entry, read_corpus
+from coref.corpora.statistics import corpus_statistics
+from coref.errors import CorpusError
+from coref.formats import write_documents
+from coref.formats.writing import Format
+from coref.storage import atomic_path
+
+app = App(
+    name="corpus",
+    help="""List, fetch, count and convert corpora.
+
+    Example: `corefsweep corpus stats sample-quiz`
+    """,
+)
+
+
+@app.command(name="list")
+def list_corpora() -> None:
+    """Show the corpora that can be given by name.
+
+    Example: `corefsweep corpus list`
+    """
+    rows = [("Name", "Contents", "Singletons", "Licence", "On disk")] + [
+        (name, entry.description, _yes(entry.singletons), entry.licence, _yes(entry.is_present()))
+        for name, entry in CATALOGUE.items()
+    ]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+@app.command
+def fetch(name: str, /, *more: str) -> None:
+    """Download corpora, check their checksums, and show their licences.
+
+    Example: `corefsweep corpus fetch litbank`
+
+    Parameters
+    ----------
+    name
+        A name from `corefsweep corpus list`.
+    more
+        More names.
+    """
+    for entry in [find_entry(one) for one in (name, *more)]:
+        folder = entry.fetch()
+        print(f"{entry.notice}\nReady in {folder}")
+
+
+@app.command
+def stats(corpus: str, /, *, as_json: Annotated[bool, Parameter(name="--json")] = False) -> None:
+    """Count a corpus, and show how it will be split and scored.
+
+    Example: `corefsweep corpus stats litbank --json`
+
+    Parameters
+    ----------
+    corpus
+        A catalogue name, a file or a folder.
+    as_json
+        Print one JSON object.
+    """
+    from coref.settings import ModelSettings
+
+    loaded, width = read_corpus(corpus), ModelSettings().max_span_width
+    counts = corpus_statistics(loaded.documents, width)
+    sizes = dict(zip(("pool", "dev", "test"), map(len, loaded.divide(seed=0)), strict=True))
+    if as_json:
+        split = {"kind": _split_kind(loaded), **sizes}
+        print(
+            json.dumps(
+                {"name": loaded.name, **counts, "singletons": loaded.singletons, "split": split}
+            )
+        )
+        return
+    notes = {
+        "singleton_clusters": "scored" if loaded.singletons else "not scored",
+        "unreachable_mentions": "the default model cannot propose these; they count against recall",
+        "too_wide_mentions": f"over {width} words",
+    }
+    for name, value in counts.items():
+        note = f"  ({notes[name]})" if name in notes else ""
+        print(f"{name.replace('_', ' '):<24}{value:>10,}{note}")
+    parts = ", ".join(f"{size:,} {part}" for part, size in sizes.items())
+    print(f"{'split':<24}{_split_kind(loaded):>10}  ({parts})")
+
+
+@app.command
+def convert(corpus: str, /, *, to: Format, output: Path | None = None) -> None:
+    """Write a corpus in another format.
+
+    Example: `corefsweep corpus convert sample-quiz --to conll --output quiz.conll`
+
+    Parameters
+    ----------
+    corpus
+        A catalogue name, a file or a folder.
+    to
+        The format to write.
+    output
+        The file to write, in place of standard output.
+    """
+    content = write_documents(read_corpus(corpus).documents, to).encode()
+    if output is None:
+        sys.stdout.buffer.write(content)
+        sys.stdout.buffer.flush()
+        return
+    if output.exists() and not output.is_file():
+        raise CorpusError(f"cannot write {output}: it is not a regular file")
+    try:
+        with atomic_path(output) as temporary:
+            temporary.write_bytes(content)
+    except OSError as error:
+        raise CorpusError(f"cannot write {output}: {error.strerror}") from None
+
+
+def _split_kind(corpus: Corpus) -> str:
+    return "folds" if corpus.folds else "given" if corpus.parts else "seeded"
+
+
+def _yes(value: bool) -> str:
+    return "yes" if value else "no"

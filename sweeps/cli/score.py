@@ -1,0 +1,59 @@
+"""The `score` command."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from coref.corpora.pairing import pair_documents
+from coref.errors import CorpusError
+from coref.formats import read_documents
+
+_TITLES = {"muc": "MUC", "bcubed": "B-cubed", "ceafe": "CEAF-e", "mention": "Mentions"}
+
+
+def score(
+    key: Path,
+    response: Path,
+    /,
+    *,
+    no_singletons: bool = False,
+    as_json: Annotated[bool, Parameter(name="--json")] = False,
+) -> None:
+    """Score a system's clusters against gold ones, as the official CoNLL scorer does.
+
+    Example: `corefsweep score gold.conll predicted.jsonlines --no-singletons`
+
+    Parameters
+    ----------
+    key
+        The gold file or folder, in any corpus format.
+    response
+        The system's file or folder, in any corpus format.
+    no_singletons
+        Drop clusters of one mention from both sides, as OntoNotes results do.
+    as_json
+        Print one JSON object, with scores from 0 to 1.
+    """
+    from coref.metrics import METRICS, count, f1_scores, precision_recall_f1
+
+    gold = read_documents(key)
+    if not any(document.clusters for document in gold):
+        raise CorpusError(f"the key {key} has no coreference annotation; give the gold file first")
+    counts = sum(
+        count(truth.clusters, guess.clusters if guess else (), singletons=not no_singletons)
+        for truth, guess in pair_documents(gold, read_documents(response, predicted=True))
+    )
+    scores = {
+        metric: dict(zip(("precision", "recall", "f1"), map(float, values), strict=True))
+        for metric, *values in zip(METRICS, *precision_recall_f1(counts), strict=True)
+    }
+    conll_f1 = float(f1_scores(counts)["f1"])
+    if as_json:
+        print(json.dumps({**scores, "conll_f1": conll_f1}))
+        return
+    print(f"{'':<8}{'Precision':>11}{'Recall':>11}{'F1':>11}")
+    for metric, values in scores.items():
+        print(f"{_TITLES[metric]:<8}" + "".join(f"{100 * one:>11.2f}" for one in values.values()))
+    print(f"{'CoNLL':<8}{100 * conll_f1:>33.2f}")

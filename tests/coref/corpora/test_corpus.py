@@ -1,0 +1,103 @@
+import pickle
+from dataclasses import replace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from coref.corpora import Corpus
+from coref.document import Document
+from coref.errors import CorpusError, SettingsError
+
+
+def corpus(size=12, **fields):
+    documents = [Document(str(i), [[f"w{i}"] * 10], (), [[(0, 0), (1, 1)]]) for i in range(size)]
+    return Corpus("c", tuple(documents), singletons=True, private=True, **fields)
+
+
+def numbers(split):
+    return [[int(d.id) for d in part] for part in (split.pool, split.dev, split.evaluation)]
+
+
+@given(st.integers(3, 30), st.integers(0, 1000))
+def test_seeded_parts_are_disjoint_and_dev_never_meets_test(size, seed):
+    pool, no_dev, test = numbers(corpus(size).split(seed))
+    smaller_pool, dev, evaluation = numbers(corpus(size).split(seed, "dev"))
+    assert (sorted(pool + test), no_dev, len(test)) == (list(range(size)), [], round(size / 3))
+    assert (sorted(smaller_pool + dev), evaluation) == (pool, dev)
+
+
+def test_the_seed_decides_a_seeded_split_but_not_a_given_one():
+    given = corpus(3, parts=("train", "dev", "test"))
+    assert len({corpus().split(seed).fingerprint for seed in (0, 0, 1, 2)}) == 3
+    assert len({given.split(seed).fingerprint for seed in range(3)}) == 1
+
+
+@pytest.mark.parametrize(
+    ("parts", "expected"),
+    [
+        ("test train dev", [[1], [2], [0]]),
+        ("train test train", [[0, 2], [], [1]]),
+        ("dev train train", [[1, 2], [], [0]]),
+        ("dev dev test", [[0, 1], [], [2]]),
+    ],
+)
+def test_given_parts(parts, expected):
+    assert numbers(corpus(3, parts=tuple(parts.split())).split(0)) == expected
+
+
+def test_a_dev_set_that_serves_as_test_is_not_tuned_on():
+    pool, dev, _ = numbers(corpus(5, parts=("dev", *["train"] * 4)).split(0, "dev"))
+    assert (sorted(pool + dev), len(dev)) == ([1, 2, 3, 4], 1)
+
+
+def test_folds_rotate_in_order():
+    folded = corpus(10, folds=True)
+    assert numbers(folded.split(0)) == [[0, 1, 2, 3, 4, 5], [6, 7], [8, 9]]
+    assert numbers(folded.split(1)) == [[2, 3, 4, 5, 6, 7], [8, 9], [0, 1]]
+    assert folded.split(6) == folded.split(1)
+
+
+@pytest.mark.parametrize(
+    ("caps", "size"),
+    [
+        ({"pool_words": 39}, 3),
+        ({"pool_words": 1}, 1),
+        ({"pool_documents": 2, "pool_words": 50}, 2),
+        ({"pool_documents": 99}, 8),
+    ],
+)
+def test_caps_sample_whole_documents_and_leave_the_test_set(caps, size):
+    whole, capped = corpus().split(0), corpus().split(0, **caps)
+    assert len(capped.pool) == size
+    assert set(capped.pool) <= set(whole.pool)
+    assert capped.evaluation == whole.evaluation
+
+
+def test_fingerprints_follow_the_content_and_not_the_name():
+    base = corpus(2)
+    relabelled = replace(base.documents[0], clusters=[[(0, 0)]])
+    changes = [
+        {"singletons": False},
+        {"parts": ("train", "test")},
+        {"folds": True},
+        {"documents": (relabelled, base.documents[1])},
+    ]
+    assert base.fingerprint not in {replace(base, **change).fingerprint for change in changes}
+    assert pickle.loads(pickle.dumps(replace(base, name="other"))).fingerprint == base.fingerprint
+
+
+def test_reprs_hold_no_words():
+    assert "w1" not in f"{corpus()} {corpus().split(0)}"
+
+
+def test_splits_that_cannot_work_are_refused():
+    blind = (corpus().documents[0], Document("blind", [["word"]]))
+    with pytest.raises(CorpusError, match="too few documents"):
+        corpus(1).split(0)
+    with pytest.raises(CorpusError, match="no clusters to score in its test set"):
+        replace(corpus(), documents=blind, parts=("train", "test")).split(0)
+    with pytest.raises(SettingsError, match="pool_words must be at least 1"):
+        corpus().split(0, pool_words=0)
+    with pytest.raises(SettingsError, match="test or dev"):
+        corpus().split(0, "train")

@@ -1,0 +1,121 @@
+from pathlib import Path
+
+import pytest
+
+from coref.corpora import load_corpus
+from coref.document import Document
+from coref.errors import CorpusError
+from coref.formats import write_documents
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def save(name, *ids, clusters=(((0, 0), (1, 1)),)):
+    documents = [Document(id, [[id, "it", "is"]], clusters=clusters) for id in ids or [name]]
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    Path(name).write_text(write_documents(documents, "conll"))
+
+
+def ids(split):
+    return [[d.id for d in part] for part in (split.pool, split.dev, split.evaluation)]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["train.english.jsonl", "dev.english.jsonl", "test.english.jsonl"],
+        ["en_TRAIN", "en-validation.txt", "tst2"],
+        ["v4/train/test_1_conll", "v4/development/a_conll", "v4/test/train_1_conll"],
+    ],
+)
+def test_names_give_the_split(names):
+    for name in names:
+        save(f"my test/{name}")
+    corpus = load_corpus("my test")
+    assert (corpus.name, corpus.private) == ("my test", True)
+    assert ids(corpus.split(3)) == [[f"my test/{name}"] for name in names]
+
+
+def test_files_beside_a_given_split_join_the_pool(caplog):
+    for name in ("train", "test", "extra"):
+        save(f"c/{name}")
+    assert ids(load_corpus("c").split(0)) == [["c/extra", "c/train"], [], ["c/test"]]
+    assert "taken as train: 1" in caplog.text
+
+
+def test_titles_that_happen_to_name_a_part_give_no_split():
+    for name in ("night_train", "blood_test", "contest", "device", "restraint"):
+        save(f"c/{name}")
+    assert load_corpus("c").parts == ()
+
+
+def test_a_single_file_is_split_by_the_seed():
+    save("train.conll", *"abcdef")
+    corpus = load_corpus(Path("train.conll"))
+    assert (corpus.name, list(map(len, ids(corpus.split(0))))) == ("train", [4, 0, 2])
+
+
+def test_ontonotes_genres_can_be_chosen():
+    save("onto/train/a_conll", "bc/1", "nw/2", "tc/3")
+    save("onto/test/b_conll", "wb/4", "tc/5")
+    conversational = load_corpus("onto#conversational")
+    assert conversational.name == "onto-conversational"
+    assert ids(conversational.split(0)) == [["bc/1", "tc/3"], [], ["tc/5"]]
+    assert ids(load_corpus("onto#text").split(0)) == [["nw/2"], [], ["wb/4"]]
+
+
+def test_qbcoref_is_known_by_its_shape_and_other_files_can_ask_for_folds():
+    numbers = [str(number) for number in range(400)]
+    save("all_docs.v2_auto_conll", *numbers)
+    save("five", *"abcde")
+    split = load_corpus("all_docs.v2_auto_conll").split(0)
+    assert ids(split) == [numbers[:240], numbers[240:320], numbers[320:]]
+    assert ids(load_corpus("five#folds").split(1)) == [["b", "c", "d"], ["e"], ["a"]]
+
+
+def test_singletons_are_inferred_and_can_be_overridden():
+    save("slips/a", *map(str, range(99)))
+    save("slips/b", clusters=[[(0, 0)]])
+    save("with", clusters=[[(0, 0), (1, 1)], [(2, 2)]])
+    assert [load_corpus(name).singletons for name in ("slips", "with")] == [False, True]
+    assert load_corpus("slips", singletons=True).singletons
+    assert not load_corpus("with", singletons=False).singletons
+
+
+def test_copies_of_a_document_are_reported_without_their_words(caplog):
+    save("c/a", "Zebulon")
+    save("c/b", "Zebulon")
+    assert len(load_corpus("c").documents) == 2
+    assert "may hold test text: 1" in caplog.text
+    assert "Zebulon" not in caplog.text
+
+
+def test_a_name_wins_over_a_folder_unless_it_is_written_as_a_path():
+    save("sample-quiz/a")
+    assert not load_corpus("sample-quiz").private
+    assert load_corpus("./sample-quiz").private
+    assert load_corpus(Path("sample-quiz")).private
+
+
+@pytest.mark.parametrize(
+    ("reference", "cause"),
+    [
+        ("litbnak", "did you mean litbank"),
+        ("zzz", "corefsweep corpus list"),
+        ("", "corefsweep corpus list"),
+        ("x" * 5000, "corefsweep corpus list"),
+        ("data/gone.conll", "does not exist"),
+        ("preco", "give the path of your copy"),
+        ("raw", "no coreference annotation"),
+        ("raw#chat", "#conversational, #text, #folds"),
+        ("raw#text", "no document id starts with bn/"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_bad_reference_gets_its_cause_and_a_fix(reference, cause):
+    save("raw", clusters=())
+    with pytest.raises(CorpusError, match=cause):
+        load_corpus(reference)

@@ -1,0 +1,122 @@
+import pytest
+
+from coref.document import Document
+from coref.errors import CorpusError
+from coref.formats import source
+
+SENTENCES = [
+    [("Ann", "(1|(2)"), ("herself", "1)"), ("won", "-"), ("#1", "-")],
+    [("#", "-"), ("She", "(1)"), ("left", "-")],
+]
+STORY = Document(
+    "story",
+    [[word for word, _ in sentence] for sentence in SENTENCES],
+    clusters=[[(0, 1), (5, 5)], [(0, 0)]],
+)
+
+
+def story(row="story 0 {index} {word} {mentions}", header="#begin document (story); part 000"):
+    sentences = (
+        "\n".join(row.format(index=i, word=w, mentions=m) for i, (w, m) in enumerate(sentence))
+        for sentence in SENTENCES
+    )
+    return "\n".join([header, "\n\n".join(sentences), "", "#end document", ""])
+
+
+def column(*mentions):
+    return "".join(f"word\t{field}\n" for field in mentions)
+
+
+@pytest.mark.parametrize("separator", ["\t", " ", "    ", " \t"])
+@pytest.mark.parametrize(
+    "row",
+    [
+        "{word} {mentions}",
+        "{word} NN {mentions}",
+        "{word} {mentions} ",
+        "{index} {word} {mentions}",
+        "{index} {word} _ _ _ _ _ _ _ {mentions}",
+        "story {index} {word} {mentions}",
+        "story 0 {index} {word} {mentions}",
+        "story 0 {index} {word} NN * - - - - * (ARG0*) {mentions}",
+    ],
+)
+def test_layouts(read, row, separator):
+    assert read(story(row.replace(" ", separator))) == [STORY]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda text: text.replace("#end document\n", ""),
+        lambda text: text.split("\n", 1)[1],
+        lambda text: text.replace("\n", "\n\n"),
+        lambda text: text.replace("\n\n", "\n"),
+        lambda text: text.replace("|", ""),
+        lambda text: text.replace("\n", "\t\n"),
+        lambda text: text.replace("(1)", "(1*)"),
+        lambda text: text.replace(" -\n", "\t\n"),
+        lambda text: text.replace(" Ann ", " Ann NNP extra "),
+        lambda text: text.replace(" (1)", "\t(1)"),
+        lambda text: text.replace("(story); part 000", "story"),
+        lambda text: text.replace("; part 000", "; "),
+        lambda text: "# exported by a tool (2019)\n" + text,
+    ],
+)
+def test_untidy_files_read_the_same(read, change):
+    assert read(change(story())) == [STORY]
+
+
+def test_parts_are_documents_with_or_without_headers(read):
+    text = story() + story("story 2 {index} {word} {mentions}", "#begin document (story); part 002")
+    headless = "\n".join(line for line in text.split("\n") if not line.startswith("#"))
+    for variant in (text, text.replace("#end document\n", ""), headless):
+        assert [(document.id, document.clusters) for document in read(variant)] == [
+            ("story", STORY.clusters),
+            ("story_part2", STORY.clusters),
+        ]
+
+
+def test_words_numbered_through_the_document_keep_their_sentences(read):
+    assert read("1 a -\n2 b -\n\n3 c -")[0].sentences == (("a", "b"), ("c",))
+
+
+def test_the_tenth_column_is_the_speaker(read):
+    [document] = read(story("story 0 {index} {word} NN * - - - Mary_Ann * {mentions}"))
+    assert document.speakers == ("Mary_Ann", "Mary_Ann")
+
+
+def test_a_space_between_tabs_belongs_to_the_word(read):
+    assert read("New York\t(1)\n{\t-")[0].words == ("New York", "{")
+
+
+def test_a_mention_nests_inside_its_own_cluster(read):
+    assert read(column("(1", "(1", "1)", "1)"))[0].clusters == (((0, 3), (1, 2)),)
+
+
+def test_a_repeated_span_stays_in_the_first_cluster(read, caplog):
+    assert read(column("(7)", "(3)|(7)", "(3)"))[0].clusters == (((0, 0), (1, 1)), ((2, 2),))
+    assert "repeated mentions, kept in their first cluster only: 1" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (column("-", "(1", "-"), "line 2: a bracket opens"),
+        (column("(1", "1)", "1)"), "line 3: a bracket closes"),
+        (column("-", "-", "(Secret)"), "line 3: the last column is not coreference"),
+        (story().replace("story 0 2 won", "Secret"), "line 4: this row lacks a column"),
+        (story("story x {index} {word} {mentions}"), "line 2: cannot tell which column"),
+    ],
+)
+def test_errors_name_the_line_and_quote_nothing(read, text, cause):
+    with pytest.raises(CorpusError, match=f"input, {cause}") as error:
+        read(text)
+    assert "Secret" not in str(error.value)
+
+
+def test_a_document_has_a_limit(read, monkeypatch):
+    monkeypatch.setattr(source, "MAX_DOCUMENT_WORDS", 7)
+    assert len(read(story() * 2)) == 2
+    with pytest.raises(CorpusError, match="over the limit of 7 words"):
+        read(column(*"-" * 8))

@@ -1,0 +1,68 @@
+import codecs
+import gzip
+import zipfile
+
+import pytest
+
+from coref.errors import CorpusError, SettingsError
+from coref.formats.text import read_text
+
+TEXT = "Zoë paid €5\nfor “tea”\n"
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "café notes"
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r", "\r\r\n"])
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+)
+def test_every_way_of_saving_gives_the_same_text(path, encoding, newline, pack):
+    path.write_bytes(pack(TEXT.replace("\n", newline).encode(encoding)))
+    assert read_text(path) == TEXT
+
+
+def test_joined_files_lose_their_marks(path):
+    path.write_bytes(TEXT.encode("utf-8-sig") * 2)
+    assert read_text(path) == TEXT * 2
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (TEXT.encode() + b"caf\xe9\n", "line 3 is not valid UTF-8"),
+        (b"one\n\x81\x8d", "line 2 is not valid UTF-8"),
+        (codecs.BOM_UTF16_LE + b"a\0b", "not valid UTF-16"),
+        (gzip.compress(TEXT.encode())[:-9], "incomplete gzip"),
+        (b"\0\0\0\0text", "binary"),
+    ],
+)
+def test_what_cannot_be_decoded_is_named(path, content, cause):
+    path.write_bytes(content)
+    with pytest.raises(CorpusError, match=f"café notes.*{cause}"):
+        read_text(path)
+
+
+def test_an_archive_must_be_unpacked(path):
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("inside", TEXT)
+    with pytest.raises(CorpusError, match="unpack"):
+        read_text(path)
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_the_limit_is_on_the_unpacked_size(path, pack):
+    path.write_bytes(pack(b"a" * 1000))
+    assert len(read_text(path, max_bytes=1000)) == 1000
+    with pytest.raises(CorpusError, match="over the limit"):
+        read_text(path, max_bytes=999)
+
+
+def test_the_caller_chooses_the_error(path):
+    with pytest.raises(SettingsError, match="does not exist"):
+        read_text(path, error=SettingsError)
+    with pytest.raises(SettingsError, match="cannot be read"):
+        read_text(path.parent, error=SettingsError)

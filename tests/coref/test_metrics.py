@@ -1,0 +1,88 @@
+import json
+from itertools import permutations
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from coref.formats import read_documents
+from coref.metrics import COUNT_COLUMNS, METRICS, count, f1_scores, precision_recall_f1
+
+
+def clusters(text):
+    return [[(ord(letter), ord(letter)) for letter in cluster] for cluster in text.split()]
+
+
+@st.composite
+def clusterings(draw):
+    owner = draw(st.dictionaries(st.integers(0, 11), st.integers(0, 4)))
+    return [{(i, i) for i in owner if owner[i] == cluster} for cluster in set(owner.values())]
+
+
+def by_definition(key, response):
+    """The recall counts of each metric, straight from its paper."""
+    found = set().union(*response)
+    pieces = [sum(bool(k & r) for r in response) + len(k - found) for k in key]
+    padded = response + [set()] * (len(key) - len(response))
+    aligned = max(
+        sum(2 * len(k & r) / (len(k) + len(r)) for k, r in zip(key, order, strict=True))
+        for order in permutations(padded, len(key))
+    )
+    mentions = sum(map(len, key))
+    return [
+        (mentions - sum(pieces), mentions - len(key)),
+        (sum(len(k & r) / len(k) for k in key for r in response for _ in k & r), mentions),
+        (aligned, len(key)),
+        (len(found & set().union(*key)), mentions),
+    ]
+
+
+def test_the_worked_example_of_pradhan_et_al_2014():
+    precision, recall, _ = precision_recall_f1(count(clusters("abc defg"), clusters("ab cd fghi")))
+    assert precision == pytest.approx([2 / 5, 4 / 8, 1.3 / 3, 6 / 8])
+    assert recall == pytest.approx([2 / 5, (35 / 12) / 7, 1.3 / 2, 6 / 7])
+
+
+@given(clusterings(), clusterings())
+def test_counts_follow_the_definitions(key, response):
+    expected = np.hstack([by_definition(response, key), by_definition(key, response)])
+    assert count(key, response) == pytest.approx(expected.ravel())
+
+
+def test_alignment_is_optimal_where_greed_is_not():
+    counts = count(clusters("abcde fg"), clusters("abcfg de"))
+    assert counts[COUNT_COLUMNS.index("ceafe_recall_numerator")] == pytest.approx(8 / 7)
+
+
+def test_singletons_are_dropped_from_both_sides():
+    counts = count(clusters("ab c d"), clusters("abc e"), singletons=False)
+    assert counts.tolist() == count(clusters("ab"), clusters("abc")).tolist()
+
+
+def test_nothing_scores_zero_without_dividing_by_it():
+    with np.errstate(all="raise"):
+        assert set(map(float, f1_scores(count([], [])).values())) == {0.0}
+
+
+def test_scores_keep_the_leading_dimensions():
+    perfect, poor = count(clusters("ab"), clusters("ab")), count(clusters("ab"), clusters("a b"))
+    scores = f1_scores([[perfect, poor]])
+    assert scores["f1"] == pytest.approx(np.array([[1, (0 + 2 / 3 + 4 / 9) / 3]]))
+    assert scores["mention_f1"].tolist() == [[1, 1]]
+
+
+def test_every_case_of_the_official_scorer(mirror):
+    folder = mirror.parent / "scorer-cases"
+    if not folder.is_dir():
+        pytest.skip("put the official scorer's cases in scorer-cases, beside the mirror")
+    cases = json.loads((folder / "expected.json").read_text())
+    assert set(cases) == {file.name for file in folder.glob("*.response")}
+    for name, case in cases.items():
+        pairs = zip(
+            read_documents(folder / case["key"]), read_documents(folder / name), strict=True
+        )
+        scores = precision_recall_f1(sum(count(k.clusters, r.clusters) for k, r in pairs))
+        for measure, values in zip(("precision", "recall", "f1"), scores, strict=True):
+            expected = [case[metric][measure] for metric in METRICS[:3]]
+            assert values[:3] == pytest.approx(expected, abs=1e-6), (name, measure)

@@ -1,0 +1,76 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from coref.corpora import CATALOGUE, load_corpus
+from coref.formats import read_documents
+from sweeps.cli.app import main
+
+
+def test_list_shows_what_is_on_disk(capsys, monkeypatch, tmp_path):
+    monkeypatch.setenv("COREFSWEEP_MIRROR", str(tmp_path))
+    assert main(["corpus", "list"]) == 0
+    rows = [line.split() for line in capsys.readouterr().out.splitlines()[1:]]
+    assert {row[0]: row[-1] for row in rows} == {
+        name: "yes" if name.startswith("sample") else "no" for name in CATALOGUE
+    }
+
+
+def test_fetch_shows_the_licence(capsys, mirror):
+    assert main(["corpus", "fetch", "gum-essay"]) == 0
+    assert "CC BY-NC-SA 4.0, for non-commercial use only" in capsys.readouterr().out
+
+
+def test_stats_counts_the_mentions_that_the_model_cannot_propose(capsys, tmp_path):
+    mentions = [[[0, 29], [0, 30]], [[39, 40]], [[0, 41]]]
+    path = tmp_path / "wide.jsonl"
+    path.write_text(json.dumps({"sentences": [["a"] * 40, ["b"] * 2], "clusters": mentions}))
+    assert main(["corpus", "stats", str(path), "--json"]) == 0
+    assert json.loads(capsys.readouterr().out) == {
+        "name": "wide",
+        "documents": 1,
+        "sentences": 2,
+        "words": 42,
+        "mentions": 4,
+        "clusters": 3,
+        "singleton_clusters": 2,
+        "unreachable_mentions": 3,
+        "too_wide_mentions": 2,
+        "cross_sentence_mentions": 2,
+        "singletons": True,
+        "split": {"kind": "seeded", "pool": 0, "dev": 0, "test": 1},
+    }
+    assert main(["corpus", "stats", str(path)]) == 0
+    assert "unreachable mentions 3" in " ".join(capsys.readouterr().out.split())
+
+
+@pytest.mark.parametrize("format", ["jsonlines", "conll", "conllu"])
+def test_convert_keeps_every_document(capsys, tmp_path, format):
+    command, output = ["corpus", "convert", "sample-dialogue", "--to", format], tmp_path / "out"
+    assert main(command) == main([*command, "--output", str(output)]) == 0
+    assert capsys.readouterr().out == output.read_text(encoding="utf-8")
+    assert tuple(read_documents(output)) == load_corpus("sample-dialogue").documents
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("fetch litbnak", "did you mean litbank"),
+        ("stats gone.conll", "does not exist"),
+        ("convert sample-quiz --to xml", "jsonlines"),
+        ("convert sample-quiz --to conll --output .", "cannot write"),
+    ],
+)
+def test_mistakes_exit_2(capsys, command, cause):
+    assert main(["corpus", *command.split()]) == 2
+    assert cause in capsys.readouterr().err
+
+
+def test_stats_imports_nothing_heavy():
+    script = (
+        "import sys; from sweeps.cli.app import main; main(['corpus', 'stats', 'sample-quiz']);"
+        "print({'torch', 'ray', 'mlflow', 'pandas', 'scipy', 'pooch'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).endswith("set()\n")
