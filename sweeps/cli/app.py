@@ -19,8 +19,22 @@ app = App(
     suppress_keyboard_interrupt=False,
 )
 
-app.command("sweeps.cli.corpus:app", name="corpus", help="List, fetch, count and convert corpora.")
-app.command("sweeps.cli.score:score", name="score", help="Score clusters against gold ones.")
+app.command(
+    "sweeps.cli.corpus:app",
+    name="corpus",
+    help="List, fetch, count and convert corpora.\n\nExample: `corefsweep corpus stats litbank`",
+)
+app.command(
+    "sweeps.cli.score:score",
+    name="score",
+    help="Score clusters against gold ones, as the official CoNLL scorer does.\n\n"
+    "Example: `corefsweep score gold.conll predicted.jsonlines --no-singletons`",
+)
+app.command("sweeps.cli.al:al", name="al", help="Run an active-learning sweep.")
+app.command("sweeps.cli.status:status", name="status", help="List sweeps and their progress.")
+app.command("sweeps.cli.results:results", name="results", help="Show or export the results.")
+app.command("sweeps.cli.up:up", name="up", help="Serve a local Ray head and the MLflow UI.")
+app.command("sweeps.cli.up:ui", name="ui", help="Serve the MLflow UI.")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -1,0 +1,100 @@
+"""Connecting to the cluster at RAY_ADDRESS, or to a Ray of our own."""
+
+import logging
+import os
+import sys
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, redirect_stdout
+
+from ray_jobs.errors import ClusterError
+from ray_jobs.loopback import ray_environment
+from ray_jobs.resources import Node
+
+
+def is_local() -> bool:
+    """Whether `connected` starts a Ray of its own."""
+    return os.environ.get("RAY_ADDRESS", "") in ("", "local")
+
+
+@contextmanager
+def connected() -> Iterator[None]:
+    """Hold a connection. A Ray started here ends with the block, or with this process."""
+    with ExitStack() as stack:
+        # Ray prints its warnings to standard output, which is for results.
+        stack.enter_context(redirect_stdout(sys.stderr))
+        if is_local():
+            variables = ray_environment()
+            private_home = {"HOME": variables.pop("HOME")}
+            stack.enter_context(environment(variables))
+            with environment(private_home):
+                _start_local()
+        else:
+            _join(os.environ["RAY_ADDRESS"])
+        import ray
+
+        stack.callback(ray.shutdown)
+        yield
+
+
+def live_nodes() -> list[Node]:
+    import ray
+
+    return [node["Resources"] for node in ray.nodes() if node["Alive"]]
+
+
+def addable_nodes() -> list[Node]:
+    """One node of each kind that the autoscaler may add."""
+    # Ray's public interface reports the nodes that exist, but not the autoscaler's limits.
+    from ray._private.state import state
+
+    config = state.get_cluster_config()
+    groups = config.node_group_configs if config else ()
+    return [dict(group.resources) for group in groups if group.max_count]
+
+
+@contextmanager
+def environment(variables: Mapping[str, str]) -> Iterator[None]:
+    before = {name: os.environ.get(name) for name in variables}
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            if value is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value
+
+
+def _start_local() -> None:
+    from ray._private import ray_constants
+
+    # Ray reads this from the environment on import, which the caller may have done already.
+    ray_constants.ENABLE_RAY_CLUSTER = False
+    _initialise("local", include_dashboard=False)
+
+
+def _join(address: str) -> None:
+    if "://" in address:
+        raise ClusterError(
+            f"RAY_ADDRESS is {address}, but a sweep's driver must run on the cluster: "
+            "submit it with `ray job submit`, or give the head's HOST:PORT on one of its nodes"
+        )
+    from ray.exceptions import RayError
+
+    try:
+        _initialise(address)
+    except (ConnectionError, RayError, ValueError) as error:
+        raise ClusterError(
+            f"no Ray cluster answers at RAY_ADDRESS={address} ({error}); "
+            "start it, or unset RAY_ADDRESS to run on this machine"
+        ) from None
+
+
+def _initialise(address: str, **options: object) -> None:
+    import ray
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", FutureWarning)
+        ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **options)

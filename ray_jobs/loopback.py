@@ -1,0 +1,69 @@
+"""The settings that stop a Ray or an MLflow started here from contacting any other machine."""
+
+import os
+import secrets
+import site
+from contextlib import suppress
+from pathlib import Path
+
+from coref.storage import atomic_path, home
+from ray_jobs.errors import ClusterError
+
+MLFLOW_ENVIRONMENT = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_MODEL_CATALOG_URI": ""}
+
+_USER_HOME = "COREFSWEEP_USER_HOME"
+
+
+def ray_environment() -> dict[str, str]:
+    """Variables for the processes of a Ray that stays on this machine.
+
+    Ray asks three clouds' metadata services where it is running, whatever its usage settings,
+    unless `~/ray_bootstrap_config.yaml` exists. So it gets a HOME of its own that has the file,
+    and the paths that follow from the real HOME are spelled out.
+    """
+    user_home = Path.home()
+    ray_home = home() / "ray"
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or user_home / ".cache")
+    try:
+        with atomic_path(ray_home / "ray_bootstrap_config.yaml") as path:
+            path.write_text("{}\n")
+        token = _token_environment(user_home)
+    except OSError as error:
+        raise ClusterError(f"Ray cannot be set up: {error}") from None
+    return {
+        **MLFLOW_ENVIRONMENT,
+        **token,
+        "HOME": str(ray_home),
+        _USER_HOME: str(user_home),
+        "COREFSWEEP_HOME": str(home()),
+        "HF_HOME": os.environ.get("HF_HOME") or str(cache / "huggingface"),
+        "PYTHONUSERBASE": site.getuserbase(),
+        "RAY_USAGE_STATS_ENABLED": "0",
+        # Even with statistics off, `ray start` reports once that they are off.
+        "RAY_USAGE_STATS_REPORT_URL": "disabled://",
+        # Otherwise Ray finds its address by routing to a public DNS server, and listens on it.
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    }
+
+
+def restore_user_home() -> None:
+    """Give a job or an actor back the HOME that `ray_environment` took from its parent."""
+    if user_home := os.environ.pop(_USER_HOME, None):
+        os.environ["HOME"] = user_home
+
+
+def _token_environment(user_home: Path) -> dict[str, str]:
+    """Point at the user's Ray token, made as Ray would make it, so that Ray's tools find it."""
+    if os.environ.get("RAY_AUTH_TOKEN") or os.environ.get("RAY_AUTH_TOKEN_PATH"):
+        return {}
+    path = user_home / ".ray" / "auth_token"
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = path.with_name(f".{secrets.token_hex(8)}")
+        draft.touch(mode=0o600)
+        draft.write_text(secrets.token_hex(32))
+        # Unlike a rename, a link cannot replace a token that another launch has begun to use.
+        with suppress(FileExistsError):
+            path.hardlink_to(draft)
+        draft.unlink()
+    return {"RAY_AUTH_TOKEN_PATH": str(path)}

@@ -1,0 +1,68 @@
+"""What each actor asks of the cluster, and whether the cluster can ever give it."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import Field, PositiveInt
+
+from coref.settings import Settings
+from ray_jobs.errors import ClusterError
+
+Node = Mapping[str, float]
+"""Ray's resources of one node, such as `{"CPU": 8, "GPU": 1}`."""
+
+_RAY_PRECISION = 10_000
+
+
+class Resources(Settings):
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    """`auto` takes GPUs where the cluster has any, or can add any."""
+    trials_per_gpu: int = Field(1, ge=1, le=100)
+    cpus_per_trial: PositiveInt = 1
+    actors: PositiveInt | None = None
+    """The most cells that run at once. Left out, as many as the cluster holds."""
+
+
+@dataclass(frozen=True)
+class Allocation:
+    """The share of a node that one actor holds."""
+
+    cpus: int
+    gpus: float
+    needs_cuda: bool = False
+
+    def slots(self, nodes: Sequence[Node]) -> int:
+        """How many such actors the nodes hold.
+
+        >>> Allocation(cpus=1, gpus=0.5).slots([{"CPU": 8, "GPU": 1}, {"CPU": 4}])
+        2
+        """
+        total = 0
+        for node in nodes:
+            by_cpu = int(node.get("CPU", 0) // self.cpus)
+            by_gpu = int(node.get("GPU", 0)) * int(1 / self.gpus) if self.gpus else by_cpu
+            total += min(by_cpu, by_gpu)
+        return total
+
+    def __str__(self) -> str:
+        cores = f"{self.cpus} core{'s' * (self.cpus > 1)}"
+        return f"{cores} and {self.gpus:.2g} GPU" if self.gpus else cores
+
+
+def allocate(resources: Resources, nodes: Sequence[Node]) -> Allocation:
+    """Size an actor for `nodes`, which include those that an autoscaler may add."""
+    has_gpus = any(node.get("GPU", 0) and node.get("CPU", 0) for node in nodes)
+    on_gpu = resources.device == "cuda" or (resources.device == "auto" and has_gpus)
+    share = math.floor(_RAY_PRECISION / resources.trials_per_gpu) / _RAY_PRECISION
+    allocation = Allocation(
+        resources.cpus_per_trial, share if on_gpu else 0, needs_cuda=resources.device == "cuda"
+    )
+    if not allocation.slots(nodes):
+        sizes = {f"{node.get('CPU', 0):g} cores and {node.get('GPU', 0):g} GPUs" for node in nodes}
+        raise ClusterError(
+            f"each trial asks for {allocation}, which no node can give: the cluster's nodes have "
+            f"{'; '.join(sorted(sizes))}. Add a node, or change `device` or `cpus_per_trial`"
+        )
+    return allocation

@@ -1,0 +1,171 @@
+"""Servers on loopback that live as long as the command that started them."""
+
+import ctypes
+import logging
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from coref.errors import CorefsweepError
+from coref.storage import home
+from ray_jobs.loopback import MLFLOW_ENVIRONMENT, ray_environment
+from ray_jobs.tracking.store import artifact_root, open_store, tracking_uri
+
+logger = logging.getLogger(__name__)
+
+HOST = "127.0.0.1"
+
+_START_SECONDS = 300
+_STOP_SECONDS = 20
+_PR_SET_PDEATHSIG = 1
+_LOG_LINES_SHOWN = 15
+
+
+class ServiceError(CorefsweepError):
+    """A server cannot start, or has stopped by itself."""
+
+
+@dataclass(frozen=True)
+class Service:
+    name: str
+    port: int
+    health_path: str
+    command: Sequence[str]
+    environment: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def url(self) -> str:
+        return f"http://{HOST}:{self.port}"
+
+    @property
+    def log(self) -> Path:
+        return home() / "logs" / f"{self.name.lower()}-{self.port}.log"
+
+
+def ray_head(port: int) -> Service:
+    """Its jobs run in this folder, with this Python, and with this environment."""
+    tools = str(Path(sys.executable).parent)
+    environment = ray_environment() | {"PATH": os.pathsep.join([tools, *os.get_exec_path()])}
+    # A job may run in an uploaded copy of the folder, where relative paths would mean other files.
+    if os.environ.get("MLFLOW_TRACKING_URI"):
+        environment["MLFLOW_TRACKING_URI"] = tracking_uri()
+    if mirror := os.environ.get("COREFSWEEP_MIRROR"):
+        environment["COREFSWEEP_MIRROR"] = str(Path(mirror).expanduser().absolute())
+    command = [
+        *(sys.executable, "-m", "ray.scripts.scripts", "start", "--head", "--block"),
+        *(f"--node-ip-address={HOST}", f"--dashboard-host={HOST}", f"--dashboard-port={port}"),
+        *("--port=0", "--dashboard-agent-listen-port=0", "--disable-usage-stats"),
+    ]
+    return Service("Ray", port, "/api/healthz", command, environment)
+
+
+def mlflow_server(port: int) -> Service:
+    open_store()
+    command = [
+        *(sys.executable, "-m", "mlflow", "server", f"--host={HOST}", f"--port={port}"),
+        *("--workers=1", f"--artifacts-destination={artifact_root()}"),
+    ]
+    environment = {
+        **MLFLOW_ENVIRONMENT,
+        # In the environment, where other users cannot read a password in it.
+        "MLFLOW_BACKEND_STORE_URI": tracking_uri(),
+        "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
+        # The server calls Docker if it finds it.
+        "PATH": str(home() / "no-programs"),
+    }
+    return Service("MLflow", port, "/health", command, environment)
+
+
+def serve(services: Sequence[Service]) -> None:
+    """Run until Ctrl-C or SIGTERM, and then stop them all."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # A shell starts a background command with Ctrl-C ignored, and Python would keep to that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), running(services) as processes:
+        for service in services:
+            print(f"{service.name + ':':8}{service.url}", flush=True)
+        logger.info("ready; Ctrl-C stops")
+        while True:
+            time.sleep(1)
+            for service, process in zip(services, processes, strict=True):
+                _check_alive(service, process)
+
+
+@contextmanager
+def running(services: Sequence[Service]) -> Iterator[list[subprocess.Popen[bytes]]]:
+    for service in services:
+        _check_free(service)
+    with ExitStack() as stack:
+        processes = []
+        for service in services:
+            logger.info("starting %s; its log is %s", service.name, service.log)
+            processes.append(_start(service))
+            stack.callback(_stop, processes[-1])
+        for service, process in zip(services, processes, strict=True):
+            _wait_until_ready(service, process)
+        yield processes
+
+
+def _check_free(service: Service) -> None:
+    try:
+        socket.create_server((HOST, service.port)).close()
+    except (OSError, OverflowError) as error:
+        raise ServiceError(
+            f"{service.name} cannot have port {service.port} ({error}); stop what is using it, "
+            "or choose another port (see --help)"
+        ) from None
+
+
+def _start(service: Service) -> subprocess.Popen[bytes]:
+    service.log.parent.mkdir(parents=True, exist_ok=True)
+    with service.log.open("wb") as log:
+        return subprocess.Popen(
+            service.command,
+            env=os.environ | dict(service.environment),
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+            preexec_fn=_end_with_parent if sys.platform == "linux" else None,
+        )
+
+
+def _end_with_parent() -> None:
+    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
+
+
+def _stop(process: subprocess.Popen[bytes]) -> None:
+    """Ask the whole process group to end, and then insist."""
+    try:
+        with suppress(ProcessLookupError, subprocess.TimeoutExpired):
+            os.killpg(process.pid, signal.SIGTERM)
+            process.wait(_STOP_SECONDS)
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+def _wait_until_ready(service: Service, process: subprocess.Popen[bytes]) -> None:
+    deadline = time.monotonic() + _START_SECONDS
+    without_proxy = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    while time.monotonic() < deadline:
+        _check_alive(service, process)
+        with suppress(OSError), without_proxy.open(service.url + service.health_path, timeout=5):
+            return
+        time.sleep(0.25)
+    raise ServiceError(f"{service.name} did not answer in {_START_SECONDS} s; see {service.log}")
+
+
+def _check_alive(service: Service, process: subprocess.Popen[bytes]) -> None:
+    if process.poll() is not None:
+        lines = service.log.read_text(errors="replace").splitlines()[-_LOG_LINES_SHOWN:]
+        raise ServiceError("\n".join([f"{service.name} stopped. {service.log} ends:", *lines]))

@@ -1,0 +1,40 @@
+"""How long cells will take, judged by the steps that have been measured."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+
+
+class Timings:
+    def __init__(self) -> None:
+        self._seconds: defaultdict[tuple[str, ...], float] = defaultdict(float)
+        self._steps: Counter[tuple[str, ...]] = Counter()
+
+    def add(self, kind: str, params: Mapping[str, str], seconds: Iterable[float]) -> None:
+        """Count the `seconds` of each of a cell's steps."""
+        seconds = list(seconds)
+        for key in _likeness(kind, params):
+            self._seconds[key] += sum(seconds)
+            self._steps[key] += len(seconds)
+
+    def step_seconds(self, kind: str, params: Mapping[str, str]) -> float | None:
+        """The mean of the most similar steps, or None if none of this kind was measured."""
+        for key in _likeness(kind, params):
+            if self._steps[key]:
+                return self._seconds[key] / self._steps[key]
+        return None
+
+
+def _likeness(kind: str, params: Mapping[str, str]) -> list[tuple[str, ...]]:
+    domain, strategy = params.get("domain", ""), params.get("strategy", "")
+    return [(kind, domain, strategy), (kind, domain), (kind,)]
+
+
+def duration(seconds: float) -> str:
+    """
+    >>> duration(42), duration(150), duration(7500)
+    ('42 s', '2 min', '2 h 05 min')
+    """
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    hours, minutes = divmod(round(seconds / 60), 60)
+    return f"{hours} h {minutes:02} min" if hours else f"{minutes} min"

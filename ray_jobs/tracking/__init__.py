@@ -1,0 +1,1 @@
+"""Sweeps in MLflow: an experiment for each sweep, and a run for each cell."""

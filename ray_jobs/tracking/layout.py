@@ -1,0 +1,63 @@
+"""How a sweep lies in MLflow: the names that the writer and the reader share.
+
+A run's metrics are for MLflow's charts. Reading them back takes a request for each run and metric,
+so the same numbers are also kept in a tag, which comes with a search of a thousand runs.
+"""
+
+import json
+from collections.abc import Mapping, Sequence
+from itertools import count
+
+from ray_jobs.cells import Step
+
+FORMAT_VERSION = "1"
+
+# Tags of the experiment.
+FORMAT = "corefsweep.format"
+DRIVER = "corefsweep.driver"
+
+# Tags of a cell's run.
+IDENTITY = "corefsweep.cell"
+CONDITIONS = "corefsweep.conditions"
+CURVE = "corefsweep.curve"
+PLACEMENT = "corefsweep.placement"
+ERROR = "corefsweep.error"
+
+# Tags of the summary run, which has SUMMARY for its kind and its identity.
+SUMMARY = "summary"
+PLAN = "corefsweep.plan"
+REPORTED = "corefsweep.reported"
+
+KIND_PARAM = "kind"
+STEPS_FILE = "steps.jsonl"
+TRACEBACK_FILE = "traceback.txt"
+
+_TAG_LENGTH = 5000
+
+
+def compact_json(value: object) -> str:
+    return json.dumps(value, separators=(",", ":"))
+
+
+def spread(name: str, text: str) -> dict[str, str]:
+    """Cut a text into tags that MLflow will take. A short tag, maybe empty, ends the text."""
+    starts = range(0, len(text) + 1, _TAG_LENGTH)
+    return {f"{name}.{index}": text[at : at + _TAG_LENGTH] for index, at in enumerate(starts)}
+
+
+def gather(name: str, tags: Mapping[str, str]) -> str:
+    pieces = []
+    for index in count():
+        pieces.append(tags.get(f"{name}.{index}", ""))
+        if len(pieces[-1]) < _TAG_LENGTH:
+            break
+    return "".join(pieces)
+
+
+def encode_curve(steps: Sequence[Step]) -> str:
+    return "".join(compact_json(step.metrics) + "\n" for step in steps)
+
+
+def decode_curve(text: str) -> list[dict[str, float]]:
+    """The metrics of each step. A last line that was cut short does not count."""
+    return json.loads(f"[{','.join(text.split(chr(10))[:-1])}]")

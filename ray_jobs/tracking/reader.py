@@ -1,0 +1,193 @@
+"""Reading sweeps back from MLflow."""
+
+from __future__ import annotations
+
+import difflib
+import json
+import logging
+import tempfile
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pydantic import ValidationError
+
+from ray_jobs.cells import Step
+from ray_jobs.errors import TrackingError
+from ray_jobs.tracking import layout
+from ray_jobs.tracking.store import insist, open_store, shown_uri, store_exists
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+    from mlflow.entities import Experiment, Run
+
+logger = logging.getLogger(__name__)
+
+PAGE_SIZE = 1000
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    run_id: str
+    name: str
+    status: str
+    params: Mapping[str, str]
+    tags: Mapping[str, str]
+
+    @classmethod
+    def of(cls, run: Run) -> StoredRun:
+        info, data = run.info, run.data
+        return cls(info.run_id, info.run_name, info.status, data.params, data.tags)
+
+    @property
+    def identity(self) -> str:
+        return self.tags[layout.IDENTITY]
+
+    @property
+    def kind(self) -> str:
+        return self.params.get(layout.KIND_PARAM, "")
+
+    @property
+    def is_finished(self) -> bool:
+        return self.status == "FINISHED"
+
+    @cached_property
+    def curve(self) -> list[dict[str, float]]:
+        """The metrics of each step."""
+        return layout.decode_curve(layout.gather(layout.CURVE, self.tags))
+
+    def holds_under(self, conditions: Mapping[str, str]) -> bool:
+        own = json.loads(self.tags[layout.CONDITIONS])
+        return all(conditions.get(name, value) == value for name, value in own.items())
+
+
+@dataclass(frozen=True)
+class StoredSweep:
+    name: str
+    experiment_id: str = ""
+    driver: str = ""
+    """The lease of the launch that is running it, or last did and was killed."""
+    summary: StoredRun | None = None
+    every_run: Mapping[str, StoredRun] = field(default_factory=dict)
+    """By identity, with those that were set aside."""
+
+    @cached_property
+    def _plan(self) -> dict:
+        tags = self.summary.tags if self.summary else {}
+        return json.loads(layout.gather(layout.PLAN, tags) or "{}")
+
+    @property
+    def conditions(self) -> dict[str, str]:
+        return self._plan.get("conditions", {})
+
+    @cached_property
+    def runs(self) -> list[StoredRun]:
+        """The cells made under the sweep's present data, model and settings."""
+        return [run for run in self.every_run.values() if run.holds_under(self.conditions)]
+
+    @property
+    def progress(self) -> tuple[int, int]:
+        """Cells done, and cells planned."""
+        planned = max(self._plan.get("cells", 0), len(self.runs))
+        return sum(run.is_finished for run in self.runs), planned
+
+    def is_finished(self, identity: str) -> bool:
+        return identity in self.every_run and self.every_run[identity].is_finished
+
+
+def sweep_names() -> list[str]:
+    """Newest first."""
+    if not store_exists():
+        return []
+    return [experiment.name for experiment in _experiments(open_store())]
+
+
+def find_sweep(name: str) -> StoredSweep | None:
+    if not store_exists():
+        return None
+    client = open_store()
+    experiment = insist(lambda: client.get_experiment_by_name(name))
+    if not experiment or experiment.lifecycle_stage != "active":
+        return None
+    if layout.FORMAT not in experiment.tags:
+        return None
+    if experiment.tags[layout.FORMAT] != layout.FORMAT_VERSION:
+        raise TrackingError(f"the sweep {name!r} was written by a newer corefsweep; upgrade")
+    runs: dict[str, StoredRun] = {}
+    for run in _runs(client, experiment.experiment_id):
+        if run.is_finished or run.identity not in runs:
+            runs[run.identity] = run
+    summary = runs.pop(layout.SUMMARY, None)
+    driver = experiment.tags.get(layout.DRIVER, "")
+    return StoredSweep(name, experiment.experiment_id, driver, summary, runs)
+
+
+def read_sweep(name: str) -> StoredSweep:
+    if sweep := find_sweep(name):
+        return sweep
+    names = sweep_names()
+    close = difflib.get_close_matches(name, names, n=1)
+    if close:
+        advice = f"did you mean {close[0]!r}?"
+    else:
+        advice = "`corefsweep status` lists them" if names else "it holds no sweep yet"
+    raise TrackingError(f"no sweep is named {name!r} in {shown_uri()}; {advice}")
+
+
+def find_run(client: MlflowClient, experiment_id: str, identity: str) -> StoredRun | None:
+    found = client.search_runs([experiment_id], f"tags.`{layout.IDENTITY}` = '{identity}'")
+    return StoredRun.of(found[0]) if found else None
+
+
+def recent_runs(limit: int = PAGE_SIZE) -> list[StoredRun]:
+    """The latest finished runs of all sweeps."""
+    if not store_exists():
+        return []
+    client = open_store()
+    ids = [experiment.experiment_id for experiment in _experiments(client)]
+    search = partial(client.search_runs, ids, "attributes.status = 'FINISHED'", max_results=limit)
+    return [StoredRun.of(run) for run in insist(search)] if ids else []
+
+
+def read_steps(client: MlflowClient, run: StoredRun) -> tuple[Step, ...]:
+    """A run's steps with their checkpoints, up to the first that is missing or damaged."""
+
+    def download() -> bytes:
+        with tempfile.TemporaryDirectory() as folder:
+            try:
+                path = client.download_artifacts(run.run_id, layout.STEPS_FILE, folder)
+            except Exception:
+                listing = client.list_artifacts(run.run_id)
+                if any(artifact.path == layout.STEPS_FILE for artifact in listing):
+                    raise
+                return b""
+            return Path(path).read_bytes()
+
+    steps = []
+    for line in insist(download).splitlines():
+        try:
+            steps.append(Step.model_validate_json(line))
+        except ValidationError:
+            break
+    return tuple(steps)
+
+
+def _experiments(client: MlflowClient) -> Iterator[Experiment]:
+    return _pages(partial(client.search_experiments, filter_string=f"tags.`{layout.FORMAT}` != ''"))
+
+
+def _runs(client: MlflowClient, experiment_id: str) -> Iterator[StoredRun]:
+    # Oldest first: runs that a live sweep adds then fall after the pages already read.
+    search = partial(client.search_runs, [experiment_id], order_by=["attributes.start_time ASC"])
+    return (StoredRun.of(run) for run in _pages(search) if layout.IDENTITY in run.data.tags)
+
+
+def _pages(search: partial) -> Iterator:
+    token = None
+    while True:
+        page = insist(partial(search, max_results=PAGE_SIZE, page_token=token))
+        yield from page
+        if not (token := page.token):
+            return

@@ -1,0 +1,179 @@
+"""A sweep that is open for writing: the one writer, from a launch's start to its end."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from coref.storage import digest
+from ray_jobs.cells import CellState, Description, Step
+from ray_jobs.errors import TrackingError
+from ray_jobs.tracking import layout
+from ray_jobs.tracking.lease import leased, sweep_folder
+from ray_jobs.tracking.outbox import Outbox
+from ray_jobs.tracking.reader import StoredSweep, find_run, read_steps, read_sweep
+from ray_jobs.tracking.store import artifact_root, insist, is_server, open_store, shown_uri
+from ray_jobs.tracking.writer import Writer, log_batches
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+
+logger = logging.getLogger(__name__)
+
+OUTAGE_PATIENCE_SECONDS = 600
+"""How long a launch that has nothing left to compute waits for the store to come back."""
+
+_EXIT_PATIENCE_SECONDS = 5
+
+
+@contextmanager
+def recording(name: str, cells: Sequence[Description]) -> Iterator[Recorder]:
+    """Open the sweep, creating it if need be, and mend what a killed launch left behind."""
+    client = open_store()
+    experiment_id = insist(partial(_find_or_create_experiment, client, name))
+    with leased(client, experiment_id, name):
+        sweep = read_sweep(name)
+        writer = Writer(client, experiment_id, sweep.every_run)
+        with closing(Outbox(sweep_folder(name), writer.deliver)) as outbox:
+            recorder = Recorder(client, sweep, outbox)
+            try:
+                recorder.begin(cells)
+                yield recorder
+            except BaseException:
+                recorder.abandon()
+                raise
+
+
+class Recorder:
+    def __init__(self, client: MlflowClient, sweep: StoredSweep, outbox: Outbox) -> None:
+        self._client = client
+        self._outbox = outbox
+        self._summary_id = ""
+        self._histories: dict[str, tuple[Step, ...]] = {}
+        self._is_stale = False
+        self.sweep = sweep
+        """As of the last `flush`."""
+
+    def begin(self, cells: Sequence[Description]) -> None:
+        for state in self._outbox.leftovers():
+            killed = state.status == "RUNNING"
+            self.write(state.model_copy(update={"status": "KILLED"}) if killed else state)
+        self.flush()
+        for run in self.sweep.every_run.values():
+            if run.status == "RUNNING":
+                insist(partial(self._client.set_terminated, run.run_id, "KILLED"))
+        self._summary_id = insist(self._find_or_create_summary)
+        self._declare(cells)
+        self._fetch_histories(cells)
+
+    def history(self, identity: str) -> tuple[Step, ...]:
+        """The steps that a cell to run, or its parent, had when the launch began."""
+        return self._histories.get(identity, ())
+
+    def write(self, state: CellState) -> None:
+        self._is_stale = True
+        self._outbox.put(state)
+
+    def flush(self) -> None:
+        """Wait until the store has everything, and read `sweep` again."""
+        if not self._outbox.drain(OUTAGE_PATIENCE_SECONDS):
+            raise TrackingError(
+                f"the MLflow store at {shown_uri()} is not taking results. They wait in "
+                f"{self._outbox.folder}; run the same command to deliver them"
+            )
+        if self._is_stale:
+            self.sweep, self._is_stale = read_sweep(self.sweep.name), False
+
+    def has_report(self) -> bool:
+        """Whether the summary's attachments are of the cells that are finished now."""
+        summary = self.sweep.summary
+        return summary is not None and summary.tags.get(layout.REPORTED) == self._contents()
+
+    def attach_report(self, folder: Path) -> None:
+        insist(partial(self._client.log_artifacts, self._summary_id, str(folder)))
+        insist(partial(self._client.set_tag, self._summary_id, layout.REPORTED, self._contents()))
+
+    def finish(self, *, failed: bool) -> None:
+        status = "FAILED" if failed else "FINISHED"
+        insist(partial(self._client.set_terminated, self._summary_id, status))
+
+    def abandon(self) -> None:
+        """Tidy up after an interruption, if the store allows. The next launch does the rest."""
+        if self._outbox.drain(_EXIT_PATIENCE_SECONDS) and self._summary_id:
+            with suppress(TrackingError):
+                insist(partial(self._client.set_terminated, self._summary_id, "KILLED"))
+
+    def _contents(self) -> str:
+        finished = sorted(run.identity for run in self.sweep.runs if run.is_finished)
+        return digest(finished, self.sweep.progress)
+
+    def _find_or_create_summary(self) -> str:
+        if found := find_run(self._client, self.sweep.experiment_id, layout.SUMMARY):
+            self._client.update_run(found.run_id, "RUNNING")
+            return found.run_id
+        tags = {layout.IDENTITY: layout.SUMMARY}
+        run = self._client.create_run(self.sweep.experiment_id, tags=tags, run_name=layout.SUMMARY)
+        return run.info.run_id
+
+    def _declare(self, cells: Sequence[Description]) -> None:
+        """Make these cells' conditions the sweep's, and count what is planned under them."""
+        conditions = self.sweep.conditions | conditions_of(cells)
+        if warning := describe_changes(self.sweep, cells):
+            logger.warning(warning)
+        kept = {key for key, run in self.sweep.every_run.items() if run.holds_under(conditions)}
+        plan = {"conditions": conditions, "cells": len(kept | {cell.identity for cell in cells})}
+        tags = layout.spread(layout.PLAN, layout.compact_json(plan))
+        params = {layout.KIND_PARAM: layout.SUMMARY}
+        insist(partial(log_batches, self._client, self._summary_id, (), params, tags))
+        known = self.sweep.summary.tags if self.sweep.summary else {}
+        self._is_stale = not tags.items() <= known.items()
+
+    def _fetch_histories(self, cells: Sequence[Description]) -> None:
+        """Fetched now, so that an outage later on holds nothing up."""
+        pending = [cell for cell in cells if not self.sweep.is_finished(cell.identity)]
+        wanted = {cell.identity for cell in pending} | {cell.parent for cell in pending}
+        for identity, run in self.sweep.every_run.items():
+            if identity in wanted:
+                self._histories[identity] = steps = read_steps(self._client, run)
+                if run.is_finished and len(steps) < len(run.curve):
+                    raise TrackingError(
+                        f"the run {run.name!r} has lost its artifact {layout.STEPS_FILE}; "
+                        "delete the run in MLflow, and it will be computed again"
+                    )
+
+
+def conditions_of(cells: Sequence[Description]) -> dict[str, str]:
+    return {name: value for cell in cells for name, value in cell.conditions.items()}
+
+
+def describe_changes(sweep: StoredSweep, cells: Sequence[Description]) -> str:
+    """Say which of the sweep's results these cells would set aside, or nothing if none."""
+    conditions = conditions_of(cells)
+    count = sum(not run.holds_under(conditions) for run in sweep.runs)
+    if not count:
+        return ""
+    changed = [name for name, old in sweep.conditions.items() if conditions.get(name, old) != old]
+    return (
+        f"changed since {sweep.name!r} last ran: {', '.join(changed)}. {count} earlier cells stay "
+        "in MLflow, but leave its results and reports; use --name to keep both"
+    )
+
+
+def _find_or_create_experiment(client: MlflowClient, name: str) -> str:
+    """If another launch creates it first, this fails once and then finds it."""
+    experiment = client.get_experiment_by_name(name)
+    if experiment is None:
+        location = None if is_server() else (artifact_root() / digest(name)[:12]).as_uri()
+        return client.create_experiment(name, location, {layout.FORMAT: layout.FORMAT_VERSION})
+    if experiment.lifecycle_stage != "active":
+        raise TrackingError(
+            f"the experiment {name!r} was deleted, and MLflow keeps its name until `mlflow gc`; "
+            "restore it, or choose another --name"
+        )
+    if layout.FORMAT not in experiment.tags:
+        client.set_experiment_tag(experiment.experiment_id, layout.FORMAT, layout.FORMAT_VERSION)
+    return experiment.experiment_id

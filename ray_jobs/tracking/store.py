@@ -1,0 +1,119 @@
+"""Finding and opening the MLflow store."""
+
+from __future__ import annotations
+
+import logging
+import os
+import re
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from filelock import FileLock
+
+from coref.errors import CorefsweepError
+from coref.storage import atomic_path, home
+from ray_jobs.errors import TrackingError
+from ray_jobs.loopback import MLFLOW_ENVIRONMENT
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+
+T = TypeVar("T")
+
+logger = logging.getLogger(__name__)
+
+_SQLITE = "sqlite:///"
+_RETRY_SECONDS = (0.5, 2)
+
+
+def tracking_uri() -> str:
+    """MLFLOW_TRACKING_URI, or SQLite under COREFSWEEP_HOME. An SQLite path is made absolute."""
+    uri = os.environ.get("MLFLOW_TRACKING_URI") or f"{_SQLITE}{home() / 'mlflow.db'}"
+    if uri.startswith(_SQLITE):
+        return f"{_SQLITE}{Path(uri.removeprefix(_SQLITE)).absolute()}"
+    return uri
+
+
+def shown_uri() -> str:
+    return hide_passwords(tracking_uri())
+
+
+def hide_passwords(text: str) -> str:
+    return re.sub(r"(://[^/:@\s]*):[^/\s]*@", r"\1:***@", text)
+
+
+def is_server() -> bool:
+    return tracking_uri().startswith(("http://", "https://", "databricks"))
+
+
+def artifact_root() -> Path:
+    """Where artifacts go when no server decides."""
+    database = _sqlite_path()
+    return (database.parent if database else home()) / "artifacts"
+
+
+def store_exists() -> bool:
+    database = _sqlite_path()
+    return database is None or database.exists()
+
+
+def open_store() -> MlflowClient:
+    """Connect, and create the SQLite database if it is new."""
+    os.environ.update(MLFLOW_ENVIRONMENT)
+    # MLflow would repeat a request whose answer was lost, and so create a run twice.
+    os.environ["MLFLOW_HTTP_REQUEST_MAX_RETRIES"] = "0"
+    os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
+    os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
+    os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "CRITICAL")
+    from mlflow import MlflowClient
+
+    def connect() -> MlflowClient:
+        database = _sqlite_path()
+        if database and not database.exists():
+            database.parent.mkdir(parents=True, exist_ok=True)
+            with FileLock(f"{database}.lock"):
+                if not database.exists():
+                    logger.info("creating the MLflow store %s", database)
+                    _create_database(database)
+        return MlflowClient(tracking_uri())
+
+    return insist(connect)
+
+
+def insist(action: Callable[[], T]) -> T:
+    """Do something to the store that is safe to repeat, and ride out a brief fault."""
+    pauses = iter(_RETRY_SECONDS)
+    while True:
+        try:
+            return action()
+        except CorefsweepError:
+            raise
+        except Exception as error:  # MLflow lets through those of every driver under it.
+            if (pause := next(pauses, None)) is None:
+                raise TrackingError(
+                    f"the MLflow store at {shown_uri()} cannot be used: {cause_of(error)}. "
+                    "Check that it is up, or change MLFLOW_TRACKING_URI"
+                ) from error
+            time.sleep(pause)
+
+
+def cause_of(error: BaseException) -> str:
+    """The innermost message, in one line."""
+    while inner := error.__cause__ or error.__context__:
+        error = inner
+    return hide_passwords(str(error) or type(error).__name__).splitlines()[0][:300]
+
+
+def _sqlite_path() -> Path | None:
+    uri = tracking_uri()
+    return Path(uri.removeprefix(_SQLITE).partition("?")[0]) if uri.startswith(_SQLITE) else None
+
+
+def _create_database(database: Path) -> None:
+    """MLflow's migrations survive neither a kill nor a rival, so they run on a private file."""
+    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+
+    with atomic_path(database) as draft:
+        SqlAlchemyStore(f"{_SQLITE}{draft}", artifact_root().as_uri()).engine.dispose()

@@ -1,0 +1,65 @@
+"""`corefsweep status`."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ray_jobs.tracking.reader import StoredRun, StoredSweep
+
+_STATES = ("done", "running", "failed", "interrupted")
+
+
+def status(name: str | None = None, /) -> None:
+    """List the sweeps, with their cells done, running and failed.
+
+    Example: `corefsweep status demo`
+
+    Parameters
+    ----------
+    name
+        One sweep, whose unfinished cells are listed too.
+    """
+    from ray_jobs.tracking.reader import read_sweep, sweep_names
+    from ray_jobs.tracking.store import shown_uri
+    from sweeps.standings import columns
+
+    sweeps = [read_sweep(each) for each in (sweep_names() if name is None else [name])]
+    if not sweeps:
+        print(f"no sweeps yet in {shown_uri()}; `corefsweep al` runs the demo")
+        return
+    header = ("sweep", "cells", *_STATES, "not started")
+    print(columns([header, *map(_counts, sweeps)]))
+    if name is None:
+        return
+    if unfinished := _unfinished(sweeps[0]):
+        print(f"\n{columns(unfinished, left=4)}")
+    if set_aside := len(sweeps[0].every_run) - len(sweeps[0].runs):
+        print(f"\n{set_aside} more runs had other data, model or settings, and are set aside")
+
+
+def _counts(sweep: StoredSweep) -> tuple[object, ...]:
+    counts = Counter(state for _, state in _states(sweep))
+    planned = sweep.progress[1]
+    return (sweep.name, planned, *(counts[state] for state in _STATES), planned - counts.total())
+
+
+def _unfinished(sweep: StoredSweep) -> list[tuple[str, ...]]:
+    from ray_jobs.tracking.layout import ERROR
+
+    return [
+        (state, run.name, f"{len(run.curve)} steps", run.tags.get(ERROR, ""))
+        for run, state in _states(sweep)
+        if state != "done"
+    ]
+
+
+def _states(sweep: StoredSweep) -> list[tuple[StoredRun, str]]:
+    """A run that MLflow calls RUNNING is not, if its launch was killed."""
+    from ray_jobs.tracking.lease import is_live
+
+    names = {"FINISHED": "done", "FAILED": "failed"}
+    if is_live(sweep.name, sweep.driver):
+        names["RUNNING"] = "running"
+    return [(run, names.get(run.status, "interrupted")) for run in sweep.runs]

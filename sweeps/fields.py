@@ -1,0 +1,73 @@
+"""Field types for specs, which take values as people type them."""
+
+import re
+from collections.abc import Callable
+from decimal import Decimal
+from typing import Annotated, Any, TypeVar
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+T = TypeVar("T")
+
+MAX_SEEDS = 10_000
+
+_NO_LIMIT = {"all", "inf", ".inf", "infinity", "∞", "unconstrained", "unlimited", "none"}
+
+
+def _whole_number(value: Any) -> Any:
+    """`1.000` is refused, since it is a thousand to some and one to others."""
+    if not isinstance(value, str):
+        return value
+    digits = value.replace("_", "")
+    if re.fullmatch(r"[+-]?\d{1,15}(\.\d\d?)?(e\+?\d\d?)?", digits, re.IGNORECASE | re.ASCII):
+        number = Decimal(digits)
+        if number == int(number):
+            return int(number)
+    advice = (
+        "; write a list as [10, 20], and a thousand as 1000" if re.search(r"\d[,. ]", value) else ""
+    )
+    raise ValueError(f"{value!r} is not a whole number{advice}")
+
+
+def _limit(value: Any) -> Any:
+    return None if isinstance(value, str) and value.lower() in _NO_LIMIT else value
+
+
+def _as_list(value: Any) -> Any:
+    if value is None or value == [] or value == ():
+        raise ValueError("it is empty; give at least one value, or leave it out")
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _distinct(values: tuple[T, ...]) -> tuple[T, ...]:
+    return tuple(dict.fromkeys(values))
+
+
+def _seeds(value: Any) -> Any:
+    if value is None or isinstance(value, list | tuple):
+        return _as_list(value)
+    count = _whole_number(value)
+    if not isinstance(count, int) or not 1 <= count <= MAX_SEEDS:
+        raise ValueError(f"give a count from 1 to {MAX_SEEDS:,}, or a list of seeds, not {value}")
+    return list(range(count))
+
+
+def keyword(value: Any) -> Any:
+    """
+    >>> keyword("Ment_Ent")
+    'ment-ent'
+    """
+    return re.sub(r"[\s_]+", "-", value.strip().lower()) if isinstance(value, str) else value
+
+
+def shorthand(expand: Callable[[str], Any]) -> BeforeValidator:
+    """Lets one word stand for a mapping."""
+    return BeforeValidator(lambda value: expand(value) if isinstance(value, str) else value)
+
+
+Count = Annotated[int, Field(ge=1), BeforeValidator(_whole_number)]
+Limit = Annotated[Count | None, BeforeValidator(_limit)]
+Keyword = Annotated[T, BeforeValidator(keyword)]
+Several = Annotated[tuple[T, ...], BeforeValidator(_as_list), AfterValidator(_distinct)]
+Seed = Annotated[int, Field(ge=0, lt=2**31), BeforeValidator(_whole_number)]
+Seeds = Annotated[tuple[Seed, ...], BeforeValidator(_seeds), AfterValidator(_distinct)]

@@ -1,0 +1,109 @@
+"""Running a plan: its unfinished cells, then its report."""
+
+import logging
+import re
+import shlex
+from pathlib import Path
+
+import yaml
+
+from coref.encoding.hub import fetch_encoder
+from coref.storage import digest, home
+from ray_jobs import cluster
+from ray_jobs.tracking.reader import StoredSweep
+from ray_jobs.tracking.recorder import Recorder, recording
+from ray_jobs.tracking.store import is_server, shown_uri
+from sweeps.plan import Plan
+from sweeps.preview import progress_so_far
+from sweeps.standings import active_standings, online_standings
+from sweeps.tables import active_table, online_table
+
+logger = logging.getLogger(__name__)
+
+
+def launch(plan: Plan) -> int:
+    """Print the standings, and return the exit code: 1 if a cell failed."""
+    for encoder in plan.encoders:
+        fetch_encoder(encoder)
+    cells = [cell.description for cell in plan.cells]
+    with recording(plan.name, cells) as recorder:
+        _run_unfinished(plan, recorder)
+        recorder.flush()
+        sweep = recorder.sweep
+        print(standings(sweep), flush=True)
+        report = _report(plan, recorder)
+        failed = sum(not sweep.is_finished(cell.identity) for cell in cells)
+        recorder.finish(failed=bool(failed))
+    print(_where_next(sweep, report))
+    if failed:
+        logger.error(
+            "%d of %d cells failed. `corefsweep status %s` lists them, and their runs in MLflow "
+            "have the tracebacks. The same command tries only those again",
+            *(failed, len(cells), shlex.quote(plan.name)),
+        )
+    return 1 if failed else 0
+
+
+def standings(sweep: StoredSweep) -> str:
+    active, online = active_table(sweep), online_table(sweep)
+    parts = [] if active.empty else [active_standings(active)]
+    parts += [] if online.empty else [online_standings(online)]
+    return "\n\n".join(parts) or "no cell has finished"
+
+
+def _run_unfinished(plan: Plan, recorder: Recorder) -> None:
+    sweep = recorder.sweep
+    pending = [cell for cell in plan.cells if not sweep.is_finished(cell.description.identity)]
+    total, done = len(plan.cells), len(plan.cells) - len(pending)
+    logger.info("%s: %d cells, %d already done, %d to run", plan.name, total, done, len(pending))
+    if not pending:
+        return
+    try:
+        with cluster.connected():
+            from ray_jobs.runner import run_cells
+
+            run_cells(pending, recorder, progress_so_far(plan, sweep, sweep.runs), plan.spec)
+    except KeyboardInterrupt:
+        logger.info("interrupted; the same command resumes")
+        raise
+
+
+def _report(plan: Plan, recorder: Recorder) -> Path | None:
+    """Write the report under COREFSWEEP_HOME, and attach it to the summary run with the spec."""
+    sweep = recorder.sweep
+    folder = home() / "reports" / _folder_name(sweep.name)
+    if recorder.has_report() and (folder / "report.html").exists():
+        return folder / "report.html"
+    active, online = active_table(sweep, document_counts=True), online_table(sweep)
+    if active.empty and online.empty:
+        return None
+    from analysis import write_report
+
+    online_rows = None if online.empty else online
+    page = write_report(
+        active, folder, title=sweep.name, online=online_rows, progress=sweep.progress
+    )
+    spec = plan.spec.model_dump(mode="json", exclude={"domains"}) | {
+        "name": plan.name,
+        "domains": [d.model_dump(mode="json", exclude_unset=True) for d in plan.spec.domains],
+    }
+    (folder / "spec.yaml").write_text(yaml.safe_dump(spec, sort_keys=False), encoding="utf-8")
+    recorder.attach_report(folder)
+    return page
+
+
+def _folder_name(name: str) -> str:
+    plain = re.sub(r"[^\w+=-]", "_", name, flags=re.ASCII)
+    return plain if plain == name else f"{plain}-{digest(name)[:6]}"
+
+
+def _where_next(sweep: StoredSweep, report: Path | None) -> str:
+    page = f"/#/experiments/{sweep.experiment_id}"
+    lines = [
+        *([f"report:  {report}"] if report else []),
+        f"curves:  {shown_uri().rstrip('/')}{page}"
+        if is_server()
+        else f"curves:  corefsweep ui, then http://127.0.0.1:5000{page}",
+        f"table:   corefsweep results {shlex.quote(sweep.name)} --csv",
+    ]
+    return "\n" + "\n".join(lines)

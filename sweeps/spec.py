@@ -1,0 +1,83 @@
+"""What a spec may say. docs/specs.md describes each key."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from coref.active.strategies import STRATEGIES
+from coref.settings import PAPER_FINE_TUNING, FineTuning, Settings, TrainingSettings
+from ray_jobs.resources import Resources
+from sweeps.fields import Count, Keyword, Limit, Seeds, Several, keyword, shorthand
+
+
+def _printable(name: str) -> str:
+    if not name.strip() or not name.isprintable():
+        raise ValueError(f"{name!r} is blank or holds a control character")
+    return name.strip()
+
+
+def _strategy_name(name: str) -> str:
+    return name.strip() if ":" in name else keyword(name)
+
+
+def _fine_tuning(word: str) -> Any:
+    return PAPER_FINE_TUNING if keyword(word) == "paper" else {"method": keyword(word)}
+
+
+def _ceiling(value: Any) -> Any:
+    switch = str(value).lower()
+    if switch in ("true", "yes", "on"):
+        return {}
+    if switch in ("false", "no", "off", "none"):
+        return None
+    if isinstance(value, str):
+        raise ValueError(f"give true, false or training settings, not {value!r}")
+    return value
+
+
+Name = Annotated[str, Field(max_length=200), AfterValidator(_printable)]
+
+
+class Domain(Settings):
+    """A corpus, and the settings in which it departs from the rest of the spec."""
+
+    corpus: str = Field(min_length=1)
+    name: Name | None = None
+    singletons: bool | None = None
+    pool_words: Limit = None
+    pool_documents: Limit = None
+    k: Several[Count] = ()
+    m: Several[Limit] = ()
+
+
+class SweepSpec(Resources):
+    """What every kind of sweep has."""
+
+    name: Name | None = None
+    domains: Several[Annotated[Domain, shorthand(lambda corpus: {"corpus": corpus})]] = (
+        Domain(corpus="sample-quiz"),
+        Domain(corpus="sample-dialogue"),
+    )
+    seeds: Seeds = (0, 1, 2, 3, 4)
+    evaluate_on: Keyword[Literal["test", "dev"]] = "test"
+    pool_words: Limit = None
+    pool_documents: Limit = None
+    share_text: bool = False
+    """Lets words of a user's own corpus into MLflow and the logs."""
+
+    def setting(self, domain: Domain, key: str) -> Any:
+        """The domain's own value, or else the spec's."""
+        return getattr(domain if key in domain.model_fields_set else self, key)
+
+
+class ActiveSpec(SweepSpec):
+    strategies: Several[Annotated[str, AfterValidator(_strategy_name)]] = tuple(STRATEGIES)
+    k: Several[Count] = (50,)
+    m: Several[Limit] = (5,)
+    spans: Count = 300
+    model: str = Field("default", min_length=1)
+    model_preset: str | None = None
+    """Refuse a model that this training preset did not make."""
+    document_rule: Keyword[Literal["top-spans", "first-distinct"]] = "top-spans"
+    fine_tuning: Annotated[FineTuning, shorthand(_fine_tuning)] = FineTuning()
+    ceiling: Annotated[TrainingSettings | None, BeforeValidator(_ceiling)] = TrainingSettings()

@@ -1,0 +1,72 @@
+"""Results as a person reads them in a terminal. Scores are in points."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+_SETTING = ["strategy", "k", "m"]
+
+
+def columns(rows: Sequence[Sequence[object]], left: int = 1) -> str:
+    """Align the first `left` columns to the left and the rest to the right, and never wrap.
+
+    >>> print(columns([("name", "n"), ("ab", 100)]))
+    name    n
+    ab    100
+    """
+    widths = [max(len(str(value)) for value in column) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        "  ".join(
+            str(value).ljust(width) if index < left else str(value).rjust(width)
+            for index, (value, width) in enumerate(zip(row, widths, strict=True))
+        ).rstrip()
+        for row in rows
+    )
+
+
+def active_standings(table: pd.DataFrame) -> str:
+    """For each domain, the settings in order of their mean final F1."""
+    return "\n\n".join(_domain(str(name), rows) for name, rows in table.groupby("domain"))
+
+
+def online_standings(table: pd.DataFrame) -> str:
+    """Each system's means over seeds."""
+    names = ["domain", "system", "architecture", "train_mask", "inference_mask", *_SETTING]
+    keys = [name for name in names if table[name].ne("").any()]
+    scores = ["final_f1", "running_f1", "wait_ms", "latency_p95_ms"]
+    means = table.groupby([*keys, "rollback"])[scores].mean()
+    rows = [
+        (*key, _points(final), _points(running), f"{wait:.1f}", f"{latency:.1f}")
+        for key, final, running, wait, latency in means.itertuples()
+    ]
+    header = (*keys, "rollback", "final F1", "running F1", "wait ms", "p95 ms")
+    return columns([header, *rows], left=len(keys))
+
+
+def _domain(name: str, table: pd.DataFrame) -> str:
+    trials = table.sort_values("cycle").groupby([*_SETTING, "seed"])
+    last = trials.last().assign(source=trials["f1"].first())
+    groups = last.assign(gain=last["f1"] - last["source"]).groupby(_SETTING)
+    means = groups[["f1", "gain", "spans", "documents_read"]].mean()
+    means = means.assign(deviation=groups["f1"].std(), seeds=groups.size())
+    rows = [
+        (
+            *row.Index,
+            row.seeds,
+            f"{row.spans:.0f}",
+            f"{row.documents_read:.1f}",
+            _points(row.f1),
+            _points(row.deviation),
+            f"{100 * row.gain:+.1f}",
+        )
+        for row in means.sort_values("f1", ascending=False, kind="stable").itertuples()
+    ]
+    title = f"{name}: source model {_points(last['source'].mean())} F1"
+    if last["ceiling_f1"].notna().any():
+        title += f", fully supervised {_points(last['ceiling_f1'].mean())}"
+    header = (*_SETTING, "seeds", "spans", "documents", "final F1", "sd", "gain")
+    return f"{title}\n{columns([header, *rows])}"
+
+
+def _points(fraction: float) -> str:
+    return "-" if pd.isna(fraction) else f"{100 * fraction:.1f}"
