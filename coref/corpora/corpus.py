@@ -1,8 +1,10 @@
 """A corpus, and its division into a pool to label and documents to evaluate on."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Literal, Self
 
@@ -128,16 +130,21 @@ def _shuffled(count: int, seed: int, purpose: str) -> list[int]:
     return sorted(range(count), key=lambda index: digest(purpose, int(seed), index))
 
 
-def _select(documents: Documents, indices: Sequence[int]) -> Documents:
+def _select(documents: Documents, indices: Iterable[int]) -> Documents:
     return tuple(documents[index] for index in sorted(indices))
 
 
 def _hold_out(
     documents: Documents, share: float, seed: int, purpose: str
 ) -> tuple[Documents, Documents]:
-    order = _shuffled(len(documents), seed, purpose)
-    size = max(1, round(len(documents) * share))
-    return _select(documents, order[size:]), _select(documents, order[:size])
+    """The rest, and a seeded share. Copies of a text stay together, unless it is the only one."""
+    copies = defaultdict(list)
+    for index, document in enumerate(documents):
+        copies[document.words].append(index)
+    groups = list(copies.values()) if len(copies) > 1 else [[i] for i in range(len(documents))]
+    shuffled = [groups[index] for index in _shuffled(len(groups), seed, purpose)]
+    size = max(1, round(len(groups) * share))
+    return _select(documents, chain(*shuffled[size:])), _select(documents, chain(*shuffled[:size]))
 
 
 def _cap(pool: Documents, words: int | None, documents: int | None, seed: int) -> Documents:

@@ -73,8 +73,8 @@ def _download(address: str, file: PinnedFile, root: Path) -> None:
         target.parent.mkdir(parents=True, exist_ok=True)
         pooch.retrieve(url, f"sha256:{file.sha256}", target.name, target.parent)
     except requests.RequestException as error:
-        answered = error.response is not None
-        cause = f"HTTP {error.response.status_code}" if answered else "the connection failed"
+        response = error.response
+        cause = "the connection failed" if response is None else f"HTTP {response.status_code}"
         raise CorpusError(f"cannot download {url}: {cause}; check the network, {offline}") from None
     except ValueError:
         raise CorpusError(

@@ -75,9 +75,5 @@ def _annotates_singletons(documents: list[Document]) -> bool:
 
 
 def _warn_of_copies(documents: list[Document], path: Path) -> None:
-    if copies := len(documents) - len({document.sentences for document in documents}):
-        logger.warning(
-            "documents that repeat another's words, so that a pool may hold test text: %d (in %s)",
-            copies,
-            path,
-        )
+    if copies := len(documents) - len({document.words for document in documents}):
+        logger.warning("documents that repeat another's words: %d (in %s)", copies, path)

@@ -9,7 +9,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from coref.formats.source import Source
 
-_GAP = re.compile(r"[\s,]*")
+_GAP = re.compile(r"(?:[\s,]++|(?:#|//|```).*+)*+")
+"""What may stand between values: blanks, commas, comments and Markdown fences."""
 
 
 class Record(BaseModel):

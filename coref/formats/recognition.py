@@ -9,7 +9,13 @@ from coref.formats.conll import BOUNDARY, coreference_column, read_conll
 from coref.formats.conllu import is_conllu_row, read_conllu
 from coref.formats.source import Source, UnknownFormatError
 
-_JSON = re.compile(r"""\s*+(?:\[\s*+)?(?:\{\s*+["'}]|\[\s*+[\["]|\]\s*+$)""")
+_JSON = re.compile(
+    r"""
+    (?: \s*+ (?: \# | // | ``` ) .*+ )*+ \s*+          # comments, or a Markdown fence
+    (?: \[ \s*+ )? (?: \{ \s*+ ["'}] | \[ \s*+ [\["] ) | \s*+ \[ \s*+ \] \s*+ $
+    """,
+    re.VERBOSE,
+)
 _LINE = re.compile(r"[^\n]+")
 
 

@@ -15,13 +15,7 @@ from coref.formats import write_documents
 from coref.formats.writing import Format
 from coref.storage import atomic_path
 
-app = App(
-    name="corpus",
-    help="""List, fetch, count and convert corpora.
-
-    Example: `corefsweep corpus stats sample-quiz`
-    """,
-)
+app = App(name="corpus")
 
 
 @app.command(name="list")
@@ -85,7 +79,7 @@ def stats(corpus: str, /, *, as_json: Annotated[bool, Parameter(name="--json")] 
         return
     notes = {
         "singleton_clusters": "scored" if loaded.singletons else "not scored",
-        "unreachable_mentions": "the default model cannot propose these; they count against recall",
+        "unreachable_mentions": "never proposed, so they cost recall",
         "too_wide_mentions": f"over {width} words",
     }
     for name, value in counts.items():

@@ -23,8 +23,6 @@ def score(
 ) -> None:
     """Score a system's clusters against gold ones, as the official CoNLL scorer does.
 
-    Example: `corefsweep score gold.conll predicted.jsonlines --no-singletons`
-
     Parameters
     ----------
     key

@@ -74,3 +74,11 @@ def test_stats_imports_nothing_heavy():
         "print({'torch', 'ray', 'mlflow', 'pandas', 'scipy', 'pooch'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).endswith("set()\n")
+
+
+@pytest.mark.parametrize(
+    "command", ["score", "corpus", "corpus list", "corpus fetch", "corpus stats", "corpus convert"]
+)
+def test_help_has_an_example(capsys, command):
+    assert main([*command.split(), "--help"]) == 0
+    assert f"Example: corefsweep {command}" in capsys.readouterr().out

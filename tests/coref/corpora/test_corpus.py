@@ -27,6 +27,13 @@ def test_seeded_parts_are_disjoint_and_dev_never_meets_test(size, seed):
     assert (sorted(smaller_pool + dev), evaluation) == (pool, dev)
 
 
+@given(st.integers(0, 1000))
+def test_copies_of_a_text_stay_on_one_side(seed):
+    split = replace(corpus(), documents=corpus(6).documents * 2).split(seed)
+    assert (len(split.pool), len(split.evaluation)) == (8, 4)
+    assert not set(split.pool) & set(split.evaluation)
+
+
 def test_the_seed_decides_a_seeded_split_but_not_a_given_one():
     given = corpus(3, parts=("train", "dev", "test"))
     assert len({corpus().split(seed).fingerprint for seed in (0, 0, 1, 2)}) == 3

@@ -89,7 +89,7 @@ def test_copies_of_a_document_are_reported_without_their_words(caplog):
     save("c/a", "Zebulon")
     save("c/b", "Zebulon")
     assert len(load_corpus("c").documents) == 2
-    assert "may hold test text: 1" in caplog.text
+    assert "repeat another's words: 1" in caplog.text
     assert "Zebulon" not in caplog.text
 
 

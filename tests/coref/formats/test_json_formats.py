@@ -19,6 +19,8 @@ SECOND = RECORD | {"doc_key": "b"}
     [
         f"{json.dumps(RECORD)}\n\n{json.dumps(SECOND)}",
         json.dumps([RECORD, SECOND]),
+        f"// exported today\n{json.dumps(RECORD)}\n# and then\n{json.dumps(SECOND)}",
+        f"```json\n{json.dumps([RECORD, SECOND])}\n```\n",
         json.dumps([RECORD, SECOND], indent=2),
         json.dumps(RECORD, indent=2) + json.dumps(SECOND, indent=2),
     ],
