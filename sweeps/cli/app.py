@@ -33,6 +33,8 @@ app.command(
 app.command("sweeps.cli.al:al", name="al", help="Run an active-learning sweep.")
 app.command("sweeps.cli.status:status", name="status", help="List sweeps and their progress.")
 app.command("sweeps.cli.results:results", name="results", help="Show or export the results.")
+app.command("sweeps.cli.report:report", name="report", help="Write a one-page HTML report.")
+app.command("sweeps.cli.penalty:penalty", name="penalty", help="Print the penalty matrix.")
 app.command("sweeps.cli.up:up", name="up", help="Serve a local Ray head and the MLflow UI.")
 app.command("sweeps.cli.up:ui", name="ui", help="Serve the MLflow UI.")
 

@@ -1,0 +1,1 @@
+"""Learning curves, and what they say at equal spans and at equal hours."""

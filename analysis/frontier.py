@@ -1,0 +1,157 @@
+"""Online systems: waiting against accuracy, and the best rollback within a latency budget."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from analysis.curves.standings import UNKNOWN, estimate_columns
+from analysis.names import setting_name
+from analysis.statistics.estimates import Estimate, Sample, sample_of
+from analysis.statistics.selection import ranking
+from analysis.statistics.testing import ROUNDING, holm
+from analysis.tables.layouts import MODEL_COLUMNS, ONLINE
+from analysis.tables.tidy import tidy
+from coref.errors import SettingsError
+
+INCREMENTAL = "icoref"
+
+
+@dataclass(frozen=True, eq=False)
+class System:
+    """One system with one model and rollback interval, over its seeds."""
+
+    name: str
+    rollback: int
+    model: dict[str, str]
+    """`MODEL_COLUMNS`, with `""` for those that do not apply."""
+    final: Sample
+    running: Sample
+    wait_ms: float
+    latency_p95_ms: float
+    rollback_rate: float
+
+    @property
+    def latency_ms(self) -> float:
+        """What a budget applies to: a step's 95th percentile, or else the wait."""
+        return self.wait_ms if math.isnan(self.latency_p95_ms) else self.latency_p95_ms
+
+    @property
+    def label(self) -> str:
+        return f"{self.name}, r = {self.rollback}" if self.rollback else self.name
+
+    @property
+    def model_label(self) -> str:
+        model = self.model
+        parts = ["/".join(filter(None, (model["train_mask"], model["inference_mask"])))]
+        if model["architecture"] not in self.name:
+            parts.insert(0, model["architecture"])
+        if model["strategy"]:
+            setting = f" ({setting_name(int(model['k']), model['m'])})" if model["k"] else ""
+            parts.append(f"after {model['strategy']}{setting}")
+        return ", ".join(filter(None, parts))
+
+
+@dataclass(frozen=True)
+class Choice:
+    system: System
+    over_no_rollback: Estimate
+    """In final F1, against the same model."""
+    adjusted_p: float
+    """By Holm's correction over every rollback that could have been chosen."""
+
+
+def online_frontier(table: pd.DataFrame, latency_budget_ms: float | None = None) -> pd.DataFrame:
+    """One row a system, with the two frontiers and each domain's best rollback marked."""
+    check_latency_budget(latency_budget_ms)
+    return pd.DataFrame(
+        record
+        for domain, rows in tidy(table, ONLINE).groupby("domain")
+        for record in system_records(str(domain), systems(rows), latency_budget_ms)
+    )
+
+
+def check_latency_budget(budget_ms: float | None) -> None:
+    if budget_ms is not None and not budget_ms > 0:
+        raise SettingsError(f"the latency budget must be above 0 milliseconds, not {budget_ms}")
+
+
+def systems(rows: pd.DataFrame) -> list[System]:
+    """The systems in one domain's tidy rows, quickest first."""
+    rows = rows.assign(k=["" if pd.isna(k) else f"{k:.0f}" for k in rows["k"]])
+    result = []
+    for (name, rollback, *model), runs in rows.groupby(["system", "rollback", *MODEL_COLUMNS]):
+        seeds = runs["seed"].to_numpy()
+        result.append(
+            System(
+                name=name,
+                rollback=int(rollback),
+                model=dict(zip(MODEL_COLUMNS, model, strict=True)),
+                final=sample_of(seeds, runs["final_f1"].to_numpy()),
+                running=sample_of(seeds, runs["running_f1"].to_numpy()),
+                wait_ms=float(runs["wait_ms"].mean()),
+                latency_p95_ms=float(runs["latency_p95_ms"].mean()),
+                rollback_rate=float(runs["rollback_rate"].mean()),
+            )
+        )
+    return sorted(result, key=lambda system: (math.isnan(system.wait_ms), system.wait_ms))
+
+
+def on_frontier(costs: Sequence[float], scores: Sequence[float]) -> list[bool]:
+    """Which points no other point matches on both counts and beats on one.
+
+    >>> on_frontier([10, 20, 30, 30], [0.5, 0.4, 0.7, 0.6])
+    [True, False, True, False]
+    """
+    cost, score = np.array(costs), np.array(scores)
+    cheaper, better = cost[:, None] - cost, score - score[:, None]  # [point, other]
+    beaten = (cheaper >= 0) & (better >= -ROUNDING) & ((cheaper > 0) | (better > ROUNDING))
+    return (~beaten.any(axis=1) & ~np.isnan(cost + score)).tolist()
+
+
+def best_rollback(candidates: Sequence[System], budget_ms: float | None) -> Choice | None:
+    """The incremental system with the best final F1 within the budget, if any fits."""
+    incremental = [system for system in candidates if system.name == INCREMENTAL]
+    fitting = [s for s in incremental if budget_ms is None or s.latency_ms <= budget_ms]
+    if not fitting:
+        return None
+    fitting.sort(key=lambda system: system.rollback)  # An exact tie goes to the least rollback.
+    plain = {tuple(s.model.values()): s.final for s in incremental if not s.rollback}
+    leads = [
+        (system.final - plain[model]).estimate
+        if system.rollback and (model := tuple(system.model.values())) in plain
+        else UNKNOWN
+        for system in fitting
+    ]
+    best = ranking([system.final for system in fitting])[0]
+    adjusted = holm(np.array([lead.p for lead in leads]))
+    return Choice(fitting[best], leads[best], float(adjusted[best]))
+
+
+def system_records(
+    domain: str, candidates: Sequence[System], budget_ms: float | None
+) -> list[dict[str, object]]:
+    waits = [system.wait_ms for system in candidates]
+    final = on_frontier(waits, [system.final.estimate.mean for system in candidates])
+    running = on_frontier(waits, [system.running.estimate.mean for system in candidates])
+    choice = best_rollback(candidates, budget_ms)
+    return [
+        {
+            "domain": domain,
+            "system": system.name,
+            "rollback": system.rollback,
+            **system.model,
+            "seeds": len(system.final),
+            **estimate_columns("final_f1", system.final.estimate),
+            **estimate_columns("running_f1", system.running.estimate),
+            "wait_ms": system.wait_ms,
+            "latency_p95_ms": system.latency_p95_ms,
+            "rollback_rate": system.rollback_rate,
+            "on_final_frontier": final[index],
+            "on_running_frontier": running[index],
+            "best_rollback": choice is not None and choice.system is system,
+        }
+        for index, system in enumerate(candidates)
+    ]

@@ -1,0 +1,1 @@
+"""The report's figures. Importing these modules imports matplotlib."""

@@ -1,0 +1,119 @@
+"""The figures' common style and layout, and their saving.
+
+Margins are set in inches by hand, since automatic layout would double the time of a report.
+"""
+
+import io
+import math
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import matplotlib
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+
+from analysis.report.palette import Look
+
+INK, MUTED, RULE = "#1d2430", "#5b6573", "#e4e7eb"
+DOTS_PER_INCH = 150
+_LEGEND_ROW = 0.24
+_LONGEST_LABEL = 28
+_STYLE = {
+    "font.family": "DejaVu Sans",
+    "font.size": 9,
+    "text.color": INK,
+    "text.parse_math": False,
+    "text.usetex": False,
+    "axes.edgecolor": "#b8bfc9",
+    "axes.labelcolor": MUTED,
+    "axes.titlesize": 9.5,
+    "axes.titlelocation": "left",
+    "axes.titley": 1.0,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "axes.formatter.useoffset": False,
+    "grid.color": RULE,
+    "xtick.color": MUTED,
+    "ytick.color": MUTED,
+    "xtick.major.size": 0,
+    "ytick.major.size": 0,
+    "lines.linewidth": 1.6,
+    "lines.markersize": 4,
+    "legend.frameon": False,
+    "pdf.fonttype": 42,
+}
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        # A name in a script that the font lacks is still spelled out in the tables.
+        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
+        yield
+
+
+def short(label: str) -> str:
+    return label if len(label) <= _LONGEST_LABEL else f"{label[: _LONGEST_LABEL - 1]}…"
+
+
+def key(label: str, look: Look, line: str = "-") -> Line2D:
+    return Line2D([], [], color=look.colour, marker=look.marker, linestyle=line, label=short(label))
+
+
+def panels(
+    rows: int,
+    columns: int,
+    legend: Sequence[Artist],
+    *,
+    height: float = 2.3,
+    left: float = 0.65,
+    gap: float = 0.5,
+) -> tuple[Figure, list[list[Axes]]]:
+    """A grid of panels `height` inches tall, under a legend."""
+    width = 7.0 if columns == 1 else max(9.6, 2.4 * columns)
+    entry = 0.6 + 0.07 * max((len(str(artist.get_label())) for artist in legend), default=0)
+    legend_rows = math.ceil(len(legend) / max(int((width - left) / entry), 1))
+    top, bottom, between = 0.45 + _LEGEND_ROW * legend_rows, 0.55, 0.65
+    total = top + rows * height + (rows - 1) * between + bottom
+    panel_width = (width - left - 0.25 - gap * (columns - 1)) / columns
+    figure = Figure(figsize=(width, total))
+    grid = figure.add_gridspec(
+        rows,
+        columns,
+        left=left / width,
+        right=1 - 0.25 / width,
+        top=1 - top / total,
+        bottom=bottom / total,
+        wspace=gap / panel_width,
+        hspace=between / height,
+    )
+    if legend:
+        figure.legend(
+            handles=legend,
+            loc="upper left",
+            bbox_to_anchor=((left - 0.1) / width, 1),
+            ncols=math.ceil(len(legend) / legend_rows),
+            columnspacing=1.5,
+        )
+    return figure, [[figure.add_subplot(grid[r, c]) for c in range(columns)] for r in range(rows)]
+
+
+def ruled(axes: Axes) -> None:
+    """Few ticks, and horizontal rules."""
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(MaxNLocator(nbins=5, steps=np.array([1, 2, 5, 10])))
+    axes.grid(axis="y")
+
+
+def render(figure: Figure) -> dict[str, bytes]:
+    """The figure as `png` and `pdf`. The same figure always gives the same bytes."""
+    png, pdf = io.BytesIO(), io.BytesIO()
+    figure.savefig(png, format="png", dpi=DOTS_PER_INCH, pil_kwargs={"compress_level": 3})
+    figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+    return {"png": png.getvalue(), "pdf": pdf.getvalue()}

@@ -1,0 +1,150 @@
+"""The penalty heat map, the kinds of span picked, and the online frontier."""
+
+import itertools
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
+
+from analysis.frontier import System, on_frontier
+from analysis.penalty import PenaltyMatrix
+from analysis.report.figures.canvas import INK, MUTED, key, panels, ruled, short
+from analysis.report.palette import Look
+from analysis.report.wording import KIND_NAMES
+
+# One hue, so that no kind is mistaken for a strategy.
+_KIND_COLOURS = ("#dfe2e7", "#b3abd6", "#7f72b8", "#453781")
+_SYSTEMS = {
+    "offline": Look("#882255", "s"),
+    "naive-c2f": Look("#999933", "^"),
+    "icoref": Look("#332288", "o"),
+}
+_OTHER_SYSTEM = Look("#44aa99", "D")
+_MOST_NUMBERED = 16
+
+
+def penalty_map(penalty: PenaltyMatrix) -> Figure:
+    names = [short(name) for name in penalty.strategies]
+    count, margin = len(names), 0.3 + 0.075 * max(12, *map(len, names))
+    cell = min(0.8, 10 / count)
+    top = 0.3 + 0.045 * max(map(len, names))
+    width, height = margin + cell * count + 0.9, top + 0.55 * cell * (count + 1.3) + 0.1
+    figure = Figure(figsize=(width, height))
+    axes = figure.add_axes(
+        (margin / width, 0.1 / height, cell * count / width, 1 - (top + 0.1) / height)
+    )
+    means = np.array([list(penalty.mean_penalty.values())])
+    largest = max(penalty.matrix.max(), 1)
+    for values, first_row, colours in (
+        (penalty.matrix, 0, "Blues"),
+        (means, count + 0.3, "Oranges"),
+    ):
+        rows = first_row + np.arange(len(values) + 1)
+        axes.pcolormesh(
+            np.arange(count + 1),
+            rows,
+            values,
+            cmap=colours,
+            vmin=0,
+            vmax=largest,
+            edgecolors="white",
+            linewidth=1.5,
+        )
+        if count <= _MOST_NUMBERED:
+            for (row, column), value in np.ndenumerate(values):
+                if first_row or row != column:
+                    colour = "white" if value > 0.6 * largest else INK if value else MUTED
+                    axes.text(
+                        column + 0.5,
+                        rows[row] + 0.5,
+                        f"{value:.2f}",
+                        ha="center",
+                        va="center",
+                        color=colour,
+                    )
+    centres = np.arange(count) + 0.5
+    axes.set_ylim(count + 1.3, 0)
+    axes.xaxis.tick_top()
+    axes.set_xticks(centres, names, rotation=30, ha="left", rotation_mode="anchor", color=INK)
+    axes.set_yticks([*centres, count + 0.8], [*names, "mean penalty"], color=INK)
+    axes.spines[:].set_visible(False)
+    return figure
+
+
+def kinds_picked(shares: dict[str, dict[str, np.ndarray]]) -> Figure:
+    """A panel for each domain, with a bar for each strategy."""
+    names = list(dict.fromkeys(itertools.chain(*shares.values())))
+    columns = min(len(shares), 3)
+    legend = [Patch(color=c, label=name) for c, name in zip(_KIND_COLOURS, KIND_NAMES, strict=True)]
+    left = 0.3 + 0.075 * max(len(short(name)) for name in names)
+    figure, grid = panels(
+        -(-len(shares) // columns), columns, legend, height=0.26 * len(names), left=left, gap=0.4
+    )
+    for number, (axes, domain) in enumerate(itertools.zip_longest(itertools.chain(*grid), shares)):
+        if domain is None:
+            axes.remove()
+            continue
+        widths = 100 * np.array(
+            [shares[domain].get(name, np.zeros(len(KIND_NAMES))) for name in names]
+        )
+        starts = widths.cumsum(axis=1) - widths
+        for row in range(len(names)):
+            bars = list(zip(starts[row], widths[row], strict=True))
+            axes.broken_barh(bars, (row - 0.38, 0.76), facecolors=_KIND_COLOURS)
+        axes.set(xlim=(0, 100), ylim=(len(names) - 0.5, -0.5), title=short(domain))
+        axes.set_xticks([0, 50, 100], ["0", "50%", "100%"])
+        labels = [] if number % columns else [short(name) for name in names]
+        axes.set_yticks(range(len(labels)), labels, color=INK)
+        axes.spines[:].set_visible(False)
+    return figure
+
+
+def online_frontier(systems: list[System]) -> Figure:
+    scores = {"Final F1": [system.final.estimate.mean for system in systems]}
+    if any(len(system.running) for system in systems):
+        scores["Running F1"] = [system.running.estimate.mean for system in systems]
+    names = sorted({system.name for system in systems})
+    legend = [key(name, _SYSTEMS.get(name, _OTHER_SYSTEM), "") for name in names]
+    figure, [row] = panels(
+        1, len(scores), [*legend, key("frontier", Look(MUTED, ""))], height=2.9, gap=0.7
+    )
+    for axes, (title, means) in zip(row, scores.items(), strict=True):
+        _draw_frontier(axes, systems, 100 * np.array(means))
+        axes.set(title=title, xlabel="Wait after the last sentence, ms")
+    return figure
+
+
+def _draw_frontier(axes: Axes, systems: list[System], scores: np.ndarray) -> None:
+    waits = np.array([system.wait_ms for system in systems])
+    best = np.array(on_frontier(waits.tolist(), scores.tolist()))
+    ruled(axes)
+    if (waits > 0).all() and waits.max() > 10 * waits.min():
+        axes.set_xscale("log")
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
+        axes.xaxis.set_minor_locator(NullLocator())
+        axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,g}"))
+    axes.step(waits[best], scores[best], where="post", color=MUTED, linewidth=1)
+    for name in sorted({system.name for system in systems}):
+        look, own = _SYSTEMS.get(name, _OTHER_SYSTEM), np.array([s.name == name for s in systems])
+        for chosen, fill in ((own & best, look.colour), (own & ~best, "white")):
+            axes.plot(
+                waits[chosen],
+                scores[chosen],
+                look.marker,
+                color=look.colour,
+                markerfacecolor=fill,
+                markersize=6,
+            )
+    for system, wait, score in itertools.compress(zip(systems, waits, scores, strict=True), best):
+        if system.rollback:
+            axes.annotate(
+                f"r = {system.rollback}",
+                (wait, score),
+                (-3, 5),
+                textcoords="offset points",
+                ha="right",
+                fontsize=8,
+            )
+    axes.margins(0.12)

@@ -1,0 +1,47 @@
+"""One colour and marker for each strategy, in every figure and every report."""
+
+import zlib
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from analysis.names import BUILT_IN, strategy_order
+
+
+class Look(NamedTuple):
+    colour: str
+    marker: str
+
+
+# Okabe and Ito's colours, with grey for their yellow, which is faint on white.
+_BUILT_IN = {
+    "ment-ent": Look("#0072b2", "o"),
+    "clust-ent": Look("#e69f00", "s"),
+    "cond-ent": Look("#cc79a7", "^"),
+    "joint-ent": Look("#009e73", "D"),
+    "li-clust-ent": Look("#56b4e9", "v"),
+    "random-ment": Look("#1a1a1a", "X"),
+    "random": Look("#999999", "P"),
+    "whole-doc": Look("#d55e00", "p"),
+}
+# Paul Tol's muted colours, with markers that no built-in strategy has.
+_SPARE = [
+    Look(colour, marker)
+    for marker in "<>*h"
+    for colour in ("#332288", "#882255", "#999933", "#44aa99", "#aa4499", "#117733", "#cc6677")
+]
+_COLOURS = 7
+
+
+def palette(strategies: Iterable[str]) -> dict[str, Look]:
+    """A user's own strategy gets a colour from its name, or the next one if that is taken."""
+    looks: dict[str, Look] = {}
+    for name in sorted(set(strategies), key=strategy_order):
+        if name in BUILT_IN:
+            looks[name] = _BUILT_IN[name]
+            continue
+        start = zlib.crc32(name.encode()) % _COLOURS
+        in_turn = (
+            _SPARE[n // _COLOURS * _COLOURS + (start + n) % _COLOURS] for n in range(len(_SPARE))
+        )
+        looks[name] = next((look for look in in_turn if look not in looks.values()), _SPARE[start])
+    return looks

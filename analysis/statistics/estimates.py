@@ -1,0 +1,132 @@
+"""A score over seeds, and how far its mean can be trusted.
+
+A percentile bootstrap over five seeds covers about 84% when it claims 95%. So the bootstrap here
+gives variances only, each freed of its (n - 1) / n bias, and Student's t gives the quantiles.
+Over seeds the bootstrap variance of a mean has a closed form, so only documents are really drawn.
+"""
+
+import bisect
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import stdtr, stdtrit
+
+from analysis.statistics.testing import ALPHA, ROUNDING
+
+MOST_SEEDS = 1000
+_POWER = 0.8
+_SMALLEST_P = 1e-15
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A mean, with the variance that it owes to seeds and to the choice of test documents."""
+
+    mean: float
+    seeds: int
+    seed_variance: float = math.nan
+    document_variance: float = 0.0
+    documents: int = 0
+
+    def margin(self, alpha: float = ALPHA) -> float:
+        """Half the interval's width, or NaN with fewer than two seeds.
+
+        Each variance gets its own quantile (Banerjee's interval). Pooling the degrees of freedom
+        would trust a seed variance that is small by luck.
+        """
+        if self.seeds < 2:
+            return math.nan
+        squared = stdtrit(self.seeds - 1, alpha / 2) ** 2 * self.seed_variance
+        if self.document_variance:
+            squared += stdtrit(self.documents - 1, alpha / 2) ** 2 * self.document_variance
+        return math.sqrt(squared)
+
+    @cached_property
+    def low(self) -> float:
+        return self.mean - self.margin()
+
+    @cached_property
+    def high(self) -> float:
+        return self.mean + self.margin()
+
+    @cached_property
+    def p(self) -> float:
+        """Two-sided, against a mean of zero: the level at which the interval just touches it."""
+        size = abs(self.mean)
+        if self.seeds < 2:
+            return math.nan
+        if size < ROUNDING:
+            return 1.0
+        if self.margin(_SMALLEST_P) <= size:
+            return 0.0
+        if not self.document_variance:
+            return float(2 * stdtr(self.seeds - 1, -size / math.sqrt(self.seed_variance)))
+        return math.exp(brentq(lambda x: self.margin(math.exp(x)) - size, math.log(_SMALLEST_P), 0))
+
+    @property
+    def chance_positive(self) -> float:
+        """The probability that the true mean is above zero, under a flat prior."""
+        return 1 - self.p / 2 if self.mean > 0 else self.p / 2
+
+    def seeds_needed(self, alpha: float) -> float:
+        """The seeds in all that would show a mean of this size four times in five.
+
+        Infinite if `MOST_SEEDS` would not, as when the test documents are the limit.
+        """
+        if self.seeds < 2:
+            return math.nan
+
+        def enough(seeds: int) -> bool:
+            variance = self.seed_variance * self.seeds / seeds
+            margin = replace(self, seeds=seeds, seed_variance=variance).margin(alpha)
+            return abs(self.mean) > margin + stdtrit(seeds - 1, _POWER) * math.sqrt(variance)
+
+        counts = range(self.seeds + 1, MOST_SEEDS + 1)
+        position = bisect.bisect_left(counts, True, key=enough)
+        return counts[position] if position < len(counts) else math.inf
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """One value a seed. Subtracting two samples pairs them on the seeds that both have."""
+
+    seeds: np.ndarray
+    values: np.ndarray
+    shifts: np.ndarray | None = None
+    """[seeds, resamples]: how each value moves when a shared test set is resampled."""
+    documents: int = 0
+
+    def __len__(self) -> int:
+        return len(self.seeds)
+
+    def __sub__(self, other: "Sample") -> "Sample":
+        seeds, mine, theirs = np.intersect1d(
+            self.seeds, other.seeds, assume_unique=True, return_indices=True
+        )
+        values = self.values[mine] - other.values[theirs]
+        if self.shifts is None or other.shifts is None:
+            return Sample(seeds, values)
+        return Sample(seeds, values, self.shifts[mine] - other.shifts[theirs], self.documents)
+
+    @cached_property
+    def estimate(self) -> Estimate:
+        count = len(self)
+        if count < 2:
+            return Estimate(float(self.values[0]) if count else math.nan, count)
+        mean, seed_variance = float(self.values.mean()), float(self.values.var(ddof=1)) / count
+        if self.shifts is None:
+            return Estimate(mean, count, seed_variance)
+        # What differs from seed to seed on a document is in the seed variance already.
+        shifts = self.shifts - self.shifts.mean(axis=1, keepdims=True)
+        shared = shifts.mean(axis=0).var() - shifts.var(axis=0, ddof=1).mean() / count
+        document_variance = max(float(shared), 0) * self.documents / (self.documents - 1)
+        return Estimate(mean, count, seed_variance, document_variance, self.documents)
+
+
+def sample_of(seeds: np.ndarray, values: np.ndarray) -> Sample:
+    """The sample of the values that are not NaN."""
+    known = ~np.isnan(values)
+    return Sample(seeds[known], values[known])

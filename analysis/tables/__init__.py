@@ -1,0 +1,1 @@
+"""Results tables: reading them as people save them, and checking them."""

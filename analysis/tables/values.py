@@ -1,0 +1,109 @@
+"""One column at a time: from what was typed to numbers and names.
+
+A column's index names the place that each value came from, for use in messages.
+"""
+
+import logging
+import re
+
+import numpy as np
+import pandas as pd
+
+from analysis.errors import TableError
+from analysis.names import BUILT_IN, UNCONSTRAINED
+
+logger = logging.getLogger(__name__)
+
+_MISSING = ("", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "-", "\N{EN DASH}")
+_NO_LIMIT = (UNCONSTRAINED, "inf", "infinity", "\N{INFINITY}", "unconstrained", "none")
+_LARGEST_COUNT = 2**53
+
+
+def refuse(column: pd.Series, wrong: pd.Series | np.ndarray, problem: str) -> None:
+    """Raise for the first wrong value, if there is one."""
+    if wrong.any():
+        place, value = next(iter(column[np.asarray(wrong)].items()))
+        shown = "empty" if pd.isna(value) or value == "" else repr(str(value)[:40])
+        raise TableError(f"{place}: {column.name} is {shown}, {problem}")
+
+
+def texts(column: pd.Series) -> pd.Series:
+    return column.astype(object).where(column.notna(), "").astype(str).str.strip()
+
+
+def numbers(column: pd.Series, decimal_mark: str | None = None) -> pd.Series:
+    """Finite numbers from 0 up, and NaN for an empty cell.
+
+    With no `decimal_mark`, both marks are decimal. With one, the other may group thousands.
+    """
+    if pd.api.types.is_numeric_dtype(column):
+        values = column.astype(float)
+    else:
+        codes, distinct = pd.factorize(texts(column))
+        parsed = np.array([_number(text, decimal_mark) for text in distinct], dtype=float)
+        values = pd.Series(parsed[codes], index=column.index, name=column.name)
+    refuse(column, np.isinf(values), "which is not a number")
+    refuse(column, values < 0, "but cannot be negative")
+    return values
+
+
+def _number(text: str, decimal_mark: str | None) -> float:
+    """Infinity stands for text that is no number."""
+    if text.lower() in _MISSING:
+        return np.nan
+    text = text.replace("\N{MINUS SIGN}", "-").removeprefix("'")
+    if decimal_mark is None:
+        text = text.removesuffix("%")
+    else:
+        group = rf"[\s'\N{{RIGHT SINGLE QUOTATION MARK}}{',' if decimal_mark == '.' else '.'}]"
+        if re.fullmatch(rf"[1-9]\d{{0,2}}({group}\d{{3}})+([{decimal_mark}]\d*)?", text):
+            text = re.sub(group, "", text)
+    try:
+        return np.inf if "_" in text else float(text.replace(",", "."))
+    except ValueError:
+        return np.inf
+
+
+def counts(column: pd.Series, decimal_mark: str) -> pd.Series:
+    values = numbers(column, decimal_mark)
+    refuse(column, values % 1 > 0, "but must be a whole number")
+    refuse(column, values > _LARGEST_COUNT, "which is too large")
+    return values
+
+
+def scores(column: pd.Series, runs: np.ndarray) -> pd.Series:
+    """Fractions, from a column in fractions or in points. `runs` numbers each row's run."""
+    values = numbers(column)
+    refuse(column, values > 100, "but a score lies from 0 to 1, or from 0 to 100 in points")
+    in_points = values > 1 + 1e-9
+    if not pd.api.types.is_numeric_dtype(column):
+        in_points |= texts(column).str.endswith("%")
+    if not in_points.any():
+        return values
+    doubtful = (values > 0) & ~in_points
+    advice = "Give the whole column in one unit."
+    if doubtful.sum() > in_points.sum():
+        refuse(column, in_points, f"while most of the column is in fractions. {advice}")
+    whole_run = doubtful & ~in_points.groupby(runs).transform("any")
+    refuse(column, whole_run, f"while most of the column is in points. {advice}")
+    if doubtful.any():
+        place, value = next(iter(values[doubtful].items()))
+        logger.warning(f"{place}: {column.name} is read as {value:g} points, like its neighbours")
+    return (values / 100).round(15)
+
+
+def strategies(column: pd.Series) -> pd.Series:
+    """Built-in names in their usual spelling, and any other name as it is."""
+    spellings = {name: re.sub(r"[\s_]+", "-", name.lower()) for name in column.unique()}
+    return column.map({old: new if new in BUILT_IN else old for old, new in spellings.items()})
+
+
+def document_limits(column: pd.Series, decimal_mark: str) -> pd.Series:
+    """`"all"`, a whole number as text, or `""` for an empty cell."""
+    unconstrained = column.str.lower().isin(_NO_LIMIT)
+    try:
+        limits = counts(column.mask(unconstrained, ""), decimal_mark)
+        refuse(column, limits == 0, "but must be at least 1")
+    except TableError as error:
+        raise TableError(f"{error}. Write `{UNCONSTRAINED}` for no limit.") from None
+    return texts(limits.astype("Int64")).mask(unconstrained, UNCONSTRAINED)

@@ -1,0 +1,93 @@
+"""`corefsweep penalty`."""
+
+import json
+import logging
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from cyclopts import Parameter
+
+if TYPE_CHECKING:
+    from analysis import PenaltyMatrix
+
+logger = logging.getLogger(__name__)
+
+
+def penalty(
+    sources: list[str],
+    /,
+    *,
+    unpaired: bool = False,
+    correction: Literal["none", "holm"] = "none",
+    by: Literal["domain", "k", "m"] | None = None,
+    domain: list[str] | None = None,
+    as_json: Annotated[bool, Parameter(name="--json")] = False,
+) -> None:
+    """Print the penalty matrix: how often each strategy significantly beats each other one.
+
+    Example: `corefsweep penalty demo --by domain`
+
+    Parameters
+    ----------
+    sources
+        Sweep names or CSV files, with at least domain,strategy,k,m,seed,cycle,f1.
+    unpaired
+        Use Student's two-sample test, as the paper does, instead of pairing by seed.
+    correction
+        Correct for the many tests within each setting.
+    by
+        Also give a matrix for each domain, k or m.
+    domain
+        Use these domains only.
+    as_json
+        Print JSON.
+    """
+    from analysis import TableError, penalty_matrix
+    from sweeps.cli.sources import gather
+
+    results = gather(sources, domain or (), in_full=False)
+    if results.active.empty:
+        raise TableError("a penalty matrix needs active-learning results, and there are none")
+    overall = penalty_matrix(results.active, paired=not unpaired, correction=correction)
+    parts = overall.by(by) if by else {}
+    done, planned = results.progress
+    notes = [f"Only {done} of {planned} cells are done."] * (done < planned) + overall.notes
+    for note in notes:
+        logger.warning(note)
+
+    if as_json:
+        answer = {
+            **_fields(overall),
+            "paired": not unpaired,
+            "correction": correction,
+            "notes": notes,
+        }
+        if by:
+            answer["by"] = {value: _fields(part) for value, part in parts.items()}
+        print(json.dumps(answer, indent=2))
+        return
+    test = "unpaired t-tests" if unpaired else "paired t-tests"
+    if correction == "holm":
+        test += ", with Holm's correction"
+    _print(f"Overall ({overall.tests:,} {test}). A lower mean penalty is better.", overall)
+    for value, part in parts.items():
+        _print(f"\n{by} = {value}", part)
+
+
+def _fields(matrix: "PenaltyMatrix") -> dict[str, object]:
+    return {
+        "strategies": matrix.strategies,
+        "matrix": matrix.matrix.tolist(),
+        "mean_penalty": matrix.mean_penalty,
+        "tests": matrix.tests,
+    }
+
+
+def _print(caption: str, matrix: "PenaltyMatrix") -> None:
+    from analysis.report.tables import penalty_table
+
+    table = penalty_table(caption, matrix)
+    rows = [table.headers, *table.rows]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    print(caption)
+    for name, *values in rows:
+        print(name.ljust(widths[0]), *map(str.rjust, values, widths[1:]), sep="  ")

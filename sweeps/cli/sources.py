@@ -1,0 +1,69 @@
+"""Finds the results that `report` and `penalty` are given: sweeps by name, or CSV files."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from analysis import TableError, read_results
+from analysis.names import listed
+from analysis.tables.layouts import ACTIVE, ONLINE, Layout
+from analysis.tables.tidy import tidy
+
+_TABLE_SUFFIXES = (".csv", ".tsv", ".gz")
+
+
+@dataclass(frozen=True)
+class Results:
+    active: pd.DataFrame
+    online: pd.DataFrame
+    progress: tuple[int, int]
+    """Cells done and planned, over the named sweeps."""
+
+
+def gather(sources: Sequence[str], domains: Sequence[str], *, in_full: bool) -> Results:
+    """Join the sources' rows. `in_full` also reads a sweep's online table and document counts."""
+    tables: dict[Layout, list[pd.DataFrame]] = {ACTIVE: [], ONLINE: []}
+    done = planned = 0
+    for source in dict.fromkeys(sources):
+        if is_file(source):
+            table = read_results(source)
+            tables[ONLINE if "system" in table else ACTIVE].append(table)
+            continue
+        from sweeps.tables import sweep_progress, sweep_table
+
+        label = f"sweep {source}"
+        tables[ACTIVE].append(tidy(sweep_table(source, document_counts=in_full), ACTIVE, label))
+        if in_full:
+            tables[ONLINE].append(tidy(sweep_table(source, online=True), ONLINE, label))
+        sweep_done, sweep_planned = sweep_progress(source)
+        done, planned = done + sweep_done, planned + sweep_planned
+
+    active, online = _joined(tables[ACTIVE], ACTIVE), _joined(tables[ONLINE], ONLINE)
+    known = sorted({*active["domain"], *online["domain"]})
+    if not known and not planned:
+        raise TableError(f"there are no results in {listed(sources)}")
+    if unknown := [domain for domain in domains if domain not in known]:
+        raise TableError(
+            f"there are no results for {listed(unknown)}, only for {listed(known, 20)}"
+        )
+    if domains:
+        active, online = (table[table["domain"].isin(domains)] for table in (active, online))
+    return Results(active, online, (done, planned))
+
+
+def is_file(source: str) -> bool:
+    """Whether a source is meant as a file. A folder may share its name with a sweep."""
+    path = Path(source)
+    try:
+        return path.suffix.lower() in _TABLE_SUFFIXES or (path.exists() and not path.is_dir())
+    except OSError:
+        return True
+
+
+def _joined(tables: list[pd.DataFrame], layout: Layout) -> pd.DataFrame:
+    filled = [table for table in tables if not table.empty]
+    if not filled:
+        return pd.DataFrame(columns=list(layout.columns))
+    return filled[0] if len(filled) == 1 else tidy(pd.concat(filled), layout)
