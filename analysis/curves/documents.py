@@ -7,8 +7,8 @@ from pydantic_core import from_json
 from analysis.errors import TableError
 from coref.metrics import COUNT_COLUMNS, f1_scores
 
-RESAMPLES = 300
-_ROWS_AT_ONCE = 32
+RESAMPLES = 200
+_ROWS_AT_ONCE = 24
 _GOLD = slice(3, None, 4)
 """The recall denominators. They depend on the key alone, and so identify a test set."""
 

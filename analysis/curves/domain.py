@@ -98,6 +98,8 @@ def _without_unfinished(rows: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     trials = rows.groupby(_TRIAL)
     ends = trials[["cycle", "spans"]].max()
     started = ends[ends["cycle"] > 0]
+    if started.empty:
+        return rows[:0]
     settings = started.groupby(["k", "m"])
     short = (started["cycle"] < settings["cycle"].transform("max")) & (
         started["spans"] < FAR_SHORT * settings["spans"].transform(statistics.median_low)

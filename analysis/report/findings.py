@@ -16,6 +16,7 @@ from analysis.curves.hours import (
 )
 from analysis.curves.standings import Standing, standings
 from analysis.curves.verdict import Verdict, verdict
+from analysis.names import counted
 
 _TARGET_SHARE = 0.75
 
@@ -56,6 +57,11 @@ def findings(domain: Domain, costs: AnnotationCosts, target: float | None) -> Fi
         notes.append(
             f"{names}: far fewer spans than the other settings, so it takes no part in the "
             "conclusion or the comparison at equal hours."
+        )
+    if any(setting.budget > best.best.spans for setting in entered):
+        notes.append(
+            f"The conclusion compares settings at {counted(best.best.spans, 'span')}, which all "
+            "of them reached. Each table uses its own setting's budget."
         )
     changes = scenarios(options, costs, hourly[0].option) if len(options) > 1 else []
     return Findings(domain, ranked, best, hourly, changes, target, notes)

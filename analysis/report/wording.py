@@ -52,7 +52,7 @@ def duration(hours: float) -> str:
     ('15 min', '3.1 h')
     """
     if not math.isfinite(hours):
-        return NO_VALUE
+        return "not reached" if hours > 0 else NO_VALUE
     return f"{60 * hours:.0f} min" if hours < 1 else f"{hours:,.1f} h"
 
 

@@ -116,13 +116,16 @@ class Sample:
         count = len(self)
         if count < 2:
             return Estimate(float(self.values[0]) if count else math.nan, count)
-        mean, seed_variance = float(self.values.mean()), float(self.values.var(ddof=1)) / count
+        mean = float(self.values.sum()) / count
+        seed_variance = _squares(self.values - mean) / (count - 1) / count
         if self.shifts is None:
             return Estimate(mean, count, seed_variance)
         # What differs from seed to seed on a document is in the seed variance already.
-        shifts = self.shifts - self.shifts.mean(axis=1, keepdims=True)
-        shared = shifts.mean(axis=0).var() - shifts.var(axis=0, ddof=1).mean() / count
-        document_variance = max(float(shared), 0) * self.documents / (self.documents - 1)
+        resamples = self.shifts.shape[1]
+        shifts = self.shifts - self.shifts.sum(axis=1, keepdims=True) / resamples
+        common = shifts.sum(axis=0) / count
+        shared = (_squares(common) - _squares(shifts - common) / (count - 1) / count) / resamples
+        document_variance = max(shared, 0) * self.documents / (self.documents - 1)
         return Estimate(mean, count, seed_variance, document_variance, self.documents)
 
 
@@ -130,3 +133,7 @@ def sample_of(seeds: np.ndarray, values: np.ndarray) -> Sample:
     """The sample of the values that are not NaN."""
     known = ~np.isnan(values)
     return Sample(seeds[known], values[known])
+
+
+def _squares(values: np.ndarray) -> float:
+    return float(np.vdot(values, values))

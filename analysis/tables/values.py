@@ -28,7 +28,8 @@ def refuse(column: pd.Series, wrong: pd.Series | np.ndarray, problem: str) -> No
 
 
 def texts(column: pd.Series) -> pd.Series:
-    return column.astype(object).where(column.notna(), "").astype(str).str.strip()
+    stripped = [str(value).strip() for value in column.to_numpy(object, na_value="")]
+    return pd.Series(stripped, index=column.index, name=column.name, dtype=object)
 
 
 def numbers(column: pd.Series, decimal_mark: str | None = None) -> pd.Series:
@@ -39,8 +40,8 @@ def numbers(column: pd.Series, decimal_mark: str | None = None) -> pd.Series:
     if pd.api.types.is_numeric_dtype(column):
         values = column.astype(float)
     else:
-        codes, distinct = pd.factorize(texts(column))
-        parsed = np.array([_number(text, decimal_mark) for text in distinct], dtype=float)
+        codes, distinct = pd.factorize(column.to_numpy(object, na_value=""))
+        parsed = np.array([_number(str(cell).strip(), decimal_mark) for cell in distinct])
         values = pd.Series(parsed[codes], index=column.index, name=column.name)
     refuse(column, np.isinf(values), "which is not a number")
     refuse(column, values < 0, "but cannot be negative")

@@ -33,8 +33,18 @@ app.command(
 app.command("sweeps.cli.al:al", name="al", help="Run an active-learning sweep.")
 app.command("sweeps.cli.status:status", name="status", help="List sweeps and their progress.")
 app.command("sweeps.cli.results:results", name="results", help="Show or export the results.")
-app.command("sweeps.cli.report:report", name="report", help="Write a one-page HTML report.")
-app.command("sweeps.cli.penalty:penalty", name="penalty", help="Print the penalty matrix.")
+app.command(
+    "sweeps.cli.report:report",
+    name="report",
+    help="Write a one-page report, with its figures and tables.\n\n"
+    "Example: `corefsweep report demo --span-seconds 20 --target-f1 55`",
+)
+app.command(
+    "sweeps.cli.penalty:penalty",
+    name="penalty",
+    help="Count how often each strategy significantly beats each other one.\n\n"
+    "Example: `corefsweep penalty demo --by domain`",
+)
 app.command("sweeps.cli.up:up", name="up", help="Serve a local Ray head and the MLflow UI.")
 app.command("sweeps.cli.up:ui", name="ui", help="Serve the MLflow UI.")
 

@@ -24,8 +24,6 @@ def penalty(
 ) -> None:
     """Print the penalty matrix: how often each strategy significantly beats each other one.
 
-    Example: `corefsweep penalty demo --by domain`
-
     Parameters
     ----------
     sources

@@ -23,8 +23,6 @@ def report(
 ) -> None:
     """Write a one-page report, with its figures and tables, and print the page's path.
 
-    Example: `corefsweep report demo --span-seconds 20 --target-f1 55`
-
     Parameters
     ----------
     sources

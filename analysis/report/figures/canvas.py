@@ -20,7 +20,7 @@ from matplotlib.ticker import MaxNLocator
 from analysis.report.palette import Look
 
 INK, MUTED, RULE = "#1d2430", "#5b6573", "#e4e7eb"
-DOTS_PER_INCH = 150
+_DOTS_PER_INCH = 150
 _LEGEND_ROW = 0.24
 _LONGEST_LABEL = 28
 _STYLE = {
@@ -41,12 +41,13 @@ _STYLE = {
     "grid.color": RULE,
     "xtick.color": MUTED,
     "ytick.color": MUTED,
+    "xtick.bottom": False,
     "xtick.major.size": 0,
+    "ytick.left": False,
     "ytick.major.size": 0,
     "lines.linewidth": 1.6,
     "lines.markersize": 4,
     "legend.frameon": False,
-    "pdf.fonttype": 42,
 }
 
 
@@ -105,15 +106,18 @@ def panels(
 
 
 def ruled(axes: Axes) -> None:
-    """Few ticks, and horizontal rules."""
+    """Few ticks, horizontal rules, and axis labels placed without measuring the ticks."""
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_locator(MaxNLocator(nbins=5, steps=np.array([1, 2, 5, 10])))
     axes.grid(axis="y")
+    width, height = axes.get_position().size * axes.figure.bbox.size / axes.figure.dpi
+    axes.xaxis.set_label_coords(0.5, -0.26 / height)
+    axes.yaxis.set_label_coords(-0.38 / width, 0.5)
 
 
 def render(figure: Figure) -> dict[str, bytes]:
     """The figure as `png` and `pdf`. The same figure always gives the same bytes."""
     png, pdf = io.BytesIO(), io.BytesIO()
-    figure.savefig(png, format="png", dpi=DOTS_PER_INCH, pil_kwargs={"compress_level": 3})
+    figure.savefig(png, format="png", dpi=_DOTS_PER_INCH, pil_kwargs={"compress_level": 2})
     figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
     return {"png": png.getvalue(), "pdf": pdf.getvalue()}

@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.patches import Polygon
 
 from analysis.curves.domain import Domain
 from analysis.curves.hours import AnnotationCosts
@@ -31,7 +32,7 @@ def learning_curves(domain: Domain, looks: dict[str, Look]) -> Figure:
     rows = -(-len(places) // columns)
     levels = _levels(domain)
     legend = [*_keys(domain.options, looks), *(_level_key(name) for name in levels)]
-    figure, grid = panels(rows, columns, legend, height=2.9 if rows == 1 else 2.1)
+    figure, grid = panels(rows, columns, legend, height=2.9 if rows == 1 else 2.1, gap=0.3)
     settings = {(setting.k, setting.m): setting for setting in domain.settings}
     drawn, heights = [], list(levels.values())
     for number, (axes, place) in enumerate(itertools.zip_longest(itertools.chain(*grid), places)):
@@ -44,6 +45,7 @@ def learning_curves(domain: Domain, looks: dict[str, Look]) -> Figure:
         below = places[number + columns :: columns]
         axes.set_xlabel("" if any(other in settings for other in below) else "Spans labelled")
         axes.set_ylabel("" if number % columns else "F1")
+        axes.tick_params(labelleft=number % columns == 0 or places[number - 1] not in settings)
         drawn.append(axes)
     _same_height(drawn, heights)
     return figure
@@ -79,6 +81,9 @@ def cost_curves(found: Findings, costs: AnnotationCosts, looks: dict[str, Look])
             fontsize=7.5,
             ncols=1 + len(keys) // 6,
             handlelength=3,
+            frameon=True,
+            edgecolor="white",
+            framealpha=0.9,
         )
         _finish(row[1], f"{short(leader)} at each k and m", levels)
     for axes in row:
@@ -101,7 +106,8 @@ def _draw(
     every = -(-len(steps) // _MOST_MARKERS)
     axes.plot(steps, mean, color=look.colour, marker=look.marker, linestyle=line, markevery=every)
     if band and len(option.seeds) > 1:
-        axes.fill_between(steps, low, high, color=look.colour, alpha=0.09, linewidth=0)
+        outline = np.column_stack([np.r_[steps, steps[::-1]], np.r_[low, high[::-1]]])
+        axes.add_artist(Polygon(outline, color=look.colour, alpha=0.07, linewidth=0))
     return mean
 
 

@@ -1,0 +1,72 @@
+"""The report's speed and its statistics' error rates, on made-up tables with a known truth.
+
+Run from the repository's root: python -m benchmarks.report speed|coverage
+"""
+
+import resource
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pandas as pd
+
+from analysis.names import BUILT_IN
+from tests.analysis import simulations, synthetic
+
+REPEATS = 2000
+
+
+def speed() -> None:
+    large = synthetic.sweep(
+        domains=[f"domain-{number}" for number in range(13)],
+        gains={name: 0.12 - 0.015 * rank for rank, name in enumerate(BUILT_IN)},
+        ks=(10, 20, 50),
+        ms=("1", "5", "all"),
+        seeds=6,
+        cycles=17,
+        documents=10,
+    )
+    _time("tiny sweep", synthetic.sweep(documents=10))
+    _time("13 domains, 9 settings", large.drop(columns="document_counts"))
+    _time("the same, with counts for 10 documents", large)
+
+
+def _time(name: str, table: pd.DataFrame) -> None:
+    """The whole command in a new process: imports, reading the file, and writing the report."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "results.csv")
+        table.to_csv(path, index=False)
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        command = [Path(sys.executable).with_name("corefsweep"), "report", path, "-o", folder]
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    print(f"{name}: {len(table):,} rows, {seconds:.1f} CPU-seconds, {after.ru_maxrss >> 10} MiB")
+
+
+def coverage() -> None:
+    for seeds in (3, 5):
+        ours, percentile = simulations.seed_coverage(REPEATS, seeds)
+        print(f"{seeds} seeds: covers {ours:.1%}; percentile bootstrap {percentile:.1%}")
+    for spreads in ((1, 3, 2), (1, 0, 2), (0.2, 3, 0.5)):
+        ours, plain = simulations.document_coverage(REPEATS, 5, 10, spreads)
+        print(f"10 documents, spreads {spreads}: covers {ours:.1%}; seeds alone {plain:.1%}")
+    for name, truths in {
+        "8 equal": [0] * 8,
+        "24 equal": [0] * 24,
+        "1 of 8 far ahead": [4] + [0] * 7,
+    }.items():
+        ours, plain, bias, plain_bias = simulations.winner_coverage(REPEATS, 5, truths)
+        print(f"winner of {name}: covers {ours:.1%}, bias {bias:+.2f} sd; ", end="")
+        print(f"plain {plain:.1%}, {plain_bias:+.2f} sd")
+    ours, plain = simulations.false_claims(REPEATS, 5, 8)
+    print(f"any of 8 equal strategies called behind: {ours:.1%}; uncorrected {plain:.1%}")
+    for paired in (True, False):
+        print(f"penalty wins of equals, {paired=}: {simulations.false_wins(20_000, 5, paired):.1%}")
+
+
+if __name__ == "__main__":
+    parts = {"speed": speed, "coverage": coverage}
+    for part in sys.argv[1:] or parts:
+        parts[part]()

@@ -1,0 +1,87 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from analysis.statistics.estimates import Estimate, Sample
+from analysis.statistics.selection import pick_winner, ranking
+from analysis.statistics.testing import holm, paired_tests, unpaired_tests
+from tests.analysis import simulations
+
+
+def sample(values, seeds=None):
+    return Sample(np.array(seeds or range(len(values))), np.array(values, dtype=float))
+
+
+def test_t_tests_agree_with_scipy_when_seeds_are_missing():
+    first, second = np.random.default_rng(0).normal(size=(2, 20, 6))
+    first[::2, 0] = second[::3, 1] = np.nan
+    for ours, theirs in ((paired_tests, stats.ttest_rel), (unpaired_tests, stats.ttest_ind)):
+        expected = theirs(first, second, axis=1, nan_policy="omit").pvalue
+        assert ours(first, second).p == pytest.approx(expected)
+
+
+def test_holm_steps_down_and_never_decreases():
+    assert holm(np.array([0.04, 0.005, 0.011, 0.01, 0.9])) == pytest.approx(
+        [0.08, 0.025, 0.04, 0.04, 0.9]
+    )
+
+
+def test_a_seed_interval_is_students():
+    values = [0.02, 0.05, 0.01, 0.04, 0.00]
+    estimate, expected = sample(values).estimate, stats.ttest_1samp(values, 0)
+    assert (estimate.low, estimate.high) == pytest.approx(tuple(expected.confidence_interval()))
+    assert estimate.p == pytest.approx(expected.pvalue)
+    assert estimate.chance_positive == pytest.approx(stats.t.cdf(expected.statistic, 4))
+
+
+def test_p_is_the_level_at_which_the_interval_touches_zero():
+    margin = np.hypot(2.776445 * 0.01, 2.262157 * 0.02)  # t at 4 and at 9 degrees of freedom
+    assert Estimate(margin, 5, 0.01**2, 0.02**2, documents=10).p == pytest.approx(0.05, rel=1e-4)
+
+
+def test_differences_pair_on_shared_seeds():
+    difference = sample([1, 2, 3], [0, 1, 2]) - sample([10, 20, 30], [1, 2, 7])
+    assert (difference.seeds.tolist(), difference.values.tolist()) == ([1, 2], [-8, -17])
+
+
+@pytest.mark.parametrize(("effect", "textbook"), [(0.5, 34), (1.0, 10)])
+def test_seeds_needed_match_the_power_tables(effect, textbook):
+    assert Estimate(effect, 4, seed_variance=1 / 4).seeds_needed(0.05) == textbook
+
+
+def test_no_number_of_seeds_makes_up_for_few_documents():
+    assert Estimate(1, 5, 0.2, document_variance=1, documents=10).seeds_needed(0.05) == np.inf
+
+
+def test_an_option_gains_nothing_from_running_on_easy_seeds_only():
+    everywhere, easy_only = sample([0.8, 0.8, 0.3, 0.3]), sample([0.7, 0.7])
+    assert ranking([easy_only, everywhere]) == [1, 0]
+
+
+def test_a_win_owed_to_one_seed_is_discounted():
+    samples = [sample([9, 0, 0]), sample([2, 2, 2])]
+    winner = pick_winner(samples, samples)
+    assert (winner.index, winner.observed, winner.contenders) == (0, 3, (1,))
+    assert winner.held_out == pytest.approx((2 + 0 + 0) / 3)
+
+
+def test_intervals_cover_where_a_percentile_bootstrap_does_not():
+    ours, percentile = simulations.seed_coverage(1000, seeds=5)
+    assert 0.93 < ours < 0.97
+    assert percentile < 0.88
+
+
+@pytest.mark.parametrize("spreads", [(1, 3, 2), (1, 0, 2), (0.2, 3, 0.5)])
+def test_intervals_cover_with_document_noise(spreads):
+    assert 0.925 < simulations.document_coverage(600, 5, 10, spreads)[0] < 0.985
+
+
+def test_the_winners_interval_allows_for_its_selection():
+    ours, plain, bias, plain_bias = simulations.winner_coverage(400, 5, [0] * 8)
+    assert ours > 0.93 > plain
+    assert abs(bias) < 0.12 < 0.5 < plain_bias
+
+
+def test_equal_strategies_are_seldom_called_apart():
+    corrected, uncorrected = simulations.false_claims(200, 5, 6)
+    assert corrected < 0.07 < 0.15 < uncorrected
