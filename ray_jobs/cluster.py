@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import sys
 import warnings
 from collections.abc import Iterator, Mapping
@@ -44,13 +45,18 @@ def live_nodes() -> list[Node]:
 
 
 def addable_nodes() -> list[Node]:
-    """One node of each kind that the autoscaler may add."""
-    # Ray's public interface reports the nodes that exist, but not the autoscaler's limits.
-    from ray._private.state import state
-
-    config = state.get_cluster_config()
-    groups = config.node_group_configs if config else ()
-    return [dict(group.resources) for group in groups if group.max_count]
+    """One node of each kind that the autoscaler may add. Ray does not tell a driver these."""
+    setting = os.environ.get("COREFSWEEP_AUTOSCALING", "")
+    nodes: list[Node] = []
+    for kind in filter(str.strip, setting.upper().split(";")):
+        amounts = [re.fullmatch(r"\s*(CPU|GPU)\s*=\s*(\d+)\s*", part) for part in kind.split(",")]
+        if not all(amounts):
+            raise ClusterError(
+                f"COREFSWEEP_AUTOSCALING is {setting!r}; write each kind of node as CPU=8,GPU=1, "
+                "with ; between kinds"
+            )
+        nodes.append({amount[1]: float(amount[2]) for amount in amounts if amount})
+    return nodes
 
 
 @contextmanager

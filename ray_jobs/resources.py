@@ -63,6 +63,7 @@ def allocate(resources: Resources, nodes: Sequence[Node]) -> Allocation:
         sizes = {f"{node.get('CPU', 0):g} cores and {node.get('GPU', 0):g} GPUs" for node in nodes}
         raise ClusterError(
             f"each trial asks for {allocation}, which no node can give: the cluster's nodes have "
-            f"{'; '.join(sorted(sizes))}. Add a node, or change `device` or `cpus_per_trial`"
+            f"{'; '.join(sorted(sizes))}. Add a node, change `device` or `cpus_per_trial`, or "
+            "name the nodes that an autoscaler can add in COREFSWEEP_AUTOSCALING"
         )
     return allocation

@@ -100,7 +100,7 @@ def _flag_domain(flag: str, known: Sequence[Domain]) -> Domain:
         name, corpus = "", flag
     for domain in known:
         if (name or _stem(corpus)).lower() == (domain.name or _stem(domain.corpus)).lower():
-            return domain.model_copy(update={"corpus": corpus})
+            return domain.model_copy(update={"corpus": corpus, "name": domain.name or name or None})
     return _validate(Domain, {"corpus": corpus, "name": name or None})
 
 

@@ -1,0 +1,1 @@
+from tests.ray_jobs.toys import store  # noqa: F401

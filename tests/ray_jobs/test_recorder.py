@@ -1,0 +1,135 @@
+"""Opening a sweep: what it mends, what it sets aside, and whom it waits for."""
+
+import errno
+import shutil
+import threading
+import time
+from pathlib import Path
+
+import pytest
+
+from ray_jobs.errors import TrackingError
+from ray_jobs.tracking import layout, lease, recorder
+from ray_jobs.tracking import store as stores
+from ray_jobs.tracking.reader import read_sweep
+from ray_jobs.tracking.recorder import describe_changes, recording
+from ray_jobs.tracking.writer import Writer
+from tests.ray_jobs.toys import describe, state, steps
+
+A, B = describe("a"), describe("b")
+
+
+def record(*states, planned=()):
+    with recording("sweep", [*(each.description for each in states), *planned]) as sweep:
+        for each in states:
+            sweep.write(each)
+        sweep.flush()
+        return sweep.sweep
+
+
+def refuse(*arguments, **options):
+    raise ConnectionError("refused")
+
+
+def test_results_that_were_never_delivered_arrive_with_the_next_launch(store, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(Writer, "deliver", refuse)
+        patch.setattr(recorder, "OUTAGE_PATIENCE_SECONDS", 0)
+        patch.setattr(recorder, "_EXIT_PATIENCE_SECONDS", 0)
+        with pytest.raises(TrackingError, match="run the same command to deliver"):
+            record(state(A), state(B, 2, "RUNNING"))
+    assert read_sweep("sweep").progress == (0, 2)
+    (lease.sweep_folder("sweep") / "damaged.json").write_text('{"descrip')
+    with recording("sweep", [A, B]) as sweep:
+        assert {run.name: run.status for run in sweep.sweep.runs} == {
+            "a": "FINISHED",
+            "b": "KILLED",
+        }
+        assert sweep.history(B.identity) == steps(2)
+    assert not list(lease.sweep_folder("sweep").glob("*.json"))
+
+
+def test_a_full_disk_does_not_stop_delivery(store, monkeypatch):
+    write_text = Path.write_text
+
+    def write_half(path, text, **options):
+        write_text(path, text[: len(text) // 2], **options)
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(Path, "write_text", write_half)
+    assert record(state(A)).is_finished(A.identity)
+    assert [path.name for path in lease.sweep_folder("sweep").iterdir()] in (["lock"], [])
+
+
+def test_runs_left_running_are_marked_killed(store):
+    record(state(A, 1, "RUNNING"))
+    record(planned=[B])
+    assert [run.status for run in read_sweep("sweep").runs] == ["KILLED"]
+
+
+def test_a_lost_checkpoint_means_computing_again_without_repeating_a_step(store, tmp_path):
+    (run,) = record(state(A, 2, "RUNNING")).runs
+    shutil.rmtree(tmp_path / "home" / "artifacts")
+    later = tuple(step.model_copy(update={"time": 99}) for step in steps(3))
+    with recording("sweep", [A]) as sweep:
+        assert sweep.history(A.identity) == ()
+        sweep.write(state(A).model_copy(update={"steps": later}))
+        sweep.flush()
+    assert sorted(m.step for m in store.get_metric_history(run.run_id, "f1")) == [0, 10, 20]
+
+
+def test_changed_conditions_set_old_cells_aside_until_they_hold_again(store):
+    unrelated = describe("unrelated", conditions={"other data": "x"})
+    sweep = record(state(A), state(B), state(unrelated))
+    changed = describe("a", conditions={"the model": "second"})
+    assert changed.identity != A.identity
+    assert describe_changes(sweep, [A, describe("new")]) == ""
+    assert "the model. 2 earlier cells" in describe_changes(sweep, [changed])
+    sweep = record(state(changed))
+    assert {run.identity for run in sweep.runs} == {changed.identity, unrelated.identity}
+    assert sweep.progress == (2, 2)
+    sweep = record(planned=[A, describe("new")])
+    assert {run.identity for run in sweep.runs} == {A.identity, B.identity, unrelated.identity}
+    assert sweep.progress == (3, 4)
+
+
+def test_a_launch_on_another_machine_is_waited_for_until_its_lease_stops_changing(
+    store, monkeypatch
+):
+    experiment = record(planned=[A]).experiment_id
+    monkeypatch.setattr(lease, "_POLL_SECONDS", 0.02)
+    store.set_experiment_tag(experiment, layout.DRIVER, f"elsewhere 0123 {time.time()}")
+    assert lease.is_live("sweep", read_sweep("sweep").driver)
+    second = threading.Thread(target=record, args=[state(A)])
+    second.start()
+    second.join(1)
+    assert read_sweep("sweep").progress == (0, 1)
+    monkeypatch.setattr(lease, "EXPIRY_SECONDS", 0.1)
+    second.join(120)
+    assert read_sweep("sweep").progress == (1, 1)
+    assert read_sweep("sweep").driver == ""
+
+
+def test_a_deleted_experiment_is_explained(store):
+    store.delete_experiment(record(planned=[A]).experiment_id)
+    with pytest.raises(TrackingError, match="was deleted"):
+        record(planned=[A])
+
+
+def test_an_unknown_sweep_gets_a_suggestion(store):
+    record(planned=[A])
+    with pytest.raises(TrackingError, match="did you mean 'sweep'"):
+        read_sweep("sweeep")
+
+
+def test_a_damaged_store_is_a_clear_error(tmp_path, monkeypatch):
+    (tmp_path / "mlflow.db").write_text("not a database, whatever its name says" * 10)
+    monkeypatch.setenv("COREFSWEEP_HOME", str(tmp_path))
+    monkeypatch.setattr(stores, "_RETRY_SECONDS", ())
+    with pytest.raises(TrackingError, match="not a database"):
+        read_sweep("sweep")
+
+
+def test_a_password_is_never_shown(monkeypatch):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", "postgresql://me:p@ss@127.0.0.1/db")
+    assert stores.shown_uri() == "postgresql://me:***@127.0.0.1/db"

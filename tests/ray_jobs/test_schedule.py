@@ -1,0 +1,100 @@
+from ray_jobs.progress import Progress
+from ray_jobs.schedule import MAX_DEATHS, Schedule
+from ray_jobs.timings import Timings
+from tests.ray_jobs.toys import Toy, describe, steps
+
+
+class Ledger:
+    def __init__(self, histories=None):
+        self.histories = histories or {}
+        self.latest = {}
+
+    def history(self, identity):
+        return self.histories.get(identity, ())
+
+    def write(self, state):
+        self.latest[state.description.name] = state
+
+
+def scheduled(*descriptions, histories=None):
+    ledger = Ledger(histories)
+    return Schedule([Toy(d) for d in descriptions], ledger, Progress(descriptions)), ledger
+
+
+def test_a_retry_goes_first_with_the_stored_and_the_new_steps():
+    first, second = describe("first"), describe("second")
+    schedule, ledger = scheduled(first, second, histories={first.identity: steps(1)})
+    assert schedule.take()[1] == steps(1)
+    schedule.stepped(first.identity, steps(2)[1], {})
+    schedule.lost(first.identity, "killed")
+    cell, history, _ = schedule.take()
+    assert (cell.description, history) == (first, steps(2))
+    assert ledger.latest["first"].status == "RUNNING"
+
+
+def test_only_deaths_without_progress_fail_a_cell():
+    cell = describe("cell")
+    schedule, ledger = scheduled(cell)
+    for step in steps(2 * MAX_DEATHS):
+        schedule.take()
+        schedule.stepped(cell.identity, step, {})
+        schedule.lost(cell.identity, "preempted")
+    for _ in range(MAX_DEATHS - 1):
+        assert not schedule.is_settled
+        schedule.take()
+        schedule.lost(cell.identity, "out of memory")
+    assert schedule.is_settled
+    assert ledger.latest["cell"].status == "FAILED"
+    assert "out of memory" in ledger.latest["cell"].traceback
+
+
+def test_children_wait_for_their_parent_and_get_its_steps():
+    parent, earlier = describe("parent"), describe("finished earlier")
+    child = describe("child", parent=parent.identity)
+    late = describe("late child", parent=earlier.identity)
+    schedule, _ = scheduled(child, parent, late, histories={earlier.identity: steps(3)})
+    assert schedule.take()[0].description == parent
+    assert schedule.take()[1:] == ((), steps(3))
+    assert schedule.take() is None
+    schedule.stepped(parent.identity, steps(1)[0], {})
+    schedule.ended(parent.identity)
+    assert schedule.take() == (Toy(child), (), steps(1))
+
+
+def test_a_failed_parent_fails_its_children():
+    parent = describe("parent")
+    schedule, ledger = scheduled(parent, describe("child", parent=parent.identity))
+    schedule.take()
+    schedule.ended(parent.identity, "ValueError: no")
+    assert schedule.is_settled
+    assert ledger.latest["child"].traceback == "its parent, parent, failed"
+
+
+def test_an_interruption_marks_started_cells_and_no_others():
+    cells = [describe(name) for name in ("done", "running", "queued")]
+    schedule, ledger = scheduled(*cells)
+    for _ in cells:
+        schedule.take()
+    schedule.started(cells[0].identity)
+    schedule.started(cells[1].identity)
+    schedule.ended(cells[0].identity)
+    schedule.interrupt()
+    statuses = {name: state.status for name, state in ledger.latest.items()}
+    assert statuses == {"done": "FINISHED", "running": "KILLED"}
+
+
+def test_time_left_comes_from_the_most_similar_steps():
+    def trial(strategy):
+        return describe(strategy, params={"domain": "d", "strategy": strategy}, expected_steps=10)
+
+    slow, unseen, other = trial("slow"), trial("unseen"), describe("other", kind="ceiling")
+    timings = Timings()
+    timings.add("toy", slow.params, [30, 30])
+    timings.add("toy", trial("quick").params, [6, 6])
+    progress = Progress(
+        [slow, unseen, other], done=4, steps_done={slow.identity: 2}, timings=timings
+    )
+    progress.started(slow.identity)
+    progress.started(unseen.identity)
+    assert progress.seconds_left() == (8 * 30 + 10 * 18, 1)
+    assert progress.line() == "4/7 cells done, 2 running, about 4 min left, plus 1 not yet timed"

@@ -1,0 +1,46 @@
+"""Cells and states that cost nothing, and a store to put them in."""
+
+import shutil
+from dataclasses import dataclass
+
+import pytest
+
+from ray_jobs.cells import CellState, Description, Step
+from ray_jobs.tracking.store import open_store
+
+
+@pytest.fixture
+def store(tmp_path, tmp_path_factory, monkeypatch):
+    """A new home with an empty MLflow database. Creating one takes seconds, so it is a copy."""
+    template = tmp_path_factory.getbasetemp() / "empty-store"
+    if not template.exists():
+        monkeypatch.setenv("COREFSWEEP_HOME", str(template))
+        open_store()
+    (tmp_path / "home").mkdir()
+    shutil.copy(template / "mlflow.db", tmp_path / "home")
+    monkeypatch.setenv("COREFSWEEP_HOME", str(tmp_path / "home"))
+    return open_store()
+
+
+def describe(name, **fields):
+    defaults = {"kind": "toy", "params": {"name": name}, "conditions": {"the model": "first"}}
+    return Description(name=name, **defaults | fields)
+
+
+def steps(count):
+    return tuple(
+        Step(
+            position=10 * n, metrics={"f1": n / 7, "seconds": 2.0}, checkpoint={"n": n}, time=n + 1
+        )
+        for n in range(count)
+    )
+
+
+def state(description, count=3, status="FINISHED", **fields):
+    return CellState(description=description, status=status, steps=steps(count), **fields)
+
+
+@dataclass
+class Toy:
+    description: Description
+    needs: tuple = ()
