@@ -1,8 +1,8 @@
 """Validated settings for encoders, models, training and active learning. Imports no torch."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveInt, model_validator
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt
 
 Mask = Literal["full", "masked"]
 
@@ -16,6 +16,8 @@ class Settings(BaseModel):
 class EncoderSettings(Settings):
     name: str = "FacebookAI/roberta-base"
     """A Hugging Face model name, or a folder."""
+    revision: str | None = None
+    """The hub's commit, or a hash of the folder. A saved model always has one."""
     layers: tuple[PositiveInt, ...] = ()
     """The layers whose outputs are concatenated. Left out, they follow from the depth."""
     window: int = Field(512, ge=16)
@@ -29,18 +31,67 @@ class EncoderSettings(Settings):
 class ModelSettings(Settings):
     architecture: Literal["icoref", "c2f"] = "icoref"
     encoder: EncoderSettings = EncoderSettings()
+    max_span_width: PositiveInt = 30
+    shortlist_per_word: float = Field(1.0, gt=0)
+    """Spans that pass the quick boundary scorer and get a full mention score."""
+    candidates_per_word: float = Field(0.4, gt=0)
+    max_entities: PositiveInt = 100
+    """ICoref evicts an entity when it would hold more than this."""
+    max_antecedents: PositiveInt = 50
+    """Antecedents of a span that get a full pair score in C2F and in `li-clust-ent`."""
+    context_layers: int = Field(1, ge=0)
+    word_size: PositiveInt = 256
+    span_size: PositiveInt = 256
+    link_size: PositiveInt = 128
+    pair_size: PositiveInt = 64
 
 
 class TrainingSettings(Settings):
     """Training on fully labelled documents: a source model, or a domain's ceiling."""
 
-    epochs: PositiveInt = 12
+    epochs: PositiveInt = 8
+    learning_rate: float = Field(2.5e-3, gt=0)
+    linker_learning_rate: float = Field(5e-3, gt=0)
+    schedule: Literal["linear", "constant"] = "linear"
+    weight_decay: float = Field(0.05, ge=0)
+    dropout: float = Field(0.15, ge=0, lt=1)
+    clip: float = Field(10.0, gt=0)
+    patience: PositiveInt | None = None
+    """Stop after this many epochs with no gain on the dev set, and keep the best."""
+    encoder_layers: Annotated[int, Field(ge=0)] | Literal["all"] = 0
+    """How many of the encoder's top layers are trained. `all` includes the embeddings."""
+    encoder_learning_rate: float = Field(1e-5, gt=0)
 
 
 class FineTuning(Settings):
     """How a cycle turns the source model and the labels so far into the next model."""
 
     method: Literal["adapt", "threshold", "gradient"] = "adapt"
+    """`adapt` refits the last layers near the source's weights. `threshold`, the control, moves
+    only the mention threshold. `gradient` trains everything, as the paper does."""
+    mention_freedom: float = Field(1.0, ge=0)
+    """For `adapt`: scales how far the mention scorer may move. At 0 only its threshold does."""
+    link_freedom: float = Field(1.0, ge=0)
+    """For `adapt`: scales how far the pair scorer may move."""
+    training: TrainingSettings = TrainingSettings()
+    """For `gradient` only."""
+
+
+PAPER_FINE_TUNING = FineTuning(
+    method="gradient",
+    training=TrainingSettings(
+        epochs=50,
+        patience=10,
+        dropout=0.4,
+        clip=10.0,
+        learning_rate=1e-4,
+        linker_learning_rate=1e-4,
+        schedule="constant",
+        weight_decay=0.0,
+        encoder_layers="all",
+    ),
+)
+"""Appendix A.2. It gives no rate of its own for the encoder, which keeps the default."""
 
 
 class TrialSettings(Settings):

@@ -1,4 +1,5 @@
 import os
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -27,3 +28,30 @@ def mirror():
     if not folder:
         pytest.skip("set COREFSWEEP_MIRROR to a folder that holds the corpora")
     return Path(folder).absolute()
+
+
+@pytest.fixture(scope="session")
+def train_small(corefsweep_home, tmp_path_factory):
+    """Trains a model over MiniLM on the sample quiz questions, in seconds, and gives its file."""
+    from coref.corpora import load_corpus
+    from coref.models.store import Origin, save_model
+    from coref.settings import EncoderSettings, ModelSettings, TrainingSettings
+    from coref.training.supervised import new_model, train_on_gold
+
+    @cache
+    def train(architecture):
+        encoder = EncoderSettings(name="sentence-transformers/all-MiniLM-L6-v2")
+        settings = ModelSettings(architecture=architecture, encoder=encoder)
+        documents = load_corpus("sample-quiz").split(0).pool
+        model = new_model(settings, documents, seed=0, device="cpu")
+        model = train_on_gold(model, documents, TrainingSettings(epochs=12), seed=0)
+        path = tmp_path_factory.mktemp("model") / f"{architecture}.safetensors"
+        save_model(model, path, Origin(trained_on="sample-quiz"))
+        return path
+
+    return train
+
+
+@pytest.fixture(scope="session")
+def small_model(train_small):
+    return train_small("icoref")

@@ -1,0 +1,29 @@
+"""Scores predictions: the only holder of the evaluation documents' gold clusters."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from coref.active.records import Evaluation
+from coref.document import Cluster, Document
+from coref.metrics import count, f1_scores
+
+
+class Evaluator:
+    def __init__(self, documents: Sequence[Document], singletons: bool) -> None:
+        self.texts = tuple(document.text for document in documents)
+        self._keys = [document.clusters for document in documents]
+        self._singletons = singletons
+
+    def score(self, predictions: Sequence[Sequence[Cluster]]) -> Evaluation:
+        pairs = list(zip(self._keys, predictions, strict=True))
+        counts = {rule: np.array([count(*pair, rule) for pair in pairs]) for rule in (True, False)}
+        by_rule = {rule: f1_scores(rows.sum(0)) for rule, rows in counts.items()}
+        scores = by_rule[self._singletons] | {
+            "f1_with_singletons": by_rule[True]["f1"],
+            "f1_without_singletons": by_rule[False]["f1"],
+        }
+        return Evaluation(
+            scores={name: float(value) for name, value in scores.items()},
+            document_counts=counts[self._singletons].tolist(),
+        )

@@ -1,0 +1,118 @@
+"""Finds an encoder's files, and pins down which weights they are. Imports no torch."""
+
+import hashlib
+import json
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from coref.errors import ModelError
+from coref.settings import EncoderSettings
+from coref.storage import digest
+
+_TOKENIZER_FILES = ["*config.json", "tokenizer.json", "*token*.json", "vocab.*", "merges.txt"]
+_FILES = [*_TOKENIZER_FILES, "*.model", "model*.safetensors*"]
+
+
+def fetch_encoder(settings: EncoderSettings) -> Path:
+    """The encoder's folder. The hub is contacted only for files that are not here yet."""
+    folder = _folder(settings.name, settings.revision)
+    if settings.revision and _is_folder(settings.name) and settings.revision != _hash(folder):
+        raise ModelError(
+            f"the encoder in {settings.name} has changed since the model was trained on it; "
+            "restore it, or train the model again"
+        )
+    return folder
+
+
+def resolve(settings: EncoderSettings) -> EncoderSettings:
+    """The same encoder with nothing left open: its revision, its layers and a window that fits."""
+    folder = fetch_encoder(settings)
+    config = _config(folder)
+    depth = _first(config, "num_hidden_layers", "n_layers", "n_layer", "num_layers")
+    layers = sorted(set(settings.layers or ((depth + 1) // 2, (3 * depth + 3) // 4)))
+    if layers[-1] > depth:
+        raise ModelError(f"{settings.name} has {depth} layers, so there is no layer {layers[-1]}")
+    # RoBERTa and its kin spend two of their positions on padding.
+    positions = config.get("max_position_embeddings") or config.get("n_positions") or 2**20
+    local = _is_folder(settings.name)
+    return settings.model_copy(
+        update={
+            "name": str(folder) if local else settings.name,
+            "revision": _hash(folder) if local else folder.name,
+            "layers": tuple(layers),
+            "window": min(settings.window, positions - positions % 8),
+        }
+    )
+
+
+def feature_size(settings: EncoderSettings) -> int:
+    config = _config(fetch_encoder(settings))
+    return len(resolve(settings).layers) * _first(config, "hidden_size", "dim", "n_embd", "d_model")
+
+
+def _is_folder(name: str) -> bool:
+    return Path(name).expanduser().is_dir()
+
+
+def _is_complete(folder: Path) -> bool:
+    weights = [*folder.glob("*.safetensors"), *folder.glob("pytorch_model*.bin")]
+    return bool(weights) and (folder / "config.json").is_file()
+
+
+def _folder(name: str, revision: str | None) -> Path:
+    folder = Path(name).expanduser().absolute() if _is_folder(name) else _download(name, revision)
+    if not _is_complete(folder):
+        raise ModelError(f"{name} is not a Hugging Face encoder: it lacks config.json or weights")
+    return folder
+
+
+@cache
+def _download(name: str, revision: str | None) -> Path:
+    from huggingface_hub import snapshot_download, try_to_load_from_cache
+
+    def download(patterns: list[str]) -> Path:
+        return Path(
+            snapshot_download(
+                name, revision=revision, allow_patterns=patterns, ignore_patterns=["*/*"]
+            )
+        )
+
+    try:
+        config = try_to_load_from_cache(name, "config.json", revision=revision)
+        if isinstance(config, str) and _is_complete(Path(config).parent):
+            return Path(config).parent
+        folder = download(_FILES)
+        # Older models have only this format, which torch reads without running its pickle.
+        return folder if _is_complete(folder) else download(["pytorch_model*.bin*"])
+    except Exception as error:  # The hub's client raises its own types, and its HTTP library's.
+        cause = str(error).strip().partition("\n")[0]
+        raise ModelError(
+            f"cannot get the encoder {name!r} ({cause}). Check the name and the network, "
+            "or give a folder that holds the encoder"
+        ) from error
+
+
+def _config(folder: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads((folder / "config.json").read_bytes()))
+    except (TypeError, ValueError) as error:
+        raise ModelError(f"{folder / 'config.json'} is not a valid config: {error}") from error
+
+
+def _first(config: dict[str, Any], *keys: str) -> int:
+    for key in keys:
+        if key in config:
+            return int(config[key])
+    raise ModelError(f"the encoder's config.json has no {keys[0]}")
+
+
+def _hash(folder: Path) -> str:
+    files = {file for pattern in [*_FILES, "*.bin"] for file in folder.glob(pattern)}
+    return digest([_file_hash(file, file.stat().st_mtime_ns) for file in sorted(files)])
+
+
+@cache
+def _file_hash(path: Path, modified: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,68 @@
+"""C2F: a bilinear score picks each mention's likely antecedents, and the pair scorer decides."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import nn
+
+from coref.models.linker import NEW, Linker, Options, chunks
+from coref.models.spans import IMPOSSIBLE, Spans
+from coref.settings import ModelSettings
+
+REACH = 2048
+"""An antecedent is at most this many mentions back, which bounds the memory."""
+
+
+@dataclass(frozen=True)
+class Recent:
+    """The last mentions of a document, and how many came before them."""
+
+    mentions: Spans | None = None
+    forgotten: int = 0
+
+
+class C2F(Linker):
+    def __init__(self, settings: ModelSettings) -> None:
+        super().__init__(settings)
+        self.coarse = nn.Linear(settings.link_size, settings.link_size)
+        self.coarse_distance = nn.Parameter(torch.tensor(-0.5))
+
+    def start(self, documents: int) -> list[Recent]:
+        return [Recent()] * documents
+
+    def link(
+        self, blocks: Sequence[Spans], memory: list[Recent]
+    ) -> tuple[list[list[int]], list[Recent]]:
+        linked, after = [], []
+        for block, recent in zip(blocks, memory, strict=True):
+            mentions = Spans.concatenate([recent.mentions, block]) if recent.mentions else block
+            antecedents: list[int] = []
+            for options in self.antecedent_options(block, mentions):
+                choices = nn.functional.pad(options.mention + recent.forgotten, (1, 0), value=NEW)
+                best = options.with_new().argmax(1, keepdim=True)
+                antecedents += choices.gather(1, best)[:, 0].tolist()
+            linked.append(antecedents)
+            excess = max(0, len(mentions) - REACH)
+            after.append(Recent(mentions[excess:], recent.forgotten + excess))
+        return linked, after
+
+    def options(
+        self, spans: Spans, mentions: Spans, antecedents: Sequence[int]
+    ) -> Iterator[Options]:
+        return self.antecedent_options(spans, mentions)
+
+    def antecedent_options(self, spans: Spans, mentions: Spans) -> Iterator[Options]:
+        queries = self.queries(spans, torch.searchsorted(mentions.order, spans.order))
+        entities = self.lone_entities(mentions)
+        size = self.settings.link_size
+        for chunk in chunks(queries):
+            reach = slice(max(0, int(chunk.rank.min()) - REACH), int(chunk.rank.max()))
+            distance = chunk.rank[:, None] - entities.rank[reach]  # [spans, mentions in reach]
+            coarse = self.coarse(chunk.vector[:, :size]) @ mentions.vector[reach].T / size**0.5
+            coarse = coarse + self.coarse_distance * distance.clamp(min=1).log()
+            coarse = coarse.masked_fill((distance < 1) | (distance > REACH), IMPOSSIBLE)
+            coarse, kept = coarse.topk(min(self.settings.max_antecedents, coarse.shape[1]))
+            mention = (kept + reach.start).masked_fill(coarse == IMPOSSIBLE, NEW)
+            fine = self.score_options(chunk, entities, mention)
+            yield Options(fine.scores + coarse, mention, fine.evidence)

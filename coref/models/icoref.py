@@ -1,0 +1,146 @@
+"""ICoref: each mention in turn joins its best entity, or starts one (appendix A.1).
+
+`link` makes the decisions, for many documents in step. `options` takes the decisions as given,
+which lets it build every state that an entity passes through at once.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import torch
+from torch import Tensor, nn
+
+from coref.models import clues
+from coref.models.linker import NEW, Entities, Linker, Options, chunks, entity_numbers
+from coref.models.spans import IMPOSSIBLE, Spans
+from coref.settings import ModelSettings
+
+
+@dataclass(frozen=True)
+class Memory:
+    entities: Entities  # [documents, max_entities]; a slot of size 0 is free
+    mentions: Tensor  # [documents] how many each has had
+
+
+Count = TypeVar("Count", int, Tensor)
+
+
+def keep_priority(rank: Count, size: Count) -> Count:
+    """A full memory evicts its lowest entity: the stalest, with a bounded credit for size."""
+    return rank + 512 - 4096 // (size + 7)
+
+
+class ICoref(Linker):
+    def __init__(self, settings: ModelSettings) -> None:
+        super().__init__(settings)
+        # Each dimension has its own gate. They start from averaging all of an entity's mentions
+        # to following its latest one.
+        size = settings.link_size + settings.pair_size
+        averaging = torch.arange(size) % 4 / 3
+        self.gate = nn.Linear(settings.link_size, size)
+        self.gate.bias = nn.Parameter(2 * averaging - 2)
+        self.gate_size = nn.Parameter(averaging)
+
+    def start(self, documents: int) -> Memory:
+        settings, weight = self.settings, self.output.weight
+        shape = (documents, settings.max_entities)
+        vector = weight.new_zeros(*shape, settings.link_size + settings.pair_size)
+        place, rank, size, strings = (
+            weight.new_zeros(*shape, *more, dtype=torch.long)
+            for more in ([6], [], [], [clues.FILTER_CELLS])
+        )
+        return Memory(Entities(vector, place, rank + NEW, size, strings), size.sum(1))
+
+    def link(self, blocks: Sequence[Spans], memory: Memory) -> tuple[list[list[int]], Memory]:
+        # Longest first, so that the documents still going at any step are the first rows.
+        device = memory.mentions.device
+        lengths = torch.tensor([len(block) for block in blocks], device=device)
+        by_length = lengths.argsort(descending=True, stable=True)
+        entities = memory.entities.take(by_length)
+        steps = torch.arange(int(lengths.max()), device=device)
+        step, row = (steps[:, None] < lengths[by_length]).nonzero().T
+        document = by_length[row]
+        position = (lengths.cumsum(0) - lengths)[document] + step
+
+        spans = Spans.concatenate(blocks).take(position)  # step by step
+        rank = memory.mentions[document] + step
+        queries, alone = self.queries(spans, rank), self.lone_entities(spans, rank)
+        gates = self.gate(spans.vector)
+        antecedents = torch.empty_like(rank)
+        used = int((entities.size > 0).sum(1).max())
+        done = 0
+        for going in step.bincount().tolist():
+            now, rows = slice(done, done + going), row[done : done + going]
+            width = min(used + 1, self.settings.max_entities)
+            held = entities[:going, :width]
+            scores = self.score(self.evidence(queries[now], held))
+            best, slot = scores.masked_fill_(held.size == 0, IMPOSSIBLE).max(1)
+            joins = best > 0
+            slot = slot.where(joins, keep_priority(held.rank, held.size).argmin(1))
+            old, new = held[rows, slot], alone[now]
+            antecedents[position[now]] = old.rank.where(joins, NEW)
+            size = old.size * joins
+            kept = self._kept(gates[now], size[:, None])
+            vector = new.vector.lerp(old.vector, kept)
+            strings = new.filter | old.filter * joins[:, None]
+            held[rows, slot] = Entities(vector, new.place, new.rank, size + 1, strings)
+            used = max(used, int(slot.max()) + 1)
+            done += going
+        after = Memory(entities.take(by_length.argsort()), memory.mentions + lengths)
+        return [part.tolist() for part in antecedents.split(lengths.tolist())], after
+
+    def options(
+        self, spans: Spans, mentions: Spans, antecedents: Sequence[int]
+    ) -> Iterator[Options]:
+        device = mentions.place.device
+        history = torch.tensor(self._replay(antecedents), dtype=torch.long, device=device)
+        slot, previous, size = history.view(-1, 3).T
+        states = self._states(mentions, previous, size)
+        # latest[i, s]: the last of the first i mentions that was put in slot s
+        latest = slot.new_full((len(mentions) + 1, self.settings.max_entities), NEW)
+        latest[states.rank + 1, slot] = states.rank
+        latest = latest.cummax(0).values
+        used = (latest >= 0).sum(1).tolist()
+        queries = self.queries(spans, torch.searchsorted(mentions.order, spans.order))
+        for chunk in chunks(queries):
+            width = used[int(chunk.rank.max())]
+            yield self.score_options(chunk, states, latest[chunk.rank, :width])
+
+    def _kept(self, gate: Tensor, size: Tensor) -> Tensor:
+        """The share of its vector that an entity of `size` keeps in a merge (equation 13)."""
+        return (gate + self.gate_size * size.clamp(min=1).log()).sigmoid() * (size > 0)
+
+    def _replay(self, antecedents: Sequence[int]) -> list[tuple[int, int, int]]:
+        """For each mention: its slot, its entity's previous mention, and that entity's size."""
+        held: dict[int, tuple[int, int, int]] = {}
+        owners: list[int] = []
+        priorities: list[int] = []
+        history = []
+        for mention, entity in enumerate(entity_numbers(antecedents)):
+            if entity in held:
+                slot, previous, size = held[entity]
+            elif len(owners) < self.settings.max_entities:
+                slot, previous, size = len(owners), mention, 0
+                owners.append(entity)
+                priorities.append(0)
+            else:
+                slot, previous, size = priorities.index(min(priorities)), mention, 0
+                del held[owners[slot]]
+                owners[slot] = entity
+            history.append((slot, previous, size))
+            held[entity] = slot, mention, size + 1
+            priorities[slot] = keep_priority(mention, size + 1)
+        return history
+
+    def _states(self, mentions: Spans, previous: Tensor, size: Tensor) -> Entities:
+        """Each mention's entity just after it. Each round doubles how far back a state reaches."""
+        alone = self.lone_entities(mentions)
+        kept = self._kept(self.gate(mentions.vector), size[:, None])
+        vector, strings = (1 - kept) * alone.vector, alone.filter
+        for _ in range(int(size.max()).bit_length() if len(size) else 0):
+            vector = vector + kept * vector.index_select(0, previous)
+            kept = kept * kept.index_select(0, previous)
+            strings = strings | strings.index_select(0, previous)
+            previous = previous[previous]
+        return Entities(vector, alone.place, alone.rank, size + 1, strings)

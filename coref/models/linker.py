@@ -1,0 +1,145 @@
+"""What ICoref and C2F share: the pair scorer (equation 12), and the shape of its results."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from coref.models import clues
+from coref.models.spans import IMPOSSIBLE, Spans
+from coref.models.tensors import Rows
+from coref.settings import ModelSettings
+
+NEW = -1
+"""In place of an antecedent: the mention starts an entity."""
+
+CHUNK_SPANS = 48
+"""Spans scored at once. It keeps a [spans, options, link_size] tensor near the CPU."""
+
+
+@dataclass
+class Entities(Rows):
+    """Entities as they stood after some mention. A lone mention is an entity of size 1."""
+
+    vector: Tensor  # [..., link_size + pair_size]: the vector, and its term of the pair scorer
+    place: Tensor  # [..., 6] of the most recent mention
+    rank: Tensor  # [...] that mention's position among the document's mentions
+    size: Tensor  # [...]
+    filter: Tensor  # [..., FILTER_CELLS]
+
+
+@dataclass
+class Queries(Rows):
+    """Spans, ready to be scored against entities."""
+
+    vector: Tensor  # [..., link_size + pair_size]
+    place: Tensor  # [..., 6]
+    rank: Tensor  # [...] how many mentions come before it
+    cells: Tensor  # [..., 10]
+    bits: Tensor  # [..., 10]
+
+
+@dataclass
+class Options(Rows):
+    """What each span could link to. Starting a new entity scores 0, and is not listed."""
+
+    scores: Tensor  # [spans, options], IMPOSSIBLE for padding
+    mention: Tensor  # [spans, options] the antecedent, or the entity's latest mention; else NEW
+    evidence: Tensor  # [spans, options, pair_size + CLUE_COUNT], the input of the last layer
+
+    def with_new(self) -> Tensor:
+        """[spans, 1 + options]: the scores, after that of a new entity."""
+        return nn.functional.pad(self.scores, (1, 0))
+
+
+def entity_numbers(antecedents: Sequence[int]) -> list[int]:
+    """Name each mention's entity by its first mention.
+
+    >>> entity_numbers([NEW, NEW, 0, 2, 1])
+    [0, 1, 0, 0, 1]
+    """
+    numbers: list[int] = []
+    for mention, antecedent in enumerate(antecedents):
+        numbers.append(mention if antecedent == NEW else numbers[antecedent])
+    return numbers
+
+
+class Linker(nn.Module, ABC):
+    def __init__(self, settings: ModelSettings) -> None:
+        super().__init__()
+        self.settings = settings
+        link, pair = settings.link_size, settings.pair_size
+        self.span_term = nn.Linear(link, pair)
+        self.entity_term = nn.Linear(link, pair, bias=False)
+        self.product_term = nn.Linear(link, pair, bias=False)
+        self.clue_term = nn.Linear(clues.CLUE_COUNT, pair, bias=False)
+        self.output = nn.Linear(pair + clues.CLUE_COUNT, 1)
+
+    @abstractmethod
+    def start(self, documents: int) -> Any:
+        """The memory of documents of which nothing has been read."""
+
+    @abstractmethod
+    def link(self, blocks: Sequence[Spans], memory: Any) -> tuple[list[list[int]], Any]:
+        """Link the next mentions of each document. `memory` is left as it was.
+
+        Returns each mention's antecedent, as a position among all the mentions of its document
+        or `NEW`, and the memory after them.
+        """
+
+    @abstractmethod
+    def options(
+        self, spans: Spans, mentions: Spans, antecedents: Sequence[int]
+    ) -> Iterator[Options]:
+        """Score any spans, a chunk at a time, as if earlier mentions had been linked as given."""
+
+    def antecedent_options(self, spans: Spans, mentions: Spans) -> Iterator[Options]:
+        """Score spans against single mentions: the nearest ones before each."""
+        queries = self.queries(spans, torch.searchsorted(mentions.order, spans.order))
+        entities = self.lone_entities(mentions)
+        steps = torch.arange(1, 1 + self.settings.max_antecedents, device=queries.rank.device)
+        for chunk in chunks(queries):
+            earlier = chunk.rank[:, None] - steps[: len(mentions)]
+            yield self.score_options(chunk, entities, earlier.clamp(min=NEW))
+
+    def queries(self, spans: Spans, rank: Tensor) -> Queries:
+        vector = torch.cat([spans.vector, self.span_term(spans.vector)], 1)
+        return Queries(vector, spans.place, rank, *clues.probes(spans.keys))
+
+    def lone_entities(self, spans: Spans, rank: Tensor | None = None) -> Entities:
+        if rank is None:
+            rank = torch.arange(len(spans), device=spans.place.device)
+        vector = torch.cat([spans.vector, self.entity_term(spans.vector)], 1)
+        strings = clues.filters(*clues.probes(spans.keys))
+        return Entities(vector, spans.place, rank, torch.ones_like(rank), strings)
+
+    def score_options(self, queries: Queries, entities: Entities, mention: Tensor) -> Options:
+        evidence = self.evidence(queries, entities.take(mention.clamp(min=0)))
+        return Options(self.score(evidence).masked_fill(mention < 0, IMPOSSIBLE), mention, evidence)
+
+    def evidence(self, queries: Queries, entities: Entities) -> Tensor:
+        """[spans, options, pair_size + CLUE_COUNT] from [spans] and [spans, options]."""
+        span = queries[:, None]
+        found = clues.pair_clues(
+            *(span.place, span.rank, span.cells, span.bits),
+            *(entities.place, entities.rank, entities.size, entities.filter),
+        )
+        sizes = [self.settings.link_size, self.settings.pair_size]
+        span_vector, span_term = span.vector.split(sizes, 2)
+        entity_vector, entity_term = entities.vector.split(sizes, 2)
+        hidden = (entity_term + span_term).flatten(0, 1)
+        hidden.addmm_((entity_vector * span_vector).flatten(0, 1), self.product_term.weight.T)
+        hidden.addmm_(found.flatten(0, 1), self.clue_term.weight.T)
+        return torch.cat([hidden.relu_().unflatten(0, found.shape[:2]), found], 2)
+
+    def score(self, evidence: Tensor) -> Tensor:
+        return evidence @ self.output.weight[0] + self.output.bias
+
+
+def chunks(queries: Queries) -> Iterator[Queries]:
+    if len(queries):
+        for tensors in zip(*(tensor.split(CHUNK_SPANS) for tensor in queries), strict=True):
+            yield Queries(*tensors)

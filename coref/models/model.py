@@ -1,0 +1,114 @@
+"""A whole model: word features, the span scorer and a linker."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+
+import torch
+from torch import Tensor, nn
+
+from coref.document import Cluster, Span, Text
+from coref.encoding.cache import FeatureCache
+from coref.encoding.hub import feature_size
+from coref.encoding.top_layers import TopLayers
+from coref.models.c2f import C2F
+from coref.models.icoref import ICoref
+from coref.models.linker import Linker, entity_numbers
+from coref.models.spans import EVIDENCE_SIZES, Spans, SpanScorer, top_per_word
+from coref.models.words import Words, block_slices, read_words
+from coref.settings import ModelSettings
+
+DOCUMENTS_IN_STEP = 64
+
+
+@dataclass(frozen=True)
+class Shortlist:
+    """The span scorer's output for one block."""
+
+    spans: Spans
+    words: int
+
+
+class Model(nn.Module):
+    def __init__(self, settings: ModelSettings, features: FeatureCache) -> None:
+        super().__init__()
+        self.settings = settings.model_copy(update={"encoder": features.settings})
+        self.features = features
+        self.top_layers: TopLayers | None = None
+        self.spans = SpanScorer(settings, feature_size(features.settings))
+        self.mention_output = nn.Linear(sum(EVIDENCE_SIZES), 1)
+        self.linker: Linker = (ICoref if settings.architecture == "icoref" else C2F)(settings)
+        self.eval().to(features.device)
+
+    @property
+    def device(self) -> torch.device:
+        return self.features.device
+
+    def head_weights(self) -> dict[str, Tensor]:
+        return {k: v for k, v in self.state_dict().items() if not k.startswith("top_layers.")}
+
+    def encoder_weights(self) -> dict[str, Tensor]:
+        """Those that differ from the pretrained encoder's."""
+        return self.top_layers.trained_weights() if self.top_layers else self.features.weights
+
+    def blocks(self, text: Text) -> Iterator[Words]:
+        """A text's words, a block at a time, on the model's device."""
+        features = self.top_layers(text) if self.top_layers else self.features(text)
+        words = read_words(text, features)
+        for block in block_slices(text):
+            yield words[block].map(lambda tensor: tensor.to(self.device))
+
+    def shortlists(self, text: Text) -> Iterator[Shortlist]:
+        return (Shortlist(self.spans(words), len(words)) for words in self.blocks(text))
+
+    def mention_scores(self, spans: Spans) -> Tensor:
+        """[spans] logits: their sigmoid is P(X = 1)."""
+        return spans.evidence @ self.mention_output.weight[0] + self.mention_output.bias
+
+    def candidates(self, shortlist: Shortlist) -> tuple[Tensor, Tensor]:
+        """The positions in the shortlist of the spans that survive pruning, and their scores."""
+        scores = self.mention_scores(shortlist.spans)
+        kept = top_per_word(scores, shortlist.words, self.settings.candidates_per_word)
+        return kept, scores[kept]
+
+    def mentions(self, shortlist: Shortlist, threshold: float = 0.0) -> Spans:
+        """The candidates that score above the threshold, and cross no better one."""
+        kept, scores = self.candidates(shortlist)
+        kept, scores = kept[scores > threshold], scores[scores > threshold]
+        start, end = shortlist.spans.bounds[kept].T
+        crosses = (start[:, None] < start) & (start <= end[:, None]) & (end[:, None] < end)
+        left, right = crosses.nonzero().T
+        stays = torch.ones_like(kept, dtype=torch.bool)
+        stays[left.where(scores[left] < scores[right], right)] = False
+        return shortlist.spans.for_linking(kept[stays])
+
+    @torch.no_grad()
+    def resolve(self, documents: Sequence[Iterable[Shortlist]]) -> list[tuple[Cluster, ...]]:
+        """The clusters of each document. Only one block of each is held at a time."""
+        clusters = []
+        for start in range(0, len(documents), DOCUMENTS_IN_STEP):
+            group = documents[start : start + DOCUMENTS_IN_STEP]
+            memory = self.linker.start(len(group))
+            spans: list[list[Span]] = [[] for _ in group]
+            antecedents: list[list[int]] = [[] for _ in group]
+            for found in zip_longest(*(map(self.mentions, blocks) for blocks in group)):
+                nothing = next(block for block in found if block is not None)[:0]
+                blocks = [nothing if block is None else block for block in found]
+                links, memory = self.linker.link(blocks, memory)
+                for number, block in enumerate(blocks):
+                    spans[number] += map(tuple, block.bounds.tolist())
+                    antecedents[number] += links[number]
+            clusters += map(gather_clusters, spans, antecedents)
+        return clusters
+
+    def predict(self, texts: Sequence[Text]) -> list[tuple[Cluster, ...]]:
+        """The clusters of each text, singletons included."""
+        self.features.fill(texts)
+        return self.resolve([self.shortlists(text) for text in texts])
+
+
+def gather_clusters(spans: Sequence[Span], antecedents: Sequence[int]) -> tuple[Cluster, ...]:
+    clusters: dict[int, list[Span]] = {}
+    for span, entity in zip(spans, entity_numbers(antecedents), strict=True):
+        clusters.setdefault(entity, []).append(span)
+    return tuple(map(tuple, clusters.values()))

@@ -1,0 +1,100 @@
+"""What the head knows of each word: the encoder's features, and facts read off the surface."""
+
+import zlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import torch
+from torch import Tensor
+
+from coref.document import Text
+from coref.models.tensors import Rows
+from coref.pronouns import SUBJECT_FORM
+
+BLOCK_WORDS = 4096
+"""A longer text is resolved block by block, which bounds the working memory."""
+
+_OPENS_QUOTE = {"\u201c": True, "``": True, "\u201d": False, "''": False, '"': None}
+
+
+@dataclass
+class Words(Rows):
+    """A block: whole consecutive sentences that are scored and pruned together."""
+
+    features: Tensor  # [words, encoder features]
+    offset: Tensor  # [words] position in the document
+    sentence: Tensor  # [words]
+    turn: Tensor  # [words] rises at each quotation mark and change of speaker
+    quoted: Tensor  # [words] 1 between quotation marks
+    speaker: Tensor  # [words] the key of the speaker's name, 0 for nobody
+    key: Tensor  # [words] a hash of the word, whatever its case or pronoun form
+    alias: Tensor  # [words] as `key`, but "I" stands for the speaker's first name
+    addressee: Tensor  # [words] for "you", the previous speaker's first name; else as `alias`
+    named: Tensor  # [words] 1 for a capitalised word that is no pronoun
+
+
+@lru_cache(maxsize=100_000)
+def word_key(word: str) -> int:
+    lower = word.lower()
+    return zlib.crc32(SUBJECT_FORM.get(lower, lower).encode(errors="replace"))
+
+
+@dataclass
+class Surface:
+    """Reads sentences in order. A copy of it is all that is needed to read on from here."""
+
+    offset: int = 0
+    sentence: int = 0
+    turn: int = 0
+    quoted: bool = False
+    speaker: str = ""
+    previous_speaker: str = ""
+
+    def read(
+        self, sentences: Sequence[Sequence[str]], speakers: Sequence[str], features: Tensor
+    ) -> Words:
+        rows = [
+            row
+            for words, speaker in zip(sentences, speakers, strict=True)
+            for row in self._sentence(words, speaker)
+        ]
+        facts = torch.tensor(rows, dtype=torch.long, device=features.device).view(-1, 9)
+        return Words(features, *facts.T.contiguous())
+
+    def _sentence(self, words: Sequence[str], speaker: str) -> Iterator[tuple[int, ...]]:
+        if speaker != self.speaker:
+            self.previous_speaker, self.speaker = self.speaker, speaker
+            self.turn += 1
+            self.quoted = False
+        voice = word_key(speaker)
+        me, you = (word_key(name.partition(" ")[0]) for name in (speaker, self.previous_speaker))
+        for word in words:
+            if word in _OPENS_QUOTE:
+                opens = _OPENS_QUOTE[word]
+                self.quoted = not self.quoted if opens is None else opens
+                self.turn += 1
+            key, pronoun = word_key(word), SUBJECT_FORM.get(word.lower())
+            alias = me if me and pronoun == "i" else key
+            addressee = you if you and pronoun == "you" else alias
+            named = word[:1].isupper() and not pronoun
+            place = self.offset, self.sentence, self.turn, self.quoted, voice
+            yield *place, key, alias, addressee, named
+            self.offset += 1
+        self.sentence += 1
+
+
+def read_words(text: Text, features: Tensor) -> Words:
+    return Surface().read(text.sentences, text.speakers, features)
+
+
+def block_slices(text: Text, most: int = BLOCK_WORDS) -> list[slice]:
+    """Ranges of words that end with a sentence. Only a sentence of over `most` words is split."""
+    cuts, start = [0], 0
+    for stop in text.sentence_starts[1:]:
+        if stop - cuts[-1] > most and start > cuts[-1]:
+            cuts.append(start)
+        while stop - cuts[-1] > most:
+            cuts.append(cuts[-1] + most)
+        start = stop
+    return [slice(*bounds) for bounds in zip(cuts, [*cuts[1:], start], strict=True)]

@@ -1,0 +1,14 @@
+"""English personal pronouns. Other languages work without them, on the encoder's features alone."""
+
+_PARADIGMS = (
+    "i me my mine myself",
+    "you your yours yourself yourselves thou thee thy thine",
+    "he him his himself",
+    "she her hers herself",
+    "it its itself",
+    "we us our ours ourselves",
+    "they them their theirs themselves themself",
+)
+
+SUBJECT_FORM = {form: forms.split()[0] for forms in _PARADIGMS for form in forms.split()}
+"""From each lower-case form to the one that stands for its paradigm: "her" to "she"."""

@@ -1,0 +1,1 @@
+"""Learning from labels, whether they cover whole documents or a few spans."""

@@ -1,0 +1,63 @@
+"""What the labels say about one document. Training sees nothing else of the gold clusters."""
+
+from bisect import bisect_right
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from coref.document import Cluster, Document, Span, Text
+
+EVERYTHING: Span = (2**30, 2**30)
+
+
+def reading_key(span: Span) -> tuple[int, int]:
+    """Reading order: by start, and the longer span first."""
+    return span[0], -span[1]
+
+
+def most_recent_antecedents(clusters: Iterable[Cluster]) -> dict[Span, Span | None]:
+    """Equation 4 for every mention, in reading order. A first mention has None."""
+    antecedents: dict[Span, Span | None] = {}
+    for cluster in clusters:
+        spans = sorted(cluster, key=reading_key)
+        antecedents.update(zip(spans, [None, *spans], strict=False))
+    return {span: antecedents[span] for span in sorted(antecedents, key=reading_key)}
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    text: Text
+    antecedents: dict[Span, Span | None] = field(default_factory=dict)
+    """The labelled mentions."""
+    non_mentions: frozenset[Span] = frozenset()
+    complete_until: Span | None = None
+    """Up to this span in reading order, every mention is labelled."""
+
+    @classmethod
+    def of_gold(cls, document: Document) -> "Knowledge":
+        antecedents = most_recent_antecedents(document.clusters)
+        return cls(document.text, antecedents, complete_until=EVERYTHING)
+
+    def mentions(self) -> set[Span]:
+        """An antecedent is known to be a mention too."""
+        return {*self.antecedents, *filter(None, self.antecedents.values())}
+
+    def clip(self, span: Span, width: int) -> Span:
+        """The longest beginning of a span that a model can propose."""
+        starts = self.text.sentence_starts
+        sentence_end = starts[bisect_right(starts, span[0])] - 1
+        return span[0], min(span[1], span[0] + width - 1, sentence_end)
+
+    def links(self, width: int) -> dict[Span, Span | None]:
+        """`antecedents`, for a model that proposes spans of at most `width` words.
+
+        A link to a span that it cannot propose passes on to that span's own antecedent where it
+        is labelled, and otherwise goes to the span's beginning, so that it stays a link.
+        """
+        links = {}
+        for span, antecedent in self.antecedents.items():
+            while antecedent in self.antecedents and self.clip(antecedent, width) != antecedent:
+                antecedent = self.antecedents[antecedent]
+            target = antecedent and self.clip(antecedent, width)
+            if self.clip(span, width) == span and target != span:
+                links[span] = target
+        return links
