@@ -42,7 +42,7 @@ def _time(name: str, table: pd.DataFrame) -> None:
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
         after = resource.getrusage(resource.RUSAGE_CHILDREN)
     seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-    print(f"{name}: {len(table):,} rows, {seconds:.1f} CPU-seconds, {after.ru_maxrss >> 10} MiB")
+    print(f"{name}: {len(table):,} rows, {seconds:.1f} CPU-seconds")
 
 
 def coverage() -> None:

@@ -177,11 +177,11 @@ def _hours(found: Findings) -> Iterator[str]:
     if not upsets:
         yield "It stays first when any one cost is halved or doubled."
         return
-    worst = max(upsets, key=lambda scenario: scenario.regret)
+    worst = max(upsets, key=lambda scenario: np.nan_to_num(scenario.regret))
+    margin = "" if math.isnan(worst.regret) else f" by {points(worst.regret)}"
     yield (
         f"The order depends on the costs: if {cost_change(worst)}, "
-        f"{worst.winner.name} moves ahead by "
-        f"{points(worst.regret)}."
+        f"{worst.winner.name} moves ahead{margin}."
     )
 
 

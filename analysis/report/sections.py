@@ -40,7 +40,8 @@ class Sections:
 
     @property
     def drawn(self) -> list[Findings]:
-        chosen, panels = [], 0
+        chosen: list[Findings] = []
+        panels = 0
         for found in self.found:
             settings = found.domain.settings
             grid = len({s.k for s in settings}) * len({s.m for s in settings})

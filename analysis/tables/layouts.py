@@ -19,10 +19,12 @@ class Layout:
     scores: tuple[str, ...]
     """The first is the one that a row is useless without."""
     measures: tuple[str, ...] = ()
+    verbatim: tuple[str, ...] = ()
+    """Long text that is parsed only where it is used."""
 
     @property
     def columns(self) -> tuple[str, ...]:
-        return (*self.texts, *self.counts, *self.scores, *self.measures)
+        return (*self.texts, *self.counts, *self.scores, *self.measures, *self.verbatim)
 
 
 ACTIVE = Layout(
@@ -30,7 +32,8 @@ ACTIVE = Layout(
     required=("domain", "strategy", "k", "m", "seed", "cycle", "f1"),
     key=("domain", "strategy", "k", "m", "seed", "cycle"),
     run=("domain", "strategy", "k", "m", "seed"),
-    texts=("domain", "strategy", "m", "document_counts"),
+    texts=("domain", "strategy", "m"),
+    verbatim=("document_counts",),
     counts=("k", "seed", "cycle", "spans", "documents_read", "words_read", *KIND_COLUMNS),
     scores=("f1", "ceiling_f1", "f1_without_singletons"),
 )

@@ -1,7 +1,6 @@
 """Reads a results table from a CSV file, however a spreadsheet saved it."""
 
 import csv
-import io
 import itertools
 import os
 
@@ -22,7 +21,7 @@ def read_results(path: str | os.PathLike[str]) -> pd.DataFrame:
 
     The index names each row's file and line.
     """
-    lines = io.StringIO(read_text(path, error=TableError)).readlines()
+    lines = [f"{line}\n" for line in read_text(path, error=TableError).split("\n")]
     start, delimiter, layout = _find_header(lines, str(path))
     return tidy(_read_rows(lines, start, delimiter, str(path)), layout, str(path))
 

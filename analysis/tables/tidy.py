@@ -45,13 +45,11 @@ def _select_columns(table: pd.DataFrame, layout: Layout, source: str) -> pd.Data
 
 
 def _parse(table: pd.DataFrame, layout: Layout) -> None:
-    score = table[layout.scores[0]]
-    commas = (
-        not pd.api.types.is_numeric_dtype(score) and values.texts(score).str.contains(",").any()
-    )
-    decimal_mark = "," if commas else "."
+    decimal_mark = "," if values.marked(table[layout.scores[0]], ",").any() else "."
     for name in layout.texts:
         table[name] = values.texts(table[name])
+    for name in layout.verbatim:
+        table[name] = table[name].astype(object).fillna("")
     for name in layout.counts:
         table[name] = values.counts(table[name], decimal_mark)
     for name in layout.measures:

@@ -5,6 +5,8 @@ A column's index names the place that each value came from, for use in messages.
 
 import logging
 import re
+import unicodedata
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
@@ -16,6 +18,7 @@ logger = logging.getLogger(__name__)
 
 _MISSING = ("", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "-", "\N{EN DASH}")
 _NO_LIMIT = (UNCONSTRAINED, "inf", "infinity", "\N{INFINITY}", "unconstrained", "none")
+_PLAIN = re.compile(r"[0-9]+|0\.[0-9]+")
 _LARGEST_COUNT = 2**53
 
 
@@ -28,8 +31,24 @@ def refuse(column: pd.Series, wrong: pd.Series | np.ndarray, problem: str) -> No
 
 
 def texts(column: pd.Series) -> pd.Series:
-    stripped = [str(value).strip() for value in column.to_numpy(object, na_value="")]
-    return pd.Series(stripped, index=column.index, name=column.name, dtype=object)
+    """Text that looks the same is the same: spaces are collapsed, and accents composed."""
+    return _each(column, lambda text: unicodedata.normalize("NFC", " ".join(text.split())), object)
+
+
+def _each(column: pd.Series, convert: Callable[[str], object], kind: type) -> pd.Series:
+    """Convert each distinct value once. A missing value is converted as `""`."""
+    codes, distinct = pd.factorize(column)
+    converted: np.ndarray = np.array(
+        [*(convert(str(v).strip()) for v in distinct.tolist()), convert("")], kind
+    )
+    return pd.Series(converted[codes], index=column.index, name=column.name, dtype=kind)
+
+
+def marked(column: pd.Series, mark: str) -> pd.Series:
+    """Which values were typed with a mark, such as a percent sign."""
+    if pd.api.types.is_numeric_dtype(column):
+        return pd.Series(False, index=column.index)
+    return _each(column, lambda text: mark in text, bool)
 
 
 def numbers(column: pd.Series, decimal_mark: str | None = None) -> pd.Series:
@@ -40,9 +59,7 @@ def numbers(column: pd.Series, decimal_mark: str | None = None) -> pd.Series:
     if pd.api.types.is_numeric_dtype(column):
         values = column.astype(float)
     else:
-        codes, distinct = pd.factorize(column.to_numpy(object, na_value=""))
-        parsed = np.array([_number(str(cell).strip(), decimal_mark) for cell in distinct])
-        values = pd.Series(parsed[codes], index=column.index, name=column.name)
+        values = _each(column, lambda text: _number(text, decimal_mark), float)
     refuse(column, np.isinf(values), "which is not a number")
     refuse(column, values < 0, "but cannot be negative")
     return values
@@ -50,6 +67,8 @@ def numbers(column: pd.Series, decimal_mark: str | None = None) -> pd.Series:
 
 def _number(text: str, decimal_mark: str | None) -> float:
     """Infinity stands for text that is no number."""
+    if _PLAIN.fullmatch(text):
+        return float(text)
     if text.lower() in _MISSING:
         return np.nan
     text = text.replace("\N{MINUS SIGN}", "-").removeprefix("'")
@@ -76,9 +95,7 @@ def scores(column: pd.Series, runs: np.ndarray) -> pd.Series:
     """Fractions, from a column in fractions or in points. `runs` numbers each row's run."""
     values = numbers(column)
     refuse(column, values > 100, "but a score lies from 0 to 1, or from 0 to 100 in points")
-    in_points = values > 1 + 1e-9
-    if not pd.api.types.is_numeric_dtype(column):
-        in_points |= texts(column).str.endswith("%")
+    in_points = (values > 1 + 1e-9) | marked(column, "%")
     if not in_points.any():
         return values
     doubtful = (values > 0) & ~in_points
@@ -101,7 +118,7 @@ def strategies(column: pd.Series) -> pd.Series:
 
 def document_limits(column: pd.Series, decimal_mark: str) -> pd.Series:
     """`"all"`, a whole number as text, or `""` for an empty cell."""
-    unconstrained = column.str.lower().isin(_NO_LIMIT)
+    unconstrained = _each(column, lambda text: text.lower() in _NO_LIMIT, bool)
     try:
         limits = counts(column.mask(unconstrained, ""), decimal_mark)
         refuse(column, limits == 0, "but must be at least 1")

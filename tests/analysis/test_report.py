@@ -2,6 +2,7 @@ import html
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -129,6 +130,24 @@ def test_a_thin_table_gives_a_sensible_page(tmp_path, table, online_table, expec
     text = words(write_report(table, tmp_path, title="thin", online=online_table, progress=(1, 1)))
     assert expected in text
     assert not re.search(r"\b(nan|inf|None|partial)\b", text)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_table_full_of_holes_gives_a_sensible_page(tmp_path, seed):
+    table = sweep(["d"], ms=("1", "all"), cycles=3, documents=3)
+    table = table.sample(frac=0.15 + 0.2 * seed, random_state=seed)
+    text = words(write_report(table, tmp_path, title="holes"))
+    assert "unequal seeds" in text
+    assert not re.search(r"\b(nan|inf|None)\b", text)
+
+
+def test_the_manuals_example_runs(tmp_path, monkeypatch, capsys):
+    manual = (Path(__file__).parents[2] / "docs/analysis.md").read_text("utf-8")
+    monkeypatch.chdir(tmp_path)
+    sweep(["d"], cycles=2).to_csv("results.csv")
+    exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], {})
+    assert "'ment-ent': 0.0" in capsys.readouterr().out
+    assert "20 s to label a span" in words(tmp_path / "pilot-report/report.html")
 
 
 def test_a_domain_that_is_not_drawn_keeps_its_tables(tmp_path, monkeypatch):

@@ -105,6 +105,11 @@ def test_a_name_that_looks_like_a_missing_value_is_kept(read):
     assert set(read(CLEAN.replace("café", "NA")).domain) == {"NA"}
 
 
+def test_names_that_look_alike_are_one_name(read):
+    content = CLEAN.replace("café", "cafe\u0301\xa0news", 1).replace("café", " café  news")
+    assert set(read(content).domain) == {"café news"}
+
+
 def test_tidying_twice_changes_nothing(read):
     once = tidy(read(POINTS))
     pd.testing.assert_frame_equal(tidy(once), once)

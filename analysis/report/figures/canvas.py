@@ -8,6 +8,7 @@ import math
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -16,6 +17,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
+from matplotlib.typing import LineStyleType
 
 from analysis.report.palette import Look
 
@@ -23,7 +25,7 @@ INK, MUTED, RULE = "#1d2430", "#5b6573", "#e4e7eb"
 _DOTS_PER_INCH = 150
 _LEGEND_ROW = 0.24
 _LONGEST_LABEL = 28
-_STYLE = {
+_STYLE: dict[Any, Any] = {
     "font.family": "DejaVu Sans",
     "font.size": 9,
     "text.color": INK,
@@ -63,7 +65,7 @@ def short(label: str) -> str:
     return label if len(label) <= _LONGEST_LABEL else f"{label[: _LONGEST_LABEL - 1]}…"
 
 
-def key(label: str, look: Look, line: str = "-") -> Line2D:
+def key(label: str, look: Look, line: LineStyleType = "-") -> Line2D:
     return Line2D([], [], color=look.colour, marker=look.marker, linestyle=line, label=short(label))
 
 
@@ -110,7 +112,7 @@ def ruled(axes: Axes) -> None:
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_locator(MaxNLocator(nbins=5, steps=np.array([1, 2, 5, 10])))
     axes.grid(axis="y")
-    width, height = axes.get_position().size * axes.figure.bbox.size / axes.figure.dpi
+    width, height = np.array(axes.bbox.size) / axes.figure.dpi
     axes.xaxis.set_label_coords(0.5, -0.26 / height)
     axes.yaxis.set_label_coords(-0.38 / width, 0.5)
 

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Polygon
+from matplotlib.typing import LineStyleType
 
 from analysis.curves.domain import Domain
 from analysis.curves.hours import AnnotationCosts
@@ -19,7 +20,7 @@ from analysis.report.palette import Look
 
 _MOST_POINTS = 31
 _MOST_MARKERS = 8
-_LINES = ("-", "--", ":", "-.")
+_LINES: tuple[LineStyleType, ...] = ("-", "--", ":", "-.")
 _MARKERS = "os^Dv"
 
 
@@ -94,7 +95,12 @@ def cost_curves(found: Findings, costs: AnnotationCosts, looks: dict[str, Look])
 
 
 def _draw(
-    axes: Axes, option: Option, costs: np.ndarray, look: Look, line: str = "-", band: bool = True
+    axes: Axes,
+    option: Option,
+    costs: np.ndarray,
+    look: Look,
+    line: LineStyleType = "-",
+    band: bool = True,
 ) -> np.ndarray:
     """Draw the mean curve as far as every seed goes, and return its heights."""
     start, end = costs[:, 0].max(), costs[:, -1].min()
@@ -123,7 +129,7 @@ def _levels(domain: Domain) -> dict[str, float]:
     return {name: 100 * float(np.mean([*f1.values()])) for name, f1 in levels.items() if f1}
 
 
-def _level_line(name: str) -> str:
+def _level_line(name: str) -> LineStyleType:
     return ":" if name == "source model" else "--"
 
 

@@ -58,7 +58,7 @@ def penalty_map(penalty: PenaltyMatrix) -> Figure:
                     colour = "white" if value > 0.6 * largest else INK if value else MUTED
                     axes.text(
                         column + 0.5,
-                        rows[row] + 0.5,
+                        first_row + row + 0.5,
                         f"{value:.2f}",
                         ha="center",
                         va="center",
