@@ -9,7 +9,7 @@ resampling of one, is scored by summing rows.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -37,8 +37,15 @@ def count(
     response = _cluster_of_span(response_clusters, singletons)
     key_sizes, response_sizes = Counter(key.values()), Counter(response.values())
     overlaps = Counter((index, response[span]) for span, index in key.items() if span in response)
+    return count_overlaps(key_sizes, response_sizes, overlaps)
 
-    mentions = overlaps.total()
+
+def count_overlaps(
+    key_sizes: Mapping[int, int], response_sizes: Mapping[int, int], overlaps: Mapping[_Pair, int]
+) -> np.ndarray:
+    """`COUNT_COLUMNS` from the clusters' sizes, and the mentions that each pair has in common."""
+    in_key, in_response = sum(key_sizes.values()), sum(response_sizes.values())
+    mentions = sum(overlaps.values())
     links = mentions - len(overlaps)
     precision = sum(size * size / response_sizes[j] for (_, j), size in overlaps.items())
     recall = sum(size * size / key_sizes[i] for (i, _), size in overlaps.items())
@@ -46,10 +53,10 @@ def count(
         {(i, j): 2 * size / (key_sizes[i] + response_sizes[j]) for (i, j), size in overlaps.items()}
     )
     by_metric = [
-        (links, len(response) - len(response_sizes), links, len(key) - len(key_sizes)),
-        (precision, len(response), recall, len(key)),
+        (links, in_response - len(response_sizes), links, in_key - len(key_sizes)),
+        (precision, in_response, recall, in_key),
         (aligned, len(response_sizes), aligned, len(key_sizes)),
-        (mentions, len(response), mentions, len(key)),
+        (mentions, in_response, mentions, in_key),
     ]
     return np.array(by_metric, dtype=np.float64).ravel()
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -31,6 +31,10 @@ class Split:
     def fingerprint(self) -> str:
         parts = (self.pool, self.dev, self.evaluation)
         return digest([_contents(part) for part in parts], self.singletons)
+
+    def scored_on(self, documents: int | None, seed: int) -> Self:
+        """The same split, with a seeded sample of at most this many evaluation documents."""
+        return replace(self, evaluation=_cap(self.evaluation, None, documents, seed))
 
     def __repr__(self) -> str:
         return f"<Split: {len(self.pool)} pool, {len(self.dev)} dev, {len(self.evaluation)} scored>"
