@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt
 
 Mask = Literal["full", "masked"]
+System = Literal["offline", "naive-c2f", "icoref"]
 
 
 class Settings(BaseModel):
@@ -108,3 +109,13 @@ class TrialSettings(Settings):
     document_rule: Literal["top-spans", "first-distinct"] = "top-spans"
     """The paper reads the documents of the top m spans; its code, the first m distinct ones."""
     fine_tuning: FineTuning = FineTuning()
+
+
+class OnlineSettings(Settings):
+    """One way to run a model on a text that arrives a sentence at a time."""
+
+    system: System = "icoref"
+    rollback: int = Field(0, ge=0)
+    """For `icoref`: sentences between rollbacks. 0 and 1 mean none."""
+    mask: Mask = "masked"
+    """At inference, whatever the model was trained with."""

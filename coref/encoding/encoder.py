@@ -62,6 +62,11 @@ class Encoder(nn.Module):
         if (layers := self.layers(self.network.config.num_hidden_layers)) is not None:
             del layers[max(self.settings.layers) :]
         self.requires_grad_(False).eval().to(device)
+        if self.settings.mask == "masked" and not self._hides_the_future():
+            raise ModelError(
+                f"the encoder {settings.name!r} cannot hide later sentences from earlier ones; "
+                "use it with the mask `full`, or choose another"
+            )
 
     def layers(self, depth: int | None = None) -> nn.ModuleList | None:
         """The stack of layers that run, for architectures that keep it in one list."""
@@ -69,10 +74,14 @@ class Encoder(nn.Module):
         lists = (module for module in self.modules() if isinstance(module, nn.ModuleList))
         return next((layers for layers in lists if len(layers) == depth), None)
 
-    def windows(self, text: Text) -> list[Window]:
+    @property
+    def room(self) -> tuple[int, int]:
+        """The subwords that a window holds, and how many of them may repeat earlier text."""
         capacity = self.settings.window - len(self.subwords.opening) - len(self.subwords.closing)
-        context = int(capacity * self.settings.context)
-        return plan_windows(self.subwords.sentences(text), capacity, context)
+        return capacity, int(capacity * self.settings.context)
+
+    def windows(self, text: Text) -> list[Window]:
+        return plan_windows(self.subwords.sentences(text), *self.room)
 
     @torch.no_grad()
     def encode(self, texts: Sequence[Text], batch: int | None = None) -> list[Tensor]:
@@ -86,12 +95,21 @@ class Encoder(nn.Module):
         work = [(i, window) for i, text in enumerate(texts) for window in self.windows(text)]
         for start in range(0, len(work), batch):
             owners, windows = zip(*work[start : start + batch], strict=True)
-            hidden = self.hidden_states(windows)
-            chosen = torch.cat([hidden[layer] for layer in self.settings.layers], 2)
+            chosen = self.chosen_states(windows)
             for owner, window, states in zip(owners, windows, chosen, strict=True):
-                words, vectors = self.word_vectors(window, states)
-                features[owner][words] = vectors.clamp(-6e4, 6e4).to("cpu", torch.float16)
+                words, vectors = self.word_features(window, states)
+                features[owner][words] = vectors.cpu()
         return features
+
+    def chosen_states(self, windows: Sequence[Window]) -> Tensor:
+        """[windows, subwords, layers * hidden size], of the layers that the head reads."""
+        hidden = self.hidden_states(windows)
+        return torch.cat([hidden[layer] for layer in self.settings.layers], 2)
+
+    def word_features(self, window: Window, states: Tensor) -> tuple[slice, Tensor]:
+        """`word_vectors` in float16, as the head gets them from a frozen encoder."""
+        words, vectors = self.word_vectors(window, states)
+        return words, vectors.clamp(-6e4, 6e4).half()
 
     def hidden_states(self, windows: Sequence[Window]) -> tuple[Tensor, ...]:
         """[windows, subwords, hidden size] for the embeddings and then for each layer."""
@@ -99,9 +117,9 @@ class Encoder(nn.Module):
         rows = [torch.tensor(opening + window.ids + closing) for window in windows]
         ids = nn.utils.rnn.pad_sequence(rows, True, self.subwords.padding)
         mask = torch.arange(ids.shape[1]) < torch.tensor([len(row) for row in rows])[:, None]
-        if self.settings.mask == "masked":
-            mask = self._sentence_mask(windows, ids.shape[1])
-        inputs = {"input_ids": ids.to(self.device), "attention_mask": mask.to(self.device)}
+        masked = self.settings.mask == "masked"
+        attention = self._sentence_mask(windows, ids.shape[1]) if masked else mask.to(self.device)
+        inputs = {"input_ids": ids.to(self.device), "attention_mask": attention}
         return tuple(self.network(**inputs, output_hidden_states=True).hidden_states)
 
     def word_vectors(self, window: Window, states: Tensor) -> tuple[slice, Tensor]:
@@ -117,7 +135,7 @@ class Encoder(nn.Module):
         vectors = sums.index_add(0, word, subwords) / word.bincount()[:, None]
         return slice(words[0], words[-1] + 1), vectors
 
-    def _sentence_mask(self, windows: Sequence[Window], length: int) -> Tensor:
+    def _sentence_mask(self, windows: Sequence[Window], length: int) -> Tensor | dict[str, Tensor]:
         """[windows, 1, subwords, subwords], additive: nothing attends to a later sentence."""
         sentence = torch.full((len(windows), length), 2**40)
         start = len(self.subwords.opening)
@@ -125,5 +143,23 @@ class Encoder(nn.Module):
         for row, window in zip(sentence, windows, strict=True):
             row[start : start + len(window.ids)] = torch.tensor(window.sentences)
         later = sentence[:, None, None, :] > sentence[:, None, :, None]
-        dtype = self.network.dtype
-        return torch.zeros(later.shape, dtype=dtype).masked_fill_(later, torch.finfo(dtype).min)
+        config, dtype = self.network.config, self.network.dtype
+
+        def hiding(hidden: Tensor) -> Tensor:
+            return hidden.to(self.device, dtype) * torch.finfo(dtype).min
+
+        if config.model_type != "modernbert":
+            return hiding(later)
+        # Given one mask, its local layers would use it in place of their own.
+        far = (torch.arange(length)[:, None] - torch.arange(length)).abs() > config.sliding_window
+        return {"full_attention": hiding(later), "sliding_attention": hiding(later | far)}
+
+    def _hides_the_future(self) -> bool:
+        """Some architectures cannot take the mask, and some see past it, as by a convolution."""
+        windows = [Window([10, last], [0, 1], [0, 1]) for last in (11, 12)]
+        try:
+            one, other = (self.hidden_states([window])[-1][0] for window in windows)
+        except (IndexError, RuntimeError, TypeError, ValueError):
+            return False
+        first_word = len(self.subwords.opening)
+        return torch.allclose(one[first_word], other[first_word], atol=1e-5)

@@ -37,9 +37,8 @@ class Subwords:
             owners += [offset] * len(pieces)
         return Window(ids, owners, [index] * len(ids))
 
-    def sentences(self, text: Text) -> Iterator[Window]:
-        """Each sentence of a text. A speaker is named where their turn begins."""
-        previous = ""
+    def sentences(self, text: Text, previous: str = "") -> Iterator[Window]:
+        """Each sentence of a text. A speaker is named on taking over from the `previous` one."""
         for index, (words, speaker) in enumerate(zip(text.sentences, text.speakers, strict=True)):
             name = speaker if speaker != previous else ""
             yield self.sentence(words, text.sentence_starts[index], index, name)

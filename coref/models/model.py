@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
+from typing import get_args
 
 import torch
 from torch import Tensor, nn
@@ -11,12 +12,13 @@ from coref.document import Cluster, Span, Text
 from coref.encoding.cache import FeatureCache
 from coref.encoding.hub import feature_size
 from coref.encoding.top_layers import TopLayers
+from coref.errors import SettingsError
 from coref.models.c2f import C2F
 from coref.models.icoref import ICoref
 from coref.models.linker import Linker, entity_numbers
 from coref.models.spans import EVIDENCE_SIZES, Spans, SpanScorer, top_per_word
 from coref.models.words import Words, block_slices, read_words
-from coref.settings import ModelSettings
+from coref.settings import Mask, ModelSettings
 
 DOCUMENTS_IN_STEP = 64
 
@@ -50,6 +52,17 @@ class Model(nn.Module):
     def encoder_weights(self) -> dict[str, Tensor]:
         """Those that differ from the pretrained encoder's."""
         return self.top_layers.trained_weights() if self.top_layers else self.features.weights
+
+    def with_mask(self, mask: Mask) -> "Model":
+        """The same weights over a frozen encoder with this attention mask."""
+        if mask not in get_args(Mask):
+            raise SettingsError(f"the mask is full or masked, not {mask!r}")
+        if mask == self.settings.encoder.mask and not self.top_layers:
+            return self
+        encoder = self.settings.encoder.model_copy(update={"mask": mask})
+        model = Model(self.settings, FeatureCache(encoder, self.device, self.encoder_weights()))
+        model.load_state_dict(self.head_weights())
+        return model
 
     def blocks(self, text: Text) -> Iterator[Words]:
         """A text's words, a block at a time, on the model's device."""
