@@ -61,7 +61,7 @@ services:
     depends_on:
       mlflow: {condition: service_healthy}
     healthcheck:
-      test: [CMD, wget, --quiet, --output-document=-, "http://127.0.0.1:8265/api/healthz"]
+      test: [CMD, wget, --quiet, --output-document=-, "http://127.0.0.1:8265/api/gcs_healthz"]
       interval: 5s
       retries: 60
 

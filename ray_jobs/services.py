@@ -40,6 +40,8 @@ class Service:
     health_path: str
     command: Sequence[str]
     environment: Mapping[str, str] = field(default_factory=dict)
+    ready_line: str = ""
+    """What the log must say too, for a server that answers before all of it is up."""
 
     @property
     def url(self) -> str:
@@ -53,7 +55,8 @@ class Service:
 def ray_head(port: int) -> Service:
     """Its jobs run in this folder, with this Python, and with this environment."""
     tools = str(Path(sys.executable).parent)
-    environment = ray_environment() | {"PATH": os.pathsep.join([tools, *os.get_exec_path()])}
+    path = os.pathsep.join([tools, *os.get_exec_path()])
+    environment = ray_environment() | {"PATH": path, "PYTHONUNBUFFERED": "1"}
     # A job may run in an uploaded copy of the folder, where relative paths would mean other files.
     if os.environ.get("MLFLOW_TRACKING_URI"):
         environment["MLFLOW_TRACKING_URI"] = tracking_uri()
@@ -64,7 +67,7 @@ def ray_head(port: int) -> Service:
         *(f"--node-ip-address={HOST}", f"--dashboard-host={HOST}", f"--dashboard-port={port}"),
         *("--port=0", "--dashboard-agent-listen-port=0", "--disable-usage-stats"),
     ]
-    return Service("Ray", port, "/api/healthz", command, environment)
+    return Service("Ray", port, "/api/gcs_healthz", command, environment, "Ray runtime started")
 
 
 def mlflow_server(port: int) -> Service:
@@ -160,7 +163,8 @@ def _wait_until_ready(service: Service, process: subprocess.Popen[bytes]) -> Non
     while time.monotonic() < deadline:
         _check_alive(service, process)
         with suppress(OSError), without_proxy.open(service.url + service.health_path, timeout=5):
-            return
+            if service.ready_line in service.log.read_text(errors="replace"):
+                return
         time.sleep(0.25)
     raise ServiceError(f"{service.name} did not answer in {_START_SECONDS} s; see {service.log}")
 

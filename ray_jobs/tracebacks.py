@@ -9,18 +9,19 @@ from coref.document import Text
 
 _WORD = re.compile(r"\w+")
 _HIDDEN = "***"
+_HEADLINE_LENGTH = 300
 
 
 def format_traceback(error: BaseException, private: Collection[Text] = ()) -> str:
     """The usual traceback, with every word of the `private` texts taken out of the messages.
 
-    A word stays if the file that raised has it too: the programmer wrote that one.
+    A word stays if the statement that raised has it too: the programmer wrote that one.
     """
     words = {word for text in private for word in _words(text)}
     sections = []
     for link in _chain(error):
         frames = traceback.extract_tb(link.__traceback__)
-        code = "".join(linecache.getlines(frames[-1].filename)) if frames else ""
+        code = _statement(frames[-1]) if frames else ""
         if isinstance(link, OSError):
             code += f" {link.strerror}"
         message = _hide(str(link), words - set(_WORD.findall(code.casefold())))
@@ -34,7 +35,13 @@ def format_traceback(error: BaseException, private: Collection[Text] = ()) -> st
 def headline(formatted: str) -> str:
     """The first line of the last exception's message, after its type."""
     last = formatted.rpartition("Traceback (most recent call last):\n")[2]
-    return next((line for line in last.splitlines() if not line.startswith(" ")), "")
+    line = next((line for line in last.splitlines() if not line.startswith(" ")), "")
+    return line if len(line) <= _HEADLINE_LENGTH else f"{line[:_HEADLINE_LENGTH]}..."
+
+
+def _statement(frame: traceback.FrameSummary) -> str:
+    first = frame.lineno or 1
+    return "".join(linecache.getlines(frame.filename)[first - 1 : frame.end_lineno or first])
 
 
 def _words(text: Text) -> list[str]:

@@ -1,5 +1,6 @@
 """What a spec may say. docs/specs.md describes each key."""
 
+import re
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
@@ -11,7 +12,7 @@ from sweeps.fields import Count, Keyword, Limit, Seeds, Several, keyword, shorth
 
 
 def _printable(name: str) -> str:
-    if not name.strip() or not name.isprintable():
+    if not name.strip() or re.search(r"[\x00-\x1f\x7f-\x9f]", name):
         raise ValueError(f"{name!r} is blank or holds a control character")
     return name.strip()
 

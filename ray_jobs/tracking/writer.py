@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 # Within MLflow's limits on one request: 100 params and tags, 1,000 entities, 1 MB.
 _METRICS_IN_A_BATCH = 800
 _TAGS_IN_A_BATCH = 50
-_ERROR_LENGTH = 500
 
 
 @dataclass
@@ -82,7 +81,7 @@ class Writer:
             tags |= layout.spread(layout.CURVE, layout.encode_curve(state.steps))
         if state.traceback:
             self._client.log_text(run.run_id, state.traceback, layout.TRACEBACK_FILE)
-            tags[layout.ERROR] = headline(state.traceback)[:_ERROR_LENGTH]
+            tags[layout.ERROR] = headline(state.traceback)
         elif run.tags.pop(layout.ERROR, None) is not None:
             self._client.delete_tag(run.run_id, layout.ERROR)
         changed = {name: value for name, value in tags.items() if run.tags.get(name) != value}

@@ -1,0 +1,31 @@
+import shutil
+from types import SimpleNamespace
+
+import pytest
+
+from tests.sweeps.end_to_end.project import Project, checked_table
+
+TRACE = ["strace", "--follow-forks", "--seccomp-bpf", "-e", "trace=connect,sendto,sendmsg,sendmmsg"]
+
+
+@pytest.fixture(scope="session")
+def undisturbed(tmp_path_factory, small_model):
+    """Three launches at once on a new home: one sweep twice, and a second sweep under strace."""
+    folder = tmp_path_factory.mktemp("undisturbed")
+    trace = folder / "trace" if shutil.which("strace") else None
+    with Project(folder, small_model).active() as project:
+        twins = [project.launch(), project.launch()]
+        under = [*TRACE, "-o", trace] if trace else []
+        other = project.launch("--name", "other", "--strategy", "ment-ent", under=under)
+        for process in (*twins, other):
+            process.expect(0)
+        table = checked_table("study")
+    return SimpleNamespace(project=project, twins=twins, table=table, trace=trace)
+
+
+@pytest.fixture
+def project(tmp_path, small_model, undisturbed):
+    """The same files in a home of their own, which has the features and the ceiling cached."""
+    with Project(tmp_path, small_model).active() as project:
+        shutil.copytree(undisturbed.project.home / "cache", project.home / "cache")
+        yield project

@@ -1,0 +1,57 @@
+"""`corefsweep up`, and jobs submitted to it as the README says."""
+
+import json
+import os
+import shutil
+import signal
+import sys
+import urllib.request
+from pathlib import Path
+
+import psutil
+
+from tests.sweeps.end_to_end.project import ROOT, checked_table, free_port, rows_of, wait_for
+from tests.sweeps.end_to_end.test_local import is_alive
+
+TOOLS = Path(sys.executable).parent
+
+
+def test_a_submitted_job_runs_and_shows_in_the_ui(project, undisturbed, tmp_path, monkeypatch):
+    # A new user, with no Ray token yet, and no other Ray for `ray job submit` to find.
+    hub = os.environ.get("HF_HOME", str(Path.home() / ".cache" / "huggingface"))
+    (tmp_path / "user").mkdir()
+    project.variables |= {"HOME": str(tmp_path / "user"), "HF_HOME": hub}
+    shutil.copy(undisturbed.project.home / "mlflow.db", project.home)
+    ray_port, mlflow_port = free_port(), free_port()
+    project.variables["RAY_API_SERVER_ADDRESS"] = f"http://127.0.0.1:{ray_port}"
+    up = project.start(
+        *(TOOLS / "corefsweep", "up", "--ray-port", ray_port, "--mlflow-port", mlflow_port),
+        cwd=ROOT,
+    )
+    wait_for(lambda: "ready" in up.messages(), up)
+    servers = psutil.Process(up.pid).children(recursive=True)
+    listening = {
+        connection.laddr.ip.removeprefix("::ffff:")
+        for process in servers
+        if is_alive(process)
+        for connection in process.net_connections()
+        if connection.status == psutil.CONN_LISTEN
+    }
+    assert listening == {"127.0.0.1"}
+
+    submit = (TOOLS / "ray", "job", "submit")
+    script = ("--", "python", "sweeps/al_grid.py", project.spec, "--name", "job", "--strategy")
+    job = project.start(*submit, *script, "ment-ent", cwd=ROOT).expect(0)
+    assert "2/2 cells done" in job.output()
+    assert checked_table("job").equals(rows_of(undisturbed.table, "ment-ent"))
+    copy = project.start(*submit, "--working-dir", ".", *script, "ment-ent", cwd=ROOT).expect(0)
+    assert "2 already done, 0 to run" in copy.output()
+
+    url = (
+        f"http://127.0.0.1:{mlflow_port}/api/2.0/mlflow/experiments/get-by-name?experiment_name=job"
+    )
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url) as answer:
+        assert json.load(answer)["experiment"]["name"] == "job"
+    up.send_signal(signal.SIGINT)
+    up.expect(0)
+    wait_for(lambda: not any(map(is_alive, servers)))
