@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt
 
+Architecture = Literal["icoref", "c2f"]
 Mask = Literal["full", "masked"]
 System = Literal["offline", "naive-c2f", "icoref"]
 
@@ -30,7 +31,7 @@ class EncoderSettings(Settings):
 
 
 class ModelSettings(Settings):
-    architecture: Literal["icoref", "c2f"] = "icoref"
+    architecture: Architecture = "icoref"
     encoder: EncoderSettings = EncoderSettings()
     max_span_width: PositiveInt = 30
     shortlist_per_word: float = Field(1.0, gt=0)
@@ -62,6 +63,10 @@ class TrainingSettings(Settings):
     encoder_layers: Annotated[int, Field(ge=0)] | Literal["all"] = 0
     """How many of the encoder's top layers are trained. `all` includes the embeddings."""
     encoder_learning_rate: float = Field(1e-5, gt=0)
+
+
+SOURCE_TRAINING = TrainingSettings(epochs=10, learning_rate=1e-3, dropout=0.3)
+"""The recipe of the shipped heads. Fitting the source less closely adapts better afterwards."""
 
 
 class FineTuning(Settings):

@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import get_args
 
 import numpy as np
@@ -18,11 +18,10 @@ from coref.active.records import METHOD_VERSION, CycleRecord, Evaluation, Kind, 
 from coref.active.strategies import load_strategy
 from coref.corpora import Split
 from coref.encoding.shelf import weights_hash
-from coref.errors import SettingsError
 from coref.models.model import Model
 from coref.settings import TrainingSettings, TrialSettings
 from coref.storage import atomic_path, digest, home
-from coref.training.supervised import train_on_gold
+from coref.training.supervised import check_dev, dev_f1, train_on_split
 
 
 class Simulation:
@@ -34,13 +33,14 @@ class Simulation:
         self._annotator = SimulatedAnnotator(self._pool)
         self._learner = Learner(model, [document.text for document in split.pool])
         self._evaluator = Evaluator(split.evaluation, split.singletons)
+        self._dev_score = partial(dev_f1, split)
 
     def run(
         self, settings: TrialSettings, history: Sequence[CycleRecord] = ()
     ) -> Iterator[CycleRecord]:
         """Yield each cycle that follows `history`, until the budget or the pool runs out."""
         by_passage = load_strategy(settings.strategy).asks_about == "passages"
-        self._check_dev(settings.fine_tuning.training)
+        check_dev(self._split, settings.fine_tuning.training)
         records = list(history)
         if not records:
             clock = _Clock()
@@ -67,7 +67,7 @@ class Simulation:
                 answers = labels + new_labels, passages + new_passages
                 model = self._learner.learn(*answers, settings, self._dev_score)
             with clock.timing("evaluate"):
-                evaluation = self._evaluate(model, self._evaluator)
+                evaluation = self._evaluate(model)
             records.append(self._record(records, new_labels, new_passages, evaluation, clock))
             yield records[-1]
 
@@ -77,7 +77,6 @@ class Simulation:
 
     def ceiling(self, training: TrainingSettings) -> Evaluation:
         """The source model's score after training on the whole pool with all its labels."""
-        self._check_dev(training)
         source = self._source
         key = digest(
             METHOD_VERSION,
@@ -90,32 +89,23 @@ class Simulation:
         path = home() / "cache" / "ceilings" / f"{key}.json"
         with suppress(FileNotFoundError, ValidationError):
             return Evaluation.model_validate_json(path.read_bytes())
-        model = train_on_gold(source, self._pool, training, seed=0, dev_score=self._dev_score)
-        evaluation = self._evaluate(model, self._evaluator)
+        model = train_on_split(source, self._split, training, seed=0)
+        evaluation = self._evaluate(model)
         with atomic_path(path) as temporary:
             temporary.write_text(evaluation.model_dump_json())
         return evaluation
 
     @cached_property
     def _source_evaluation(self) -> Evaluation:
-        return self._evaluate(self._source, self._evaluator)
+        return self._evaluate(self._source)
 
-    def _evaluate(self, model: Model, evaluator: Evaluator) -> Evaluation:
-        return evaluator.score(self._learner.predict(model, evaluator.texts))
-
-    def _dev_score(self, model: Model) -> float:
-        return self._evaluate(model, Evaluator(self._split.dev, self._split.singletons)).scores[
-            "f1"
-        ]
-
-    def _check_dev(self, training: TrainingSettings) -> None:
-        if training.patience and not self._split.dev:
-            raise SettingsError("early stopping needs a dev set; give one, or leave patience out")
+    def _evaluate(self, model: Model) -> Evaluation:
+        return self._evaluator.score(self._learner.predict(model, self._evaluator.texts))
 
     def _read_on(
         self, passages: Sequence[Passage], k: int, settings: TrialSettings
     ) -> tuple[list[Label], list[Passage]]:
-        """`whole-doc`: go on through the pool in a seeded order until k more mentions are marked."""
+        """`whole-doc`: read on through the pool, in a seeded order, for k more mentions."""
         reached = {passage.document: passage.last for passage in passages}
         labels: list[Label] = []
         read: list[Passage] = []

@@ -38,7 +38,10 @@ class Model(nn.Module):
         self.features = features
         self.top_layers: TopLayers | None = None
         self.spans = SpanScorer(settings, feature_size(features.settings))
-        self.mention_output = nn.Linear(sum(EVIDENCE_SIZES), 1)
+        # It passes the span scorer's rating through, until `training.adaptation` refits it.
+        self.mention_output = nn.Linear(sum(EVIDENCE_SIZES.values()), 1).requires_grad_(False)
+        nn.init.eye_(self.mention_output.weight)
+        nn.init.zeros_(self.mention_output.bias)
         self.linker: Linker = (ICoref if settings.architecture == "icoref" else C2F)(settings)
         self.eval().to(features.device)
 
@@ -98,9 +101,9 @@ class Model(nn.Module):
     @torch.no_grad()
     def resolve(self, documents: Sequence[Iterable[Shortlist]]) -> list[tuple[Cluster, ...]]:
         """The clusters of each document. Only one block of each is held at a time."""
-        clusters = []
-        for start in range(0, len(documents), DOCUMENTS_IN_STEP):
-            group = documents[start : start + DOCUMENTS_IN_STEP]
+        clusters: list[tuple[Cluster, ...]] = []
+        for done in range(0, len(documents), DOCUMENTS_IN_STEP):
+            group = documents[done : done + DOCUMENTS_IN_STEP]
             memory = self.linker.start(len(group))
             spans: list[list[Span]] = [[] for _ in group]
             antecedents: list[list[int]] = [[] for _ in group]
@@ -109,7 +112,7 @@ class Model(nn.Module):
                 blocks = [nothing if block is None else block for block in found]
                 links, memory = self.linker.link(blocks, memory)
                 for number, block in enumerate(blocks):
-                    spans[number] += map(tuple, block.bounds.tolist())
+                    spans[number] += [(start, end) for start, end in block.bounds.tolist()]
                     antecedents[number] += links[number]
             clusters += map(gather_clusters, spans, antecedents)
         return clusters

@@ -23,10 +23,16 @@ BOUNDARY_SIZE = 64
 BOUNDARY_SCORES = 3
 HIDDEN_SIZE = 128
 MEANING_SIZE = 256
-EVIDENCE_SIZES = (BOUNDARY_SCORES, HIDDEN_SIZE, MEANING_SIZE)
-"""Evidence is the quick scores, a learned hidden layer, and the span's meaning: the principal
-components of its encoder features. Training keeps only what the source's guidelines need, so the
-meaning is what lets a few labels teach other guidelines, such as "people and places only"."""
+EVIDENCE_SIZES = {
+    "rating": 1,  # the mention score that training gives
+    "verdict": 1,  # the same, saturated
+    "trust": 1,  # how well the span's two ends belong together
+    "boundaries": BOUNDARY_SCORES,
+    "hidden": HIDDEN_SIZE,
+    # The principal components of the span's encoder features. Training keeps only what the
+    # source's guidelines need, so this is what lets a few labels teach "people and places only".
+    "meaning": MEANING_SIZE,
+}
 _CHUNK_WORDS = 96
 """Keeps the [words, widths, BOUNDARY_SIZE] tensor of the quick scorer in the CPU's cache."""
 
@@ -108,6 +114,7 @@ class SpanScorer(nn.Module):
         self.combine = nn.Linear(3 * word, span)
         self.width = nn.Parameter(torch.zeros(widths, span))
         self.mention_hidden = nn.Linear(span, HIDDEN_SIZE)
+        self.rating = nn.Linear(BOUNDARY_SCORES + HIDDEN_SIZE + MEANING_SIZE, 1)
         self.link_vector = nn.Linear(span, settings.link_size)
         nn.init.constant_(self.boundary_output.bias, -4.0)
 
@@ -174,15 +181,16 @@ class SpanScorer(nn.Module):
         hidden = self.combine(torch.cat(parts, 1)) + self.width.index_select(0, last - first)
         hidden = self._drop(hidden.relu())
         quick = boundaries.of(first, last).detach().clamp(min=-20)
-        # What a span means counts for more when its two ends belong together.
         trust = 0.5 + (quick[:, 1:].sum(1, keepdim=True) / 2).exp()
         evenly = 1 / lengths.repeat_interleave(lengths)
         meaning = pool(boundaries.meanings, per_sample_weights=(2 * weights.detach() + evenly) / 3)
+        grounds = torch.cat([quick / 4, self.mention_hidden(hidden).relu(), trust * meaning], 1)
+        rating = self.rating(grounds)
         return Spans(
             place=clues.span_places(words, first, last),
             keys=clues.span_keys(words, first, last, head=first + attention.argmax(1)),
             vector=self.link_vector(hidden),
-            evidence=torch.cat([quick / 4, self.mention_hidden(hidden).relu(), trust * meaning], 1),
+            evidence=torch.cat([rating, (rating / 2).tanh(), trust - 1, grounds], 1),
         )
 
     def _states(self, words: Words, features: Tensor) -> Tensor:

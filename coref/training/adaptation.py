@@ -7,6 +7,7 @@ There is no learning rate, no noise and no stopping rule, so no dev labels are n
 
 from collections.abc import Sequence
 from copy import deepcopy
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -20,75 +21,89 @@ from coref.settings import FineTuning
 from coref.training.lessons import Lesson, link_examples, mention_examples
 
 # Standard deviations of the prior, chosen on the dev data of LitBank, Friends and gum-voyage.
-THRESHOLD_SPREAD = 1.5
-MENTION_SPREADS = (0.5, 0.1, 0.2)  # for each part of the evidence
-MENTION_SCALE_SPREAD = 0.2
-LINK_SPREADS = (0.02, 0.1)  # for the hidden layer, and for the clues
-LINK_BIAS_SPREAD = 0.5
-LINK_SCALE_SPREAD = 0.1
+MENTION_SPREADS = {
+    "threshold": 1.0,
+    "rating": 0.2,
+    "verdict": 1.0,
+    "trust": 2.0,
+    "boundaries": 0.5,
+    "hidden": 0.1,
+    "meaning": 0.12,
+}
+LINK_SPREADS = {"threshold": 0.2, "hidden": 0.04, "clues": 0.05}
+
+MENTION_WEIGHT = 1.5
+"""A mention counts as this many non-mentions, since a missed one costs more F1 than a false one."""
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Choices among options. The first option, no mention or a new entity, always scores 0."""
+
+    evidence: Tensor  # [examples, options, inputs of the layer]
+    scores: Tensor  # [examples, options] under the layer's present weights
+    right: Tensor  # [examples, 1 + options]
+    weights: Tensor  # [examples]
 
 
 @torch.no_grad()
 def adapt(source: Model, lessons: Sequence[Lesson], settings: FineTuning) -> Model:
     """A model that shares the source's span scorer. Mentions are fitted first, then links."""
     model = deepcopy(source, {id(source.spans): source.spans})
-    evidence, is_mention = map(torch.cat, zip(*map(mention_examples, lessons), strict=True))
-    right = torch.stack([is_mention == 0, is_mention == 1], 1)
-    freedom = settings.mention_freedom if settings.method == "adapt" else 0.0
-    spread = freedom * _repeat(MENTION_SPREADS, EVIDENCE_SIZES)
-    examples = evidence[:, None], model.mention_output(evidence), right
-    _refit(
-        model.mention_output, *examples, spread, THRESHOLD_SPREAD, freedom * MENTION_SCALE_SPREAD
-    )
+    control = settings.method == "threshold"
 
-    freedom = settings.link_freedom if settings.method == "adapt" else 0.0
-    if freedom and (links := list(link_examples(model, lessons))):
-        examples = (
-            _join([options.evidence for options, _ in links], 0),
-            _join([options.scores for options, _ in links], IMPOSSIBLE),
-            _join([right for _, right in links], 0),
-        )
-        spread = freedom * _repeat(LINK_SPREADS, (model.settings.pair_size, CLUE_COUNT))
-        others = freedom * LINK_BIAS_SPREAD, freedom * LINK_SCALE_SPREAD
-        _refit(model.linker.output, *examples, spread, *others)
+    spreads = _spreads(MENTION_SPREADS, EVIDENCE_SIZES)
+    spreads[:-1] *= 0 if control else settings.mention_freedom
+    refit(model.mention_output, _mentions(model, lessons), spreads)
+
+    if settings.link_freedom and not control and (links := _links(model, lessons)):
+        sizes = {"hidden": model.settings.pair_size, "clues": CLUE_COUNT}
+        refit(model.linker.output, links, settings.link_freedom * _spreads(LINK_SPREADS, sizes))
     return model
 
 
-def _repeat(values: Sequence[float], counts: Sequence[int]) -> Tensor:
-    return torch.tensor(values).repeat_interleave(torch.tensor(counts))
-
-
-def _join(parts: Sequence[Tensor], padding: float) -> Tensor:
-    """Concatenate [examples, options, ...] tensors that differ in their number of options."""
-    rows = [row for part in parts for row in part]
-    return nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=padding)
-
-
-def _refit(
-    layer: nn.Linear,
-    evidence: Tensor,  # [examples, options, inputs]
-    scores: Tensor,  # [examples, options] under the layer's present weights
-    right: Tensor,  # [examples, 1 + options], the first being the option that scores 0
-    weight_spread: Tensor,
-    bias_spread: float,
-    scale_spread: float,
-) -> None:
-    """Move a layer to its posterior mode. Besides each weight, their common scale is free."""
-    weight, bias = layer.weight[0], layer.bias
-    extra = [torch.full_like(scores, bias_spread), (evidence @ weight + bias) * scale_spread]
-    design = torch.cat([evidence * weight_spread.to(evidence), torch.stack(extra, 2)], 2)
+def refit(layer: nn.Linear, examples: Examples, spreads: Tensor) -> None:
+    """Move a layer to its posterior mode. `spreads` has one for each weight, then the bias."""
+    spreads = spreads.to(examples.evidence)
+    design = nn.functional.pad(examples.evidence, (0, 1), value=1.0) * spreads
 
     def objective(point: np.ndarray) -> tuple[float, np.ndarray]:
-        moved = nn.functional.pad(scores + design @ torch.from_numpy(point).to(design), (1, 0))
-        moved_right = moved.masked_fill(~right, -torch.inf)
-        loss = (moved.logsumexp(1) - moved_right.logsumexp(1)).double().sum()
-        error = (moved.softmax(1) - moved_right.softmax(1))[:, 1:]
-        gradient = error.flatten() @ design.flatten(0, 1)
+        moved = examples.scores + design @ torch.from_numpy(point).to(design)
+        every = nn.functional.pad(moved, (1, 0)).double()
+        right = every.masked_fill(~examples.right, -torch.inf)
+        loss = (examples.weights * (every.logsumexp(1) - right.logsumexp(1))).sum()
+        error = examples.weights[:, None] * (every.softmax(1) - right.softmax(1))[:, 1:]
+        gradient = error.flatten().to(design) @ design.flatten(0, 1)
         return loss.item() + point @ point / 2, gradient.cpu().numpy() + point
 
-    start = np.zeros(design.shape[2])
-    found = minimize(objective, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-6}).x
-    step = torch.from_numpy(found).to(weight)
-    scale = 1 + scale_spread * step[-1]
-    weight.mul_(scale).add_(step[:-2] * weight_spread.to(weight))
-    bias.mul_(scale).add_(step[-2] * bias_spread)
+    start = np.zeros(len(spreads))
+    found = minimize(objective, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-7}).x
+    step = torch.from_numpy(found).to(spreads) * spreads
+    layer.weight.data += step[:-1]
+    layer.bias.data += step[-1]
+
+
+def _mentions(model: Model, lessons: Sequence[Lesson]) -> Examples:
+    evidence, targets = map(torch.cat, zip(*map(mention_examples, lessons), strict=True))
+    right = torch.stack([targets == 0, targets == 1], 1)
+    weights = 1 + (MENTION_WEIGHT - 1) * targets
+    return Examples(evidence[:, None], model.mention_output(evidence), right, weights)
+
+
+def _links(model: Model, lessons: Sequence[Lesson]) -> Examples | None:
+    def join(parts: Sequence[Tensor], padding: float) -> Tensor:
+        rows = [row for part in parts for row in part]
+        return nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=padding)
+
+    chunks = [chunk for chunk in link_examples(model, lessons) if len(chunk[1])]
+    if not chunks:
+        return None
+    scores = join([options.scores for options, _ in chunks], IMPOSSIBLE)
+    evidence = join([options.evidence for options, _ in chunks], 0)
+    right = join([right for _, right in chunks], 0)
+    return Examples(evidence, scores, right, scores.new_ones(len(scores)))
+
+
+def _spreads(by_part: dict[str, float], sizes: dict[str, int]) -> Tensor:
+    weights = [by_part[part] for part, size in sizes.items() for _ in range(size)]
+    return torch.tensor([*weights, by_part["threshold"]])

@@ -2,11 +2,15 @@
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 import torch
 
+from coref.corpora import Split
 from coref.document import Document, Text
 from coref.encoding.cache import FeatureCache
+from coref.errors import SettingsError
+from coref.metrics import count, f1_scores
 from coref.models.model import Model
 from coref.models.words import block_slices
 from coref.settings import ModelSettings, TrainingSettings
@@ -28,6 +32,38 @@ def new_model(settings: ModelSettings, texts: Sequence[Text], seed: int, device:
     sample = torch.cat([features(text)[::stride] for text in texts]).float()
     model.spans.standardise(sample.to(model.device))
     return model
+
+
+def train_source(
+    settings: ModelSettings, split: Split, training: TrainingSettings, seed: int, device: str
+) -> Model:
+    """A new model, trained on a split's pool."""
+    start = new_model(settings, split.pool, seed, device)
+    return train_on_split(start, split, training, seed, logging.INFO)
+
+
+def train_on_split(
+    start: Model,
+    split: Split,
+    training: TrainingSettings,
+    seed: int,
+    log_level: int = logging.DEBUG,
+) -> Model:
+    """Train a copy of `start` on the whole pool, under the split's rule on singletons."""
+    check_dev(split, training)
+    pool = [d if split.singletons else d.without_singletons() for d in split.pool]
+    return train_on_gold(start, pool, training, seed, partial(dev_f1, split), log_level)
+
+
+def check_dev(split: Split, training: TrainingSettings) -> None:
+    if training.patience and not split.dev:
+        raise SettingsError("early stopping needs a dev set; give one, or leave patience out")
+
+
+def dev_f1(split: Split, model: Model) -> float:
+    pairs = zip(split.dev, model.predict([document.text for document in split.dev]), strict=True)
+    counts = sum(count(gold.clusters, found, split.singletons) for gold, found in pairs)
+    return float(f1_scores(counts)["f1"])
 
 
 def train_on_gold(
