@@ -44,6 +44,7 @@ class Stage:
         split = workspace.fetch(self.split)
         if self.private:
             workspace.protect(d.text for d in (*split.pool, *split.dev, *split.evaluation))
+        yield from self.source.prepare(workspace)
         model = self.source.fetch(workspace)
         texts = [document.text for document in (*split.pool, *split.evaluation)]
         yield from encode(model.settings.encoder, texts, workspace.device)

@@ -51,6 +51,8 @@ class Step(Record):
     """The step under which MLflow draws the metrics."""
     metrics: dict[str, float]
     checkpoint: dict[str, JsonValue] = {}  # noqa: RUF012
+    files: dict[str, str] = {}  # noqa: RUF012
+    """Texts for people to read, which become the run's artifacts under these names."""
     time: int = 0
     """Milliseconds since the epoch. The actor sets it, and adds the metric `seconds`."""
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING
 from coref.encoding.hub import fetch_encoder
 from coref.errors import ModelError
 from ray_jobs import cluster, parcels
-from ray_jobs.cells import Shared
+from ray_jobs.cells import Note, Shared
 from ray_jobs.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -38,6 +39,10 @@ class Source:
     @property
     def needs(self) -> tuple[Shared[object], ...]:
         return (self.model, self.encoder) if self.encoder else (self.model,)
+
+    def prepare(self, workspace: Workspace) -> Iterator[Note]:
+        """Do whatever slow work must come before `fetch`. A model that was given needs none."""
+        yield from ()
 
     def fetch(self, workspace: Workspace) -> SavedModel:
         """The model, with an encoder that this node can open."""

@@ -66,6 +66,7 @@ def shorthand(expand: Callable[[str], Any]) -> BeforeValidator:
 
 
 Count = Annotated[int, Field(ge=1), BeforeValidator(_whole_number)]
+Interval = Annotated[int, Field(ge=0), BeforeValidator(_whole_number)]
 Limit = Annotated[Count | None, BeforeValidator(_limit)]
 Keyword = Annotated[T, BeforeValidator(keyword)]
 Several = Annotated[tuple[T, ...], BeforeValidator(_as_list), AfterValidator(_distinct)]

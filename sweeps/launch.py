@@ -1,5 +1,6 @@
 """Running a plan: its unfinished cells, then its report."""
 
+import errno
 import logging
 import re
 import shlex
@@ -8,10 +9,13 @@ from pathlib import Path
 import yaml
 
 from coref.encoding.hub import fetch_encoder
+from coref.errors import CorefsweepError
 from coref.storage import digest, home
 from ray_jobs import cluster
+from ray_jobs.active_cells import TRIAL
+from ray_jobs.online_cells import LATENCY, ONLINE
 from ray_jobs.tracking.reader import StoredSweep
-from ray_jobs.tracking.recorder import Recorder, recording
+from ray_jobs.tracking.recorder import Recorder, outlast, recording
 from ray_jobs.tracking.store import is_server, shown_uri
 from sweeps.plan import Plan
 from sweeps.preview import progress_so_far
@@ -20,11 +24,25 @@ from sweeps.tables import active_table, online_table
 
 logger = logging.getLogger(__name__)
 
+_DISK_ERRORS = (errno.EACCES, errno.EDQUOT, errno.ENOSPC, errno.ENOTDIR, errno.EROFS)
+
 
 def launch(plan: Plan) -> int:
     """Print the standings, and return the exit code: 1 if a cell failed."""
     for encoder in plan.encoders:
         fetch_encoder(encoder)
+    try:
+        return _launch(plan)
+    except OSError as error:
+        if error.errno not in _DISK_ERRORS:
+            raise
+        raise CorefsweepError(
+            f"cannot write {error.filename or 'a file'}: {error.strerror}. Make room, or set "
+            "COREFSWEEP_HOME to another folder; the same command resumes"
+        ) from error
+
+
+def _launch(plan: Plan) -> int:
     cells = [cell.description for cell in plan.cells]
     with recording(plan.name, cells) as recorder:
         _run_unfinished(plan, recorder)
@@ -62,7 +80,11 @@ def _run_unfinished(plan: Plan, recorder: Recorder) -> None:
         with cluster.connected():
             from ray_jobs.runner import run_cells
 
-            run_cells(pending, recorder, progress_so_far(plan, sweep, sweep.runs), plan.spec)
+            progress = progress_so_far(plan, sweep, sweep.runs)
+            alone = plan.spec.model_copy(update={"actors": 1, "trials_per_gpu": 1})
+            for timed, resources in ((False, plan.spec), (True, alone)):
+                if some := [c for c in pending if (c.description.kind == LATENCY) == timed]:
+                    run_cells(some, recorder, progress, resources)
     except KeyboardInterrupt:
         logger.info("interrupted; the same command resumes")
         raise
@@ -74,7 +96,7 @@ def _report(plan: Plan, recorder: Recorder) -> Path | None:
     folder = home() / "reports" / _folder_name(sweep.name)
     if recorder.has_report() and (folder / "report.html").exists():
         return folder / "report.html"
-    active, online = active_table(sweep, document_counts=True), online_table(sweep)
+    active, online = outlast(lambda: active_table(sweep, document_counts=True)), online_table(sweep)
     if active.empty and online.empty:
         return None
     from analysis import write_report
@@ -98,12 +120,16 @@ def _folder_name(name: str) -> str:
 
 
 def _where_next(sweep: StoredSweep, report: Path | None) -> str:
-    page = f"/#/experiments/{sweep.experiment_id}"
+    page = f"/#/experiments/{sweep.experiment_id}/runs?compareRunsMode=CHART"
     lines = [
         *([f"report:  {report}"] if report else []),
         f"curves:  {shown_uri().rstrip('/')}{page}"
         if is_server()
         else f"curves:  corefsweep ui, then http://127.0.0.1:5000{page}",
-        f"table:   corefsweep results {shlex.quote(sweep.name)} --csv",
+        *(
+            f"table:   corefsweep results {shlex.quote(sweep.name)} {flags}"
+            for kind, flags in ((TRIAL, "--csv"), (ONLINE, "--online --csv"))
+            if any(run.kind == kind for run in sweep.runs)
+        ),
     ]
     return "\n" + "\n".join(lines)

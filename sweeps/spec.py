@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from coref.active.strategies import STRATEGIES
-from coref.settings import PAPER_FINE_TUNING, FineTuning, Settings, TrainingSettings
+from coref.settings import PAPER_FINE_TUNING, FineTuning, Mask, Settings, TrainingSettings
 from ray_jobs.resources import Resources
-from sweeps.fields import Count, Keyword, Limit, Seeds, Several, keyword, shorthand
+from sweeps.fields import Count, Interval, Keyword, Limit, Seeds, Several, keyword, shorthand
 
 
 def _printable(name: str) -> str:
@@ -25,7 +25,7 @@ def _fine_tuning(word: str) -> Any:
     return PAPER_FINE_TUNING if keyword(word) == "paper" else {"method": keyword(word)}
 
 
-def _ceiling(value: Any) -> Any:
+def _training(value: Any) -> Any:
     switch = str(value).lower()
     if switch in ("true", "yes", "on"):
         return {}
@@ -37,6 +37,7 @@ def _ceiling(value: Any) -> Any:
 
 
 Name = Annotated[str, Field(max_length=200), AfterValidator(_printable)]
+Training = Annotated[TrainingSettings | None, BeforeValidator(_training)]
 
 
 class Domain(Settings):
@@ -65,6 +66,10 @@ class SweepSpec(Resources):
     pool_documents: Limit = None
     share_text: bool = False
     """Lets words of a user's own corpus into MLflow and the logs."""
+    timed_documents: Limit = 10
+    """Evaluation documents on which latency is measured."""
+    timed_prefixes: Limit = 20
+    """Steps of `naive-c2f` that are timed for its percentiles."""
 
     def setting(self, domain: Domain, key: str) -> Any:
         """The domain's own value, or else the spec's."""
@@ -81,4 +86,8 @@ class ActiveSpec(SweepSpec):
     """Refuse a model that this training preset did not make."""
     document_rule: Keyword[Literal["top-spans", "first-distinct"]] = "top-spans"
     fine_tuning: Annotated[FineTuning, shorthand(_fine_tuning)] = FineTuning()
-    ceiling: Annotated[TrainingSettings | None, BeforeValidator(_ceiling)] = TrainingSettings()
+    ceiling: Training = TrainingSettings()
+    train_mask: Keyword[Mask | None] = None
+    """Left out, the model's own. Another means that the source model is trained again with it."""
+    rollback: Several[Interval] = ()
+    """Evaluate each trial's final model online, at each of these intervals."""

@@ -4,6 +4,7 @@ import difflib
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Generic, TypeVar, get_args
 
@@ -20,7 +21,7 @@ ModelT = TypeVar("ModelT", bound=BaseModel)
 
 PRESETS = Path(__file__).with_name("presets")
 
-_FLAGS = {"domains": "domain", "strategies": "strategy"}
+_FLAGS = {"domains": "domain", "strategies": "strategy", "systems": "system", "masks": "mask"}
 _ALIASES = {flag: key for key, flag in _FLAGS.items()}
 _PROBLEMS_SHOWN = 10
 
@@ -67,8 +68,10 @@ def _anchor(spec: SpecT, folder: Path) -> SpecT:
         domain.model_copy(update={"corpus": _beside(folder, domain.corpus)})
         for domain in spec.domains
     )
-    model = {"model": _beside(folder, spec.model)} if hasattr(spec, "model") else {}
-    return spec.model_copy(update={"domains": domains, **model})
+    given = getattr(spec, "model", ())
+    beside = partial(_beside, folder)
+    model = beside(given) if isinstance(given, str) else tuple(map(beside, given))
+    return spec.model_copy(update={"domains": domains} | ({"model": model} if model else {}))
 
 
 def _beside(folder: Path, name: str) -> str:
@@ -149,7 +152,7 @@ def _advice_on_key(kind: type[BaseModel], location: Location) -> str:
     *parents, key = (part for part in location if isinstance(part, str))
     for parent in parents:
         kind = next(iter(_models_in(kind.model_fields[parent].annotation)))
-    known = [*kind.model_fields, *(() if parents else _ALIASES)]
+    known = [*kind.model_fields, *(_FLAGS[key] for key in kind.model_fields if key in _FLAGS)]
     return _suggestion(key, known) or f"; the keys are {', '.join(sorted(kind.model_fields))}"
 
 

@@ -5,6 +5,16 @@ from collections.abc import Sequence
 import pandas as pd
 
 _SETTING = ["strategy", "k", "m"]
+_ONLINE_FIGURES = {
+    "source_final_f1": "source F1",
+    "final_f1": "final F1",
+    "running_f1": "running F1",
+    "wait_ms": "wait ms",
+    "latency_p50_ms": "p50 ms",
+    "latency_p95_ms": "p95 ms",
+    "edits_fixed": "% fixed",
+    "edits_broken": "% broken",
+}
 
 
 def columns(rows: Sequence[Sequence[object]], left: int = 1) -> str:
@@ -33,14 +43,18 @@ def online_standings(table: pd.DataFrame) -> str:
     """Each system's means over seeds."""
     names = ["domain", "system", "architecture", "train_mask", "inference_mask", *_SETTING]
     keys = [name for name in names if table[name].ne("").any()]
-    scores = ["final_f1", "running_f1", "wait_ms", "latency_p95_ms"]
-    means = table.groupby([*keys, "rollback"])[scores].mean()
+    means = table.groupby([*keys, "rollback"])[list(_ONLINE_FIGURES)].mean()
+    means = means.dropna(axis="columns", how="all")
     rows = [
-        (*key, _points(final), _points(running), f"{wait:.1f}", f"{latency:.1f}")
-        for key, final, running, wait, latency in means.itertuples()
+        (*key, *(_figure(name, value) for name, value in zip(means, values, strict=True)))
+        for key, *values in means.itertuples()
     ]
-    header = (*keys, "rollback", "final F1", "running F1", "wait ms", "p95 ms")
+    header = (*keys, "rollback", *(_ONLINE_FIGURES[name] for name in means))
     return columns([header, *rows], left=len(keys))
+
+
+def _figure(name: str, value: float) -> str:
+    return f"{value:.1f}" if name.endswith("_ms") and pd.notna(value) else _points(value)
 
 
 def _domain(name: str, table: pd.DataFrame) -> str:

@@ -10,12 +10,11 @@ from typing import Any
 import pandas as pd
 
 from ray_jobs.active_cells import CEILING, TRIAL, cycle_records
+from ray_jobs.online_cells import LATENCY, ONLINE, UNADAPTED
 from ray_jobs.tracking.reader import StoredRun, StoredSweep, read_steps, read_sweep
 from ray_jobs.tracking.store import open_store
 
 logger = logging.getLogger(__name__)
-
-ONLINE = "online"
 
 _PICKED = ("picked_non_mention", "picked_pronoun", "picked_singleton", "picked_linked")
 _ACTIVE_COLUMNS = {
@@ -33,6 +32,13 @@ _ONLINE_COLUMNS = {
     **dict.fromkeys(("final_f1", "running_f1", "wait_ms"), float),
     **dict.fromkeys(("latency_p50_ms", "latency_p95_ms", "rollback_rate"), float),
     **{"architecture": str, "strategy": str, "k": str, "m": str},
+    **dict.fromkeys(("source_final_f1", "source_running_f1", "edits"), float),
+    **{
+        f"edits_{subject}{outcome}": float
+        for subject in ("", "mention_", "link_")
+        for outcome in ("fixed", "broken", "swapped")
+    },
+    **dict.fromkeys(("wait_cpu_ms", "latency_p50_cpu_ms", "latency_p95_cpu_ms"), float),
 }
 _DOWNLOAD_THREADS = 4
 
@@ -64,7 +70,23 @@ def active_table(sweep: StoredSweep, document_counts: bool = False) -> pd.DataFr
 
 
 def online_table(sweep: StoredSweep) -> pd.DataFrame:
-    rows = [{**run.params, **run.curve[-1]} for run in _finished(sweep, ONLINE)]
+    """Each evaluation, with its system's latency and, after a trial, its source model's scores."""
+    latencies = {_system_of(run): run.curve[-1] for run in _finished(sweep, LATENCY)}
+    sources = {
+        (_system_of(run), _split_of(run), run.params["model_hash"]): {
+            f"source_{name}": value for name, value in run.curve[-1].items()
+        }
+        for run in _finished(sweep, UNADAPTED)
+    }
+    rows = [
+        {
+            **run.params,
+            **latencies.get(_system_of(run), {}),
+            **sources.get((_system_of(run), _split_of(run), run.params["model_hash"]), {}),
+            **run.curve[-1],
+        }
+        for run in _finished(sweep, ONLINE)
+    ]
     table = pd.DataFrame(rows, columns=list(_ONLINE_COLUMNS))
     table = table.fillna({name: "" for name, kind in _ONLINE_COLUMNS.items() if kind is str})
     order = [name for name, kind in _ONLINE_COLUMNS.items() if kind is not float]
@@ -77,6 +99,11 @@ def _finished(sweep: StoredSweep, kind: str) -> list[StoredRun]:
 
 def _split_of(run: StoredRun) -> tuple[str, str]:
     return run.params["domain"], run.params["split_hash"]
+
+
+def _system_of(run: StoredRun) -> tuple[str, ...]:
+    names = ("domain", "system", "architecture", "inference_mask", "rollback")
+    return tuple(run.params[name] for name in names)
 
 
 def _document_counts(runs: Sequence[StoredRun]) -> Iterator[str | None]:

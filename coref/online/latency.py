@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -19,8 +19,7 @@ from coref.settings import OnlineSettings
 WARM_UP_SENTENCES = 12
 
 
-@dataclass(frozen=True)
-class _Step:
+class _Step(NamedTuple):
     wall: float
     cpu: float
 
@@ -31,8 +30,8 @@ def measure_latency(
     """The mean wait after a text's last sentence, and percentiles of the steps that give output.
 
     `naive-c2f` keeps nothing between steps, so its percentiles can come from a sample of at most
-    `prefixes` steps. `cpu_share` is processor time over wall time: on a CPU with one thread, a
-    value well below 1 means that something else had the core.
+    `prefixes` steps. Each figure is given in wall time and in processor time, which on one CPU
+    thread differ only if something else had the core.
     """
     texts = [text for text in texts if text.words]
     if not texts:
@@ -51,14 +50,16 @@ def measure_latency(
         steps = waits
         if settings.system == "naive-c2f":
             steps = [_rerun(model, *prefix) for prefix in spread_prefixes(texts, prefixes)]
-    median, high = np.percentile([step.wall for step in steps], [50, 95])
+    figures = {
+        "wait": np.mean(waits, 0),
+        "latency_p50": np.percentile(steps, 50, 0),
+        "latency_p95": np.percentile(steps, 95, 0),
+    }
     return {
-        "wait_ms": 1000 * float(np.mean([step.wall for step in waits])),
-        "latency_p50_ms": 1000 * float(median),
-        "latency_p95_ms": 1000 * float(high),
+        **{f"{name}_ms": 1000 * float(wall) for name, (wall, _) in figures.items()},
+        **{f"{name}_cpu_ms": 1000 * float(cpu) for name, (_, cpu) in figures.items()},
         "timed_documents": len(texts),
         "timed_steps": len(steps),
-        "cpu_share": sum(s.cpu for s in (*waits, *steps)) / sum(s.wall for s in (*waits, *steps)),
     }
 
 

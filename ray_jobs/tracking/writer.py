@@ -75,6 +75,8 @@ class Writer:
         new_steps = state.steps[run.steps :]
         params = {layout.KIND_PARAM: description.kind, **description.params}
         tags = {layout.PLACEMENT: layout.compact_json(state.placement)} if state.placement else {}
+        for name, text in (file for step in new_steps for file in step.files.items()):
+            self._client.log_text(run.run_id, text, name)
         if new_steps:
             lines = "".join(step.model_dump_json() + "\n" for step in state.steps)
             self._client.log_text(run.run_id, lines, layout.STEPS_FILE)

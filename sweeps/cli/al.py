@@ -16,6 +16,7 @@ def al(
     m: Annotated[list[str] | None, Parameter(name=["--m", "-m"])] = None,
     seeds: str | None = None,
     spans: str | None = None,
+    rollback: list[str] | None = None,
     model: str | None = None,
     dry_run: bool = False,
 ) -> int:
@@ -28,7 +29,7 @@ def al(
     Parameters
     ----------
     spec
-        A YAML file, or a preset: demo, litbank or paper.
+        A YAML file, or a preset: demo, joint, litbank or paper.
     name
         The sweep's name, which is its MLflow experiment's. By default the spec's, or the domains'.
     domain
@@ -43,6 +44,8 @@ def al(
         Run seeds 0 to N-1. By default 5.
     spans
         Spans labelled in a whole trial. By default 300.
+    rollback
+        Also evaluate each trial's final model online, at these intervals. 0 is no rollback.
     model
         The source model: a file from `corefsweep train`. By default the shipped one.
     dry_run
@@ -66,6 +69,7 @@ def al(
         "m": m,
         "seeds": seeds,
         "spans": spans,
+        "rollback": rollback,
         "model": model,
     }
     if spec is None and all(value is None for value in flags.values()):

@@ -31,6 +31,7 @@ app.command(
     "Example: `corefsweep score gold.conll predicted.jsonlines --no-singletons`",
 )
 app.command("sweeps.cli.al:al", name="al", help="Run an active-learning sweep.")
+app.command("sweeps.cli.online:online", name="online", help="Compare online resolvers.")
 app.command("sweeps.cli.status:status", name="status", help="List sweeps and their progress.")
 app.command("sweeps.cli.results:results", name="results", help="Show or export the results.")
 app.command(

@@ -1,0 +1,106 @@
+"""Models that a sweep trains for itself. Each node that needs one trains it once, and keeps it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from filelock import FileLock
+
+from coref.active.records import METHOD_VERSION
+from coref.corpora import Split
+from coref.errors import ModelError
+from coref.models.store import Origin, SavedModel, read_model, save_model
+from coref.settings import ModelSettings, TrainingSettings
+from coref.storage import digest, home
+from ray_jobs.cells import Note, Shared
+from ray_jobs.features import encode
+from ray_jobs.sources import Source
+from ray_jobs.workspace import Workspace
+
+if TYPE_CHECKING:
+    from coref.models.model import Model
+
+
+@dataclass(frozen=True)
+class TrainedSource(Source):
+    """Its `model` has no weights, and the fingerprint of the recipe that makes them."""
+
+    data: Shared[Split]
+    training: TrainingSettings
+    start: Source | None
+    """The model whose training goes on. None starts from random weights."""
+
+    @classmethod
+    def planned(
+        cls,
+        like: Source,
+        settings: ModelSettings,
+        split: Split,
+        training: TrainingSettings,
+        origin: Origin,
+    ) -> TrainedSource:
+        """`like` has the same encoder, and is the start if `origin` names a parent."""
+        # Whichever documents it is scored on, it is the same model.
+        data = replace(split, dev=split.dev if training.patience else (), evaluation=())
+        origin = origin.model_copy(update={"data": data.fingerprint, "training": training})
+        shape = settings.model_dump(exclude={"encoder": {"name"}})
+        key = digest(METHOD_VERSION, shape, origin.model_dump())
+        model = Shared(f"model-{key}", SavedModel(b"", key, settings, origin, shipped=False))
+        start = like if origin.parent else None
+        return cls(model, like.encoder, Shared(f"split-{data.fingerprint}", data), training, start)
+
+    @property
+    def needs(self) -> tuple[Shared[object], ...]:
+        return (*super().needs, self.data, *(self.start.needs if self.start else ()))
+
+    def prepare(self, workspace: Workspace) -> Iterator[Note]:
+        planned = super().fetch(workspace)
+        path = _path(planned)
+        if _is_whole(path):
+            return
+        if self.start:
+            yield from self.start.prepare(workspace)
+        data = workspace.fetch(self.data)
+        texts = [document.text for document in (*data.pool, *data.dev)]
+        yield from encode(planned.settings.encoder, texts, workspace.device)
+        yield Note(f"training {planned.settings.architecture} on {planned.trained_on}")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(path.with_suffix(".lock")):
+            if not _is_whole(path):
+                save_model(self._train(planned, data, workspace), path, planned.origin)
+
+    def fetch(self, workspace: Workspace) -> SavedModel:
+        planned = super().fetch(workspace)
+        return replace(read_model(_path(planned)), settings=planned.settings)
+
+    def _train(self, planned: SavedModel, data: Split, workspace: Workspace) -> Model:
+        from coref.active.evaluator import Evaluator
+        from coref.training.supervised import new_model, train_on_gold
+
+        seed, device = planned.origin.seed, workspace.device
+        pool = [d if data.singletons else d.without_singletons() for d in data.pool]
+        if self.start:
+            start = self.start.fetch(workspace).load(device)
+            start = start.with_mask(planned.settings.encoder.mask)
+        else:
+            start = new_model(planned.settings, pool, seed, device)
+        dev = Evaluator(data.dev, data.singletons)
+
+        def dev_score(model: Model) -> float:
+            return dev.score(model.predict(dev.texts)).scores["f1"]
+
+        return train_on_gold(start, pool, self.training, seed, dev_score)
+
+
+def _path(planned: SavedModel) -> Path:
+    return home() / "cache" / "models" / f"{planned.fingerprint}.safetensors"
+
+
+def _is_whole(path: Path) -> bool:
+    try:
+        return bool(read_model(path))
+    except ModelError:
+        return False

@@ -1,0 +1,69 @@
+"""`corefsweep online`."""
+
+
+def online(
+    spec: str | None = None,
+    /,
+    *,
+    name: str | None = None,
+    domain: list[str] | None = None,
+    system: list[str] | None = None,
+    rollback: list[str] | None = None,
+    mask: list[str] | None = None,
+    seeds: str | None = None,
+    model: list[str] | None = None,
+    dry_run: bool = False,
+) -> int:
+    """Compare online resolvers on accuracy and latency. With no arguments, run the demo.
+
+    Flags override the spec. Running the same command again resumes it, and computes nothing twice.
+
+    Example: `corefsweep online rollback --domain litbank --rollback 0 2 5 10`
+
+    Parameters
+    ----------
+    spec
+        A YAML file, or a preset: demo, masking, inference or rollback.
+    name
+        The sweep's name, which is its MLflow experiment's. By default the spec's, or the domains'.
+    domain
+        Catalogue names, or paths of annotated corpora. NAME=PATH names one.
+    system
+        Any of offline, naive-c2f and icoref. By default all three.
+    rollback
+        Sentences between the rollbacks of icoref. By default 0, which is none.
+    mask
+        The attention masks of training and inference, such as full/masked or masked/masked.
+    seeds
+        Run seeds 0 to N-1. By default 1.
+    model
+        Source models: files from `corefsweep train`. By default the shipped ones.
+    dry_run
+        List the cells, say which are done, estimate the time, and stop.
+    """
+    from ray_jobs.loopback import restore_user_home
+
+    restore_user_home()
+
+    from sweeps.launch import launch
+    from sweeps.online_plan import plan_online
+    from sweeps.online_spec import OnlineSpec
+    from sweeps.preview import preview
+    from sweeps.spec_loading import PRESETS, load_spec
+
+    flags = {
+        "name": name,
+        "domains": domain,
+        "systems": system,
+        "rollback": rollback,
+        "masks": mask,
+        "seeds": seeds,
+        "model": model,
+    }
+    if spec is None and all(value is None for value in flags.values()):
+        spec = "demo"
+    plan = plan_online(load_spec(OnlineSpec, spec, flags, PRESETS / "online").spec)
+    if dry_run:
+        print(preview(plan))
+        return 0
+    return launch(plan)
