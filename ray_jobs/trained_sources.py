@@ -77,22 +77,13 @@ class TrainedSource(Source):
         return replace(read_model(_path(planned)), settings=planned.settings)
 
     def _train(self, planned: SavedModel, data: Split, workspace: Workspace) -> Model:
-        from coref.active.evaluator import Evaluator
-        from coref.training.supervised import new_model, train_on_gold
+        from coref.training.supervised import train_on_split, train_source
 
         seed, device = planned.origin.seed, workspace.device
-        pool = [d if data.singletons else d.without_singletons() for d in data.pool]
-        if self.start:
-            start = self.start.fetch(workspace).load(device)
-            start = start.with_mask(planned.settings.encoder.mask)
-        else:
-            start = new_model(planned.settings, pool, seed, device)
-        dev = Evaluator(data.dev, data.singletons)
-
-        def dev_score(model: Model) -> float:
-            return dev.score(model.predict(dev.texts)).scores["f1"]
-
-        return train_on_gold(start, pool, self.training, seed, dev_score)
+        if self.start is None:
+            return train_source(planned.settings, data, self.training, seed, device)
+        start = self.start.fetch(workspace).load(device).with_mask(planned.settings.encoder.mask)
+        return train_on_split(start, data, self.training, seed)
 
 
 def _path(planned: SavedModel) -> Path:

@@ -20,14 +20,14 @@ def variant(model: SavedModel, architecture: Architecture, mask: Mask) -> Source
     settings, origin = _changed(model.settings, architecture, mask), model.origin
     if settings == model.settings:
         return Source.of(model)
-    if origin.training is None or not can_retrain(model):
+    split = load_corpus(origin.trained_on).split(origin.seed) if can_retrain(model) else None
+    if not (split and origin.training and origin.data in ("", split.fingerprint)):
         raise ModelError(
             f"the sweep needs {architecture} trained with the mask `{mask}`, and the model is "
             f"{model.settings.architecture} with `{model.settings.encoder.mask}`. Only a model "
-            "trained from scratch on a catalogue corpus can be trained again here; make the other "
-            "with `corefsweep train`, and give it with --model"
+            "trained from scratch on a catalogue corpus's pool can be trained again here; make the "
+            "other with `corefsweep train`, and give it with --model"
         )
-    split = load_corpus(origin.trained_on).split(origin.seed)
     return TrainedSource.planned(Source.of(model), settings, split, origin.training, origin)
 
 

@@ -88,7 +88,8 @@ def online_table(sweep: StoredSweep) -> pd.DataFrame:
         for run in _finished(sweep, ONLINE)
     ]
     table = pd.DataFrame(rows, columns=list(_ONLINE_COLUMNS))
-    table = table.fillna({name: "" for name, kind in _ONLINE_COLUMNS.items() if kind is str})
+    texts = [name for name, kind in _ONLINE_COLUMNS.items() if kind is str]
+    table[texts] = table[texts].astype(object).fillna("")
     order = [name for name, kind in _ONLINE_COLUMNS.items() if kind is not float]
     return _sorted(table.astype(_ONLINE_COLUMNS), order)
 
