@@ -58,8 +58,8 @@ class TrainedSource(Source):
 
     def prepare(self, workspace: Workspace) -> Iterator[Note]:
         planned = super().fetch(workspace)
-        path = _path(planned)
-        if _is_whole(path):
+        path = _path(planned.fingerprint)
+        if trained_here(planned.fingerprint):
             return
         if self.start:
             yield from self.start.prepare(workspace)
@@ -69,12 +69,12 @@ class TrainedSource(Source):
         yield Note(f"training {planned.settings.architecture} on {planned.trained_on}")
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(path.with_suffix(".lock")):
-            if not _is_whole(path):
+            if not trained_here(planned.fingerprint):
                 save_model(self._train(planned, data, workspace), path, planned.origin)
 
     def fetch(self, workspace: Workspace) -> SavedModel:
         planned = super().fetch(workspace)
-        return replace(read_model(_path(planned)), settings=planned.settings)
+        return replace(read_model(_path(planned.fingerprint)), settings=planned.settings)
 
     def _train(self, planned: SavedModel, data: Split, workspace: Workspace) -> Model:
         from coref.training.supervised import train_on_split, train_source
@@ -86,12 +86,13 @@ class TrainedSource(Source):
         return train_on_split(start, data, self.training, seed)
 
 
-def _path(planned: SavedModel) -> Path:
-    return home() / "cache" / "models" / f"{planned.fingerprint}.safetensors"
-
-
-def _is_whole(path: Path) -> bool:
+def trained_here(fingerprint: str) -> SavedModel | None:
+    """The model of a recipe, if this node has trained it and its file is whole."""
     try:
-        return bool(read_model(path))
+        return read_model(_path(fingerprint))
     except ModelError:
-        return False
+        return None
+
+
+def _path(fingerprint: str) -> Path:
+    return home() / "cache" / "models" / f"{fingerprint}.safetensors"
