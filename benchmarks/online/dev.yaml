@@ -1,0 +1,10 @@
+# Chooses LitBank's rollback on its dev set. It shares its model with systems.yaml.
+name: online-dev
+domains: litbank
+evaluate_on: dev
+systems: icoref
+masks: masked/masked
+rollback: [0, 2, 5, 10]
+training: true
+timed_documents: 1
+actors: 1

@@ -1,0 +1,117 @@
+"""Online plans, and the mistakes that are refused before Ray or MLflow is touched."""
+
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from coref.corpora.sample import read_sample
+from coref.formats import write_documents
+from sweeps.cli.app import main
+from sweeps.online_plan import plan_online
+from sweeps.online_spec import OnlineSpec
+from sweeps.plan import plan_active
+from sweeps.spec import ActiveSpec
+from sweeps.spec_loading import PRESETS, load_spec
+
+
+@pytest.fixture
+def folder(small_model, retrainable, tmp_path, monkeypatch):
+    monkeypatch.setenv("COREFSWEEP_HOME", str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path)
+    Path("own.safetensors").symlink_to(small_model)
+    Path("again.safetensors").symlink_to(retrainable)
+    Path("k.yaml").write_text("domains: {corpus: sample-quiz, k: 5}")
+    Path("patient.yaml").write_text("training: {patience: 2}")
+    return tmp_path
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--rollback 2 -1", "rollback must be at least 0"),
+        ("--rollback often", "'often' is not a whole number"),
+        ("--system c2f", "'offline', 'naive-c2f' or 'icoref'"),
+        ("--mask causal", "--mask: masks should be 'full', 'masked', 'full/full'"),
+        ("--domain missing.conll", "missing.conll"),
+        ("--model missing.safetensors", "cannot read the model"),
+        ("--model own.safetensors --system icoref --mask masked", "corefsweep train"),
+        ("--model own.safetensors again.safetensors --system icoref", "are both icoref"),
+        ("k.yaml", "is for active learning"),
+        ("patient.yaml", "sample-quiz has none"),
+        ("rolback", "did you mean `rollback`"),
+    ],
+)
+def test_mistakes_exit_2_and_leave_nothing_behind(folder, capsys, arguments, message):
+    model = "" if "--model" in arguments else " --model again.safetensors"
+    assert main(["online", *(arguments + model).split()]) == 2
+    assert message in capsys.readouterr().err
+    assert not (folder / "home").exists()
+
+
+def kinds(plan):
+    return Counter(cell.description.kind for cell in plan.cells)
+
+
+def identities(plan):
+    return {cell.description.identity for cell in plan.cells}
+
+
+@pytest.mark.parametrize(
+    ("preset", "models", "evaluations", "timings"),
+    [("masking", 4, 6, 4), ("inference", 2, 3, 3), ("rollback", 1, 5, 5)],
+)
+def test_presets_take_ontonotes_by_genre_and_qbcoref(folder, preset, models, evaluations, timings):
+    quiz = read_sample("quiz")
+    named = [replace(d, id=f"{('bc', 'nw')[n % 2]}/x/{n}") for n, d in enumerate(quiz)]
+    Path("onto.conll").write_text(write_documents(named, "conll"))
+    Path("quiz.conll").write_text(write_documents(quiz, "conll"))
+    domains = ["onto.conll#conversational", "onto.conll#text", "qbcoref=quiz.conll#folds"]
+    flags = {"domains": domains, "model": ["again.safetensors"], "seeds": 2}
+    plan = plan_online(load_spec(OnlineSpec, preset, flags, PRESETS / "online").spec)
+    assert kinds(plan) == {"model": 6 * models, "online": 6 * evaluations, "latency": 3 * timings}
+    names = {cell.description.params["domain"] for cell in plan.cells}
+    assert names == {"onto-conversational", "onto-text", "qbcoref"}
+    assert not (folder / "home").exists()
+
+
+def test_a_wider_grid_keeps_its_cells(retrainable):
+    narrow = {"domains": "sample-quiz", "model": retrainable, "masks": "masked", "training": True}
+    wider = narrow | {"seeds": 2, "rollback": [5, 0], "masks": ["full", "Masked / Masked"]}
+    before, after = (plan_online(OnlineSpec(**values)) for values in (narrow, wider))
+    assert identities(before) < identities(after)
+    untrained = plan_online(OnlineSpec(**narrow | {"training": False}))
+    shared = [
+        c.description.kind for c in before.cells if c.description.identity in identities(untrained)
+    ]
+    assert shared == 3 * ["latency"]
+
+
+def test_one_mask_is_for_training_and_icoref_runs_masked():
+    chosen = [(c.settings.system, c.train_mask, c.settings.mask) for c in OnlineSpec().contenders()]
+    assert chosen == [
+        ("offline", "full", "full"),
+        ("naive-c2f", "full", "full"),
+        ("icoref", "full", "masked"),
+    ]
+
+
+def test_rollback_adds_children_to_the_same_trials(retrainable):
+    def plan(**more):
+        grid = {"domains": "sample-quiz", "strategies": ["random", "ment-ent"], "seeds": 2}
+        return plan_active(ActiveSpec(model=retrainable, ceiling=False, **grid, **more))
+
+    plain, one, two = plan(), plan(rollback=2), plan(rollback=[0, 2])
+    assert identities(plain) < identities(one) < identities(two)
+    assert kinds(two) == {"trial": 4, "online": 8, "online-source": 4, "latency": 2}
+    assert {cell.description.parent for cell in two.cells} == {None, *identities(plain)}
+    assert identities(plan(train_mask="full")) == identities(plain)
+    assert not identities(plan(train_mask="masked")) & identities(plain)
+
+
+def test_the_manual_has_every_key_and_preset():
+    page = (Path(__file__).parents[3] / "docs" / "online.md").read_text()
+    keys = OnlineSpec.model_fields.keys() - ActiveSpec.model_fields.keys()
+    presets = [path.stem for path in (PRESETS / "online").glob("*.yaml")]
+    assert [name for name in [*keys, *presets] if f"`{name}`" not in page] == []
