@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+import socket
 import sys
 import warnings
 from collections.abc import Iterator, Mapping
@@ -11,6 +12,8 @@ from contextlib import ExitStack, contextmanager, redirect_stdout
 from ray_jobs.errors import ClusterError
 from ray_jobs.loopback import ray_environment
 from ray_jobs.resources import Node
+
+_CONNECT_SECONDS = 20
 
 
 def is_local() -> bool:
@@ -73,12 +76,19 @@ def environment(variables: Mapping[str, str]) -> Iterator[None]:
                 os.environ[name] = value
 
 
-def _start_local() -> None:
+def stay_on_loopback() -> None:
+    """Ray reads this setting from the environment on import, which may have happened already."""
     from ray._private import ray_constants
 
-    # Ray reads this from the environment on import, which the caller may have done already.
     ray_constants.ENABLE_RAY_CLUSTER = False
-    _initialise("local", include_dashboard=False)
+
+
+def _start_local() -> None:
+    stay_on_loopback()
+    try:
+        _initialise("local", include_dashboard=False)
+    except Exception as error:  # Ray raises a bare Exception when its processes do not come up.
+        raise ClusterError(f"a local Ray did not start: {error}") from error
 
 
 def _join(address: str) -> None:
@@ -90,12 +100,27 @@ def _join(address: str) -> None:
     from ray.exceptions import RayError
 
     try:
-        _initialise(address)
-    except (ConnectionError, RayError, ValueError) as error:
+        _initialise(_head_address(address))
+    except (OSError, RayError, ValueError) as error:
         raise ClusterError(
             f"no Ray cluster answers at RAY_ADDRESS={address} ({error}); "
             "start it, or unset RAY_ADDRESS to run on this machine"
         ) from None
+
+
+def _head_address(address: str) -> str:
+    """Check that the head listens, since Ray would go on trying a dead one for many minutes."""
+    if address == "auto":
+        from ray._private.services import get_ray_address_from_environment
+
+        address = get_ray_address_from_environment(address, None)
+        if address.startswith("127."):  # The head of `corefsweep up`, which has no other address.
+            stay_on_loopback()
+    host, _, port = address.rpartition(":")
+    if not port.isdigit() or not host:
+        raise ValueError("it should be HOST:PORT, or auto")
+    socket.create_connection((host.strip("[]"), int(port)), timeout=_CONNECT_SECONDS).close()
+    return address
 
 
 def _initialise(address: str, **options: object) -> None:

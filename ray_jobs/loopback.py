@@ -58,7 +58,7 @@ def _token_environment(user_home: Path) -> dict[str, str]:
         return {}
     path = user_home / ".ray" / "auth_token"
     if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         draft = path.with_name(f".{secrets.token_hex(8)}")
         draft.touch(mode=0o600)
         draft.write_text(secrets.token_hex(32))

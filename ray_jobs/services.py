@@ -56,7 +56,11 @@ def ray_head(port: int) -> Service:
     """Its jobs run in this folder, with this Python, and with this environment."""
     tools = str(Path(sys.executable).parent)
     path = os.pathsep.join([tools, *os.get_exec_path()])
-    environment = ray_environment() | {"PATH": path, "PYTHONUNBUFFERED": "1"}
+    environment = ray_environment() | {
+        "PATH": path,
+        "PYTHONUNBUFFERED": "1",
+        "RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S": "0",
+    }
     # A job may run in an uploaded copy of the folder, where relative paths would mean other files.
     if os.environ.get("MLFLOW_TRACKING_URI"):
         environment["MLFLOW_TRACKING_URI"] = tracking_uri()
@@ -81,6 +85,7 @@ def mlflow_server(port: int) -> Service:
         # In the environment, where other users cannot read a password in it.
         "MLFLOW_BACKEND_STORE_URI": tracking_uri(),
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
+        "MLFLOW_ENABLE_AI_GATEWAY": "false",
         # The server calls Docker if it finds it.
         "PATH": str(home() / "no-programs"),
     }

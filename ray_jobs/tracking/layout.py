@@ -15,6 +15,8 @@ FORMAT_VERSION = "1"
 # Tags of the experiment.
 FORMAT = "corefsweep.format"
 DRIVER = "corefsweep.driver"
+# Without the second, MLflow's UI takes the experiment for one of traces, and hides its runs.
+EXPERIMENT_TAGS = {FORMAT: FORMAT_VERSION, "mlflow.experimentKind": "custom_model_development"}
 
 # Tags of a cell's run.
 IDENTITY = "corefsweep.cell"

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from coref.storage import digest
 from ray_jobs.cells import CellState, Description, Step
@@ -21,6 +22,8 @@ from ray_jobs.tracking.writer import Writer, log_batches
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
+
+T = TypeVar("T")
 
 logger = logging.getLogger(__name__)
 
@@ -86,7 +89,7 @@ class Recorder:
                 f"{self._outbox.folder}; run the same command to deliver them"
             )
         if self._is_stale:
-            self.sweep, self._is_stale = read_sweep(self.sweep.name), False
+            self.sweep, self._is_stale = outlast(partial(read_sweep, self.sweep.name)), False
 
     def has_report(self) -> bool:
         """Whether the summary's attachments are of the cells that are finished now."""
@@ -94,12 +97,12 @@ class Recorder:
         return summary is not None and summary.tags.get(layout.REPORTED) == self._contents()
 
     def attach_report(self, folder: Path) -> None:
-        insist(partial(self._client.log_artifacts, self._summary_id, str(folder)))
-        insist(partial(self._client.set_tag, self._summary_id, layout.REPORTED, self._contents()))
+        outlast(partial(self._client.log_artifacts, self._summary_id, str(folder)))
+        outlast(partial(self._client.set_tag, self._summary_id, layout.REPORTED, self._contents()))
 
     def finish(self, *, failed: bool) -> None:
         status = "FAILED" if failed else "FINISHED"
-        insist(partial(self._client.set_terminated, self._summary_id, status))
+        outlast(partial(self._client.set_terminated, self._summary_id, status))
 
     def abandon(self) -> None:
         """Tidy up after an interruption, if the store allows. The next launch does the rest."""
@@ -146,6 +149,19 @@ class Recorder:
                     )
 
 
+def outlast(action: Callable[[], T]) -> T:
+    """Like `insist`, for a launch that is under way and so should wait for the store."""
+    deadline = time.monotonic() + OUTAGE_PATIENCE_SECONDS
+    with suppress(TrackingError):
+        return insist(action)
+    logger.warning("MLflow is not answering; waiting for it")
+    while time.monotonic() < deadline:
+        with suppress(TrackingError):
+            return insist(action)
+        time.sleep(1)
+    return insist(action)
+
+
 def conditions_of(cells: Sequence[Description]) -> dict[str, str]:
     return {name: value for cell in cells for name, value in cell.conditions.items()}
 
@@ -168,7 +184,7 @@ def _find_or_create_experiment(client: MlflowClient, name: str) -> str:
     experiment = client.get_experiment_by_name(name)
     if experiment is None:
         location = None if is_server() else (artifact_root() / digest(name)[:12]).as_uri()
-        return client.create_experiment(name, location, {layout.FORMAT: layout.FORMAT_VERSION})
+        return client.create_experiment(name, location, layout.EXPERIMENT_TAGS)
     if experiment.lifecycle_stage != "active":
         raise TrackingError(
             f"the experiment {name!r} was deleted, and MLflow keeps its name until `mlflow gc`; "

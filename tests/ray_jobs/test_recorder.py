@@ -133,3 +133,12 @@ def test_a_damaged_store_is_a_clear_error(tmp_path, monkeypatch):
 def test_a_password_is_never_shown(monkeypatch):
     monkeypatch.setenv("MLFLOW_TRACKING_URI", "postgresql://me:p@ss@127.0.0.1/db")
     assert stores.shown_uri() == "postgresql://me:***@127.0.0.1/db"
+
+
+def test_a_launch_waits_out_an_outage_at_its_very_end(monkeypatch):
+    monkeypatch.setattr(stores, "_RETRY_SECONDS", ())
+    attempts = iter([refuse, refuse, lambda: "attached"])
+    assert recorder.outlast(lambda: next(attempts)()) == "attached"
+    monkeypatch.setattr(recorder, "OUTAGE_PATIENCE_SECONDS", 0)
+    with pytest.raises(TrackingError, match="refused"):
+        recorder.outlast(refuse)

@@ -1,19 +1,7 @@
 from ray_jobs.progress import Progress
 from ray_jobs.schedule import MAX_DEATHS, Schedule
 from ray_jobs.timings import Timings
-from tests.ray_jobs.toys import Toy, describe, steps
-
-
-class Ledger:
-    def __init__(self, histories=None):
-        self.histories = histories or {}
-        self.latest = {}
-
-    def history(self, identity):
-        return self.histories.get(identity, ())
-
-    def write(self, state):
-        self.latest[state.description.name] = state
+from tests.ray_jobs.toys import Ledger, Toy, describe, steps
 
 
 def scheduled(*descriptions, histories=None):

@@ -32,8 +32,9 @@ class LosesAnAnswer:
 
 
 @pytest.fixture
-def experiment(store):
-    return store.create_experiment("sweep", tags={layout.FORMAT: layout.FORMAT_VERSION})
+def experiment(store, tmp_path):
+    tags = {layout.FORMAT: layout.FORMAT_VERSION}
+    return store.create_experiment("sweep", (tmp_path / "artifacts").as_uri(), tags)
 
 
 def history(client, run):

@@ -44,3 +44,15 @@ def state(description, count=3, status="FINISHED", **fields):
 class Toy:
     description: Description
     needs: tuple = ()
+
+
+class Ledger:
+    def __init__(self, histories=None):
+        self.histories = histories or {}
+        self.latest = {}
+
+    def history(self, identity):
+        return self.histories.get(identity, ())
+
+    def write(self, state):
+        self.latest[state.description.name] = state

@@ -10,6 +10,8 @@ from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
 
+import psutil
+
 from coref.corpora.sample import read_sample
 from coref.document import Document
 from coref.formats import write_documents
@@ -44,6 +46,13 @@ def wait_for(condition, *processes):
         assert time.monotonic() < deadline
         time.sleep(0.2)
     return result
+
+
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
 
 
 def free_port():

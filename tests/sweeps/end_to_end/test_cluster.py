@@ -22,8 +22,7 @@ from ray_jobs.resources import Resources
 from ray_jobs.tracking import layout
 from ray_jobs.tracking.lease import sweep_folder
 from ray_jobs.tracking.reader import read_sweep
-from tests.ray_jobs.test_schedule import Ledger
-from tests.ray_jobs.toys import describe
+from tests.ray_jobs.toys import Ledger, describe
 from tests.sweeps.end_to_end.project import (
     PATIENCE,
     checked_table,
@@ -40,10 +39,9 @@ OUTAGE_SECONDS = float(os.environ.get("OUTAGE_SECONDS", "0"))
 def nodes(project, tmp_path):
     """A head with no cores, and two nodes with one GPU each. They are known by their homes."""
     with cluster.environment(ray_environment()):
-        from ray._private import ray_constants
         from ray.cluster_utils import Cluster
 
-        ray_constants.ENABLE_RAY_CLUSTER = False
+        cluster.stay_on_loopback()
         simulated = Cluster()
         try:
             simulated.add_node(num_cpus=0, include_dashboard=False)

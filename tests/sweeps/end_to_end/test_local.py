@@ -21,6 +21,7 @@ from tests.sweeps.end_to_end.project import (
     CYCLES,
     PLANTED,
     checked_table,
+    is_alive,
     rows_of,
     stored_steps,
     wait_for,
@@ -143,10 +144,3 @@ def status_counts(capsys):
     return {
         name: int(count) for name, count in zip(header[2:], row[2:], strict=True) if count != "0"
     }
-
-
-def is_alive(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False

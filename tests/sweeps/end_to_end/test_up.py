@@ -10,8 +10,14 @@ from pathlib import Path
 
 import psutil
 
-from tests.sweeps.end_to_end.project import ROOT, checked_table, free_port, rows_of, wait_for
-from tests.sweeps.end_to_end.test_local import is_alive
+from tests.sweeps.end_to_end.project import (
+    ROOT,
+    checked_table,
+    free_port,
+    is_alive,
+    rows_of,
+    wait_for,
+)
 
 TOOLS = Path(sys.executable).parent
 
@@ -39,6 +45,8 @@ def test_a_submitted_job_runs_and_shows_in_the_ui(project, undisturbed, tmp_path
     }
     assert listening == {"127.0.0.1"}
 
+    # Ray's own command would look for a route to a public address, to learn this machine's.
+    project.variables["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
     submit = (TOOLS / "ray", "job", "submit")
     script = ("--", "python", "sweeps/al_grid.py", project.spec, "--name", "job", "--strategy")
     job = project.start(*submit, *script, "ment-ent", cwd=ROOT).expect(0)
