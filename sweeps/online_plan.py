@@ -29,6 +29,7 @@ class _Choice:
     source: Source
     timed: Source
     """The same for every training mask of an architecture."""
+    timed_path: str
 
 
 def plan_online(spec: OnlineSpec) -> Plan:
@@ -99,7 +100,7 @@ def _choose(
     # A model that cannot be trained again meets the mask in its continued training.
     source_mask = model.settings.encoder.mask if spec.training and not can_retrain(model) else mask
     timed = variant(first, architecture, first.settings.encoder.mask)
-    return _Choice(path, variant(model, architecture, source_mask), timed)
+    return _Choice(path, variant(model, architecture, source_mask), timed, next(iter(models)))
 
 
 def _cells(
@@ -134,9 +135,9 @@ def _cells(
                 if contender[:2] == (architecture, mask):
                     yield accuracy_cell(own, stage, contender.settings, seed, parent)
     for architecture, mask, settings in contenders:
-        timed = choices[architecture, mask].timed
-        own = target.of_model(timed, "", f"the timed {architecture}")
-        yield latency_cell(spec, own, timed, settings)
+        choice = choices[architecture, mask]
+        own = target.of_model(choice.timed, choice.timed_path, f"the timed {architecture}")
+        yield latency_cell(spec, own, choice.timed, settings)
 
 
 def _model_cell(target: Target, stage: Stage, seed: int) -> ModelCell:

@@ -4,7 +4,7 @@ domains: litbank
 evaluate_on: dev
 systems: icoref
 masks: masked/masked
-rollback: [0, 2, 5, 10]
-training: true
+rollback: [0, 5, 10]
+training: {epochs: 4}
 timed_documents: 1
 actors: 1

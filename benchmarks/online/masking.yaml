@@ -4,8 +4,8 @@ domains: [litbank, friends, gum-voyage]
 systems: offline
 architectures: [icoref, c2f]
 masks: [full/full, full/masked, masked/masked]
-training: true
+training: {epochs: 4}
 evaluation_documents: 30
-timed_documents: 4
-timed_prefixes: 12
+timed_documents: 3
+timed_prefixes: 11
 actors: 1

@@ -3,9 +3,9 @@ name: online-tables
 domains: [litbank, friends, gum-voyage]
 systems: [naive-c2f, icoref]
 masks: masked/masked
-rollback: [0, 2, 5, 10]
-training: true
+rollback: [0, 5, 10]
+training: {epochs: 4}
 evaluation_documents: 30
-timed_documents: 4
-timed_prefixes: 12
+timed_documents: 3
+timed_prefixes: 11
 actors: 1

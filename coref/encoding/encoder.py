@@ -156,7 +156,7 @@ class Encoder(nn.Module):
 
     def _hides_the_future(self) -> bool:
         """Some architectures cannot take the mask, and some see past it, as by a convolution."""
-        windows = [Window([10, last], [0, 1], [0, 1]) for last in (11, 12)]
+        windows = [self.windows(Text("", (("it",), (last,))))[0] for last in ("a", "9")]
         try:
             one, other = (self.hidden_states([window])[-1][0] for window in windows)
         except (IndexError, RuntimeError, TypeError, ValueError):

@@ -1,5 +1,6 @@
 import gc
 import types
+from pathlib import Path
 
 import pytest
 import torch
@@ -103,9 +104,15 @@ def test_a_refused_sentence_or_a_reset_leaves_no_trace(model, dialogues):
     assert contents(updates) == contents(feed(model, turns, 3))
 
 
-def test_loading_by_path_and_bad_settings(small_model, model):
-    resolver = OnlineResolver.load(small_model, rollback=2)
-    assert resolver.feed(["This", "man", "wrote", "his", "novel", "."], None).mentions
+def test_the_manual_s_example_links_a_pronoun_across_sentences():
+    page = (Path(__file__).parents[3] / "docs" / "online.md").read_text()
+    names = {}
+    exec(page.split("```python")[1].split("```")[0], names)
+    assert names["update"].rolled_back
+    assert any({(0, 0), (5, 5)} <= set(cluster) for cluster in names["update"].clusters)
+
+
+def test_bad_settings(small_model, model):
     for rollback in (-1, 2.5, "2"):
         with pytest.raises(SettingsError, match="number of sentences"):
             OnlineResolver(model, rollback)

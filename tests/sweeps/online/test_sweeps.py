@@ -23,7 +23,7 @@ from sweeps.tables import sweep_table
 
 BOTH = "domains: notes.jsonlines\nseeds: 1\ntimed_documents: 1\ntimed_prefixes: 3\n"
 ONLINE = "masks: [full, masked]\nrollback: [0, 2]\ntraining: {epochs: 4}\n"
-JOINT = "strategies: ment-ent\nk: 10\nspans: 20\nceiling: false\ntrain_mask: masked\n"
+JOINT = "strategies: ment-ent\nk: 10\nspans: 20\nceiling: false\ntrain_mask: masked\nactors: 1\n"
 
 
 def runs_of(name):
