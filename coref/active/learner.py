@@ -15,7 +15,7 @@ from coref.document import Cluster, Text
 from coref.models.model import Model, Shortlist
 from coref.models.shortlists import ShortlistCache
 from coref.settings import TrialSettings
-from coref.training.adaptation import adapt
+from coref.training.adaptation import ANCHORS, adapt
 from coref.training.knowledge import Knowledge
 from coref.training.lessons import Lesson, forced_spans
 from coref.training.trainer import fit
@@ -69,7 +69,7 @@ class Learner:
             )
             for known in documents
         ]
-        return adapt(self.source, lessons, recipe)
+        return adapt(self.source, lessons, self._anchors(settings.seed), recipe)
 
     def predict(self, model: Model, texts: Sequence[Text]) -> list[tuple[Cluster, ...]]:
         return model.resolve([self._shortlists(model, text) for text in texts])
@@ -85,6 +85,14 @@ class Learner:
     @torch.no_grad()
     def _shortlists(self, model: Model, text: Text) -> Iterable[Shortlist]:
         yield from self._cache(text) if model.spans is self.source.spans else model.shortlists(text)
+
+    def _anchors(self, seed: int) -> torch.Tensor:
+        blocks = [block.spans.evidence for text in self.texts for block in self._cache(text)]
+        starts = np.cumsum([0, *map(len, blocks)])
+        drawn = np.random.default_rng(seed).integers(starts[-1], size=ANCHORS)
+        owners = np.searchsorted(starts, drawn, side="right") - 1
+        rows = zip(owners.tolist(), (drawn - starts[owners]).tolist(), strict=True)
+        return torch.stack([blocks[owner][row] for owner, row in rows])
 
     def _knowledge(self, labels: Sequence[Label], passages: Sequence[Passage]) -> list[Knowledge]:
         by_document = defaultdict(list)

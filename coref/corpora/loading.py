@@ -22,7 +22,7 @@ def load_corpus(name_or_path: str | os.PathLike[str], singletons: bool | None = 
     if not any(document.clusters for document in corpus.documents):
         raise CorpusError(
             f"{name_or_path} has no coreference annotation; give files with gold clusters, "
-            "or ask `corefsweep recommend` about raw text"
+            "or run `corefsweep predict` on raw text"
         )
     return corpus if singletons is None else replace(corpus, singletons=singletons)
 

@@ -64,18 +64,24 @@ def read_jsonlines(value: dict[str, Any], line: int, source: Source) -> Iterator
 
 
 def write_jsonlines(documents: Sequence[Document]) -> Iterator[str]:
-    """One line a document, with a speaker for each word, as most codebases expect."""
-    for document in documents:
-        turns = zip(document.sentences, document.speakers, strict=True)
-        record = {
-            "doc_key": document.id,
-            "sentences": document.sentences,
-            "speakers": [[speaker or "-"] * len(sentence) for sentence, speaker in turns],
-            "clusters": document.clusters,
-        }
-        # Other programs take these three for line breaks.
-        line = json.dumps(record, ensure_ascii=False)
-        yield line.translate({code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)})
+    return (json_line(jsonlines_record(document)) for document in documents)
+
+
+def jsonlines_record(document: Document) -> dict[str, Any]:
+    """It has a speaker for each word, as most codebases expect."""
+    turns = zip(document.sentences, document.speakers, strict=True)
+    return {
+        "doc_key": document.id,
+        "sentences": document.sentences,
+        "speakers": [[speaker or "-"] * len(sentence) for sentence, speaker in turns],
+        "clusters": document.clusters,
+    }
+
+
+def json_line(record: dict[str, Any]) -> str:
+    line = json.dumps(record, ensure_ascii=False)
+    # Other programs take these three for line breaks.
+    return line.translate({code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)})
 
 
 def _speaker_of_each_word(record: _Document, line: int, source: Source) -> list[str]:

@@ -2,7 +2,8 @@
 
 Only the last layers of the mention scorer and the pair scorer move. Their new weights are the
 most probable ones given the labels, under a Gaussian prior centred on the source's weights.
-There is no learning rate, no noise and no stopping rule, so no dev labels are needed.
+A seeded sample of unlabelled spans, the anchors, holds the source's other predictions steady.
+There is no learning rate and no stopping rule, so no dev labels are needed.
 """
 
 from collections.abc import Sequence
@@ -35,6 +36,10 @@ LINK_SPREADS = {"threshold": 0.2, "hidden": 0.04, "clues": 0.05}
 MENTION_WEIGHT = 1.5
 """A mention counts as this many non-mentions, since a missed one costs more F1 than a false one."""
 
+ANCHORS = 512
+ANCHOR_WEIGHT = 30.0
+"""All the anchors together count as this many labels, so they matter less as labels come in."""
+
 
 @dataclass(frozen=True)
 class Examples:
@@ -47,14 +52,21 @@ class Examples:
 
 
 @torch.no_grad()
-def adapt(source: Model, lessons: Sequence[Lesson], settings: FineTuning) -> Model:
-    """A model that shares the source's span scorer. Mentions are fitted first, then links."""
+def adapt(source: Model, lessons: Sequence[Lesson], anchors: Tensor, settings: FineTuning) -> Model:
+    """A model that shares the source's span scorer. Mentions are fitted first, then links.
+
+    `anchors` is the evidence of about `ANCHORS` spans of the pool.
+    """
     model = deepcopy(source, {id(source.spans): source.spans})
     control = settings.method == "threshold"
 
     spreads = _spreads(MENTION_SPREADS, EVIDENCE_SIZES)
     spreads[:-1] *= 0 if control else settings.mention_freedom
-    refit(model.mention_output, _mentions(model, lessons), spreads)
+    refit(
+        model.mention_output,
+        _mentions(model, lessons, anchors[:0] if control else anchors),
+        spreads,
+    )
 
     if settings.link_freedom and not control and (links := _links(model, lessons)):
         sizes = {"hidden": model.settings.pair_size, "clues": CLUE_COUNT}
@@ -83,10 +95,16 @@ def refit(layer: nn.Linear, examples: Examples, spreads: Tensor) -> None:
     layer.bias.data += step[-1]
 
 
-def _mentions(model: Model, lessons: Sequence[Lesson]) -> Examples:
+def _mentions(model: Model, lessons: Sequence[Lesson], anchors: Tensor) -> Examples:
     evidence, targets = map(torch.cat, zip(*map(mention_examples, lessons), strict=True))
-    right = torch.stack([targets == 0, targets == 1], 1)
     weights = 1 + (MENTION_WEIGHT - 1) * targets
+    # Each anchor is both a mention and none, in the proportions that the source believes.
+    belief = model.mention_output(anchors)[:, 0].sigmoid()
+    share = ANCHOR_WEIGHT / max(len(anchors), 1)
+    evidence = torch.cat([evidence, anchors, anchors])
+    targets = torch.cat([targets, torch.ones_like(belief), torch.zeros_like(belief)])
+    weights = torch.cat([weights, share * belief, share * (1 - belief)])
+    right = torch.stack([targets == 0, targets == 1], 1)
     return Examples(evidence[:, None], model.mention_output(evidence), right, weights)
 
 

@@ -32,6 +32,7 @@ WORDS_A_STEP = 400
 """Short documents are grouped until a step has this many words."""
 
 
+@torch.enable_grad()
 def fit(
     start: Model,
     documents: Sequence[Knowledge],

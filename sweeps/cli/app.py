@@ -30,6 +30,18 @@ app.command(
     help="Score clusters against gold ones, as the official CoNLL scorer does.\n\n"
     "Example: `corefsweep score gold.conll predicted.jsonlines --no-singletons`",
 )
+app.command(
+    "sweeps.cli.train:train",
+    name="train",
+    help="Train a model on a corpus, or rebuild the model of a sweep's cell.\n\n"
+    "Example: `corefsweep train litbank --model default --output litbank.safetensors`",
+)
+app.command(
+    "sweeps.cli.predict:predict",
+    name="predict",
+    help="Find the clusters of raw text or of a corpus.\n\n"
+    "Example: `corefsweep predict chapter.txt --output chapter.jsonlines`",
+)
 app.command("sweeps.cli.al:al", name="al", help="Run an active-learning sweep.")
 app.command("sweeps.cli.online:online", name="online", help="Compare online resolvers.")
 app.command("sweeps.cli.status:status", name="status", help="List sweeps and their progress.")

@@ -1,0 +1,156 @@
+"""`corefsweep train`."""
+
+import logging
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from cyclopts import Parameter
+
+from coref.errors import SettingsError
+from coref.settings import Mask, ModelSettings, TrainingSettings
+from sweeps.training_presets import TRAINING_PRESETS, TrainingPreset, with_flags
+
+logger = logging.getLogger(__name__)
+
+
+@Parameter(name="*", group="A new model")
+@dataclass(frozen=True, kw_only=True)
+class Design:
+    architecture: Literal["icoref", "c2f"] | None = None
+    """The linker. ICoref unless given."""
+    encoder: str | None = None
+    """A Hugging Face name or a folder, in place of the preset's."""
+    layers: list[int] | None = None
+    """The encoder layers to read. By default, those at half and three quarters of its depth."""
+    mask: Mask | None = None
+    """`masked` hides later sentences from the encoder, for online use."""
+
+    def settings(self, preset: TrainingPreset) -> ModelSettings:
+        encoder = preset.model.encoder
+        if self.encoder:
+            encoder = with_flags(encoder, name=self.encoder, layers=())
+        encoder = with_flags(encoder, layers=self.layers, mask=self.mask)
+        return with_flags(preset.model, architecture=self.architecture, encoder=encoder)
+
+
+@Parameter(name="*", group="Training")
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    preset: Literal["source", "target", "ontonotes"] | None = None
+    """`source` (the default) adapts best afterwards; `target` (the default with --model) fits
+    the corpus itself best; `ontonotes` is the paper's SpanBERT-large, and needs a GPU."""
+    epochs: int | None = None
+    """Passes over the corpus."""
+    learning_rate: float | None = None
+    """The span scorer's rate."""
+    patience: int | None = None
+    """Stop after this many epochs with no gain on the dev set."""
+    encoder_layers: str | None = None
+    """Also train this many of the encoder's top layers, or `all`."""
+    encoder_learning_rate: float | None = None
+    """The rate of those layers."""
+    seed: int = 0
+    """Fixes the weights, the order, and the split of a corpus that has none."""
+    all_documents: bool = False
+    """Train on the dev and test documents too, and score nothing."""
+
+    def settings(self, preset: TrainingPreset) -> TrainingSettings:
+        flags = {k: v for k, v in vars(self).items() if k in TrainingSettings.model_fields}
+        return with_flags(preset.training, **flags)
+
+
+@Parameter(name="*", group="Rebuilding a sweep's model")
+@dataclass(frozen=True, kw_only=True)
+class Recorded:
+    sweep: str | None = None
+    """The sweep's name."""
+    cell: str | None = None
+    """The cell's run name or run id in MLflow."""
+    cycle: int | None = None
+    """The last one unless given."""
+
+
+def train(
+    corpus: str | None = None,
+    /,
+    *,
+    output: Path,
+    model: str | None = None,
+    device: str = "auto",
+    design: Design = Design(),
+    recipe: Recipe = Recipe(),
+    recorded: Recorded = Recorded(),
+) -> None:
+    """Train a model on a corpus, or rebuild the model of a sweep's cell from its labels.
+
+    Parameters
+    ----------
+    corpus
+        A catalogue name, a file or a folder. To rebuild a cell, only a corpus of your own.
+    output
+        The safetensors file to write.
+    model
+        Start from this saved model. To rebuild a cell, its source model if that is not shipped.
+    device
+        `cpu`, `cuda` or `auto`.
+    """
+    if output.is_dir():
+        raise SettingsError(f"--output {output} is a folder; give a file name")
+    if recorded != Recorded():
+        if not (recorded.sweep and recorded.cell):
+            raise SettingsError("rebuilding a cell's model needs both --sweep and --cell")
+        if (design, recipe) != (Design(), Recipe()):
+            raise SettingsError("a cell is rebuilt with its own settings; leave the others out")
+        from sweeps.rebuilding import rebuild_cell
+
+        rebuild_cell(recorded.sweep, recorded.cell, recorded.cycle, corpus, model, device, output)
+    elif corpus is None:
+        raise SettingsError("name a corpus to train on, or a cell with --sweep and --cell")
+    elif model and design != Design():
+        raise SettingsError("--model fixes the architecture and the encoder; leave those out")
+    else:
+        _train(corpus, output, model, device, design, recipe)
+    print(f"saved {output}")
+
+
+def _train(
+    name: str, output: Path, start: str | None, device: str, design: Design, recipe: Recipe
+) -> None:
+    from coref.corpora import load_corpus
+    from coref.models.store import Origin, read_model, save_model
+
+    preset_name = recipe.preset or ("target" if start else "source")
+    preset = TRAINING_PRESETS[preset_name]
+    settings, training = design.settings(preset), recipe.settings(preset)
+    parent = read_model(start) if start else None
+    corpus = load_corpus(name, preset.singletons)
+    if recipe.all_documents:
+        from coref.corpora import Split
+
+        split = Split(corpus.documents, (), (), corpus.singletons)
+    else:
+        split = corpus.split(recipe.seed)
+    logger.info("training on %d of %d documents", len(split.pool), len(corpus.documents))
+
+    import torch
+
+    from coref.training.supervised import dev_f1, train_on_split, train_source
+
+    torch.set_num_threads(1)  # The thread count changes rounding, and so the model.
+    if parent:
+        model = train_on_split(parent.load(device), split, training, recipe.seed, logging.INFO)
+    else:
+        model = train_source(settings, split, training, recipe.seed, device)
+    origin = Origin(
+        trained_on="private" if corpus.private else corpus.name,
+        data=split.fingerprint,
+        preset=preset_name,
+        training=training,
+        seed=recipe.seed,
+        parent=parent.fingerprint if parent else None,
+    )
+    save_model(model, output, origin)
+    if held_out := split.dev or split.evaluation:
+        f1 = dev_f1(replace(split, dev=held_out), model)
+        print(f"F1 {100 * f1:.1f} on {len(held_out)} {'dev' if split.dev else 'test'} documents")
