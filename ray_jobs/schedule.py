@@ -77,9 +77,9 @@ class Schedule:
         del self._cells[identity]
         self._started.discard(identity)
         self._parent_steps.pop(identity, None)
-        self._progress.ended(identity, failed=bool(traceback))
         if traceback:
             logger.warning("%s failed: %s", state.description.name, headline(traceback))
+        self._progress.ended(identity, failed=bool(traceback))
         for child in reversed(self._children.pop(identity, [])):
             if traceback:
                 self._states[child] = CellState(description=self._cells[child].description)

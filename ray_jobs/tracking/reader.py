@@ -17,7 +17,15 @@ from pydantic import ValidationError
 from ray_jobs.cells import Step
 from ray_jobs.errors import TrackingError
 from ray_jobs.tracking import layout
-from ray_jobs.tracking.store import insist, open_store, shown_uri, store_exists
+from ray_jobs.tracking.database import select_runs
+from ray_jobs.tracking.store import (
+    insist,
+    is_database,
+    open_store,
+    shown_uri,
+    store_exists,
+    tracking_uri,
+)
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -117,7 +125,7 @@ def find_sweep(name: str) -> StoredSweep | None:
         raise TrackingError(f"the sweep {name!r} was written by a newer corefsweep; upgrade")
     runs: dict[str, StoredRun] = {}
     for run in _runs(client, experiment.experiment_id):
-        if run.is_finished or run.identity not in runs:
+        if layout.IDENTITY in run.tags and (run.is_finished or run.identity not in runs):
             runs[run.identity] = run
     summary = runs.pop(layout.SUMMARY, None)
     driver = experiment.tags.get(layout.DRIVER, "")
@@ -179,9 +187,12 @@ def _experiments(client: MlflowClient) -> Iterator[Experiment]:
 
 
 def _runs(client: MlflowClient, experiment_id: str) -> Iterator[StoredRun]:
+    if is_database():
+        rows = insist(partial(select_runs, tracking_uri(), experiment_id))
+        return (StoredRun(*row) for row in rows)
     # Oldest first: runs that a live sweep adds then fall after the pages already read.
     search = partial(client.search_runs, [experiment_id], order_by=["attributes.start_time ASC"])
-    return (StoredRun.of(run) for run in _pages(search) if layout.IDENTITY in run.data.tags)
+    return (StoredRun.of(run) for run in _pages(search))
 
 
 def _pages(search: partial) -> Iterator:

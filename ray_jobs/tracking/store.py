@@ -48,6 +48,10 @@ def is_server() -> bool:
     return tracking_uri().startswith(("http://", "https://", "databricks"))
 
 
+def is_database() -> bool:
+    return tracking_uri().startswith(("sqlite", "postgresql"))
+
+
 def artifact_root() -> Path:
     """Where artifacts go when no server decides."""
     database = _sqlite_path()

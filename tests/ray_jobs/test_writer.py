@@ -90,10 +90,16 @@ def test_a_shorter_text_hides_the_tags_of_a_longer_one(length):
     assert layout.gather("t", tags) == "y" * length
 
 
-def test_reading_follows_every_page(store, experiment, monkeypatch):
+def test_the_database_and_every_page_of_mlflow_s_search_give_the_same_runs(
+    store, experiment, monkeypatch
+):
     monkeypatch.setattr(reader, "PAGE_SIZE", 2)
     writer = Writer(store, experiment, {})
-    for name in "abcde":
+    for name in "abcdef":
         writer.deliver(state(describe(name), 1))
     store.create_run(experiment, run_name="a run of the user's own")
-    assert sorted(run.name for run in read_sweep("sweep").runs) == list("abcde")
+    store.delete_run(read_sweep("sweep").runs[0].run_id)
+    direct = read_sweep("sweep").runs
+    assert [run.name for run in direct] == list("bcdef")
+    monkeypatch.setattr(reader, "is_database", lambda: False)
+    assert read_sweep("sweep").runs == direct

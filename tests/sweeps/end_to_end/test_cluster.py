@@ -22,6 +22,7 @@ from ray_jobs.resources import Resources
 from ray_jobs.tracking import layout
 from ray_jobs.tracking.lease import sweep_folder
 from ray_jobs.tracking.reader import read_sweep
+from sweeps.tables import sweep_table
 from tests.ray_jobs.toys import Ledger, describe
 from tests.sweeps.end_to_end.project import (
     PATIENCE,
@@ -126,6 +127,8 @@ def test_a_sweep_on_a_cluster_outlives_a_node_and_the_tracking_server(
             placements = [
                 json.loads(run.tags[layout.PLACEMENT]) for run in read_sweep("study").runs
             ]
+    with cluster.environment({"MLFLOW_TRACKING_URI": postgres}):
+        assert sweep_table("study").equals(undisturbed.table.drop(columns="document_counts"))
     assert "the actor of notes troubled:first k=5 m=2 seed=0 died" in driver.messages()
     assert project.calls() == {"first": 4, "second": 3, "third": 3}
     assert {placement["gpus"] for placement in placements} == {"0"}
