@@ -31,7 +31,7 @@ MENTION_SPREADS = {
     "hidden": 0.1,
     "meaning": 0.12,
 }
-LINK_SPREADS = {"threshold": 0.2, "hidden": 0.04, "clues": 0.05}
+LINK_SPREADS = {"threshold": 0.05, "hidden": 0.025, "clues": 0.03}
 
 MENTION_WEIGHT = 1.5
 """A mention counts as this many non-mentions, since a missed one costs more F1 than a false one."""
@@ -62,11 +62,8 @@ def adapt(source: Model, lessons: Sequence[Lesson], anchors: Tensor, settings: F
 
     spreads = _spreads(MENTION_SPREADS, EVIDENCE_SIZES)
     spreads[:-1] *= 0 if control else settings.mention_freedom
-    refit(
-        model.mention_output,
-        _mentions(model, lessons, anchors[:0] if control else anchors),
-        spreads,
-    )
+    mentions = _mentions(model, lessons, anchors[:0] if control else anchors)
+    refit(model.mention_output, mentions, spreads)
 
     if settings.link_freedom and not control and (links := _links(model, lessons)):
         sizes = {"hidden": model.settings.pair_size, "clues": CLUE_COUNT}

@@ -1,0 +1,27 @@
+PYTHON ?= python3
+VENV ?= .venv
+INSTALLED := $(VENV)/.installed
+
+.PHONY: demo test lint install constraints
+
+demo: $(INSTALLED)
+	$(VENV)/bin/python sweeps/al_grid.py
+
+test: $(INSTALLED)
+	$(VENV)/bin/python -m pytest
+
+lint: $(INSTALLED)
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/mypy
+
+install: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml infra/constraints.txt
+	test -x $(VENV)/bin/python || $(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/python -m pip install --quiet --constraint infra/constraints.txt --editable '.[dev]'
+	touch $@
+
+# Pins whatever is installed. Local tags such as +cpu are dropped, so that any build of torch fits.
+constraints:
+	$(VENV)/bin/python -m pip freeze --exclude-editable | sed 's/+.*//' > infra/constraints.txt

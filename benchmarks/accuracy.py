@@ -1,0 +1,55 @@
+"""F1 against time: a new head on a frozen encoder, trained on LitBank's 80 training documents.
+
+python benchmarks/accuracy.py [ENCODER[:ARCHITECTURE] ...]
+"""
+
+import sys
+import time
+
+import torch
+
+from coref.active.evaluator import Evaluator
+from coref.corpora import load_corpus
+from coref.encoding.cache import FeatureCache
+from coref.settings import EncoderSettings, ModelSettings, TrainingSettings
+from coref.training.supervised import train_source
+
+RUNS = (
+    "FacebookAI/roberta-base",
+    "FacebookAI/roberta-base:c2f",
+    "sentence-transformers/all-MiniLM-L6-v2",
+    "distilbert/distilroberta-base",
+)
+
+
+def main() -> None:
+    torch.set_num_threads(1)
+    split = load_corpus("litbank").split(seed=0)
+    print("| Encoder | Layers | Model | Dev F1 | Test F1 | Encoding, words/s | Training, s |")
+    print("|---|---|---|---|---|---|---|")
+    for run in sys.argv[1:] or RUNS:
+        name, _, architecture = run.partition(":")
+        settings = ModelSettings.model_validate(
+            {"architecture": architecture or "icoref", "encoder": EncoderSettings(name=name)}
+        )
+        features = FeatureCache(settings.encoder)
+        features.fill(split.pool)
+        encoder, sample = features.encoder, split.pool[:2]
+        started = time.process_time()
+        encoder.encode(sample)
+        rate = sum(len(text.words) for text in sample) / (time.process_time() - started)
+
+        started = time.process_time()
+        model = train_source(settings, split, TrainingSettings(), seed=0, device="cpu")
+        seconds = time.process_time() - started
+        evaluators = (Evaluator(part, split.singletons) for part in (split.dev, split.evaluation))
+        dev, test = (100 * e.score(model.predict(e.texts)).scores["f1"] for e in evaluators)
+        print(
+            f"| {name} | {features.settings.layers} | {settings.architecture} | {dev:.1f} "
+            f"| {test:.1f} | {rate:,.0f} | {seconds:.0f} |",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    main()

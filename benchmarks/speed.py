@@ -1,0 +1,157 @@
+"""Speed, growth and memory of the default model on LitBank, on one thread, in CPU-seconds.
+
+python -m benchmarks.speed [rates] [trials] [growth] [long]
+"""
+
+import resource
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from itertools import chain, cycle, islice
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch.utils.flop_counter import FlopCounterMode
+
+from coref.active.learner import Learner
+from coref.active.simulation import Simulation
+from coref.active.strategies import STRATEGIES
+from coref.corpora import Split, load_corpus
+from coref.document import Text
+from coref.models.model import Model
+from coref.models.store import read_model
+from coref.settings import TrialSettings
+from tests.coref.models import plain
+
+NO_LABELS = np.zeros((0, 3), dtype=int)
+
+
+def seconds(work: Callable[[], object], repeats: int = 1) -> float:
+    """The least CPU time of the repeats."""
+    times = []
+    for _ in range(repeats):
+        started = time.process_time()
+        work()
+        times.append(time.process_time() - started)
+    return min(times)
+
+
+def operations(work: Callable[[], object]) -> int:
+    """Floating-point operations in matrix products."""
+    more = {
+        torch.ops.aten.mv: lambda matrix, *_, **__: 2 * matrix[0] * matrix[1],
+        torch.ops.aten.addmm_: lambda _, a, b, **__: 2 * a[0] * a[1] * b[1],
+    }
+    with FlopCounterMode(display=False, custom_mapping=more) as counter:
+        work()
+    return counter.get_total_flops()
+
+
+def rates(model: Model, split: Split) -> None:
+    texts = [document.text for document in split.pool]
+    words = sum(len(text.words) for text in texts)
+    matrix = torch.randn(1024, 1024)
+    peak = 2 * 1024**3 / seconds(lambda: matrix @ matrix, repeats=20)
+    learner = Learner(model, texts)
+    learner.score(model, NO_LABELS)
+    # A span scorer that is not the source's is not served from the cache of shortlists.
+    uncached = read_model().load()
+
+    def score(strategy: str, scorer: Model) -> None:
+        STRATEGIES[strategy].score(learner.score(scorer, NO_LABELS), np.random.default_rng(0))
+
+    tasks: dict[str, Callable[[Model], object]] = {
+        "ment-ent": partial(score, "ment-ent"),
+        "joint-ent": partial(score, "joint-ent"),
+        "predicting": lambda scorer: learner.predict(scorer, texts),
+    }
+    sample, spans = texts[0], []
+    finding = seconds(lambda: spans.extend(plain.candidates(model, sample)))
+    plain_seconds = {
+        "ment-ent": finding,
+        "joint-ent": finding + seconds(lambda: plain.icoref(model, spans, entropies=True)),
+        "predicting": finding + seconds(lambda: plain.icoref(model, spans)),
+    }
+    same = plain.clusters(spans, plain.icoref(model, spans)[0]) == sorted(*model.predict([sample]))
+    print(f"Matrix multiply: {peak / 1e9:.0f} GFLOP/s. Same clusters as the plain version: {same}.")
+    print(
+        "\n| Task | Cached | Words/s | Plain | Ratio | Share of matrix rate |\n" + "|---" * 6 + "|"
+    )
+    for name, task in tasks.items():
+        slow = len(sample.words) / plain_seconds[name]
+        for cached, scorer, repeats in (("shortlists", model, 2), ("features", uncached, 1)):
+            taken = seconds(partial(task, scorer), repeats)
+            share = operations(partial(task, scorer)) / taken / peak
+            rate = words / taken
+            print(
+                f"| {name} | {cached} | {rate:,.0f} | {slow:.0f} | {rate / slow:,.0f} | {share:.0%} |"
+            )
+
+
+def trial_seconds(model: Model, split: Split, strategy: str) -> float:
+    """On a new `Simulation`, so with cycle 0 and the source's scores, which later cells share."""
+    return seconds(lambda: list(Simulation(model, split).run(TrialSettings(strategy=strategy))))
+
+
+def trials(model: Model, split: Split) -> None:
+    trial_seconds(model, split, "ment-ent")  # Fills the caches.
+    for strategy in ("ment-ent", "joint-ent"):
+        print(f"A trial of {strategy}: {trial_seconds(model, split, strategy):.1f} s")
+    print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:,.0f} MB")
+
+
+def growth(model: Model, split: Split) -> None:
+    for size in (8, 80):
+        learner = Learner(model, [document.text for document in split.pool[:size]])
+        learner.score(model, NO_LABELS)
+        scoring = seconds(lambda one=learner: one.score(model, NO_LABELS).cluster_entropy, 2)
+        trial = trial_seconds(model, replace(split, pool=split.pool[:size]), "ment-ent")
+        print(
+            f"{size} documents: cluster entropies {scoring:.2f} s, a ment-ent trial {trial:.1f} s"
+        )
+
+
+def long(model: Model, split: Split) -> None:
+    """Documents joined into one, with their own cached features, so that none is encoded."""
+    stored = model.features
+    for words in (10_000, 100_000):
+        parts = list(islice(cycle(split.pool), round(words / 2100)))
+        text = Text("long", tuple(chain.from_iterable(part.sentences for part in parts)))
+        features = torch.cat([stored(part) for part in parts])
+        model.features = Fixed(features, stored.device)
+        Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
+        before = megabytes("VmRSS")
+        taken = seconds(lambda one=text: model.resolve([model.shortlists(one)]))
+        extra = megabytes("VmHWM") - before
+        print(f"One document of {len(text.words):,} words: {taken:.1f} s, {extra:.0f} MB more")
+    model.features = stored
+
+
+class Fixed:
+    def __init__(self, features: torch.Tensor, device: torch.device) -> None:
+        self.features, self.device = features, device
+
+    def __call__(self, text: Text) -> torch.Tensor:
+        return self.features
+
+
+def megabytes(field: str) -> float:
+    lines = Path("/proc/self/status").read_text().splitlines()
+    return next(int(line.split()[1]) for line in lines if line.startswith(field)) / 1024
+
+
+def main() -> None:
+    torch.set_num_threads(1)
+    model, split = read_model().load(), load_corpus("litbank").split(seed=0)
+    model.features.fill([*split.pool, *split.evaluation])
+    parts = {"trials": trials, "rates": rates, "growth": growth, "long": long}
+    with torch.no_grad():
+        for name in sys.argv[1:] or parts:
+            parts[name](model, split)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,238 @@
+"""The model's equations, one span and one pair at a time, sharing only the weights with it.
+
+Strings are compared as strings, in sets. `benchmarks/speed.py` times this version too.
+"""
+
+import math
+from dataclasses import dataclass
+
+import torch
+from torch.nn import functional
+
+from coref.pronouns import SUBJECT_FORM
+
+
+@dataclass
+class Span:
+    start: int
+    end: int
+    score: float
+    vector: torch.Tensor
+    facts: dict
+    probes: list
+
+
+@dataclass
+class Entity:
+    vector: torch.Tensor
+    term: torch.Tensor
+    last: Span
+    rank: int
+    size: int
+    strings: set
+
+
+def lemma(word):
+    return SUBJECT_FORM.get(word.lower(), word.lower())
+
+
+def word_states(scorer, features, quoted):
+    """One sentence's words, each from itself and its neighbours."""
+    states = [
+        functional.gelu(scorer.projection(row) + mark * scorer.quoted)
+        for row, mark in zip(features, quoted, strict=True)
+    ]
+    for layer in scorer.context:
+        padded = [0 * states[0], *states, 0 * states[0]]
+        states = [s + layer(torch.cat(padded[i : i + 3])).relu() for i, s in enumerate(states)]
+    return states
+
+
+def candidates(model, text):
+    """The pruned spans of a text of one block, in reading order."""
+    scorer, settings = model.spans, model.settings
+    (words,) = model.blocks(text)
+    features = (words.features - scorer.feature_mean) * scorer.feature_scale
+    states, quick, speakers = [], {}, []
+    speaker = previous = ""
+    for number, sentence in enumerate(text.sentences):
+        if text.speakers[number] != speaker:
+            previous, speaker = speaker, text.speakers[number]
+        speakers += [(speaker, previous)] * len(sentence)
+        begin, stop = text.sentence_starts[number : number + 2]
+        if sentence:
+            states += word_states(scorer, features[begin:stop], words.quoted[begin:stop])
+        for start in range(begin, stop):
+            for end in range(start, min(stop, start + settings.max_span_width)):
+                ends = scorer.ends(states[start]).chunk(2)[0] + scorer.ends(states[end]).chunk(2)[1]
+                hidden = (ends + scorer.boundary_width[end - start]).relu()
+                quick[start, end] = scorer.boundary_output(hidden).item()
+    from_start, to_end = [0.0] * len(states), [0.0] * len(states)
+    for (start, end), score in quick.items():
+        from_start[start] += math.exp(score)
+        to_end[end] += math.exp(score)
+
+    spans = []
+    shortlist = sorted(quick, key=quick.get, reverse=True)
+    for start, end in shortlist[: math.ceil(settings.shortlist_per_word * len(states))]:
+        inside = torch.stack(states[start : end + 1])
+        attention = scorer.attention(inside)[:, 0].softmax(0)
+        joined = torch.cat([states[start], states[end], attention @ inside])
+        hidden = (scorer.combine(joined) + scorer.width[end - start]).relu()
+        own = quick[start, end]
+        boundary = [own, own - math.log(from_start[start]), own - math.log(to_end[end])]
+        boundary = torch.tensor(boundary).clamp(min=-20)
+        trust = 0.5 + math.exp((boundary[1] + boundary[2]) / 2)
+        mix = (2 * attention + 1 / len(inside)) / 3
+        meaning = trust * (mix @ features[start : end + 1]) @ scorer.components
+        grounds = torch.cat([boundary / 4, scorer.mention_hidden(hidden).relu(), meaning])
+        rating = scorer.rating(grounds).item()
+        evidence = torch.cat([torch.tensor([rating, math.tanh(rating / 2), trust - 1]), grounds])
+        facts = {
+            name: getattr(words, name)[start].item() for name in ("sentence", "turn", "quoted")
+        } | {"speaker": speakers[start][0]}
+        probes = string_probes(text, start, end, start + int(attention.argmax()), facts, speakers)
+        score = model.mention_output(evidence).item()
+        spans.append(Span(start, end, score, scorer.link_vector(hidden), facts, probes))
+    spans.sort(key=lambda span: -span.score)
+    return sorted(spans[: math.ceil(settings.candidates_per_word * len(states))], key=order)
+
+
+def string_probes(text, start, end, head, facts, speakers):
+    string = tuple(sorted(map(lemma, text.words[start : end + 1])))
+    word, last = lemma(text.words[head]), text.words[end]
+    me, you = (lemma(name.partition(" ")[0]) for name in speakers[start])
+    alias = me if me and word == "i" else word
+    return [
+        ("string", string),
+        ("spoken", string, facts["speaker"]),
+        ("head", word),
+        ("named", last[:1].isupper() and last.lower() not in SUBJECT_FORM),
+        ("turn", string, facts["turn"]),
+        *(word, lemma(text.words[start]), lemma(last), alias),
+        you if you and word == "you" else alias,
+    ]
+
+
+def order(span):
+    return span.start, -span.end
+
+
+def mentions(spans):
+    accepted = [span for span in spans if span.score > 0]
+
+    def cross(a, b):
+        return a.start < b.start <= a.end < b.end or b.start < a.start <= b.end < a.end
+
+    return [a for a in accepted if not any(cross(a, b) and b.score > a.score for b in accepted)]
+
+
+def alone(linker, span, rank):
+    return Entity(
+        span.vector, linker.entity_term(span.vector), span, rank, 1, set(span.probes[:-1])
+    )
+
+
+def pair_score(linker, span, rank, entity):
+    """Equation 12."""
+    last = entity.last
+    turns = span.facts["turn"] - last.facts["turn"]
+    sentences = span.facts["sentence"] - last.facts["sentence"]
+    counts = [span.start - last.start, sentences, turns, rank - entity.rank, entity.size]
+    clues = [math.log1p(min(count, 4096)) / 2 for count in counts]
+    clues += [probe in entity.strings for probe in span.probes]
+    clues += [span.facts[k] == last.facts[k] for k in ("sentence", "turn", "speaker", "quoted")]
+    clues += [span.end <= last.end, span.start == last.start, turns % 4 == 0, entity.size == 1]
+    clues = torch.tensor(clues)
+    hidden = linker.span_term(span.vector) + entity.term + linker.clue_term(clues)
+    hidden = (hidden + linker.product_term(span.vector * entity.vector)).relu()
+    return linker.output(torch.cat([hidden, clues])).item()
+
+
+def entropy(probabilities):
+    return -sum(p * math.log(p) for p in probabilities if p > 0)
+
+
+def softmax_with_new(scores):
+    return torch.tensor([0.0, *scores]).softmax(0).tolist()
+
+
+def icoref(model, spans, entropies=False):
+    """Appendix A.1: each mention's antecedent or -1, and each candidate's H(C | X = 1)."""
+    linker, accepted = model.linker, {id(span) for span in mentions(spans)}
+    entities, antecedents, uncertainty = [], [], []
+    for span in spans:
+        if id(span) not in accepted and not entropies:
+            continue
+        rank = len(antecedents)
+        scores = [pair_score(linker, span, rank, entity) for entity in entities]
+        uncertainty.append(entropy(softmax_with_new(scores)))
+        if id(span) not in accepted:
+            continue
+        new = alone(linker, span, rank)
+        if scores and max(scores) > 0:
+            slot = scores.index(max(scores))
+            old = entities[slot]
+            gate = (linker.gate(span.vector) + linker.gate_size * math.log(old.size)).sigmoid()
+            for_vector, for_term = gate[: len(span.vector)], gate[len(span.vector) :]
+            new.vector = for_vector * old.vector + (1 - for_vector) * new.vector  # Equation 13
+            new.term = for_term * old.term + (1 - for_term) * new.term
+            new.size, new.strings = old.size + 1, old.strings | new.strings
+            entities[slot] = new
+            antecedents.append(old.rank)
+            continue
+        antecedents.append(-1)
+        if len(entities) < model.settings.max_entities:
+            entities.append(new)
+        else:
+            priorities = [entity.rank - 4096 // (entity.size + 7) for entity in entities]
+            entities[priorities.index(min(priorities))] = new
+    return antecedents, uncertainty
+
+
+def antecedent_scores(model, span, earlier):
+    """Equation 10 for the antecedents that are kept, by position in `earlier`."""
+    linker, rank = model.linker, len(earlier)
+    if model.settings.architecture == "c2f":
+        coarse = {
+            j: (linker.coarse(span.vector) @ other.vector).item() / len(span.vector) ** 0.5
+            + linker.coarse_distance.item() * math.log(rank - j)
+            for j, other in enumerate(earlier)
+        }
+        kept = sorted(coarse, key=coarse.get, reverse=True)
+    else:
+        coarse, kept = dict.fromkeys(range(rank), 0.0), list(reversed(range(rank)))
+    return {
+        j: coarse[j] + pair_score(linker, span, rank, alone(linker, earlier[j], j))
+        for j in kept[: model.settings.max_antecedents]
+    }
+
+
+def c2f(model, spans):
+    accepted, antecedents = mentions(spans), []
+    for rank, span in enumerate(accepted):
+        scores = {-1: 0.0} | antecedent_scores(model, span, accepted[:rank])
+        antecedents.append(max(scores, key=scores.get))
+    return antecedents
+
+
+def clusters(spans, antecedents):
+    groups = {}
+    for rank, (span, antecedent) in enumerate(zip(mentions(spans), antecedents, strict=True)):
+        groups[rank] = groups[antecedent] if antecedent >= 0 else []
+        groups[rank].append((span.start, span.end))
+    return sorted({tuple(group) for group in groups.values()})
+
+
+def li_entropies(model, spans, antecedents):
+    accepted, roots, result = mentions(spans), [], []
+    for rank, antecedent in enumerate(antecedents):
+        roots.append(roots[antecedent] if antecedent >= 0 else rank)
+    for span in spans:
+        scores = antecedent_scores(model, span, [m for m in accepted if order(m) < order(span)])
+        summed = {}
+        owners = ["new", *(roots[j] for j in scores)]
+        for owner, probability in zip(owners, softmax_with_new(scores.values()), strict=True):
+            summed[owner] = summed.get(owner, 0) + probability
+        result.append(entropy(summed.values()))
+    return result

@@ -1,0 +1,56 @@
+import json
+import pickle
+from pathlib import Path
+
+import pytest
+from safetensors import safe_open
+from safetensors.torch import load_file, save_file
+
+from coref.active.evaluator import Evaluator
+from coref.corpora import load_corpus
+from coref.errors import ModelError
+from coref.models import store
+from coref.models.store import SHIPPED, read_model, save_model
+from coref.settings import SOURCE_TRAINING
+
+
+def rewrite(source, target, change):
+    with safe_open(source, "pt") as file:
+        card = json.loads(file.metadata()["corefsweep"])
+    change(card)
+    save_file(load_file(source), target, {"corefsweep": json.dumps(card)})
+    return target
+
+
+def test_saving_what_was_loaded_gives_the_same_bytes(small_model, tmp_path):
+    saved = pickle.loads(pickle.dumps(read_model(small_model)))
+    save_model(saved.load(), tmp_path / "again", saved.origin)
+    assert (tmp_path / "again").read_bytes() == small_model.read_bytes()
+    assert not saved.shipped
+    assert len(saved.settings.encoder.revision) == 40
+
+
+@pytest.mark.parametrize(("name", "architecture"), [("default", "icoref"), ("default-c2f", "c2f")])
+def test_a_shipped_head_is_small_and_resolves_text(name, architecture):
+    saved = read_model(name)
+    assert len(saved.content) < 10**7
+    assert (saved.trained_on, saved.settings.architecture) == ("ontogum", architecture)
+    assert saved.origin.training == SOURCE_TRAINING
+    assert read_model(Path(store.__file__).with_name("shipped") / SHIPPED[name]).shipped
+    evaluator = Evaluator(load_corpus("sample-dialogue").documents[:4], singletons=False)
+    assert evaluator.score(saved.load().predict(evaluator.texts)).scores["f1"] > 0.55
+
+
+def test_a_bad_file_is_refused_with_its_cause(small_model, tmp_path):
+    with pytest.raises(ModelError, match="No such file"):
+        read_model(tmp_path / "absent")
+    for content in (b"", pickle.dumps({}), small_model.read_bytes()[:-10]):
+        (tmp_path / "bad").write_bytes(content)
+        with pytest.raises(ModelError, match="damaged, or is not a model"):
+            read_model(tmp_path / "bad")
+    newer = rewrite(small_model, tmp_path / "newer", lambda card: card.update(format_version=2))
+    with pytest.raises(ModelError, match="newer corefsweep"):
+        read_model(newer)
+    other = rewrite(small_model, tmp_path / "other", lambda c: c["settings"].update(word_size=8))
+    with pytest.raises(ModelError, match="do not fit"):
+        read_model(other).load()
