@@ -86,9 +86,8 @@ def rates(model: Model, split: Split) -> None:
             taken = seconds(partial(task, scorer), repeats)
             share = operations(partial(task, scorer)) / taken / peak
             rate = words / taken
-            print(
-                f"| {name} | {cached} | {rate:,.0f} | {slow:.0f} | {rate / slow:,.0f} | {share:.0%} |"
-            )
+            figures = f"{rate:,.0f} | {slow:.0f} | {rate / slow:,.0f} | {share:.0%}"
+            print(f"| {name} | {cached} | {figures} |")
 
 
 def trial_seconds(model: Model, split: Split, strategy: str) -> float:

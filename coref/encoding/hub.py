@@ -56,14 +56,19 @@ def _is_folder(name: str) -> bool:
 
 
 def _is_complete(folder: Path) -> bool:
-    weights = [*folder.glob("*.safetensors"), *folder.glob("pytorch_model*.bin")]
-    return bool(weights) and (folder / "config.json").is_file()
+    """Without a vocabulary, transformers would silently build a tokeniser that knows no word."""
+    needs = (
+        ["config.json"],
+        ["*.safetensors", "pytorch_model*.bin"],
+        ["tokenizer.json", "vocab.*", "*.model"],
+    )
+    return all(any(any(folder.glob(pattern)) for pattern in either) for either in needs)
 
 
 def _folder(name: str, revision: str | None) -> Path:
     folder = Path(name).expanduser().absolute() if _is_folder(name) else _download(name, revision)
     if not _is_complete(folder):
-        raise ModelError(f"{name} is not a Hugging Face encoder: it lacks config.json or weights")
+        raise ModelError(f"{name} is no encoder: it lacks config.json, weights or a vocabulary")
     return folder
 
 

@@ -1,5 +1,6 @@
 import math
 from dataclasses import replace
+from itertools import pairwise
 
 import pytest
 import torch
@@ -68,7 +69,7 @@ def test_a_labelled_link_trains_as_a_link_though_pruning_dropped_both_ends(sourc
     (shortlist,) = source.shortlists(text)
     listed = set(map(tuple, shortlist.spans.bounds.tolist()))
     starts = text.sentence_starts
-    junk = [(a + 1, b - 1) for a, b in zip(starts, starts[1:], strict=False) if b - a > 4]
+    junk = [(a + 1, b - 1) for a, b in pairwise(starts) if b - a > 4]
     antecedent, span = [span for span in junk if span not in listed][:2]
     taught = lesson(source, Knowledge(text, {span: antecedent}))
 
