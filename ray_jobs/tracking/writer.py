@@ -31,7 +31,9 @@ class _Run:
 
     @classmethod
     def of(cls, run: StoredRun) -> _Run:
-        return cls(run.run_id, run.status, len(run.curve), bool(run.params), dict(run.tags))
+        # A run that a killed launch left RUNNING may have been marked KILLED since it was read.
+        status = "KILLED" if run.status == "RUNNING" else run.status
+        return cls(run.run_id, status, len(run.curve), bool(run.params), dict(run.tags))
 
 
 class Writer:

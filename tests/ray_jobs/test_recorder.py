@@ -67,6 +67,11 @@ def test_runs_left_running_are_marked_killed(store):
     assert [run.status for run in read_sweep("sweep").runs] == ["KILLED"]
 
 
+def test_a_run_left_running_shows_as_running_once_it_is_resumed(store):
+    record(state(A, 1, "RUNNING"))
+    assert [run.status for run in record(state(A, 2, "RUNNING")).runs] == ["RUNNING"]
+
+
 def test_a_lost_checkpoint_means_computing_again_without_repeating_a_step(store, tmp_path):
     (run,) = record(state(A, 2, "RUNNING")).runs
     shutil.rmtree(tmp_path / "home" / "artifacts")

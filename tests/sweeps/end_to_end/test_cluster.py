@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from pandas.testing import assert_frame_equal
 
 from coref.encoding.hub import fetch_encoder, resolve
 from coref.models.store import read_model, save_model
@@ -123,15 +124,22 @@ def test_a_sweep_on_a_cluster_outlives_a_node_and_the_tracking_server(
         assert list(sweep_folder("study").glob("*.json"))
         with services.running([server]):
             driver.expect(0)
-            assert checked_table("study").equals(undisturbed.table)
+            assert_frame_equal(checked_table("study"), undisturbed.table, check_exact=True)
             placements = [
                 json.loads(run.tags[layout.PLACEMENT]) for run in read_sweep("study").runs
             ]
     with cluster.environment({"MLFLOW_TRACKING_URI": postgres}):
-        assert sweep_table("study").equals(undisturbed.table.drop(columns="document_counts"))
+        assert_frame_equal(
+            sweep_table("study"),
+            undisturbed.table.drop(columns="document_counts"),
+            check_exact=True,
+        )
     assert "the actor of notes troubled:first k=5 m=2 seed=0 died" in driver.messages()
     assert project.calls() == {"first": 4, "second": 3, "third": 3}
     assert {placement["gpus"] for placement in placements} == {"0"}
+    # Each node has cores for two actors, but its one GPU was held by one.
+    actors = {(placement["node"], placement["process"]) for placement in placements}
+    assert len(actors) == len({node for node, _ in actors})
     for home in workers:
         assert list((home / "cache" / "features").rglob("*.safetensors"))
         assert list((home / "parcels").rglob("config.json"))

@@ -9,6 +9,7 @@ from pathlib import Path
 import pandas as pd
 import psutil
 import pytest
+from pandas.testing import assert_frame_equal
 
 from coref.active.simulation import Simulation
 from coref.corpora import load_corpus
@@ -53,7 +54,9 @@ def test_launches_at_once_share_a_new_home_and_compute_each_cell_once(undisturbe
     starts = sorted(re.search(r"(\d) to run", twin.messages())[1] for twin in undisturbed.twins)
     assert starts == ["0", "5"]
     with undisturbed.project.active():
-        assert checked_table("other").equals(rows_of(undisturbed.table, "ment-ent"))
+        assert_frame_equal(
+            checked_table("other"), rows_of(undisturbed.table, "ment-ent"), check_exact=True
+        )
 
 
 def test_a_sweep_ends_with_its_standings_and_its_report(undisturbed):
@@ -129,7 +132,7 @@ def test_a_sweep_that_meets_every_fault_ends_with_the_same_table(project, undist
     )
 
     assert "4 already done, 1 to run" in project.launch().expect(0).messages()
-    assert checked_table("study").equals(undisturbed.table)
+    assert_frame_equal(checked_table("study"), undisturbed.table, check_exact=True)
     # Each fault cost the one cycle that it struck, and no more.
     assert project.calls() == {"first": CYCLES + 1, "second": CYCLES + 1, "third": CYCLES + 2}
 

@@ -9,6 +9,7 @@ import urllib.request
 from pathlib import Path
 
 import psutil
+from pandas.testing import assert_frame_equal
 
 from tests.sweeps.end_to_end.project import (
     ROOT,
@@ -51,7 +52,9 @@ def test_a_submitted_job_runs_and_shows_in_the_ui(project, undisturbed, tmp_path
     script = ("--", "python", "sweeps/al_grid.py", project.spec, "--name", "job", "--strategy")
     job = project.start(*submit, *script, "ment-ent", cwd=ROOT).expect(0)
     assert "2/2 cells done" in job.output()
-    assert checked_table("job").equals(rows_of(undisturbed.table, "ment-ent"))
+    assert_frame_equal(
+        checked_table("job"), rows_of(undisturbed.table, "ment-ent"), check_exact=True
+    )
     copy = project.start(*submit, "--working-dir", ".", *script, "ment-ent", cwd=ROOT).expect(0)
     assert "2 already done, 0 to run" in copy.output()
 
