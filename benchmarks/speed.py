@@ -14,8 +14,9 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from torch.utils.flop_counter import FlopCounterMode
+from torch.overrides import TorchFunctionMode
 
+from coref.active.bounds import deciding_scores
 from coref.active.learner import Learner
 from coref.active.simulation import Simulation
 from coref.active.strategies import STRATEGIES
@@ -41,13 +42,20 @@ def seconds(work: Callable[[], object], repeats: int = 1) -> float:
 
 def operations(work: Callable[[], object]) -> int:
     """Floating-point operations in matrix products."""
-    more = {
-        torch.ops.aten.mv: lambda matrix, *_, **__: 2 * matrix[0] * matrix[1],
-        torch.ops.aten.addmm_: lambda _, a, b, **__: 2 * a[0] * a[1] * b[1],
-    }
-    with FlopCounterMode(display=False, custom_mapping=more) as counter:
+    total = 0
+
+    class Counter(TorchFunctionMode):
+        def __torch_function__(self, function, types, arguments=(), keywords=None):
+            nonlocal total
+            result = function(*arguments, **(keywords or {}))
+            if function.__name__ in ("linear", "matmul", "addmm_"):
+                left = arguments[function.__name__ == "addmm_"]
+                total += 2 * result.numel() * left.shape[-1]
+            return result
+
+    with Counter():
         work()
-    return counter.get_total_flops()
+    return total
 
 
 def rates(model: Model, split: Split) -> None:
@@ -63,9 +71,14 @@ def rates(model: Model, split: Split) -> None:
     def score(strategy: str, scorer: Model) -> None:
         STRATEGIES[strategy].score(learner.score(scorer, NO_LABELS), np.random.default_rng(0))
 
+    def pick(scorer: Model) -> None:
+        formula = STRATEGIES["joint-ent"].formula
+        deciding_scores(learner.score(scorer, NO_LABELS), formula, 50, TrialSettings())
+
     tasks: dict[str, Callable[[Model], object]] = {
         "ment-ent": partial(score, "ment-ent"),
-        "joint-ent": partial(score, "joint-ent"),
+        "joint-ent": pick,
+        "joint-ent, every span": partial(score, "joint-ent"),
         "predicting": lambda scorer: learner.predict(scorer, texts),
     }
     sample, spans = texts[0], []
@@ -81,9 +94,11 @@ def rates(model: Model, split: Split) -> None:
         "\n| Task | Cached | Words/s | Plain | Ratio | Share of matrix rate |\n" + "|---" * 6 + "|"
     )
     for name, task in tasks.items():
-        slow = len(sample.words) / plain_seconds[name]
-        for cached, scorer, repeats in (("shortlists", model, 2), ("features", uncached, 1)):
-            taken = seconds(partial(task, scorer), repeats)
+        slow = len(sample.words) / plain_seconds[name.partition(",")[0]]
+        for cached, scorer in (("shortlists", model), ("features", uncached)):
+            if name == "joint-ent, every span" and scorer is uncached:
+                continue
+            taken = seconds(partial(task, scorer))
             share = operations(partial(task, scorer)) / taken / peak
             rate = words / taken
             figures = f"{rate:,.0f} | {slow:.0f} | {rate / slow:,.0f} | {share:.0%}"
@@ -106,7 +121,7 @@ def growth(model: Model, split: Split) -> None:
     for size in (8, 80):
         learner = Learner(model, [document.text for document in split.pool[:size]])
         learner.score(model, NO_LABELS)
-        scoring = seconds(lambda one=learner: one.score(model, NO_LABELS).cluster_entropy, 2)
+        scoring = seconds(lambda one=learner: one.score(model, NO_LABELS).cluster_entropy)
         trial = trial_seconds(model, replace(split, pool=split.pool[:size]), "ment-ent")
         print(
             f"{size} documents: cluster entropies {scoring:.2f} s, a ment-ent trial {trial:.1f} s"

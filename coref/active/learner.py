@@ -6,7 +6,9 @@ from functools import cached_property
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
 
+from coref.active.bounds import deciding_scores
 from coref.active.pool import ScoredPool
 from coref.active.records import Label, Passage
 from coref.active.selection import all_spans, is_among, select
@@ -40,7 +42,11 @@ class Learner:
         pool = self._source_pool if fresh else self.score(model, labelled)
         if not len(pool.spans):
             return pool.spans
-        return select(pool.spans, strategy.score(pool, random), k, settings, random)
+        if strategy.formula:
+            scores: ArrayLike = deciding_scores(pool, strategy.formula, k, settings)
+        else:
+            scores = strategy.score(pool, random)
+        return select(pool.spans, scores, k, settings, random)
 
     def score(self, model: Model, labelled: np.ndarray) -> ScoredPool:
         shortlists = [list(self._shortlists(model, text)) for text in self.texts]

@@ -1,6 +1,6 @@
 """A model's view of unlabelled text: what the strategies are given."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -26,57 +26,83 @@ class ScoredPool:
     ) -> None:
         self.texts = tuple(texts)
         self._model, self._shortlists = model, shortlists
-        with torch.no_grad():
-            candidates = [[model.candidates(block) for block in blocks] for blocks in shortlists]
-        self._kept = [[kept for kept, _ in blocks] for blocks in candidates]
-        bounds = [
-            torch.nn.functional.pad(block.spans.bounds[kept], (1, 0), value=document)
-            for document, blocks in enumerate(shortlists)
-            for block, kept in zip(blocks, self._kept[document], strict=True)
-        ]
-        spans = torch.cat(bounds).cpu().numpy()
-        self._unlabelled = ~is_among(spans, labelled)
-        self.spans = self._publish(torch.from_numpy(spans))
-        logits = torch.cat([scores for blocks in candidates for _, scores in blocks])
-        self.mention_probability = self._publish(logits.double().sigmoid())
+        rows, logits = [], []
+        for document, blocks in enumerate(shortlists):
+            before = 0
+            for block in blocks:
+                kept, scores = model.candidates(block)
+                columns = [torch.full_like(kept, document), block.spans.bounds[kept], before + kept]
+                rows.append(torch.column_stack(columns))
+                logits.append(scores.detach())
+                before += len(block.spans)
+        table = torch.cat(rows).cpu().numpy()
+        unlabelled = ~is_among(table[:, :3], labelled)
+        self.spans = _read_only(table[unlabelled, :3])
+        probability = torch.cat(logits).double().sigmoid().cpu().numpy()
+        self.mention_probability = _read_only(probability[unlabelled])
+        self._positions = table[unlabelled, 3]  # in the document's shortlists
+        self._first_rows = np.searchsorted(self.spans[:, 0], np.arange(len(texts) + 1))
 
     @cached_property
     def cluster_entropy(self) -> np.ndarray:
-        return self._entropies(by_antecedent=False)
+        return self._every_entropy(by_antecedent=False)
 
     @cached_property
     def antecedent_cluster_entropy(self) -> np.ndarray:
-        return self._entropies(by_antecedent=True)
+        return self._every_entropy(by_antecedent=True)
+
+    @property
+    def highest_entropy(self) -> np.ndarray:
+        """A bound on each span's cluster entropy, rounding included."""
+        settings = self._model.settings
+        entities = np.array([antecedents.count(NEW) for _, antecedents in self._resolved])
+        options = 1 + entities.clip(max=max(settings.max_entities, settings.max_antecedents))
+        return np.log(options)[self.spans[:, 0]] + 1e-3
+
+    def rows_of(self, document: int) -> np.ndarray:
+        return np.arange(*self._first_rows[document : document + 2])
 
     @torch.no_grad()
-    def _entropies(self, by_antecedent: bool) -> np.ndarray:
-        linker = self._model.linker
-        entropies = [torch.zeros(0, device=self._model.device)]
-        for spans, mentions, antecedents in self._resolved():
-            entity = spans.place.new_tensor([*entity_numbers(antecedents), NEW])
-            if by_antecedent:
-                options = linker.antecedent_options(spans, mentions)
-            else:
-                options = linker.options(spans, mentions, antecedents)
-            entropies += (entity_entropy(chunk, entity[chunk.mention]) for chunk in options)
-        return self._publish(torch.cat(entropies).double())
+    def entropies(self, document: int, rows: np.ndarray, by_antecedent: bool = False) -> np.ndarray:
+        """The cluster entropies of some of one document's rows of `spans`."""
+        if not len(rows):
+            return np.zeros(0)
+        blocks = [block.spans.for_linking() for block in self._shortlists[document]]
+        position = torch.from_numpy(self._positions[rows]).to(self._model.device)
+        spans = Spans.concatenate(blocks).take(position)
+        linker, (mentions, antecedents) = self._model.linker, self._resolved[document]
+        if by_antecedent:
+            options = linker.antecedent_options(spans, mentions)
+        else:
+            options = linker.options(spans, mentions, antecedents)
+        entity = spans.place.new_tensor([*entity_numbers(antecedents), NEW])
+        entropies = [entity_entropy(chunk, entity[chunk.mention]) for chunk in options]
+        return torch.cat(entropies).double().cpu().numpy()
 
-    def _resolved(self) -> Iterator[tuple[Spans, Spans, list[int]]]:
-        """For each document: its candidates, its predicted mentions and their antecedents."""
+    def _every_entropy(self, by_antecedent: bool) -> np.ndarray:
+        documents = range(len(self.texts))
+        parts = [
+            self.entropies(number, self.rows_of(number), by_antecedent) for number in documents
+        ]
+        return _read_only(np.concatenate(parts))
+
+    @cached_property
+    @torch.no_grad()
+    def _resolved(self) -> list[tuple[Spans, list[int]]]:
+        """Each document's predicted mentions, and their antecedents."""
         model = self._model
+        resolved: list[tuple[Spans, list[int]]] = []
         for start in range(0, len(self.texts), DOCUMENTS_IN_STEP):
             group = self._shortlists[start : start + DOCUMENTS_IN_STEP]
             mentions = [Spans.concatenate([*map(model.mentions, blocks)]) for blocks in group]
             links, _ = model.linker.link(mentions, model.linker.start(len(group)))
-            for number, blocks in enumerate(group):
-                pairs = zip(blocks, self._kept[start + number], strict=True)
-                spans = Spans.concatenate([block.spans.for_linking(kept) for block, kept in pairs])
-                yield spans, mentions[number], links[number]
+            resolved += zip(mentions, links, strict=True)
+        return resolved
 
-    def _publish(self, values: Tensor) -> np.ndarray:
-        array = values.cpu().numpy()[self._unlabelled]
-        array.flags.writeable = False
-        return array
+
+def _read_only(array: np.ndarray) -> np.ndarray:
+    array.flags.writeable = False
+    return array
 
 
 def entity_entropy(options: Options, entity: Tensor) -> Tensor:

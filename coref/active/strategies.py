@@ -45,6 +45,7 @@ class Pool(Protocol):
 
 
 Score = Callable[[Pool, np.random.Generator], ArrayLike]
+Formula = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 def uniform(pool: Pool, random: np.random.Generator) -> np.ndarray:
@@ -53,8 +54,7 @@ def uniform(pool: Pool, random: np.random.Generator) -> np.ndarray:
 
 def mention_entropy(pool: Pool, random: np.random.Generator) -> np.ndarray:
     """Equation 6."""
-    outcomes = np.stack([pool.mention_probability, 1 - pool.mention_probability])
-    return -(outcomes * np.log(np.where(outcomes > 0, outcomes, 1))).sum(0)
+    return _binary_entropy(pool.mention_probability)
 
 
 def cluster_entropy(pool: Pool, random: np.random.Generator) -> np.ndarray:
@@ -64,16 +64,25 @@ def cluster_entropy(pool: Pool, random: np.random.Generator) -> np.ndarray:
 
 def conditional_entropy(pool: Pool, random: np.random.Generator) -> np.ndarray:
     """Equation 8."""
-    return pool.mention_probability * pool.cluster_entropy
+    return np.multiply(pool.mention_probability, pool.cluster_entropy)
 
 
 def joint_entropy(pool: Pool, random: np.random.Generator) -> np.ndarray:
     """Equation 9."""
-    return mention_entropy(pool, random) + conditional_entropy(pool, random)
+    return _joint(pool.mention_probability, pool.cluster_entropy)
 
 
 def antecedent_cluster_entropy(pool: Pool, random: np.random.Generator) -> np.ndarray:
     return pool.antecedent_cluster_entropy
+
+
+def _binary_entropy(probability: np.ndarray) -> np.ndarray:
+    outcomes = np.stack([probability, 1 - probability])
+    return -(outcomes * np.log(np.where(outcomes > 0, outcomes, 1))).sum(0)
+
+
+def _joint(probability: np.ndarray, entropy: np.ndarray) -> np.ndarray:
+    return _binary_entropy(probability) + probability * entropy
 
 
 @dataclass(frozen=True)
@@ -81,6 +90,9 @@ class Strategy:
     score: Score = uniform
     asks_about: Literal["candidates", "all-spans", "passages"] = "candidates"
     """The last two need no model, and are drawn at random."""
+    formula: Formula | None = None
+    """The same score from P(X = 1) and H(C | X = 1), where it rises with the latter. It lets most
+    spans be ruled out without their cluster entropy."""
 
 
 STRATEGIES = {
@@ -88,8 +100,8 @@ STRATEGIES = {
     "random-ment": Strategy(uniform),
     "ment-ent": Strategy(mention_entropy),
     "clust-ent": Strategy(cluster_entropy),
-    "cond-ent": Strategy(conditional_entropy),
-    "joint-ent": Strategy(joint_entropy),
+    "cond-ent": Strategy(conditional_entropy, formula=np.multiply),
+    "joint-ent": Strategy(joint_entropy, formula=_joint),
     "li-clust-ent": Strategy(antecedent_cluster_entropy),
     "whole-doc": Strategy(asks_about="passages"),
 }

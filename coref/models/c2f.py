@@ -1,7 +1,7 @@
 """C2F: a bilinear score picks each mention's likely antecedents, and the pair scorer decides."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import nn
@@ -65,4 +65,4 @@ class C2F(Linker):
             coarse, kept = coarse.topk(min(self.settings.max_antecedents, coarse.shape[1]))
             mention = (kept + reach.start).masked_fill(coarse == IMPOSSIBLE, NEW)
             fine = self.score_options(chunk, entities, mention)
-            yield Options(fine.scores + coarse, mention, fine.evidence)
+            yield replace(fine, scores=fine.scores + coarse)

@@ -74,7 +74,7 @@ class ICoref(Linker):
             now, rows = slice(done, done + going), row[done : done + going]
             width = min(used + 1, self.settings.max_entities)
             held = entities[:going, :width]
-            scores = self.score(self.evidence(queries[now], held))
+            scores = self.score(*self.evidence(queries[now], held))
             best, slot = scores.masked_fill_(held.size == 0, IMPOSSIBLE).max(1)
             joins = best > 0
             slot = slot.where(joins, keep_priority(held.rank, held.size).argmin(1))

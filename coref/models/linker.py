@@ -16,7 +16,7 @@ from coref.settings import ModelSettings
 NEW = -1
 """In place of an antecedent: the mention starts an entity."""
 
-CHUNK_SPANS = 48
+CHUNK_SPANS = 32
 """Spans scored at once. It keeps a [spans, options, link_size] tensor near the CPU."""
 
 
@@ -48,7 +48,13 @@ class Options(Rows):
 
     scores: Tensor  # [spans, options], IMPOSSIBLE for padding
     mention: Tensor  # [spans, options] the antecedent, or the entity's latest mention; else NEW
-    evidence: Tensor  # [spans, options, pair_size + CLUE_COUNT], the input of the last layer
+    hidden: Tensor  # [spans, options, pair_size]
+    clues: Tensor  # [spans, options, CLUE_COUNT]
+
+    @property
+    def evidence(self) -> Tensor:
+        """The input of the pair scorer's last layer."""
+        return torch.cat([self.hidden, self.clues], 2)
 
     def with_new(self) -> Tensor:
         """[spans, 1 + options]: the scores, after that of a new entity."""
@@ -118,10 +124,12 @@ class Linker(nn.Module, ABC):
 
     def score_options(self, queries: Queries, entities: Entities, mention: Tensor) -> Options:
         evidence = self.evidence(queries, entities.take(mention.clamp(min=0)))
-        return Options(self.score(evidence).masked_fill(mention < 0, IMPOSSIBLE), mention, evidence)
+        return Options(
+            self.score(*evidence).masked_fill(mention < 0, IMPOSSIBLE), mention, *evidence
+        )
 
-    def evidence(self, queries: Queries, entities: Entities) -> Tensor:
-        """[spans, options, pair_size + CLUE_COUNT] from [spans] and [spans, options]."""
+    def evidence(self, queries: Queries, entities: Entities) -> tuple[Tensor, Tensor]:
+        """The hidden layer and the clues of each pair, from [spans] and [spans, options]."""
         span = queries[:, None]
         found = clues.pair_clues(
             *(span.place, span.rank, span.cells, span.bits),
@@ -133,10 +141,11 @@ class Linker(nn.Module, ABC):
         hidden = (entity_term + span_term).flatten(0, 1)
         hidden.addmm_((entity_vector * span_vector).flatten(0, 1), self.product_term.weight.T)
         hidden.addmm_(found.flatten(0, 1), self.clue_term.weight.T)
-        return torch.cat([hidden.relu_().unflatten(0, found.shape[:2]), found], 2)
+        return hidden.relu_().unflatten(0, found.shape[:2]), found
 
-    def score(self, evidence: Tensor) -> Tensor:
-        return evidence @ self.output.weight[0] + self.output.bias
+    def score(self, hidden: Tensor, found: Tensor) -> Tensor:
+        of_hidden, of_clues = self.output.weight[0].split([hidden.shape[2], found.shape[2]])
+        return hidden @ of_hidden + found @ of_clues + self.output.bias
 
 
 def chunks(queries: Queries) -> Iterator[Queries]:

@@ -96,7 +96,7 @@ class Model(nn.Module):
         left, right = crosses.nonzero().T
         stays = torch.ones_like(kept, dtype=torch.bool)
         stays[left.where(scores[left] < scores[right], right)] = False
-        return shortlist.spans.for_linking(kept[stays])
+        return shortlist.spans.for_linking().take(kept[stays])
 
     @torch.no_grad()
     def resolve(self, documents: Sequence[Iterable[Shortlist]]) -> list[tuple[Cluster, ...]]:

@@ -55,9 +55,9 @@ class Spans(Rows):
     def order(self) -> Tensor:
         return reading_order(self.bounds)
 
-    def for_linking(self, index: Tensor) -> "Spans":
-        """Some of the spans without their evidence, which is large and of no use to a linker."""
-        return replace(self, evidence=self.evidence[:, :0]).take(index)
+    def for_linking(self) -> "Spans":
+        """The spans without their evidence, which is large and of no use to a linker."""
+        return replace(self, evidence=self.evidence[:, :0])
 
 
 def reading_order(bounds: Tensor) -> Tensor:

@@ -117,6 +117,8 @@ def _history(model: Model, lesson: Lesson, links: dict[Span, Span | None]) -> Sp
     if not complete:
         known, is_mention = mention_labels(found.bounds, lesson.knowledge)
         keep &= is_mention | ~known
-    forced = lesson.forced.for_linking(torch.isin(lesson.forced.order, linked).nonzero()[:, 0])
+    forced = lesson.forced.for_linking().take(
+        torch.isin(lesson.forced.order, linked).nonzero()[:, 0]
+    )
     spans = Spans.concatenate([found.take(keep.nonzero()[:, 0]), forced])
     return spans.take(spans.order.argsort())
