@@ -5,11 +5,10 @@ from functools import cached_property
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from coref.active.selection import is_among
 from coref.document import Text
-from coref.models.linker import NEW, Options, entity_numbers
+from coref.models.linker import NEW
 from coref.models.model import DOCUMENTS_IN_STEP, Model, Shortlist
 from coref.models.spans import Spans
 
@@ -70,14 +69,7 @@ class ScoredPool:
         blocks = [block.spans.for_linking() for block in self._shortlists[document]]
         position = torch.from_numpy(self._positions[rows]).to(self._model.device)
         spans = Spans.concatenate(blocks).take(position)
-        linker, (mentions, antecedents) = self._model.linker, self._resolved[document]
-        if by_antecedent:
-            options = linker.antecedent_options(spans, mentions)
-        else:
-            options = linker.options(spans, mentions, antecedents)
-        entity = spans.place.new_tensor([*entity_numbers(antecedents), NEW])
-        entropies = [entity_entropy(chunk, entity[chunk.mention]) for chunk in options]
-        return torch.cat(entropies).double().cpu().numpy()
+        return self._model.linker.entropies(spans, *self._resolved[document], by_antecedent)
 
     def _every_entropy(self, by_antecedent: bool) -> np.ndarray:
         documents = range(len(self.texts))
@@ -103,12 +95,3 @@ class ScoredPool:
 def _read_only(array: np.ndarray) -> np.ndarray:
     array.flags.writeable = False
     return array
-
-
-def entity_entropy(options: Options, entity: Tensor) -> Tensor:
-    """[spans] The entropy over "new entity" and the entities [spans, options] of the options."""
-    probabilities = options.with_new().softmax(1)
-    distinct, column = entity.unique(return_inverse=True)
-    summed = probabilities.new_zeros(len(entity), len(distinct))
-    summed.scatter_add_(1, column, probabilities[:, 1:])
-    return torch.special.entr(summed).sum(1) + torch.special.entr(probabilities[:, 0])

@@ -1,19 +1,22 @@
 """ICoref: each mention in turn joins its best entity, or starts one (appendix A.1).
 
-`link` makes the decisions, for many documents in step. `options` takes the decisions as given,
-which lets it build every state that an entity passes through at once.
+`link` makes the decisions: in compiled loops on a CPU, and on a GPU for many documents in step.
+`options` takes the decisions as given, which lets it build every state that an entity passes
+through at once.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-from coref.models import clues
+from coref.models import clues, compiled
 from coref.models.linker import NEW, Entities, Linker, Options, chunks, entity_numbers
 from coref.models.spans import IMPOSSIBLE, Spans
+from coref.models.tensors import Rows
 from coref.settings import ModelSettings
 
 
@@ -53,6 +56,50 @@ class ICoref(Linker):
         return Memory(Entities(vector, place, rank + NEW, size, strings), size.sum(1))
 
     def link(self, blocks: Sequence[Spans], memory: Memory) -> tuple[list[list[int]], Memory]:
+        if self.output.weight.device.type != "cpu":
+            return self.link_in_step(blocks, memory)
+        entities, weights = memory.entities.map(torch.clone), self._weights()
+        lengths = torch.tensor([len(block) for block in blocks])
+        starts = (lengths.cumsum(0) - lengths).tolist()
+        spans = Spans.concatenate(blocks)
+        shift = (memory.mentions - torch.tensor(starts)).repeat_interleave(lengths)
+        rank = torch.arange(len(spans)) + shift
+        held, gates = _arrays(entities), self.gate(spans.vector).detach().numpy()
+        asked, alone = _arrays(self.queries(spans, rank)), _arrays(self.lone_entities(spans, rank))
+        antecedents = []
+        for document, (start, block) in enumerate(zip(starts, blocks, strict=True)):
+            own = slice(start, start + len(block))
+            found = compiled.link(
+                weights,
+                compiled.Held(*(array[document] for array in held)),
+                compiled.Asked(*(array[own] for array in asked)),
+                compiled.Held(*(array[own] for array in alone)),
+                gates[own],
+            )
+            antecedents.append(found.tolist())
+        return antecedents, Memory(entities, memory.mentions + lengths)
+
+    def entropies(
+        self, spans: Spans, mentions: Spans, antecedents: Sequence[int], by_antecedent: bool
+    ) -> np.ndarray:
+        if self.output.weight.device.type != "cpu":
+            return super().entropies(spans, mentions, antecedents, by_antecedent)
+        queries = self.queries(spans, torch.searchsorted(mentions.order, spans.order))
+        asked = compiled.Asked(*_arrays(queries))
+        alone = compiled.Held(*_arrays(self.lone_entities(mentions)))
+        if by_antecedent:
+            entity = np.array(entity_numbers(antecedents), dtype=np.int64)
+            reach = self.settings.max_antecedents
+            return compiled.antecedent_entropies(self._weights(), asked, alone, entity, reach)
+        held = compiled.Held(*_arrays(self.start(1).entities[0]))
+        gates = self.gate(mentions.vector).detach().numpy()
+        links = np.array(antecedents, dtype=np.int64)
+        return compiled.cluster_entropies(self._weights(), held, asked, alone, gates, links)
+
+    def link_in_step(
+        self, blocks: Sequence[Spans], memory: Memory
+    ) -> tuple[list[list[int]], Memory]:
+        """`link` in tensor operations, each of which serves all the documents."""
         # Longest first, so that the documents still going at any step are the first rows.
         device = memory.mentions.device
         lengths = torch.tensor([len(block) for block in blocks], device=device)
@@ -107,6 +154,12 @@ class ICoref(Linker):
             width = used[int(chunk.rank.max())]
             yield self.score_options(chunk, states, latest[chunk.rank, :width])
 
+    def _weights(self) -> compiled.Weights:
+        pair = torch.cat([self.product_term.weight.T, self.clue_term.weight.T]).contiguous()
+        arrays = (t.detach().numpy() for t in (pair, self.output.weight[0], self.gate_size))
+        pair_terms, output, gate_size = arrays
+        return compiled.Weights(pair_terms, output, self.output.bias.item(), gate_size)
+
     def _kept(self, gate: Tensor, size: Tensor) -> Tensor:
         """The share of its vector that an entity of `size` keeps in a merge (equation 13)."""
         return (gate + self.gate_size * size.clamp(min=1).log()).sigmoid() * (size > 0)
@@ -144,3 +197,8 @@ class ICoref(Linker):
             strings = strings | strings.index_select(0, previous)
             previous = previous[previous]
         return Entities(vector, alone.place, alone.rank, size + 1, strings)
+
+
+def _arrays(rows: Rows) -> list[np.ndarray]:
+    """They share the tensors' memory, where that is contiguous."""
+    return [tensor.detach().contiguous().numpy() for tensor in rows]

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -111,6 +112,21 @@ class Linker(nn.Module, ABC):
             earlier = chunk.rank[:, None] - steps[: len(mentions)]
             yield self.score_options(chunk, entities, earlier.clamp(min=NEW))
 
+    def entropies(
+        self, spans: Spans, mentions: Spans, antecedents: Sequence[int], by_antecedent: bool
+    ) -> np.ndarray:
+        """Each span's entropy over the entities before it and a new one, given `link`'s result.
+
+        `by_antecedent` sums the probabilities of single mentions within each entity.
+        """
+        if by_antecedent:
+            options = self.antecedent_options(spans, mentions)
+        else:
+            options = self.options(spans, mentions, antecedents)
+        entity = spans.place.new_tensor([*entity_numbers(antecedents), NEW])
+        entropies = [_entity_entropy(chunk, entity[chunk.mention]) for chunk in options]
+        return torch.cat(entropies).double().cpu().numpy()
+
     def queries(self, spans: Spans, rank: Tensor) -> Queries:
         vector = torch.cat([spans.vector, self.span_term(spans.vector)], 1)
         return Queries(vector, spans.place, rank, *clues.probes(spans.keys))
@@ -152,3 +168,12 @@ def chunks(queries: Queries) -> Iterator[Queries]:
     if len(queries):
         for tensors in zip(*(tensor.split(CHUNK_SPANS) for tensor in queries), strict=True):
             yield Queries(*tensors)
+
+
+def _entity_entropy(options: Options, entity: Tensor) -> Tensor:
+    """[spans] The entropy over "new entity" and the entities [spans, options] of the options."""
+    probabilities = options.with_new().softmax(1)
+    distinct, column = entity.unique(return_inverse=True)
+    summed = probabilities.new_zeros(len(entity), len(distinct))
+    summed.scatter_add_(1, column, probabilities[:, 1:])
+    return torch.special.entr(summed).sum(1) + torch.special.entr(probabilities[:, 0])

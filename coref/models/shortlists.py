@@ -22,6 +22,7 @@ class ShortlistCache:
         weights = weights_hash(model.spans.state_dict())
         self._shelf = Shelf("shortlists", model.features.recipe, settings, weights)
         self._open: dict[str, list[Shortlist]] = {}
+        self._words = lru_cache(maxsize=64)(lambda text: read_words(text, model.features(text)))
         self._describe = lru_cache(maxsize=10_000)(self._describe_alone)
 
     def __call__(self, text: Text) -> list[Shortlist]:
@@ -57,7 +58,7 @@ class ShortlistCache:
         model = self._model
         reach = model.settings.max_span_width + model.settings.context_layers
         start = max(0, span[0] - reach)
-        words = read_words(text, model.features(text))[start : span[1] + reach + 1]
+        words = self._words(text)[start : span[1] + reach + 1]
         boundaries = model.spans.boundaries(words.map(lambda tensor: tensor.to(model.device)))
         first, last = torch.tensor(span, device=model.device)[:, None] - start
         return model.spans.describe(boundaries, first, last)

@@ -4,7 +4,9 @@ import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -54,13 +56,13 @@ class Surface:
     def read(
         self, sentences: Sequence[Sequence[str]], speakers: Sequence[str], features: Tensor
     ) -> Words:
-        rows = [
+        rows = (
             row
             for words, speaker in zip(sentences, speakers, strict=True)
             for row in self._sentence(words, speaker)
-        ]
-        facts = torch.tensor(rows, dtype=torch.long, device=features.device).view(-1, 9)
-        return Words(features, *facts.T.contiguous())
+        )
+        facts = np.fromiter(chain.from_iterable(rows), np.int64).reshape(-1, 9)
+        return Words(features, *torch.tensor(facts, device=features.device).T.contiguous())
 
     def _sentence(self, words: Sequence[str], speaker: str) -> Iterator[tuple[int, ...]]:
         if speaker != self.speaker:

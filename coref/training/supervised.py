@@ -38,7 +38,7 @@ def train_source(
     settings: ModelSettings, split: Split, training: TrainingSettings, seed: int, device: str
 ) -> Model:
     """A new model, trained on a split's pool."""
-    check_dev(split, training)
+    check_dev(split, training)  # Before the encoder has run for minutes.
     start = new_model(settings, split.pool, seed, device)
     return train_on_split(start, split, training, seed, logging.INFO)
 

@@ -8,7 +8,7 @@ from coref.active.learner import Learner
 from coref.corpora import load_corpus
 from coref.document import Text
 from coref.models import clues
-from coref.models.linker import NEW
+from coref.models.linker import NEW, Linker
 from coref.models.model import Model, Shortlist
 from coref.models.spans import Spans
 from coref.models.store import read_model
@@ -76,6 +76,22 @@ def test_linking_block_by_block_equals_linking_at_once(model, texts):
         (links,), memory = linker.link([block], memory)
         pieces += links
     assert pieces == whole
+
+
+def test_the_tensor_path_of_a_gpu_agrees_with_the_compiled_one(model, texts):
+    if model.settings.architecture != "icoref":
+        pytest.skip("C2F has one path")
+    linker = model.linker
+    shortlists = [next(model.shortlists(text)) for text in texts]
+    mentions = [model.mentions(shortlist) for shortlist in shortlists]
+    links, memory = linker.link(mentions, linker.start(len(texts)))
+    in_step, other = linker.link_in_step(mentions, linker.start(len(texts)))
+    assert links == in_step
+    for one, two in zip(memory.entities, other.entities, strict=True):
+        torch.testing.assert_close(one, two, atol=1e-4, rtol=0)
+    for by_antecedent in (False, True):
+        given = shortlists[2].spans, mentions[2], links[2], by_antecedent
+        assert linker.entropies(*given) == pytest.approx(Linker.entropies(linker, *given), abs=1e-3)
 
 
 def test_a_document_s_clusters_do_not_depend_on_its_company(model, texts):

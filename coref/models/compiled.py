@@ -1,0 +1,211 @@
+"""ICoref's loops over mentions, compiled for the CPU.
+
+Each decision depends on the one before, so torch spends most of a step on starting its small
+operations. These functions compute what `Linker.evidence` and `clues.pair_clues` do, for one span
+and one document at a time. The tests hold both to the same plain equations.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+# Numba's cache notices changes to this file only, so nothing here is imported from the others.
+_NEW = -1
+_START, _END, _SENTENCE, _TURN = range(4)
+_LOGARITHMS = np.log1p(np.arange(4097, dtype=np.float32)) / 2
+
+_compile = njit(
+    cache=True, nogil=True, fastmath={"reassoc", "contract", "nsz"}, error_model="numpy"
+)
+
+
+class Weights(NamedTuple):
+    pair: np.ndarray  # [link_size + clues, pair_size]: the product's term, then the clues'
+    output: np.ndarray  # [pair_size + clues]
+    bias: float
+    gate_size: np.ndarray  # [link_size + pair_size]
+
+
+class Held(NamedTuple):
+    """The fields of `linker.Entities`, for one document."""
+
+    vector: np.ndarray
+    place: np.ndarray
+    rank: np.ndarray
+    size: np.ndarray
+    filter: np.ndarray
+
+
+class Asked(NamedTuple):
+    """The fields of `linker.Queries`."""
+
+    vector: np.ndarray
+    place: np.ndarray
+    rank: np.ndarray
+    cells: np.ndarray
+    bits: np.ndarray
+
+
+@_compile
+def link(weights: Weights, held: Held, asked: Asked, alone: Held, gates: np.ndarray) -> np.ndarray:
+    """Each mention's antecedent. `held` is updated in place."""
+    antecedents = np.empty_like(alone.rank)
+    scores = np.empty(len(held.size), np.float32)
+    for mention in range(len(antecedents)):
+        used = np.count_nonzero(held.size)
+        _score(weights, asked, mention, held, 0, scores[:used])
+        slot = _NEW
+        if used and scores[:used].max() > 0:
+            slot = int(scores[:used].argmax())
+        antecedents[mention] = _NEW if slot == _NEW else held.rank[slot]
+        _admit(weights, held, slot, alone, mention, gates[mention])
+    return antecedents
+
+
+@_compile
+def cluster_entropies(
+    weights: Weights,
+    held: Held,
+    asked: Asked,
+    alone: Held,
+    gates: np.ndarray,
+    antecedents: np.ndarray,
+) -> np.ndarray:
+    """Over the entities held when each span comes up, with `antecedents` as `link` gave them."""
+    entropies = np.empty(len(asked.rank))
+    scores = np.empty(len(held.size), np.float32)
+    slot_of = np.empty_like(antecedents)
+    mention = 0
+    for span in asked.rank.argsort():
+        while mention < asked.rank[span]:
+            slot = _NEW if antecedents[mention] == _NEW else slot_of[antecedents[mention]]
+            slot_of[mention] = _admit(weights, held, slot, alone, mention, gates[mention])
+            mention += 1
+        used = np.count_nonzero(held.size)
+        _score(weights, asked, span, held, 0, scores[:used])
+        entropies[span] = _entropy(_odds(scores[:used]))
+    return entropies
+
+
+@_compile
+def antecedent_entropies(
+    weights: Weights, asked: Asked, alone: Held, entity: np.ndarray, reach: int
+) -> np.ndarray:
+    """Over the entities of the `reach` nearest mentions, each of which is scored by itself."""
+    entropies = np.empty(len(asked.rank))
+    scores = np.empty(reach, np.float32)
+    leader = np.empty_like(entity)
+    for span in range(len(entropies)):
+        count = min(reach, asked.rank[span])
+        first = asked.rank[span] - count
+        _score(weights, asked, span, alone, first, scores[:count])
+        odds = _odds(scores[:count])
+        summed = np.zeros_like(odds)
+        summed[count] = odds[count]
+        for option in range(count):
+            leader[entity[first + option]] = option
+        for option in range(count):
+            summed[leader[entity[first + option]]] += odds[option]
+        entropies[span] = _entropy(summed)
+    return entropies
+
+
+@_compile
+def _score(
+    weights: Weights, asked: Asked, span: int, held: Held, first: int, scores: np.ndarray
+) -> None:
+    """Fill `scores` with those of one span against the entities from `first` on."""
+    inputs_size, pair_size = weights.pair.shape
+    link_size = held.vector.shape[1] - pair_size
+    own, place, cells, bits = (
+        asked.vector[span],
+        asked.place[span],
+        asked.cells[span],
+        asked.bits[span],
+    )
+    inputs = np.empty((len(scores), inputs_size), np.float32)
+    for option in range(len(scores)):
+        entity = first + option
+        row, vector, there = inputs[option], held.vector[entity], held.place[entity]
+        for i in range(link_size):
+            row[i] = own[i] * vector[i]
+        clue = row[link_size:]
+        clue[0] = _logarithm(place[_START] - there[_START])
+        clue[1] = _logarithm(place[_SENTENCE] - there[_SENTENCE])
+        clue[2] = _logarithm(place[_TURN] - there[_TURN])
+        clue[3] = _logarithm(asked.rank[span] - held.rank[entity])
+        clue[4] = _logarithm(held.size[entity])
+        for i in range(10):
+            clue[5 + i] = held.filter[entity, cells[i]] & bits[i] == bits[i]
+        for i in range(4):
+            clue[15 + i] = place[_SENTENCE + i] == there[_SENTENCE + i]
+        clue[19] = place[_END] <= there[_END]
+        clue[20] = place[_START] == there[_START]
+        clue[21] = (place[_TURN] - there[_TURN]) & 3 == 0
+        clue[22] = held.size[entity] == 1
+    hidden = inputs @ weights.pair
+    span_term, of_clues = own[link_size:], weights.output[pair_size:]
+    for option in range(len(scores)):
+        row, clue = hidden[option], inputs[option, link_size:]
+        entity_term = held.vector[first + option, link_size:]
+        total = np.float32(0)
+        for i in range(pair_size):
+            unit = row[i] + span_term[i] + entity_term[i]
+            total += weights.output[i] * (unit if unit > 0 else np.float32(0))
+        for i in range(len(clue)):
+            total += of_clues[i] * clue[i]
+        scores[option] = total + weights.bias
+
+
+@_compile
+def _admit(
+    weights: Weights, held: Held, slot: int, alone: Held, mention: int, gate: np.ndarray
+) -> int:
+    """Merge a mention into the entity in `slot` (equation 13), or start one. Returns its slot."""
+    if slot == _NEW:
+        # As `icoref.keep_priority`, under which a free slot is the lowest.
+        slot = (held.rank - 4096 // (held.size + 7)).argmin()
+        held.size[slot] = 0
+        held.filter[slot] = 0
+    vector, new, size = held.vector[slot], alone.vector[mention], held.size[slot]
+    if size:
+        growth = np.float32(np.log(size))
+        for i in range(len(vector)):
+            odds = np.exp(-gate[i] - weights.gate_size[i] * growth)
+            vector[i] = new[i] + (vector[i] - new[i]) / (1 + odds)
+    else:
+        for i in range(len(vector)):
+            vector[i] = new[i]
+    for i in range(held.filter.shape[1]):
+        held.filter[slot, i] |= alone.filter[mention, i]
+    for i in range(held.place.shape[1]):
+        held.place[slot, i] = alone.place[mention, i]
+    held.rank[slot] = alone.rank[mention]
+    held.size[slot] += 1
+    return slot
+
+
+@_compile
+def _logarithm(count: int) -> float:
+    return _LOGARITHMS[min(max(count, 0), len(_LOGARITHMS) - 1)]
+
+
+@_compile
+def _odds(scores: np.ndarray) -> np.ndarray:
+    """Unnormalised probabilities of the options, and last that of a new entity."""
+    top = max(scores.max(), 0.0) if len(scores) else 0.0
+    odds = np.empty(len(scores) + 1)
+    for i in range(len(scores)):
+        odds[i] = np.exp(scores[i] - top)
+    odds[-1] = np.exp(-top)
+    return odds
+
+
+@_compile
+def _entropy(odds: np.ndarray) -> float:
+    total, entropy = odds.sum(), 0.0
+    for value in odds:
+        if value > 0:
+            entropy -= value / total * np.log(value / total)
+    return entropy
