@@ -114,6 +114,8 @@ class TrialSettings(Settings):
     document_rule: Literal["top-spans", "first-distinct"] = "top-spans"
     """The paper reads the documents of the top m spans; its code, the first m distinct ones."""
     fine_tuning: FineTuning = FineTuning()
+    annotator_error: float = Field(0.0, ge=0, le=1)
+    """The share of the simulated annotator's answers that are wrong."""
 
 
 class OnlineSettings(Settings):

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from coref.errors import CorpusError, SettingsError
+from coref.errors import SettingsError
 from coref.models.store import SavedModel, read_model
 from coref.settings import Architecture, Mask
 from ray_jobs.active_cells import Stage
@@ -110,18 +110,9 @@ def _cells(
     choices: Mapping[tuple[Architecture, Mask], _Choice],
 ) -> Iterator[Cell]:
     training = spec.training
-    scoring = {
-        "the continued training": short_hash(training and training.model_dump()),
-        f"the scored documents of {target.name}": str(spec.evaluation_documents or "all"),
-    }
+    scoring = {"the continued training": short_hash(training and training.model_dump())}
     for seed in spec.seeds:
         split = checked_split(spec, target, seed, bool(training and training.patience))
-        split = split.scored_on(spec.evaluation_documents, seed)
-        if not any(document.clusters for document in split.evaluation):
-            raise CorpusError(
-                f"with seed {seed}, the scored documents of {target.name} have no coreference "
-                "annotation; raise `evaluation_documents`"
-            )
         for (architecture, mask), choice in choices.items():
             source, role = choice.source, f"the source {architecture} with the mask {mask}"
             own = target.under(scoring).of_model(source, choice.path, role)

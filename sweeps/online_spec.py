@@ -6,7 +6,7 @@ from typing import Annotated, Literal, NamedTuple, cast, get_args
 from pydantic import BeforeValidator, Field
 
 from coref.settings import Architecture, Mask, OnlineSettings, System
-from sweeps.fields import Interval, Keyword, Limit, Seeds, Several
+from sweeps.fields import Interval, Keyword, Seeds, Several
 from sweeps.spec import SweepSpec, Training
 
 Masks = Annotated[
@@ -33,7 +33,6 @@ class OnlineSpec(SweepSpec):
     """Each architecture and training mask takes the closest of these."""
     training: Training = None
     """Continued training on each domain's pool."""
-    evaluation_documents: Limit = None
 
     def contenders(self) -> list[Contender]:
         return list(dict.fromkeys(c for masks in self.masks for c in self._under(masks)))

@@ -103,13 +103,17 @@ def _trials(
     spec: ActiveSpec, target: Target, stage: Stage, seed: int, code: dict[str, UserCode | None]
 ) -> Iterator[TrialCell]:
     common = TrialSettings(
-        spans=spec.spans, document_rule=spec.document_rule, fine_tuning=spec.fine_tuning
+        spans=spec.spans,
+        document_rule=spec.document_rule,
+        fine_tuning=spec.fine_tuning,
+        annotator_error=spec.annotator_error,
     )
     params = target.params | {
         "split_hash": stage.split.value.fingerprint,
         "budget": str(spec.spans),
         "document_rule": spec.document_rule,
         "fine_tuning": spec.fine_tuning.method,
+        "annotator_error": str(spec.annotator_error),
     }
     conditions = target.conditions | {"the trial settings": short_hash(common.model_dump())}
     grid = product(spec.setting(target.domain, "k"), spec.setting(target.domain, "m"), code.items())

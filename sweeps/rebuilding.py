@@ -78,9 +78,14 @@ def _split(run: StoredRun, given: str | None, seed: int) -> tuple[Split, str]:
     if not given and domain not in CATALOGUE:
         raise CorpusError(f"{domain} is a corpus of your own; give its path as the first argument")
     corpus = load_corpus(given or domain)
-    caps = (run.params.get(key) for key in ("pool_words", "pool_documents"))
+    words, documents, scored = (
+        int(run.params[key]) if key in run.params else None
+        for key in ("pool_words", "pool_documents", "evaluation_documents")
+    )
     on_dev = run.params["evaluate_on"] == "dev"
-    split = corpus.split(seed, "dev" if on_dev else "test", *(int(c) if c else None for c in caps))
+    split = corpus.split(seed, "dev" if on_dev else "test", words, documents).scored_on(
+        scored, seed
+    )
     for singletons in (True, False):  # A spec may have overridden the corpus's own rule.
         if (ruled := replace(split, singletons=singletons)).fingerprint == run.params["split_hash"]:
             return ruled, "private" if corpus.private else corpus.name

@@ -64,6 +64,7 @@ class SweepSpec(Resources):
     evaluate_on: Keyword[Literal["test", "dev"]] = "test"
     pool_words: Limit = None
     pool_documents: Limit = None
+    evaluation_documents: Limit = None
     share_text: bool = False
     """Lets words of a user's own corpus into MLflow and the logs."""
     timed_documents: Limit = 10
@@ -86,6 +87,7 @@ class ActiveSpec(SweepSpec):
     """Refuse a model that this training preset did not make."""
     document_rule: Keyword[Literal["top-spans", "first-distinct"]] = "top-spans"
     fine_tuning: Annotated[FineTuning, shorthand(_fine_tuning)] = FineTuning()
+    annotator_error: float = Field(0.0, ge=0, le=1)
     ceiling: Training = TrainingSettings()
     train_mask: Keyword[Mask | None] = None
     """Left out, the model's own. Another means that the source model is trained again with it."""

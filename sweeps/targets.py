@@ -65,6 +65,12 @@ def checked_split(spec: SweepSpec, target: Target, seed: int, stops_early: bool)
                 f"with seed {seed}, the {part} of {target.name} has no coreference annotation; "
                 "annotate more documents, or leave out those that have none"
             )
+    split = split.scored_on(spec.evaluation_documents, seed)
+    if not any(document.clusters for document in split.evaluation):
+        raise CorpusError(
+            f"with seed {seed}, the scored documents of {target.name} have no coreference "
+            "annotation; raise `evaluation_documents`"
+        )
     if stops_early and not split.dev:
         raise SettingsError(
             f"`patience` stops training on a dev set, and {target.name} has none; give it a dev "
@@ -89,6 +95,7 @@ def _target(spec: SweepSpec, domain: Domain) -> Target:
     corpus = load_corpus(domain.corpus, domain.singletons)
     name = domain.name or corpus.name
     caps = {key: spec.setting(domain, key) for key in ("pool_words", "pool_documents")}
+    caps["evaluation_documents"] = spec.evaluation_documents
     params = {
         "domain": name,
         "evaluate_on": spec.evaluate_on,

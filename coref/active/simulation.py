@@ -30,7 +30,6 @@ class Simulation:
     def __init__(self, model: Model, split: Split) -> None:
         self._source, self._split = model, split
         self._pool = [d if split.singletons else d.without_singletons() for d in split.pool]
-        self._annotator = SimulatedAnnotator(self._pool)
         self._learner = Learner(model, [document.text for document in split.pool])
         self._evaluator = Evaluator(split.evaluation, split.singletons)
         self._dev_score = partial(dev_f1, split)
@@ -41,12 +40,13 @@ class Simulation:
         """Yield each cycle that follows `history`, until the budget or the pool runs out."""
         by_passage = load_strategy(settings.strategy).asks_about == "passages"
         check_dev(self._split, settings.fine_tuning.training)
+        annotator = SimulatedAnnotator(self._pool, settings.annotator_error, settings.seed)
         records = list(history)
         if not records:
             clock = _Clock()
             with clock.timing("evaluate"):
                 evaluation = self._source_evaluation
-            records.append(self._record([], [], [], evaluation, clock))
+            records.append(_record(annotator, [], [], [], evaluation, clock))
             yield records[0]
         model = None
         for cycle in range(len(records), math.ceil(settings.spans / settings.k) + 1):
@@ -55,11 +55,11 @@ class Simulation:
             labels, passages = _answers(records)
             with clock.timing("select"):
                 if by_passage:
-                    new_labels, new_passages = self._read_on(passages, k, settings)
+                    new_labels, new_passages = self._read_on(annotator, passages, k, settings)
                 else:
                     model = model or self.rebuild(settings, records)
                     asked = self._learner.ask(model, labels, k, settings, cycle).tolist()
-                    new_labels = [self._annotator.label(d, (start, end)) for d, start, end in asked]
+                    new_labels = [annotator.label(d, (start, end)) for d, start, end in asked]
                     new_passages = []
             if not new_labels and not new_passages:
                 return
@@ -68,7 +68,7 @@ class Simulation:
                 model = self._learner.learn(*answers, settings, self._dev_score)
             with clock.timing("evaluate"):
                 evaluation = self._evaluate(model)
-            records.append(self._record(records, new_labels, new_passages, evaluation, clock))
+            records.append(_record(annotator, records, new_labels, new_passages, evaluation, clock))
             yield records[-1]
 
     def rebuild(self, settings: TrialSettings, history: Sequence[CycleRecord]) -> Model:
@@ -103,7 +103,11 @@ class Simulation:
         return self._evaluator.score(self._learner.predict(model, self._evaluator.texts))
 
     def _read_on(
-        self, passages: Sequence[Passage], k: int, settings: TrialSettings
+        self,
+        annotator: SimulatedAnnotator,
+        passages: Sequence[Passage],
+        k: int,
+        settings: TrialSettings,
     ) -> tuple[list[Label], list[Passage]]:
         """`whole-doc`: read on through the pool, in a seeded order, for k more mentions."""
         reached = {passage.document: passage.last for passage in passages}
@@ -114,38 +118,37 @@ class Simulation:
                 break
             final_word = self._pool[document].sentence_starts[-1] - 1
             if final_word >= 0 and reached.get(document) != (final_word, final_word):
-                more, passage = self._annotator.read(
-                    document, reached.get(document), k - len(labels)
-                )
+                more, passage = annotator.read(document, reached.get(document), k - len(labels))
                 labels += more
                 read.append(passage)
         return labels, read
 
-    def _record(
-        self,
-        history: Sequence[CycleRecord],
-        labels: list[Label],
-        passages: list[Passage],
-        evaluation: Evaluation,
-        clock: "_Clock",
-    ) -> CycleRecord:
-        old_labels, old_passages = _answers(history)
-        places = [(label.document, label.span[1]) for label in old_labels + labels]
-        places += [(passage.document, passage.last[1]) for passage in old_passages + passages]
-        furthest = dict(sorted(places))
-        kinds = Counter(map(self._annotator.kind, labels))
-        kinds.update(history[-1].kinds if history else {})
-        return CycleRecord(
-            cycle=len(history),
-            spans=len(old_labels) + len(labels),
-            documents_read=len(furthest),
-            words_read=sum(word + 1 for word in furthest.values()),
-            kinds={kind: kinds[kind] for kind in get_args(Kind)},
-            labels=tuple(labels),
-            passages=tuple(passages),
-            evaluation=evaluation,
-            seconds=clock.seconds,
-        )
+
+def _record(
+    annotator: SimulatedAnnotator,
+    history: Sequence[CycleRecord],
+    labels: list[Label],
+    passages: list[Passage],
+    evaluation: Evaluation,
+    clock: "_Clock",
+) -> CycleRecord:
+    old_labels, old_passages = _answers(history)
+    places = [(label.document, label.span[1]) for label in old_labels + labels]
+    places += [(passage.document, passage.last[1]) for passage in old_passages + passages]
+    furthest = dict(sorted(places))
+    kinds = Counter(map(annotator.kind, labels))
+    kinds.update(history[-1].kinds if history else {})
+    return CycleRecord(
+        cycle=len(history),
+        spans=len(old_labels) + len(labels),
+        documents_read=len(furthest),
+        words_read=sum(word + 1 for word in furthest.values()),
+        kinds={kind: kinds[kind] for kind in get_args(Kind)},
+        labels=tuple(labels),
+        passages=tuple(passages),
+        evaluation=evaluation,
+        seconds=clock.seconds,
+    )
 
 
 def _answers(history: Sequence[CycleRecord]) -> tuple[list[Label], list[Passage]]:

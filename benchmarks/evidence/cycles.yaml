@@ -1,0 +1,10 @@
+# Shorter cycles.
+name: cycles
+domains: [gum-voyage, litbank, friends]
+strategies: [random-ment, ment-ent, joint-ent]
+k: [10, 20]
+m: 5
+spans: 300
+seeds: 5
+pool_words: 40000
+ceiling: false

@@ -1,0 +1,10 @@
+# Ten times the budget.
+name: long-runs
+domains: [gum-voyage, litbank, friends]
+strategies: [random-ment, ment-ent, whole-doc]
+k: 250
+m: 5
+spans: 3000
+seeds: 5
+pool_words: 40000
+ceiling: false

@@ -1,0 +1,9 @@
+# `strategies.yaml` on two domains, from another encoder. Give its source model with --model.
+name: second-encoder
+domains: [gum-voyage, gum-fiction]
+k: 50
+m: [1, 5, all]
+spans: 300
+seeds: 5
+pool_words: 40000
+ceiling: false
