@@ -15,6 +15,11 @@ Span = tuple[int, int]
 Cluster = tuple[Span, ...]
 
 
+def reading_key(span: Span) -> tuple[int, int]:
+    """Reading order: by start, and the longer span first."""
+    return span[0], -span[1]
+
+
 @dataclass(frozen=True)
 class Text:
     """Words in sentences, with no annotation: all that a model or a strategy may see.

@@ -1,4 +1,5 @@
 import os
+import shutil
 from functools import cache
 from pathlib import Path
 
@@ -55,3 +56,38 @@ def train_small(corefsweep_home, tmp_path_factory):
 @pytest.fixture(scope="session")
 def small_model(train_small):
     return train_small("icoref")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    program = shutil.which("chromium") or shutil.which("google-chrome")
+    if not program:
+        pytest.skip("install Chromium to test the pages")
+    # No name resolves, so the browser reaches nothing but the test's own server.
+    flags = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=flags)
+
+
+@pytest.fixture
+def open_page(browser):
+    """Opens tabs. A script's error, or a request to any other host, fails the test."""
+    context, faults = browser.new_context(viewport={"width": 1280, "height": 860}), []
+    context.set_default_timeout(120_000)
+    context.on("weberror", lambda error: faults.append(error.error))
+
+    def open_(url):
+        def check(request):
+            if not request.url.startswith((url, "data:")):
+                faults.append(request.url)
+
+        page = context.new_page()
+        page.on("request", check)
+        page.goto(url)
+        return page
+
+    yield open_
+    context.close()
+    assert not faults

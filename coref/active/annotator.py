@@ -6,9 +6,10 @@ from functools import cache
 import numpy as np
 
 from coref.active.records import Kind, Label, Passage
-from coref.document import Document, Span
+from coref.active.selection import final_span
+from coref.document import Document, Span, reading_key
 from coref.pronouns import SUBJECT_FORM
-from coref.training.knowledge import most_recent_antecedents, reading_key
+from coref.training.knowledge import most_recent_antecedents
 
 CONFUSABLE = 5
 """A wrong link goes to one of this many of the nearest earlier mentions of other entities."""
@@ -33,8 +34,7 @@ class SimulatedAnnotator:
         """Read on from a span, marking every mention, until `most` are marked or the text ends."""
         mentions = self._antecedents(document)
         ahead = [span for span in mentions if not after or reading_key(span) > reading_key(after)]
-        final_word = self._documents[document].sentence_starts[-1] - 1
-        last = ahead[most - 1] if len(ahead) >= most else (final_word, final_word)
+        last = ahead[most - 1] if len(ahead) >= most else final_span(self._documents[document])
         labels = [self.label(document, span) for span in ahead[:most]]
         return labels, Passage(document=document, last=last)
 

@@ -29,16 +29,23 @@ class Learner:
         self._cache = ShortlistCache(source)
 
     def ask(
-        self, model: Model, labels: Sequence[Label], k: int, settings: TrialSettings, cycle: int
+        self,
+        model: Model,
+        labels: Sequence[Label],
+        k: int,
+        settings: TrialSettings,
+        cycle: int,
+        skipped: Sequence[tuple[int, int, int]] = (),
     ) -> np.ndarray:
-        """Up to k unlabelled spans, as rows of (document, start, end) in reading order."""
+        """Up to k new spans, as rows of (document, start, end) in reading order."""
         strategy = load_strategy(settings.strategy)
         random = np.random.default_rng([settings.seed, cycle])
-        labelled = np.array([(label.document, *label.span) for label in labels]).reshape(-1, 3)
+        asked = [*((label.document, *label.span) for label in labels), *skipped]
+        labelled = np.array(asked).reshape(-1, 3)
         if strategy.asks_about == "all-spans":
             spans = self._all_spans[~is_among(self._all_spans, labelled)]
             return select(spans, random.random(len(spans)), k, settings, random)
-        fresh = model is self.source and not labels
+        fresh = model is self.source and not asked
         pool = self._source_pool if fresh else self.score(model, labelled)
         if not len(pool.spans):
             return pool.spans

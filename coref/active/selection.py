@@ -1,11 +1,12 @@
 """Lines 4 to 8 of Algorithm 1: from scores to k spans in at most m documents."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from coref.document import Text
+from coref.active.records import Passage
+from coref.document import Span, Text
 from coref.errors import StrategyError
 from coref.settings import TrialSettings
 
@@ -42,6 +43,21 @@ def all_spans(texts: Sequence[Text], width: int) -> np.ndarray:
         start, extra = np.nonzero(np.arange(width) < room[:, None])
         parts.append(np.stack([np.full_like(start, document), start, start + extra], 1, dtype="i4"))
     return np.concatenate(parts)
+
+
+def unread(
+    texts: Sequence[Text], passages: Sequence[Passage], seed: int
+) -> Iterator[tuple[int, Span | None]]:
+    """For `whole-doc`: the unfinished documents in a seeded order, and how far each was read."""
+    reached = {passage.document: passage.last for passage in passages}
+    for document in np.random.default_rng(seed).permutation(len(texts)).tolist():
+        if texts[document].words and reached.get(document) != final_span(texts[document]):
+            yield document, reached.get(document)
+
+
+def final_span(text: Text) -> Span:
+    """The last span in reading order."""
+    return len(text.words) - 1, len(text.words) - 1
 
 
 def is_among(spans: np.ndarray, others: np.ndarray) -> np.ndarray:

@@ -8,13 +8,13 @@ from contextlib import contextmanager, suppress
 from functools import cached_property, partial
 from typing import get_args
 
-import numpy as np
 from pydantic import ValidationError
 
 from coref.active.annotator import SimulatedAnnotator
 from coref.active.evaluator import Evaluator
 from coref.active.learner import Learner
 from coref.active.records import METHOD_VERSION, CycleRecord, Evaluation, Kind, Label, Passage
+from coref.active.selection import unread
 from coref.active.strategies import load_strategy
 from coref.corpora import Split
 from coref.encoding.shelf import weights_hash
@@ -110,17 +110,14 @@ class Simulation:
         settings: TrialSettings,
     ) -> tuple[list[Label], list[Passage]]:
         """`whole-doc`: read on through the pool, in a seeded order, for k more mentions."""
-        reached = {passage.document: passage.last for passage in passages}
         labels: list[Label] = []
         read: list[Passage] = []
-        for document in np.random.default_rng(settings.seed).permutation(len(self._pool)).tolist():
+        for document, after in unread(self._pool, passages, settings.seed):
             if len(labels) == k or len(read) == settings.m:
                 break
-            final_word = self._pool[document].sentence_starts[-1] - 1
-            if final_word >= 0 and reached.get(document) != (final_word, final_word):
-                more, passage = annotator.read(document, reached.get(document), k - len(labels))
-                labels += more
-                read.append(passage)
+            more, passage = annotator.read(document, after, k - len(labels))
+            labels += more
+            read.append(passage)
         return labels, read
 
 

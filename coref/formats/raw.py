@@ -6,6 +6,7 @@ Every word is a stretch of the original text, so spans map back to characters.
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from coref.document import Document, Text
 from coref.formats.jsonlines import json_line, jsonlines_record
@@ -43,6 +44,29 @@ def tokenise(id: str, source: str) -> RawText:
     words = tuple(tuple(word[0] for word in sentence) for sentence in sentences)
     characters = tuple(word.span() for sentence in sentences for word in sentence)
     return RawText(id, words, (), source, characters)
+
+
+def as_raw(text: Text) -> RawText:
+    """Raw text as it is. Any other is laid out a sentence a line, after its speaker.
+
+    >>> as_raw(Text("d", [["Hi", "!"], ["Bye"]], ["Jo", "Jo"])).source
+    'Jo: Hi !\\nBye'
+    """
+    return text if isinstance(text, RawText) else _laid_out(text)
+
+
+@lru_cache(maxsize=16)
+def _laid_out(text: Text) -> RawText:
+    lines, characters, place, previous = [], [], 0, ""
+    for words, speaker in zip(text.sentences, text.speakers, strict=True):
+        name = f"{speaker}: " if speaker and speaker != previous else ""
+        start, previous = place + len(name), speaker
+        for word in words:
+            characters.append((start, start + len(word)))
+            start += len(word) + 1
+        lines.append(name + " ".join(words))
+        place += len(lines[-1]) + 1
+    return RawText(text.id, text.sentences, text.speakers, "\n".join(lines), tuple(characters))
 
 
 def write_raw_jsonlines(documents: Sequence[Document], texts: Sequence[Text]) -> str:

@@ -4,14 +4,9 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from coref.document import Cluster, Document, Span, Text
+from coref.document import Cluster, Document, Span, Text, reading_key
 
 EVERYTHING: Span = (2**30, 2**30)
-
-
-def reading_key(span: Span) -> tuple[int, int]:
-    """Reading order: by start, and the longer span first."""
-    return span[0], -span[1]
 
 
 def most_recent_antecedents(clusters: Iterable[Cluster]) -> dict[Span, Span | None]:

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from coref.document import Span
+from coref.document import Span, reading_key
 from coref.models.linker import NEW, Options, entity_numbers
 from coref.models.model import Model, Shortlist
 from coref.models.spans import Boundaries, Spans, reading_order
-from coref.training.knowledge import EVERYTHING, Knowledge, reading_key
+from coref.training.knowledge import EVERYTHING, Knowledge
 
 DISTRACTOR_THRESHOLD = -1.0
 """In a fully labelled document, wrong spans that score above this train as new entities."""

@@ -7,11 +7,10 @@ from coref.active.records import CycleRecord
 from coref.active.simulation import Simulation
 from coref.active.strategies import STRATEGIES
 from coref.corpora import load_corpus
-from coref.document import Document, Text
+from coref.document import Document, Text, reading_key
 from coref.errors import SettingsError
 from coref.models.store import read_model
 from coref.settings import FineTuning, TrainingSettings, TrialSettings
-from coref.training.knowledge import reading_key
 
 GRADIENT = FineTuning(method="gradient", training=TrainingSettings(epochs=2))
 TRIALS = {

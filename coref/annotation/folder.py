@@ -1,0 +1,136 @@
+"""A project's files. It keeps its own copy of the texts, so no later edit can shift a label."""
+
+import json
+import logging
+from collections.abc import Collection, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Literal
+
+from pydantic import ValidationError
+
+from coref.active.records import Record
+from coref.annotation.events import ProjectError
+from coref.corpora.unlabelled import load_texts
+from coref.document import Text
+from coref.errors import CorpusError
+from coref.formats.raw import RawText
+from coref.models.store import SavedModel
+from coref.settings import TrialSettings
+from coref.storage import atomic_path, digest
+
+logger = logging.getLogger(__name__)
+
+FORMAT_VERSION = 1
+CARD, TEXTS, SOURCE_MODEL, JOURNAL = (
+    "project.json",
+    "texts.jsonl",
+    "source.safetensors",
+    "journal.jsonl",
+)
+
+
+class Card(Record):
+    format_version: Literal[1] = 1
+    source: str
+    """Where the texts were read from."""
+    texts: str
+    """A hash of the project's copy of them."""
+    settings: TrialSettings
+
+
+def is_project(folder: Path) -> bool:
+    return (folder / CARD).is_file()
+
+
+def create(
+    folder: Path, source: str, texts: Sequence[Text], model: SavedModel, settings: TrialSettings
+) -> None:
+    """The card is written last, so a folder is either a whole project or none."""
+    check_new(folder, source)
+    lines = "".join(json.dumps(asdict(text)) + "\n" for text in texts)
+    for name, content in {TEXTS: lines.encode(), SOURCE_MODEL: model.content, JOURNAL: b""}.items():
+        _write(folder / name, content)
+    write_card(folder, Card(source=source, texts=digest(lines), settings=settings))
+
+
+def check_new(folder: Path, source: str) -> None:
+    if folder.resolve().is_relative_to(Path(source).resolve()):
+        raise ProjectError(
+            f"the project cannot lie among its texts in {source}; choose another folder"
+        )
+    # What a start that was cut short leaves behind may be written over.
+    spare = {TEXTS, SOURCE_MODEL, JOURNAL}
+    others = [path for path in folder.glob("[!.]*") if path.name not in spare]
+    if (
+        folder.is_file()
+        or others
+        or ((folder / JOURNAL).exists() and (folder / JOURNAL).stat().st_size)
+    ):
+        raise ProjectError(f"{folder} is neither a project nor an empty folder; choose another")
+
+
+def write_card(folder: Path, card: Card) -> None:
+    _write(folder / CARD, card.model_dump_json(indent=2).encode())
+
+
+def read_card(folder: Path) -> Card:
+    if not is_project(folder):
+        raise ProjectError(f"{folder} is not a project; start one with `corefsweep annotate`")
+    try:
+        content = json.loads((folder / CARD).read_bytes())
+        if content["format_version"] > FORMAT_VERSION:
+            raise ProjectError(f"{folder} was made by a newer corefsweep; upgrade to open it")
+        return Card.model_validate(content)
+    except (OSError, KeyError, TypeError, ValueError, ValidationError) as error:
+        raise ProjectError(f"{folder / CARD} is damaged; restore it") from error
+
+
+def read_texts(folder: Path, card: Card) -> list[Text]:
+    try:
+        lines = (folder / TEXTS).read_text(encoding="utf-8")
+    except (OSError, UnicodeError):
+        lines = ""
+    if digest(lines) != card.texts:
+        raise ProjectError(f"{folder / TEXTS} is missing or was changed; restore it")
+    texts: list[Text] = []
+    for record in map(json.loads, lines.splitlines()):
+        if "source" in record:
+            texts.append(
+                RawText(**record | {"characters": tuple(map(tuple, record["characters"]))})
+            )
+        else:
+            texts.append(Text(**record))
+    return texts
+
+
+def changed_sources(card: Card, texts: Sequence[Text], labelled: Collection[int]) -> list[str]:
+    """The labelled documents that differ from their files now. Other differences get a warning."""
+    try:
+        now = {text.id: _content(text) for text in load_texts(card.source)}
+    except CorpusError as error:
+        logger.warning("the texts cannot be checked for changes: %s", error)
+        return []
+    changed = [n for n, text in enumerate(texts) if now.get(text.id) != _content(text)]
+    others = sorted({*now} - {t.id for t in texts}) + [
+        texts[n].id for n in changed if n not in labelled
+    ]
+    if others:
+        logger.warning(
+            "%d unlabelled documents were added, changed or removed, such as %s; the project "
+            "keeps the texts that it started with",
+            *(len(others), others[0]),
+        )
+    return [texts[number].id for number in changed if number in labelled]
+
+
+def _content(text: Text) -> str:
+    return text.source if isinstance(text, RawText) else text.text_hash
+
+
+def _write(path: Path, content: bytes) -> None:
+    try:
+        with atomic_path(path) as temporary:
+            temporary.write_bytes(content)
+    except OSError as error:
+        raise ProjectError(f"cannot write {path}: {error.strerror}") from error

@@ -1,0 +1,176 @@
+"""`corefsweep annotate`."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Parameter
+
+from coref.errors import SettingsError
+
+if TYPE_CHECKING:
+    from coref.document import Text
+    from coref.settings import TrialSettings
+
+logger = logging.getLogger(__name__)
+
+
+def annotate(
+    texts: str,
+    /,
+    *,
+    project: Path | None = None,
+    strategy: str | None = None,
+    k: Annotated[str | None, Parameter(name=["--k", "-k"])] = None,
+    m: Annotated[str | None, Parameter(name=["--m", "-m"])] = None,
+    spans: str | None = None,
+    seed: int | None = None,
+    model: str | None = None,
+    port: int = 8100,
+    no_page: bool = False,
+    ignore_changes: bool = False,
+    device: str = "auto",
+) -> None:
+    """Start or resume a labelling project, and serve its page on this machine until Ctrl-C.
+
+    Parameters
+    ----------
+    texts
+        A folder or file of raw text, or a corpus. To resume, the project's folder will do too.
+    project
+        The project's folder. By default NAME-labels, in the current folder.
+    strategy
+        By default, the recommender's best of those that ask about single spans.
+    k
+        Answers in a cycle. By default, the recommender's.
+    m
+        The most documents in a cycle, or `all`. By default, the recommender's.
+    spans
+        The budget: 300 by default. It can be changed when resuming.
+    seed
+        Breaks ties between spans. By default, 0.
+    model
+        The source model: a file from `corefsweep train`. By default the shipped one.
+    port
+        The page's port on 127.0.0.1.
+    no_page
+        Prepare the first batch and stop, for use with `corefsweep project`.
+    ignore_changes
+        Go on with the project's own copy of the texts, although labelled files have changed.
+    device
+        `cpu`, `cuda` or `auto`.
+    """
+    from analysis.api.serving import address, listen, run
+    from coref.annotation import folder as files
+    from sweeps.annotation.app import create_app
+    from sweeps.cli.project import opened
+
+    given = _given(strategy, k, m, spans, seed)
+    path = Path(texts).expanduser()
+    source = None if files.is_project(path) else str(path.resolve()) if path.exists() else texts
+    folder = path if source is None else project or Path(f"{Path(source).stem}-labels")
+    listener = None if no_page else listen("127.0.0.1", port)
+    if source and not files.is_project(folder):
+        _start(folder, source, model or "default", given)
+    else:
+        _resume(folder, source, model, given)
+    labelling = opened(folder, device, refuse_changes=not ignore_changes)
+    labelling.advance()
+    if listener is None:
+        print(f"corefsweep project batch {folder}")
+        return
+    labelling.assistant  # noqa: B018 - loaded now, so that the page never waits for it
+    print(f"Annotate at {address(listener)}", flush=True)
+    run(create_app(labelling), listener)
+
+
+def _given(
+    strategy: str | None, k: str | None, m: str | None, spans: str | None, seed: int | None
+) -> dict[str, Any]:
+    """The flags that were given, read as `corefsweep al` reads them."""
+    from coref.active.strategies import load_strategy
+    from sweeps.spec import ActiveSpec
+    from sweeps.spec_loading import load_spec
+
+    spec = load_spec(
+        ActiveSpec, None, {"strategies": strategy, "k": k, "m": m, "spans": spans}
+    ).spec
+    if seed is not None and seed < 0:
+        raise SettingsError(f"--seed must be at least 0, not {seed}")
+    load_strategy(spec.strategies[0])
+    values = {
+        "strategy": (strategy, spec.strategies[0]),
+        "k": (k, spec.k[0]),
+        "m": (m, spec.m[0]),
+        "spans": (spans, spec.spans),
+        "seed": (seed, seed),
+    }
+    return {name: value for name, (flag, value) in values.items() if flag is not None}
+
+
+def _start(folder: Path, source: str, model: str, given: dict[str, Any]) -> None:
+    from coref.annotation import folder as files
+    from coref.corpora.unlabelled import load_texts
+    from coref.models.store import read_model
+
+    files.check_new(folder, source)
+    saved, texts = read_model(model), [text for text in load_texts(source) if text.words]
+    settings = _advised(texts, model, given)
+    files.create(folder, source, texts, saved, settings)
+    logger.info(
+        "started %s on %d documents: %s, k = %d, m = %s, %d spans",
+        *(folder, len(texts), settings.strategy, settings.k, settings.m or "all", settings.spans),
+    )
+
+
+def _advised(texts: Sequence[Text], model: str, given: dict[str, Any]) -> TrialSettings:
+    from analysis import EvidenceError
+    from analysis.names import WHOLE_DOCUMENT, points
+    from analysis.recommender.adviser import Adviser, ask
+    from coref.settings import TrialSettings
+
+    if given.keys() >= {"strategy", "k", "m"}:
+        return TrialSettings(**given)
+    try:
+        adviser = Adviser(model)
+    except EvidenceError:
+        logger.warning("this model has no evidence, so the settings are the default model's")
+        adviser = Adviser()
+    known = {setting.strategy for setting in adviser.evidence.curves.settings}
+    wanted = known & {given["strategy"]} if "strategy" in given else known - {WHOLE_DOCUMENT}
+    question = ask(spans=given.get("spans"), without=sorted(known - wanted) if wanted else None)
+    advice = adviser.about_texts(texts, question)
+    logger.info(
+        "the recommender advises %s, k = %d, m = %s: about %s F1, with %s confidence",
+        *(advice.strategy, advice.k, advice.m),
+        *(points(advice.expected_gain, signed=True), advice.confidence),
+    )
+    m = None if advice.m == "all" else advice.m
+    return TrialSettings(**{"strategy": advice.strategy, "k": advice.k, "m": m} | given)
+
+
+def _resume(folder: Path, source: str | None, model: str | None, given: dict[str, Any]) -> None:
+    from coref.annotation import folder as files
+    from coref.models.store import read_model
+
+    card = files.read_card(folder)
+    differing = [
+        n for n, value in given.items() if n != "spans" and getattr(card.settings, n) != value
+    ]
+    if model and read_model(model).content != read_model(folder / files.SOURCE_MODEL).content:
+        differing.append("model")
+    if differing:
+        raise SettingsError(
+            f"{folder} was started with another --{differing[0]}; leave that flag out, or start "
+            "a new project with --project"
+        )
+    if source and source != card.source and Path(card.source).exists():
+        raise SettingsError(
+            f"{folder} is the project of {card.source}; give another with --project"
+        )
+    changes = {"source": source or card.source, "settings": card.settings.model_copy(update=given)}
+    files.write_card(folder, card.model_copy(update=changes))
+    logger.info("resuming %s", folder)
