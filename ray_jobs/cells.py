@@ -34,6 +34,8 @@ class Description(Record):
     """
     tags: dict[str, str] = {}  # noqa: RUF012
     """Facts that do not change the numbers, such as the path of the model."""
+    chosen: dict[str, str] = {}  # noqa: RUF012
+    """Further params, which a search decides only as the cell starts."""
     expected_steps: int = 1
     parent: str | None = None
     """The identity of a cell that must finish first, and whose steps this one is given."""

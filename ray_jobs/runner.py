@@ -17,10 +17,10 @@ from ray.tune.schedulers import FIFOScheduler
 from ray_jobs import cluster
 from ray_jobs.actor import CellActor, Ending, Job
 from ray_jobs.capacity import Capacity
-from ray_jobs.cells import Cell, Note
+from ray_jobs.cells import Cell, Note, Step
 from ray_jobs.progress import Progress
 from ray_jobs.resources import Resources, allocate
-from ray_jobs.schedule import Ledger, Schedule
+from ray_jobs.schedule import Ledger, Schedule, Steering
 
 _TUNE_ENVIRONMENT = {
     "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",
@@ -33,14 +33,18 @@ _TUNE_ENVIRONMENT = {
 
 
 def run_cells(
-    cells: Sequence[Cell], ledger: Ledger, progress: Progress, resources: Resources
+    cells: Sequence[Cell],
+    ledger: Ledger,
+    progress: Progress,
+    resources: Resources,
+    steering: Steering | None = None,
 ) -> None:
     """Run every cell to its end, or to its failure, on the Ray that is connected."""
     allocation = allocate(resources, [*cluster.live_nodes(), *cluster.addable_nodes()])
     capacity = Capacity(allocation, resources.actors)
     needs = {shared.key: shared for cell in cells for shared in cell.needs}
     inputs = {key: ray.put(shared.value) for key, shared in needs.items()}
-    schedule = Schedule(cells, ledger, progress)
+    schedule = Schedule(cells, ledger, progress, steering)
     feed = _Feed(schedule, capacity)
     logging.getLogger("ray.tune").setLevel(logging.CRITICAL)  # The schedule reports deaths.
     try:
@@ -53,7 +57,7 @@ def run_cells(
                 resources_per_trial={"cpu": allocation.cpus, "gpu": allocation.gpus},
                 search_alg=feed,
                 num_samples=-1,
-                scheduler=_NewestFirst(),
+                scheduler=_NewestFirst(schedule, feed),
                 callbacks=[_Listener(schedule, feed, progress)],
                 reuse_actors=True,
                 raise_on_failed_trial=False,
@@ -87,16 +91,22 @@ class _Feed(tune.search.Searcher):
 
 
 class _NewestFirst(FIFOScheduler):
-    """Gives a free actor to the trial that was just made for it.
+    """Gives a free actor to the trial just made for it, and stops those that a search gives up.
 
     Tune's default gives it to the oldest waiting trial, and kills the actor that was starting for
     that one, so with short cells a second actor never gets going. It also searches every trial
     there has been, at each turn of its loop.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, schedule: Schedule, feed: _Feed) -> None:
         super().__init__()
+        self._schedule, self._identities = schedule, feed.identities
         self._waiting: list[Trial] = []
+
+    def on_trial_result(self, tune_controller: Any, trial: Trial, result: dict[str, Any]) -> str:
+        event, identity = result["report"].event, self._identities[trial.trial_id]
+        stops = isinstance(event, Step) and self._schedule.should_stop(identity, event)
+        return self.STOP if stops else self.CONTINUE
 
     def on_trial_add(self, tune_controller: Any, trial: Trial) -> None:
         self._waiting.append(trial)
@@ -125,6 +135,8 @@ class _Listener(tune.Callback):
             self._schedule.ended(self._identities.pop(trial.trial_id), report.event.traceback)
         else:
             self._schedule.stepped(self._identities[trial.trial_id], report.event, report.placement)
+            if result["done"]:
+                self._schedule.ended(self._identities.pop(trial.trial_id))
 
     def on_trial_error(self, *, trial: Trial, **info: Any) -> None:
         if identity := self._identities.pop(trial.trial_id, None):

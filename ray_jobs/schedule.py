@@ -23,13 +23,32 @@ class Ledger(Protocol):
     def write(self, state: CellState) -> None: ...
 
 
+class Steering(Protocol):
+    """A search, which decides what each cell tries and may end it early."""
+
+    def prepare(self, cell: Cell) -> Cell:
+        """Called once a launch. The cell must keep its identity and its needs."""
+        ...
+
+    def should_stop(self, identity: str, step: Step) -> bool: ...
+
+    def ended(self, state: CellState) -> None: ...
+
+
 class Schedule:
     """Cells go out in the order given. A retry, or a child whose parent has finished, goes first.
 
     A parent that is not among `cells` must have finished already.
     """
 
-    def __init__(self, cells: Sequence[Cell], ledger: Ledger, progress: Progress) -> None:
+    def __init__(
+        self,
+        cells: Sequence[Cell],
+        ledger: Ledger,
+        progress: Progress,
+        steering: Steering | None = None,
+    ) -> None:
+        self._steering = steering
         self._ledger = ledger
         self._progress = progress
         self._cells = {cell.description.identity: cell for cell in cells}
@@ -54,6 +73,8 @@ class Schedule:
         identity = self._ready.popleft()
         cell = self._cells[identity]
         if identity not in self._states:
+            if self._steering:
+                self._cells[identity] = cell = self._steering.prepare(cell)
             steps = self._ledger.history(identity)
             self._states[identity] = CellState(description=cell.description, steps=steps)
         if cell.description.parent and identity not in self._parent_steps:
@@ -65,6 +86,9 @@ class Schedule:
         self._progress.started(identity)
         self._ledger.write(self._states[identity])
 
+    def should_stop(self, identity: str, step: Step) -> bool:
+        return self._steering is not None and self._steering.should_stop(identity, step)
+
     def stepped(self, identity: str, step: Step, placement: dict[str, str]) -> None:
         del self._deaths[identity]
         self._progress.stepped(identity, step)
@@ -74,6 +98,8 @@ class Schedule:
         status: Status = "FAILED" if traceback else "FINISHED"
         self._update(identity, status=status, traceback=traceback)
         state = self._states.pop(identity)
+        if self._steering:
+            self._steering.ended(state)
         del self._cells[identity]
         self._started.discard(identity)
         self._parent_steps.pop(identity, None)

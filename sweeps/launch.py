@@ -4,6 +4,8 @@ import errno
 import logging
 import re
 import shlex
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import yaml
@@ -17,6 +19,7 @@ from ray_jobs.online_cells import LATENCY, ONLINE
 from ray_jobs.tracking.reader import StoredSweep
 from ray_jobs.tracking.recorder import Recorder, outlast, recording
 from ray_jobs.tracking.store import is_server, shown_uri
+from sweeps.cell_inputs import SPEC_FILE
 from sweeps.plan import Plan
 from sweeps.preview import progress_so_far
 from sweeps.standings import active_standings, online_standings
@@ -27,12 +30,15 @@ logger = logging.getLogger(__name__)
 _DISK_ERRORS = (errno.EACCES, errno.EDQUOT, errno.ENOSPC, errno.ENOTDIR, errno.EROFS)
 
 
-def launch(plan: Plan) -> int:
-    """Print the standings, and return the exit code: 1 if a cell failed."""
+def launch(plan: Plan, conclude: Callable[[Recorder], str] | None = None) -> int:
+    """Run what is unfinished, and return the exit code: 1 if a cell failed.
+
+    `conclude` prints the results and says where to look next. By default it writes the report.
+    """
     for encoder in plan.encoders:
         fetch_encoder(encoder)
     try:
-        return _launch(plan)
+        return _launch(plan, conclude or partial(_conclude, plan))
     except OSError as error:
         if error.errno not in _DISK_ERRORS:
             raise
@@ -42,17 +48,15 @@ def launch(plan: Plan) -> int:
         ) from error
 
 
-def _launch(plan: Plan) -> int:
+def _launch(plan: Plan, conclude: Callable[[Recorder], str]) -> int:
     cells = [cell.description for cell in plan.cells]
     with recording(plan.name, cells) as recorder:
         _run_unfinished(plan, recorder)
         recorder.flush()
-        sweep = recorder.sweep
-        print(standings(sweep), flush=True)
-        report = _report(plan, recorder)
-        failed = sum(not sweep.is_finished(cell.identity) for cell in cells)
+        where_next = conclude(recorder)
+        failed = sum(not recorder.sweep.is_finished(cell.identity) for cell in cells)
         recorder.finish(failed=bool(failed))
-    print(_where_next(sweep, report))
+    print(where_next)
     if failed:
         logger.error(
             "%d of %d cells failed. `corefsweep status %s` lists them, and their runs in MLflow "
@@ -60,6 +64,16 @@ def _launch(plan: Plan) -> int:
             *(failed, len(cells), shlex.quote(plan.name)),
         )
     return 1 if failed else 0
+
+
+def report_folder(name: str) -> Path:
+    plain = re.sub(r"[^\w+=-]", "_", name, flags=re.ASCII)
+    return home() / "reports" / (plain if plain == name else f"{plain}-{digest(name)[:6]}")
+
+
+def _conclude(plan: Plan, recorder: Recorder) -> str:
+    print(standings(recorder.sweep), flush=True)
+    return _where_next(recorder.sweep, _report(plan, recorder))
 
 
 def standings(sweep: StoredSweep) -> str:
@@ -74,6 +88,7 @@ def _run_unfinished(plan: Plan, recorder: Recorder) -> None:
     pending = [cell for cell in plan.cells if not sweep.is_finished(cell.description.identity)]
     total, done = len(plan.cells), len(plan.cells) - len(pending)
     logger.info("%s: %d cells, %d already done, %d to run", plan.name, total, done, len(pending))
+    steering = plan.steering(sweep) if plan.steering else None
     if not pending:
         return
     try:
@@ -84,7 +99,7 @@ def _run_unfinished(plan: Plan, recorder: Recorder) -> None:
             alone = plan.spec.model_copy(update={"actors": 1, "trials_per_gpu": 1})
             for timed, resources in ((False, plan.spec), (True, alone)):
                 if some := [c for c in pending if (c.description.kind == LATENCY) == timed]:
-                    run_cells(some, recorder, progress, resources)
+                    run_cells(some, recorder, progress, resources, steering)
     except KeyboardInterrupt:
         logger.info("interrupted; the same command resumes")
         raise
@@ -93,7 +108,7 @@ def _run_unfinished(plan: Plan, recorder: Recorder) -> None:
 def _report(plan: Plan, recorder: Recorder) -> Path | None:
     """Write the report under COREFSWEEP_HOME, and attach it to the summary run with the spec."""
     sweep = recorder.sweep
-    folder = home() / "reports" / _folder_name(sweep.name)
+    folder = report_folder(sweep.name)
     if recorder.has_report() and (folder / "report.html").exists():
         return folder / "report.html"
     active, online = outlast(lambda: active_table(sweep, document_counts=True)), online_table(sweep)
@@ -109,14 +124,9 @@ def _report(plan: Plan, recorder: Recorder) -> Path | None:
         "name": plan.name,
         "domains": [d.model_dump(mode="json", exclude_unset=True) for d in plan.spec.domains],
     }
-    (folder / "spec.yaml").write_text(yaml.safe_dump(spec, sort_keys=False), encoding="utf-8")
+    (folder / SPEC_FILE).write_text(yaml.safe_dump(spec, sort_keys=False), encoding="utf-8")
     recorder.attach_report(folder)
     return page
-
-
-def _folder_name(name: str) -> str:
-    plain = re.sub(r"[^\w+=-]", "_", name, flags=re.ASCII)
-    return plain if plain == name else f"{plain}-{digest(name)[:6]}"
 
 
 def _where_next(sweep: StoredSweep, report: Path | None) -> str:

@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
@@ -13,7 +13,9 @@ from coref.models.store import read_model
 from coref.settings import EncoderSettings, TrainingSettings, TrialSettings
 from ray_jobs.active_cells import CEILING, TRIAL, CeilingCell, Stage, TrialCell
 from ray_jobs.cells import Cell, Description
+from ray_jobs.schedule import Steering
 from ray_jobs.sources import Source
+from ray_jobs.tracking.reader import StoredSweep
 from ray_jobs.user_code import UserCode, find_code
 from sweeps.model_variants import variant
 from sweeps.online_descriptions import joint_cells
@@ -32,13 +34,15 @@ class Plan:
     cells: Sequence[Cell]
     """In the order in which they start."""
     encoders: Sequence[EncoderSettings]
+    steering: Callable[[StoredSweep], Steering] | None = None
+    """For a search, whose cells depend on the results so far."""
 
 
 def plan_active(spec: ActiveSpec, folders: Sequence[Path] = ()) -> Plan:
     """Trials are grouped by split, which actors keep. Ceilings are slow, so they start last."""
     _check_size(spec)
-    code = {strategy: _find_strategy(strategy, folders) for strategy in spec.strategies}
-    source = _source(spec)
+    code = {strategy: find_strategy(strategy, folders) for strategy in spec.strategies}
+    source = active_source(spec)
     targets = [each.of_model(source, spec.model, "the source model") for each in load_targets(spec)]
     stops_early = spec.fine_tuning.training.patience or (spec.ceiling and spec.ceiling.patience)
     trials: list[TrialCell] = []
@@ -70,7 +74,7 @@ def _check_size(spec: ActiveSpec) -> None:
         )
 
 
-def _find_strategy(strategy: str, folders: Sequence[Path]) -> UserCode | None:
+def find_strategy(strategy: str, folders: Sequence[Path]) -> UserCode | None:
     module, is_users, _ = strategy.partition(":")
     code = find_code(module, folders) if is_users else None
     if code:
@@ -79,7 +83,7 @@ def _find_strategy(strategy: str, folders: Sequence[Path]) -> UserCode | None:
     return code
 
 
-def _source(spec: ActiveSpec) -> Source:
+def active_source(spec: ActiveSpec) -> Source:
     model = read_model(spec.model)
     if spec.model_preset and model.preset != spec.model_preset:
         raise ModelError(
@@ -99,15 +103,20 @@ def _source(spec: ActiveSpec) -> Source:
     return variant(model, architecture, mask)
 
 
-def _trials(
-    spec: ActiveSpec, target: Target, stage: Stage, seed: int, code: dict[str, UserCode | None]
-) -> Iterator[TrialCell]:
-    common = TrialSettings(
+def trial_settings(spec: ActiveSpec) -> TrialSettings:
+    """What all of a spec's trials have in common."""
+    return TrialSettings(
         spans=spec.spans,
         document_rule=spec.document_rule,
         fine_tuning=spec.fine_tuning,
         annotator_error=spec.annotator_error,
     )
+
+
+def _trials(
+    spec: ActiveSpec, target: Target, stage: Stage, seed: int, code: dict[str, UserCode | None]
+) -> Iterator[TrialCell]:
+    common = trial_settings(spec)
     params = target.params | {
         "split_hash": stage.split.value.fingerprint,
         "budget": str(spec.spans),

@@ -37,6 +37,7 @@ def _training(value: Any) -> Any:
 
 
 Name = Annotated[str, Field(max_length=200), AfterValidator(_printable)]
+Strategy = Annotated[str, AfterValidator(_strategy_name)]
 Training = Annotated[TrainingSettings | None, BeforeValidator(_training)]
 
 
@@ -78,7 +79,7 @@ class SweepSpec(Resources):
 
 
 class ActiveSpec(SweepSpec):
-    strategies: Several[Annotated[str, AfterValidator(_strategy_name)]] = tuple(STRATEGIES)
+    strategies: Several[Strategy] = tuple(STRATEGIES)
     k: Several[Count] = (50,)
     m: Several[Limit] = (5,)
     spans: Count = 300

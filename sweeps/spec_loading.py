@@ -79,7 +79,12 @@ def _beside(folder: Path, name: str) -> str:
     path = folder / Path(name).expanduser()
     if not path.exists() and "\\" in name:
         path = folder / name.replace("\\", "/")
-    is_a_path = path.exists() or re.search(r"[./\\]", name) or Path(name).is_file()
+    is_a_path = (
+        Path(str(path).partition("#")[0]).exists()
+        or path.exists()
+        or re.search(r"[./\\]", name)
+        or Path(name).is_file()
+    )
     return str(path) if is_a_path else name
 
 
@@ -123,14 +128,19 @@ def _validate(
     except ValidationError as error:
         problems = []
         for detail in error.errors()[:_PROBLEMS_SHOWN]:
-            keys = [part for part in detail["loc"] if isinstance(part, str)]
+            keys = _keys(detail["loc"])
             if file is None:
-                place = f"--{_FLAGS.get(keys[0], keys[0])}"
+                place = f"--{_FLAGS.get(keys[0], keys[0])}" if keys else "the flags"
             else:
                 line = file.line(detail["loc"])
                 place = f"{path}, line {line}" if line else str(path)
             problems.append(f"{place}: {_explain(kind, detail, '.'.join(keys))}")
         raise SettingsError("\n".join(problems)) from None
+
+
+def _keys(location: Location) -> list[str]:
+    """Without list positions, and the tags of a union's members, which stand in brackets."""
+    return [part for part in location if isinstance(part, str) and not part.startswith("[")]
 
 
 def _explain(kind: type[BaseModel], detail: ErrorDetails, key: str) -> str:
@@ -139,7 +149,7 @@ def _explain(kind: type[BaseModel], detail: ErrorDetails, key: str) -> str:
     if detail["type"] == "missing":
         return f"`{key}` is missing"
     if detail["type"] == "value_error":
-        return f"{key}: {detail['ctx']['error']}"
+        return f"{key}: {detail['ctx']['error']}".removeprefix(": ")
     if detail["type"] == "greater_than_equal":
         return f"{key} must be at least {detail['ctx']['ge']}, not {detail['input']}"
     if detail["type"] == "model_type":
@@ -149,7 +159,7 @@ def _explain(kind: type[BaseModel], detail: ErrorDetails, key: str) -> str:
 
 
 def _advice_on_key(kind: type[BaseModel], location: Location) -> str:
-    *parents, key = (part for part in location if isinstance(part, str))
+    *parents, key = _keys(location)
     for parent in parents:
         kind = next(iter(_models_in(kind.model_fields[parent].annotation)))
     known = [*kind.model_fields, *(_FLAGS[key] for key in kind.model_fields if key in _FLAGS)]

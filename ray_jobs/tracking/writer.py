@@ -75,7 +75,7 @@ class Writer:
         """The checkpoint goes first and the status last, so that neither claims too much."""
         description = state.description
         new_steps = state.steps[run.steps :]
-        params = {layout.KIND_PARAM: description.kind, **description.params}
+        params = {layout.KIND_PARAM: description.kind, **description.params, **description.chosen}
         tags = {layout.PLACEMENT: layout.compact_json(state.placement)} if state.placement else {}
         for name, text in (file for step in new_steps for file in step.files.items()):
             self._client.log_text(run.run_id, text, name)

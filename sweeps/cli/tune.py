@@ -1,0 +1,75 @@
+"""`corefsweep tune`."""
+
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+from coref.errors import SettingsError
+
+
+def tune(
+    spec: str | None = None,
+    /,
+    *,
+    name: str | None = None,
+    domain: list[str] | None = None,
+    trials: str | None = None,
+    sampler: Literal["tpe", "random"] | None = None,
+    seeds: str | None = None,
+    spans: str | None = None,
+    hours: float | None = None,
+    model: str | None = None,
+    output: Path | None = None,
+    dry_run: bool = False,
+) -> int:
+    """Search settings on dev data. Running the same command again resumes it.
+
+    Parameters
+    ----------
+    spec
+        A YAML file with a `space`, or a preset: demo or litbank. With no arguments, the demo.
+    name
+        The search's name, which is its MLflow experiment's.
+    domain
+        Catalogue names, or paths of annotated corpora. Scores are averaged over them.
+    trials
+        Candidates to try: 30 by default. A larger number extends a finished search.
+    sampler
+        Optuna's TPE, by default, or random search.
+    seeds
+        Average each candidate over seeds 0 to N-1. By default 3.
+    spans
+        The budget in labelled spans. By default 300.
+    hours
+        The budget in annotator hours.
+    model
+        The source model: a file from `corefsweep train`. By default the shipped one.
+    output
+        Also write the best settings here, as a spec for `corefsweep al`.
+    dry_run
+        Check the spec, say which candidates are done, and stop.
+    """
+    from ray_jobs.loopback import restore_user_home
+
+    restore_user_home()
+
+    from sweeps.launch import launch
+    from sweeps.preview import preview
+    from sweeps.spec_loading import PRESETS, load_spec
+    from sweeps.tuning.outcome import conclude
+    from sweeps.tuning.plan import plan_search
+    from sweeps.tuning.spec import TuneSpec
+
+    if output and (output.is_dir() or (spec and output.resolve() == Path(spec).resolve())):
+        raise SettingsError(f"--output {output} is a folder or the spec; give a new file name")
+    flags = {"name": name, "domains": domain, "trials": trials, "sampler": sampler}
+    budget = {"seeds": seeds, "spans": spans, "hours": hours, "model": model}
+    if spec is None and all(value is None for value in (flags | budget).values()):
+        spec = "demo"
+    loaded = load_spec(TuneSpec, spec, flags | budget, PRESETS / "tune")
+    chosen = loaded.spec.model_copy(update={"hours": None} if spans else {})
+    tuning = plan_search(chosen, loaded.folders)
+    if dry_run:
+        print(preview(tuning.plan))
+        return 0
+    return launch(tuning.plan, partial(conclude, tuning, output))

@@ -1,0 +1,111 @@
+"""The end of a search: its leaders, what it used, and the best settings as a spec."""
+
+import json
+from pathlib import Path
+
+import yaml
+
+from analysis.names import counted, listed, points
+from coref.corpora import CATALOGUE
+from coref.errors import SettingsError
+from coref.storage import atomic_path
+from ray_jobs.search_cells import RUNGS
+from ray_jobs.tracking.reader import StoredRun
+from ray_jobs.tracking.recorder import Recorder
+from sweeps.launch import report_folder
+from sweeps.spec import ActiveSpec
+from sweeps.standings import columns
+from sweeps.tuning.plan import STUDY_FILE, Tuning
+from sweeps.tuning.spec import with_values
+from sweeps.tuning.study import AS_GIVEN, NUMBER, VALUES, candidates
+
+BEST_FILE = "best.yaml"
+_LEADERS = 5
+_SET_AFRESH = {
+    "name",
+    "domains",
+    "seeds",
+    "evaluate_on",
+    "strategies",
+    "k",
+    "m",
+    "spans",
+    "fine_tuning",
+}
+
+
+def conclude(tuning: Tuning, output: Path | None, recorder: Recorder) -> str:
+    """Print the leaders, and attach the best spec and Optuna's study to the summary run."""
+    runs = candidates(recorder.sweep)
+    whole = [run for run in runs if len(run.curve) == RUNGS]
+    whole.sort(key=lambda run: -run.curve[-1]["dev_f1"])
+    if not whole:
+        return "no candidate has finished"
+    shown = [run for n, run in enumerate(whole) if n < _LEADERS or run.params[NUMBER] == AS_GIVEN]
+    print(_table(tuning, shown))
+    stopped, queries = len(runs) - len(whole), sum(run.curve[-1]["queries"] for run in runs)
+    print(
+        f"\nThe source model scores {points(whole[0].curve[-1]['source_f1'])}. "
+        f"{stopped} of {counted(len(runs) - 1, 'candidate')} were stopped early.\n"
+        f"The search used {counted(tuning.dev_mentions, 'dev label')} in "
+        f"{counted(tuning.dev_documents, 'document')} and {counted(queries, 'simulated answer')}.\n"
+        "The best dev score is flattered by being picked; the spec measures it on test data."
+    )
+    folder, text = report_folder(tuning.plan.name), _spec_text(tuning, whole[0])
+    for path in filter(None, (folder / BEST_FILE, output)):
+        try:
+            with atomic_path(path) as temporary:
+                temporary.write_text(text, encoding="utf-8")
+        except OSError as error:
+            raise SettingsError(f"cannot write {path}: {error.strerror}") from error
+    recorder.attach_report(folder)
+    return (
+        f"\nstudy:   {folder / STUDY_FILE}\nnext:    corefsweep al {output or folder / BEST_FILE}"
+    )
+
+
+def _table(tuning: Tuning, runs: list[StoredRun]) -> str:
+    names = list(tuning.spec.space.dimensions())
+    rows = []
+    for run in runs:
+        settings = with_values(tuning.base, json.loads(run.tags[VALUES]))
+        recipe = settings.fine_tuning
+        values = [(dict(recipe.training) | dict(recipe) | dict(settings))[name] for name in names]
+        cells = (f"{v:.3g}" if isinstance(v, float) else "all" if v is None else v for v in values)
+        rows.append((run.params[NUMBER], points(run.curve[-1]["dev_f1"]), *cells))
+    return columns([("candidate", "dev F1", *names), *rows])
+
+
+def _spec_text(tuning: Tuning, best: StoredRun) -> str:
+    spec, settings = tuning.spec, with_values(tuning.base, json.loads(best.tags[VALUES]))
+    kept = ActiveSpec.model_fields.keys() - _SET_AFRESH
+    content = {
+        "name": f"{tuning.plan.name}-best"[-200:],
+        "domains": [
+            domain.model_dump(mode="json", exclude_unset=True)
+            | {"corpus": _absolute(domain.corpus)}
+            for domain in spec.domains
+        ],
+        "strategies": [settings.strategy],
+        "k": settings.k,
+        "m": settings.m or "all",
+        "spans": max(1, round(best.curve[-1]["spans"])) if spec.hours else spec.spans,
+        "fine_tuning": settings.fine_tuning.model_dump(mode="json", exclude_defaults=True),
+        **spec.model_dump(mode="json", include=kept, exclude_defaults=True),
+        "model": _absolute(spec.model),
+    }
+    notes = [
+        f"The best of a search on dev data, where it scored {points(best.curve[-1]['dev_f1'])}."
+    ]
+    if tuning.unfixed:
+        content["seeds"] = [0]
+        notes.append(
+            f"Only seed 0's test documents were kept from the search in {listed(tuning.unfixed)}."
+        )
+    return "".join(f"# {note}\n" for note in notes) + yaml.safe_dump(content, sort_keys=False)
+
+
+def _absolute(name: str) -> str:
+    """The spec may be written anywhere."""
+    is_path = name not in CATALOGUE and Path(name.partition("#")[0]).expanduser().exists()
+    return str(Path(name).expanduser().absolute()) if is_path else name

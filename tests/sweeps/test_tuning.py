@@ -1,0 +1,84 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from coref.active.simulation import Simulation
+from coref.corpora import load_corpus
+from coref.errors import SettingsError
+from coref.models.store import read_model
+from ray_jobs.cells import Step
+from ray_jobs.resources import Allocation
+from ray_jobs.tracking.reader import StoredSweep
+from ray_jobs.workspace import Workspace
+from sweeps.spec_loading import PRESETS, load_spec
+from sweeps.tuning.plan import plan_search
+from sweeps.tuning.spec import TuneSpec
+
+
+@pytest.fixture
+def planned(tmp_path, small_model):
+    def planned(text):
+        path = tmp_path / "search.yaml"
+        path.write_text(f"domains: sample-quiz\nmodel: {small_model}\n{text}")
+        return plan_search(load_spec(TuneSpec, str(path), {}).spec)
+
+    return planned
+
+
+def steps(cell, history=()):
+    inputs = {need.key: need.value for need in cell.needs}
+    events = cell.steps(Workspace(inputs.get, Allocation(1, 0)), history, ())
+    return [event for event in events if isinstance(event, Step)]
+
+
+def test_no_seed_s_split_holds_a_test_document(planned):
+    tuning = planned("seeds: 5")
+    test = set(load_corpus("sample-quiz").split(0).evaluation)
+    splits = [stage.split.value for _, stage in tuning.plan.cells[0].stages]
+    assert not any(test & {*split.pool, *split.dev, *split.evaluation} for split in splits)
+    dev = {document for split in splits for document in split.evaluation}
+    assert len(dev) > len(splits[0].evaluation)
+    assert tuning.dev_mentions == sum(len(c) for document in dev for c in document.clusters)
+
+
+def test_a_candidate_is_scored_at_equal_hours_over_seeds_and_resumes(planned, small_model):
+    tuning = planned("seeds: 2\nhours: 0.25\nspace: {k: [7], link_freedom: [2]}")
+    cell = tuning.plan.steering(StoredSweep("search")).prepare(tuning.plan.cells[1])
+    assert (cell.settings.k, cell.settings.fine_tuning.link_freedom) == (7, 2)
+    found, expected = steps(cell), []
+    for seed, stage in cell.stages:
+        simulation = Simulation(read_model(small_model).load(), stage.split.value)
+        records = list(simulation.run(cell.settings.model_copy(update={"seed": seed, "spans": 42})))
+        hours = [(32 * record.spans + 0.13 * record.words_read) / 3600 for record in records]
+        expected.append(
+            np.interp([0.125, 0.25], hours, [r.evaluation.scores["f1"] for r in records])
+        )
+    assert [found[rung].metrics["dev_f1"] for rung in (2, 5)] == pytest.approx(np.mean(expected, 0))
+    assert [s.metrics for s in steps(replace(cell), found[:2])] == [s.metrics for s in found[2:]]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("evaluate_on: test", "evaluate_on"),
+        ("k: [10, 20]", "under `space`"),
+        ("spans: 10\nhours: 1", "not both"),
+        ("space: {}", "empty"),
+        ("space: {link_fredom: [1]}", "did you mean `link_freedom`"),
+        ("space: {k: {low: 1, hihg: 5}}", "did you mean `high`"),
+        ("space: {k: {low: 5, high: 5}}", "line 3.*below high"),
+        ("space: {k: {low: 0, high: 5}}", "`k` should be greater than 0"),
+        ("space: {k: {low: 1.5, high: 5}}", "`k` should be a valid integer"),
+        ("space: {link_freedom: [-1, 1]}", "link_freedom"),
+        ("space: {dropout: [0.1, 0.2]}", "unless the method is `gradient`"),
+    ],
+)
+def test_a_bad_search_is_refused(planned, text, message):
+    with pytest.raises(SettingsError, match=message):
+        planned(text)
+
+
+@pytest.mark.parametrize("preset", ["demo", "litbank"])
+def test_the_presets_load(preset):
+    assert "strategy" in load_spec(TuneSpec, preset, {}, PRESETS / "tune").spec.space.dimensions()
