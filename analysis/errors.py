@@ -1,4 +1,4 @@
-"""The errors that a results table or a report's folder can cause."""
+"""The errors that a results table, a report's folder or stored evidence can cause."""
 
 from coref.errors import CorefsweepError
 
@@ -9,3 +9,15 @@ class TableError(CorefsweepError):
 
 class ReportError(CorefsweepError):
     """A report cannot be written."""
+
+
+class EvidenceError(CorefsweepError):
+    """Evidence is damaged, or has nothing to say about the question."""
+
+
+class QuestionError(EvidenceError):
+    """One field of a question asks for what the evidence does not have."""
+
+    def __init__(self, field: str, problem: str) -> None:
+        super().__init__(f"{field}: {problem}")
+        self.field, self.problem = field, problem

@@ -46,11 +46,11 @@ class Option:
 
     def f1_at(self, costs: np.ndarray, budget: float) -> Sample:
         """F1 when `budget` is spent, between the two nearest cycles. Nothing is extrapolated."""
-        return self._sample(_weights_at(costs, budget), _covers(costs, budget, budget))
+        return self._sample(weights_at(costs, budget), _covers(costs, budget, budget))
 
     def mean_at(self, values: np.ndarray, costs: np.ndarray, budget: float) -> float:
         """The mean over seeds of another of the curves' quantities, when `budget` is spent."""
-        weighted = (_weights_at(costs, budget) * values).sum(axis=1)
+        weighted = (weights_at(costs, budget) * values).sum(axis=1)
         covered = _covers(costs, budget, budget)
         return float(weighted[covered].mean()) if covered.any() else np.nan
 
@@ -84,7 +84,7 @@ class Option:
         return Sample(self.seeds[kept], values, shifts, self.test_documents)
 
 
-def _weights_at(costs: np.ndarray, budget: float) -> np.ndarray:
+def weights_at(costs: np.ndarray, budget: float) -> np.ndarray:
     seeds = np.arange(len(costs))
     after = (costs <= budget).sum(axis=1).clip(1, costs.shape[1] - 1)
     start = costs[seeds, after - 1]

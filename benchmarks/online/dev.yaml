@@ -7,4 +7,3 @@ masks: masked/masked
 rollback: [0, 5, 10]
 training: {epochs: 4}
 timed_documents: 1
-actors: 1

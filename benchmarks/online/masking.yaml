@@ -1,4 +1,4 @@
-# The `masking` preset, cut down for one core. It shares a sweep, and models, with systems.yaml.
+# The `masking` preset, cut down for a CPU. It shares a sweep, and models, with systems.yaml.
 name: online-tables
 domains: [litbank, friends, gum-voyage]
 systems: offline
@@ -8,4 +8,3 @@ training: {epochs: 4}
 evaluation_documents: 30
 timed_documents: 3
 timed_prefixes: 11
-actors: 1

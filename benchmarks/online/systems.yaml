@@ -1,4 +1,4 @@
-# The `inference` and `rollback` presets in one grid, cut down for one core. See docs/online.md.
+# The `inference` and `rollback` presets in one grid, cut down for a CPU. See docs/online.md.
 name: online-tables
 domains: [litbank, friends, gum-voyage]
 systems: [naive-c2f, icoref]
@@ -8,4 +8,3 @@ training: {epochs: 4}
 evaluation_documents: 30
 timed_documents: 3
 timed_prefixes: 11
-actors: 1

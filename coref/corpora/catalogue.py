@@ -28,6 +28,8 @@ class Entry:
     licence: str
     credit: str
     singletons: bool = True
+    entities: Literal["all", "some"] | None = "all"
+    """Whether its guidelines mark every type of entity."""
 
     @property
     def notice(self) -> str:
@@ -151,6 +153,7 @@ _ENTRIES: list[Sample | Published] = [
         description="Novels",
         licence="CC BY 4.0",
         credit="David Bamman, Olivia Lewke and Anya Mansoor, https://github.com/dbamman/litbank",
+        entities="some",
         folder="litbank",
         address=_github("dbamman/litbank", "3e50db0ffc033d7ccbb94f4d88f6b99210328ed8"),
         parts=_litbank_parts,
@@ -172,6 +175,7 @@ _ENTRIES: list[Sample | Published] = [
         description="TV dialogue",
         licence="Apache-2.0",
         credit="Emory NLP, https://github.com/emorynlp/character-identification",
+        entities="some",
         folder="friends",
         address=_github(
             "emorynlp/character-identification", "5c47347aeff7ff8a16460b6f38637bc47a2efa1b"
@@ -183,6 +187,7 @@ _ENTRIES: list[Sample | Published] = [
         description="Gender-inclusive writing",
         licence="BSD-3-Clause",
         credit="Yang Trista Cao and Hal Daumé III, https://github.com/TristaCao/into_inclusivecoref",
+        entities="some",
         folder="gicoref",
         address=_github(
             "TristaCao/into_inclusivecoref", "1121bef66c84f28caca0e171caa47873c92a7005"
@@ -194,6 +199,7 @@ _ENTRIES: list[Sample | Published] = [
         licence="CC BY-NC 4.0",
         credit="Facebook Research, https://github.com/facebookresearch/mudoco",
         singletons=False,
+        entities=None,
         folder="mudoco",
         address=_github("facebookresearch/mudoco", "da9f4e798baeb9cc48c460a80384f97560779dcd"),
         parts=parts_by_name,

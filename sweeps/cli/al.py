@@ -24,8 +24,6 @@ def al(
 
     Flags override the spec. Running the same command again resumes it, and computes nothing twice.
 
-    Example: `corefsweep al --domain litbank --strategy ment-ent random-ment --k 20 50 --m 5 all`
-
     Parameters
     ----------
     spec

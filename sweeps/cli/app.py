@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, Group, Parameter
 
 from coref.errors import CorefsweepError
 
@@ -19,47 +19,86 @@ app = App(
     suppress_keyboard_interrupt=False,
 )
 
-app.command(
-    "sweeps.cli.corpus:app",
-    name="corpus",
-    help="List, fetch, count and convert corpora.\n\nExample: `corefsweep corpus stats litbank`",
-)
-app.command(
-    "sweeps.cli.score:score",
-    name="score",
-    help="Score clusters against gold ones, as the official CoNLL scorer does.\n\n"
-    "Example: `corefsweep score gold.conll predicted.jsonlines --no-singletons`",
-)
-app.command(
-    "sweeps.cli.train:train",
-    name="train",
-    help="Train a model on a corpus, or rebuild the model of a sweep's cell.\n\n"
-    "Example: `corefsweep train litbank --model default --output litbank.safetensors`",
-)
-app.command(
-    "sweeps.cli.predict:predict",
-    name="predict",
-    help="Find the clusters of raw text or of a corpus.\n\n"
-    "Example: `corefsweep predict chapter.txt --output chapter.jsonlines`",
-)
-app.command("sweeps.cli.al:al", name="al", help="Run an active-learning sweep.")
-app.command("sweeps.cli.online:online", name="online", help="Compare online resolvers.")
-app.command("sweeps.cli.status:status", name="status", help="List sweeps and their progress.")
-app.command("sweeps.cli.results:results", name="results", help="Show or export the results.")
-app.command(
-    "sweeps.cli.report:report",
-    name="report",
-    help="Write a one-page report, with its figures and tables.\n\n"
-    "Example: `corefsweep report demo --span-seconds 20 --target-f1 55`",
-)
-app.command(
-    "sweeps.cli.penalty:penalty",
-    name="penalty",
-    help="Count how often each strategy significantly beats each other one.\n\n"
-    "Example: `corefsweep penalty demo --by domain`",
-)
-app.command("sweeps.cli.up:up", name="up", help="Serve a local Ray head and the MLflow UI.")
-app.command("sweeps.cli.up:ui", name="ui", help="Serve the MLflow UI.")
+# Each command's module is imported only when it runs, so its summary and example stand here.
+_COMMANDS = {
+    "Sweeps": {
+        "al:al": (
+            "Run an active-learning sweep over strategy, k, m and seed. Alone, it runs the demo.",
+            "al --domain litbank --strategy ment-ent random-ment --k 20 50 --m 5 all",
+        ),
+        "online:online": (
+            "Compare online resolvers and rollback intervals. Alone, it runs a demo.",
+            "online rollback --domain litbank",
+        ),
+        "tune:tune": (
+            "Search fine-tuning settings, strategy, k and m on dev data, with Optuna.",
+            "tune litbank --trials 20 --output best.yaml",
+        ),
+        "status:status": ("List sweeps, and their cells done, running and failed.", "status demo"),
+    },
+    "Results": {
+        "results:results": ("Show or export a sweep's results.", "results demo --csv > demo.csv"),
+        "report:report": (
+            "Write a one-page report, with its figures and tables.",
+            "report demo --span-seconds 20 --target-f1 55",
+        ),
+        "penalty:penalty": (
+            "Count how often each strategy significantly beats each other one.",
+            "penalty demo --by domain",
+        ),
+    },
+    "A new domain": {
+        "recommend:recommend": (
+            "Say how to spend a budget of labels on your text, and what it should gain.",
+            "recommend ./notes --hours 3 --no-singletons",
+        ),
+        "annotate:annotate": (
+            "Label your text in a browser, with the model choosing what to ask.",
+            "annotate ./notes --spans 300",
+        ),
+        "project:app": (
+            "Exchange a labelling project's batches and answers, and export its labels and model.",
+            "project model notes-labels --output adapted.safetensors",
+        ),
+        "evidence:app": (
+            "List, add to and evaluate the evidence behind the advice.",
+            "evidence add my-sweep",
+        ),
+    },
+    "Corpora and models": {
+        "corpus:app": ("List, fetch, count and convert corpora.", "corpus stats litbank"),
+        "score:score": (
+            "Score clusters against gold ones, as the official CoNLL scorer does.",
+            "score gold.conll predicted.jsonlines --no-singletons",
+        ),
+        "train:train": (
+            "Train a model on a corpus, or rebuild the model of a sweep's cell.",
+            "train litbank --model default --output litbank.safetensors",
+        ),
+        "predict:predict": (
+            "Find the clusters of raw text or of a corpus.",
+            "predict chapter.txt --output chapter.jsonlines",
+        ),
+    },
+    "Servers": {
+        "up:up": (
+            "Serve a Ray head, the MLflow UI and the recommender on this machine, until Ctrl-C.",
+            "up & ray job submit -- python sweeps/al_grid.py",
+        ),
+        "up:ui": ("Serve the MLflow UI alone.", "ui --port 5001"),
+        "serve:serve": ("Serve the recommender's page and API alone.", "serve --port 8001"),
+    },
+}
+
+for _title, _commands in _COMMANDS.items():
+    _group = Group.create_ordered(_title)
+    for _target, (_summary, _example) in _commands.items():
+        app.command(
+            f"sweeps.cli.{_target}",
+            name=_target.removesuffix(":app").rpartition(":")[2],
+            help=f"{_summary}\n\nExample: `corefsweep {_example}`",
+            group=_group,
+        )
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -18,8 +18,6 @@ def online(
 
     Flags override the spec. Running the same command again resumes it, and computes nothing twice.
 
-    Example: `corefsweep online rollback --domain litbank --rollback 0 2 5 10`
-
     Parameters
     ----------
     spec

@@ -6,6 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from coref.errors import SettingsError
+from sweeps.cli.costs import Costs
 
 
 def report(
@@ -15,11 +16,9 @@ def report(
     output: Annotated[Path | None, Parameter(alias="-o")] = None,
     title: str | None = None,
     domain: list[str] | None = None,
-    span_seconds: float | None = None,
-    word_seconds: float | None = None,
-    mention_seconds: float | None = None,
     target_f1: float | None = None,
     latency_budget: float | None = None,
+    costs: Costs = Costs(),
 ) -> None:
     """Write a one-page report, with its figures and tables, and print the page's path.
 
@@ -33,28 +32,17 @@ def report(
         The page's title. By default, the sources' names.
     domain
         Report on these domains only.
-    span_seconds
-        An annotator's time to label a span. By default, 32.
-    word_seconds
-        An annotator's time to read a word. By default, 0.13.
-    mention_seconds
-        An annotator's time to mark a mention under whole-doc. By default, 16.
     target_f1
         Count the hours to this F1, in points or as a fraction. By default, three quarters of
         the best gain.
     latency_budget
         Choose the best rollback whose steps take at most these milliseconds, 95 times in 100.
     """
-    from analysis import AnnotationCosts, write_report
+    from analysis import write_report
     from analysis.report.exports import file_names
     from sweeps.cli.sources import gather, is_file
 
-    seconds = {
-        "span_seconds": span_seconds,
-        "word_seconds": word_seconds,
-        "mention_seconds": mention_seconds,
-    }
-    costs = AnnotationCosts(**{name: value for name, value in seconds.items() if value is not None})
+    prices = costs.resolved()
     if target_f1 is not None and not 0 < target_f1 <= 100:
         raise SettingsError(f"--target-f1 must lie between 0 and 100 points, not {target_f1:g}")
     results = gather(sources, domain or (), in_full=True)
@@ -65,7 +53,7 @@ def report(
         title=title or names,
         online=results.online,
         progress=results.progress,
-        costs=costs,
+        costs=prices,
         target_f1=target_f1 / 100 if target_f1 and target_f1 > 1 else target_f1,
         latency_budget_ms=latency_budget,
     )

@@ -9,8 +9,6 @@ logger = logging.getLogger(__name__)
 def results(name: str, /, *, online: bool = False, csv: bool = False) -> None:
     """Show the results of a sweep's finished cells.
 
-    Example: `corefsweep results demo --csv > demo.csv`
-
     Parameters
     ----------
     name

@@ -14,8 +14,6 @@ _STATES = ("done", "running", "failed", "interrupted")
 def status(name: str | None = None, /) -> None:
     """List the sweeps, with their cells done, running and failed.
 
-    Example: `corefsweep status demo`
-
     Parameters
     ----------
     name

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
+import sys
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from ray_jobs.services import Service
 
 
-def up(*, ray_port: int = 8265, mlflow_port: int = 5000) -> None:
-    """Serve a Ray head and the MLflow UI on this machine alone, until Ctrl-C.
-
-    Example: `corefsweep up`, and in another shell `ray job submit -- python sweeps/al_grid.py`
+def up(*, ray_port: int = 8265, mlflow_port: int = 5000, api_port: int = 8000) -> None:
+    """Serve a Ray head, the MLflow UI and the recommender on this machine alone, until Ctrl-C.
 
     Parameters
     ----------
@@ -19,16 +18,19 @@ def up(*, ray_port: int = 8265, mlflow_port: int = 5000) -> None:
         The port of Ray's dashboard, to which jobs are submitted.
     mlflow_port
         The port of the MLflow UI.
+    api_port
+        The port of the recommender's page and API.
     """
-    from ray_jobs.services import ray_head, serve
+    from ray_jobs.services import Service, ray_head, serve
 
-    serve([ray_head(ray_port), *_mlflow(mlflow_port)])
+    command = [sys.executable, "-m", "sweeps.cli", "serve", f"--port={api_port}"]
+    serve(
+        [ray_head(ray_port), *_mlflow(mlflow_port), Service("Advice", api_port, "/health", command)]
+    )
 
 
 def ui(*, port: int = 5000) -> None:
     """Serve the MLflow UI on this machine alone, until Ctrl-C.
-
-    Example: `corefsweep ui --port 5001`
 
     Parameters
     ----------

@@ -29,10 +29,11 @@ def test_a_submitted_job_runs_and_shows_in_the_ui(project, undisturbed, tmp_path
     (tmp_path / "user").mkdir()
     project.variables |= {"HOME": str(tmp_path / "user"), "HF_HOME": hub}
     shutil.copy(undisturbed.project.home / "mlflow.db", project.home)
-    ray_port, mlflow_port = free_port(), free_port()
+    ray_port, mlflow_port, api_port = free_port(), free_port(), free_port()
     project.variables["RAY_API_SERVER_ADDRESS"] = f"http://127.0.0.1:{ray_port}"
     up = project.start(
         *(TOOLS / "corefsweep", "up", "--ray-port", ray_port, "--mlflow-port", mlflow_port),
+        *("--api-port", api_port),
         cwd=ROOT,
     )
     wait_for(lambda: "ready" in up.messages(), up)
@@ -61,8 +62,12 @@ def test_a_submitted_job_runs_and_shows_in_the_ui(project, undisturbed, tmp_path
     url = (
         f"http://127.0.0.1:{mlflow_port}/api/2.0/mlflow/experiments/get-by-name?experiment_name=job"
     )
-    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url) as answer:
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with direct.open(url) as answer:
         assert json.load(answer)["experiment"]["name"] == "job"
+    url = f"http://127.0.0.1:{api_port}/v1/recommend"
+    with direct.open(url, b'{"domain": "litbank"}') as answer:
+        assert json.load(answer)["domain"] == "litbank"
     up.send_signal(signal.SIGINT)
     up.expect(0)
     wait_for(lambda: not any(map(is_alive, servers)))

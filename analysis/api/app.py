@@ -1,0 +1,199 @@
+"""The routes."""
+
+import asyncio
+import logging
+import traceback
+from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from fastapi import APIRouter, FastAPI, HTTPException, Request, Security
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import FileResponse
+from fastapi.security import HTTPBearer
+from fastapi.staticfiles import StaticFiles
+from fastapi_offline import FastAPIOffline
+from pydantic import Field, model_validator
+
+from analysis.api.bodies import invalid, parse
+from analysis.api.guards import Guards, overloaded
+from analysis.errors import QuestionError
+from analysis.penalty import penalty_matrix
+from analysis.recommender.adviser import Adviser
+from analysis.recommender.messages import Advice, Question
+from coref.errors import CorefsweepError, CorpusError, ModelError
+
+logger = logging.getLogger(__name__)
+
+MAX_BODY_BYTES = 2 * 2**20
+MOST_TEXTS = 20_000
+MOST_PROFILES = 2
+"""Texts that are being profiled or wait for it. More could not be answered in time."""
+
+STATIC = Path(__file__).with_name("static")
+
+
+class RecommendRequest(Question):
+    texts: (
+        Annotated[list[str], Field(min_length=1, max_length=MOST_TEXTS, fail_fast=True)] | None
+    ) = None
+    """Unlabelled documents from your domain. They are neither stored nor logged."""
+    domain: Annotated[str, Field(max_length=500)] | None = None
+    """In place of `texts`: a name from `/v1/domains`."""
+
+    @model_validator(mode="after")
+    def _one_subject(self) -> Self:
+        if (self.texts is None) == (self.domain is None):
+            raise ValueError("give `texts` or `domain`, and not both")
+        return self
+
+
+def create_app(adviser: Adviser, token: str | None = None) -> FastAPI:
+    profiler = _Profiler(adviser)
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        profiler.warm_up()
+        yield
+
+    app = FastAPIOffline(
+        title="corefsweep",
+        summary="How best to spend coreference labels in a new domain.",
+        version=version("corefsweep"),
+        redoc_url=None,
+        swagger_ui_parameters={"validatorUrl": None},
+        lifespan=lifespan,
+    )
+    app.add_middleware(Guards, max_body_bytes=MAX_BODY_BYTES, token=token, protected=["/v1"])
+    app.mount("/static", StaticFiles(directory=STATIC))
+    # The guards check the token. This only gives the docs page a place to enter it.
+    secured = [Security(HTTPBearer(auto_error=False))] if token else []
+    app.include_router(_routes(adviser, profiler), prefix="/v1", dependencies=secured)
+
+    @app.get("/", include_in_schema=False)
+    async def home() -> FileResponse:
+        return FileResponse(STATIC / "index.html")
+
+    @app.get("/health")
+    async def health() -> dict[str, Any]:
+        """`warm` says whether the encoder has been loaded."""
+        return {"status": "ok", "warm": profiler.is_warm}
+
+    return app
+
+
+def _routes(adviser: Adviser, profiler: "_Profiler") -> APIRouter:
+    router, evidence = APIRouter(), adviser.evidence
+    example = {"domain": next(iter(evidence.domains)), "spans": 300}
+    content = {
+        "application/json": {"schema": RecommendRequest.model_json_schema(), "example": example}
+    }
+    refusals: dict[int | str, dict[str, Any]] = {
+        413: {"description": f"The body is over {MAX_BODY_BYTES:,} bytes"},
+        422: {"description": "A field is invalid"},
+        503: {"description": "Busy; see Retry-After"},
+    }
+
+    def rows_of(name: str) -> Any:
+        try:
+            return evidence.table[evidence.table["domain"] == evidence.find(name)]
+        except QuestionError as error:
+            raise HTTPException(404, str(error)) from None
+
+    @router.post(
+        "/recommend",
+        openapi_extra={"requestBody": {"required": True, "content": content}},
+        responses=refusals,
+    )
+    async def recommend(request: Request) -> Advice:
+        """A strategy, k and m for your texts or for a swept domain, and what they should gain."""
+        asked = await run_in_threadpool(parse, RecommendRequest, await request.body())
+        try:
+            if asked.texts:
+                return await profiler.advise(asked.texts, asked)
+            return await run_in_threadpool(adviser.about_domain, str(asked.domain), asked)
+        except CorpusError as error:
+            raise invalid((("texts",), str(error))) from None
+        except QuestionError as error:
+            raise invalid(((error.field,), error.problem)) from None
+        except ModelError as error:
+            logger.warning("%s", error)
+            raise HTTPException(503, "the encoder cannot be loaded; see the server's log") from None
+
+    @router.get("/domains")
+    @cache
+    def domains() -> list[dict[str, Any]]:
+        """The domains that have been swept with this server's model."""
+        trials = evidence.table[evidence.table["cycle"] == 0].groupby("domain")
+        return [
+            {
+                "name": name,
+                **known.model_dump(include={"corpus", "singletons", "entities", "pool_words"}),
+                "trials": len(own := trials.get_group(name)),
+                "seeds": own["seed"].nunique(),
+                "most_spans": int(own["budget"].max()),
+                "source_f1": round(float(own.groupby("seed")["f1"].mean().mean()), 4),
+                "profile": known.profile.features,
+            }
+            for name, known in evidence.domains.items()
+        ]
+
+    @router.get("/domains/{name:path}/results")
+    def results(name: str) -> list[dict[str, Any]]:
+        """A row for each cycle of each trial. Cycle 0 is the source model."""
+        return rows_of(name).to_dict("records")
+
+    @router.get("/domains/{name:path}/penalty")
+    def penalty(name: str) -> dict[str, Any]:
+        """How often the row's strategy significantly beats the column's, by paired t-tests."""
+        found = penalty_matrix(rows_of(name))
+        return {
+            "strategies": found.strategies,
+            "matrix": found.matrix.tolist(),
+            "mean_penalty": found.mean_penalty,
+            "notes": found.notes,
+        }
+
+    return router
+
+
+class _Profiler:
+    """Runs the encoder on one thread of its own, behind a short queue."""
+
+    def __init__(self, adviser: Adviser) -> None:
+        self._adviser, self._thread = adviser, ThreadPoolExecutor(1)
+        self._waiting = 0
+        self.is_warm = False
+
+    def warm_up(self) -> None:
+        def load() -> None:
+            try:
+                self._answer(["She said that she would come."], Question())
+            except CorefsweepError as error:
+                logger.warning("only swept domains can be answered for now: %s", error)
+
+        self._thread.submit(load)
+
+    async def advise(self, texts: list[str], question: Question) -> Advice:
+        if self._waiting >= MOST_PROFILES:
+            raise overloaded()
+        self._waiting += 1
+        try:
+            return await asyncio.wrap_future(self._thread.submit(self._answer, texts, question))
+        except CorefsweepError:
+            raise
+        except Exception as error:  # Its message could quote the text, so only its place is logged.
+            place = "".join(traceback.format_tb(error.__traceback__))
+            logger.error("%s while profiling:\n%s", type(error).__name__, place)
+            raise HTTPException(500, "the texts could not be profiled") from None
+        finally:
+            self._waiting -= 1
+
+    def _answer(self, texts: list[str], question: Question) -> Advice:
+        advice = self._adviser.about_texts(texts, question)
+        self.is_warm = True
+        return advice

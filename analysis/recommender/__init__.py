@@ -1,0 +1,1 @@
+"""Advice for a domain, from the evidence of finished sweeps."""

@@ -1,0 +1,30 @@
+"""Which settings a question leaves to choose from."""
+
+import numpy as np
+
+from analysis.errors import QuestionError
+from analysis.names import document_limit, listed
+from analysis.recommender.messages import Question
+from analysis.recommender.outcomes import Outcomes, seed_mean
+
+
+def allowed_settings(outcomes: Outcomes, question: Question) -> np.ndarray:
+    """[settings]. Those whose first cycle is over the budget stay only if there is no other."""
+    strategies = dict.fromkeys(setting.strategy for setting in outcomes.settings)
+    if not set(question.without) < strategies.keys():
+        raise QuestionError("without", f"name some of {listed(strategies, 20)}, but not all")
+    allowed = np.array(
+        [
+            document_limit(m) <= (question.max_m or np.inf) and strategy not in question.without
+            for strategy, _, m in outcomes.settings
+        ]
+    )
+    if not allowed.any():
+        raise QuestionError("max_m", f"the evidence has no m as low as {question.max_m}")
+    affordable = allowed & fits_a_cycle(outcomes)
+    return affordable if affordable.any() else allowed
+
+
+def fits_a_cycle(outcomes: Outcomes) -> np.ndarray:
+    """[settings]: whether the budget pays for a first cycle."""
+    return seed_mean(seed_mean(outcomes.cycles).T) >= 1 - 1e-9

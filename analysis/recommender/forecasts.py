@@ -1,0 +1,76 @@
+"""The two ways to answer: from a domain's own trials, or from the other domains'."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from analysis.recommender.outcomes import Outcomes, seed_mean
+from analysis.recommender.predictor import Predictor, fill_gaps
+from analysis.recommender.similarity import Subject
+from analysis.recommender.study import KnownDomain
+from analysis.statistics.selection import pick_winner, ranking
+
+
+@dataclass(frozen=True)
+class Forecast:
+    ranking: list[int]
+    """Positions in `Outcomes.settings`, best first."""
+    gains: np.ndarray
+    """[settings]"""
+    interval: tuple[float, float]
+    tied: set[int]
+    weights: np.ndarray
+    """[domains]: how much each one's trials count."""
+    profile_chose: bool = False
+
+    @property
+    def best(self) -> int:
+        return self.ranking[0]
+
+    def expected(self, values: np.ndarray, setting: int) -> float:
+        """The mean of another of the outcomes, over the domains that ran the setting."""
+        means = seed_mean(values[:, setting])
+        known = ~np.isnan(means)
+        return float(np.average(means[known], weights=self.weights[known] + 1e-12))
+
+
+def from_own_trials(outcomes: Outcomes, domain: int, allowed: np.ndarray) -> Forecast:
+    """The winner's gain is what the choice scores on seeds that had no say in it."""
+    settings = np.flatnonzero(allowed & outcomes.tested[domain]).tolist()
+    samples = [outcomes.sample(domain, setting) for setting in settings]
+    winner = pick_winner(samples, samples)
+    # All move down together, so that no alternative seems better than the winner.
+    gains = seed_mean(outcomes.gain[domain]) - (winner.observed - winner.held_out)
+    interval = winner.low, winner.high
+    if np.isnan(interval).any():  # One seed: the gain may be none, or double.
+        interval = winner.held_out - abs(winner.held_out), winner.held_out + abs(winner.held_out)
+    order = [settings[index] for index in ranking(samples)]
+    tied = {settings[index] for index in winner.contenders}
+    return Forecast(order, gains, interval, tied, np.eye(len(outcomes.gain))[domain])
+
+
+def from_other_domains(
+    outcomes: Outcomes, domains: Sequence[KnownDomain], subject: Subject | None, allowed: np.ndarray
+) -> Forecast:
+    predictor = Predictor(domains, outcomes.settings, seed_mean(outcomes.gain), allowed)
+    found = predictor.predict(subject)
+    best, *others = found.ranking
+    gain = float(found.gains[best])
+    return Forecast(
+        found.ranking,
+        found.gains,
+        (max(gain - found.margin, -1.0), min(gain + found.margin, 1.0)),
+        {other for other in others if predictor.is_tied(best, other)},
+        found.weights,
+        profile_chose=subject is not None and predictor.choice_trust > 0,
+    )
+
+
+def mean_gain(outcomes: Outcomes, forecast: Forecast) -> float:
+    """The advised setting's gain at another budget, from the same domains in the same shares."""
+    gains = seed_mean(outcomes.gain)
+    used = forecast.weights > 0
+    if np.isnan(gains[used, forecast.best]).any():
+        gains, _ = fill_gaps(gains, outcomes.settings)
+    return float(forecast.weights[used] @ gains[used, forecast.best])

@@ -1,0 +1,126 @@
+"""What each setting gained in each domain, at one budget."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from analysis.curves.hours import DEFAULT_COSTS, AnnotationCosts
+from analysis.curves.option import weights_at
+from analysis.names import counted, document_limit, strategy_order
+from analysis.statistics.estimates import Sample
+
+_NEARLY = 0.9
+"""Trials whose hours come to this share of a budget count as having tested it."""
+
+
+class Setting(NamedTuple):
+    strategy: str
+    k: int
+    m: str
+
+    def __str__(self) -> str:
+        return f"{self.strategy} (k = {self.k}, m = {self.m})"
+
+
+@dataclass(frozen=True)
+class Budget:
+    amount: float
+    unit: Literal["spans", "hours"] = "spans"
+    costs: AnnotationCosts = DEFAULT_COSTS
+
+    def times(self, share: float) -> "Budget":
+        return replace(self, amount=self.amount * share)
+
+    def __str__(self) -> str:
+        if self.unit == "spans":
+            return counted(self.amount, "span")
+        return f"{self.amount:g} hour{'' if self.amount == 1 else 's'}"
+
+
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    """Arrays are [domains, settings, seeds], with NaN for trials that were not run.
+
+    A trial that ended before the budget was spent counts with what it had gained by then.
+    """
+
+    settings: tuple[Setting, ...]
+    seeds: np.ndarray
+    gain: np.ndarray
+    spans: np.ndarray
+    """Under the budget where m documents could not fill a cycle."""
+    hours: np.ndarray
+    cycles: np.ndarray
+    progress: np.ndarray
+    """The share of the budget that the trial went on for, which may be above 1."""
+
+    @cached_property
+    def tested(self) -> np.ndarray:
+        """[domains, settings]"""
+        return ~np.isnan(self.gain).all(2)
+
+    @cached_property
+    def reached(self) -> np.ndarray:
+        """[domains, settings]: whether the trials went on for the whole budget."""
+        return seed_mean(self.progress) >= 1
+
+    def sample(self, domain: int, setting: int) -> Sample:
+        known = ~np.isnan(self.gain[domain, setting])
+        return Sample(self.seeds[known], self.gain[domain, setting, known])
+
+
+class Curves:
+    """Every trial of a table of `study.TRIAL_COLUMNS`, as arrays [trials, points]."""
+
+    def __init__(self, table: pd.DataFrame, domains: list[str]) -> None:
+        keys = ["domain", "strategy", "k", "m", "seed"]
+        table = table.sort_values([*keys, "cycle"])
+        starts = np.flatnonzero(~table.duplicated(keys))
+        lengths = np.diff(starts, append=len(table))
+        rows = starts[:, None] + np.minimum(np.arange(max(lengths.max(), 2)), lengths[:, None] - 1)
+        numbers = table.select_dtypes("number")
+        self._points = {name: numbers[name].to_numpy(float)[rows] for name in numbers}
+        first = table.iloc[starts]
+        own = [Setting(s, int(k), m) for s, k, m in first[["strategy", "k", "m"]].to_numpy()]
+        self.settings = tuple(sorted(set(own), key=_setting_order))
+        self._strategies = first["strategy"].to_numpy(str)
+        self._seeds, seed = np.unique(first["seed"], return_inverse=True)
+        domain = pd.Index(domains).get_indexer(first["domain"])
+        self._place = domain, np.array([*map(self.settings.index, own)]), seed
+        self._shape = len(domains), len(self.settings), len(self._seeds)
+
+    def at(self, budget: Budget, singletons: bool | None = None) -> Outcomes:
+        """With `singletons=False` they are not scored. Otherwise each corpus keeps its rule."""
+        points = self._points
+        asked = np.minimum(points["cycle"] * points["k"], points["budget"])
+        hours = np.empty_like(asked)
+        for strategy in {setting.strategy for setting in self.settings}:
+            own = self._strategies == strategy
+            hours[own] = budget.costs.hours(
+                strategy, points["spans"][own], points["words_read"][own]
+            )
+        in_spans = budget.unit == "spans"
+        weights = weights_at(asked if in_spans else hours, budget.amount)
+        f1 = points["f1_without_singletons" if singletons is False else "f1"]
+        extent = points["budget"][:, 0] if in_spans else hours[:, -1] / _NEARLY
+        read = (f1 - f1[:, :1], points["spans"], hours, points["cycle"])
+        values = [*((weights * curve).sum(1) for curve in read), extent / budget.amount]
+        return Outcomes(self.settings, self._seeds, *map(self._spread, values))
+
+    def _spread(self, values: np.ndarray) -> np.ndarray:
+        result = np.full(self._shape, np.nan)
+        result[self._place] = values
+        return result
+
+
+def seed_mean(values: np.ndarray) -> np.ndarray:
+    """The mean along the last axis without its NaNs, and NaN where there is nothing else."""
+    counts = np.count_nonzero(~np.isnan(values), axis=-1)
+    return np.where(counts > 0, np.nansum(values, axis=-1) / np.maximum(counts, 1), np.nan)
+
+
+def _setting_order(setting: Setting) -> tuple[object, ...]:
+    return strategy_order(setting.strategy), setting.k, document_limit(setting.m)

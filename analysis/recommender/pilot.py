@@ -1,0 +1,46 @@
+"""A small labelled study with which a team can check the advice on its own text."""
+
+import json
+import math
+from collections.abc import Sequence
+
+from analysis.curves.hours import AnnotationCosts
+from analysis.names import BASELINE, WHOLE_DOCUMENT
+from analysis.recommender.messages import Pilot
+from analysis.recommender.outcomes import Setting
+from analysis.recommender.profile import Profile
+
+MOST_SPANS = 300
+"""A pilot checks the start of a larger budget."""
+SEEDS = 10
+_POOL_SHARE = 2 / 3
+_MENTIONS_PER_QUERY = 3
+"""The pool holds this many mentions for each one asked about, so that strategies can differ."""
+_FEWEST_DOCUMENTS = 12
+_LONGEST_DOCUMENT = 1000
+
+
+def plan_pilot(
+    ranked: Sequence[Setting],
+    spans: int,
+    profile: Profile,
+    mentions_per_word: float,
+    singletons: bool | None,
+    costs: AnnotationCosts,
+) -> Pilot:
+    """The advised setting against the next two strategies and the baseline."""
+    best, spans = ranked[0], max(1, min(spans, MOST_SPANS))
+    leaders = list(dict.fromkeys(setting.strategy for setting in ranked))[:3]
+    words = math.ceil(_MENTIONS_PER_QUERY * spans / mentions_per_word / _POOL_SHARE / 100) * 100
+    length = min(profile.words / profile.documents, _LONGEST_DOCUMENT)
+    documents = max(_FEWEST_DOCUMENTS, math.ceil(words / length))
+    guideline = "" if singletons is None else f"    singletons: {json.dumps(singletons)}\n"
+    spec = (
+        f"# Label {documents} documents or passages of about {words // documents} words in full,\n"
+        "# put them in ./pilot, and run: corefsweep al pilot.yaml\n"
+        f"domains:\n  - corpus: ./pilot\n{guideline}"
+        f"strategies: {json.dumps(list(dict.fromkeys([*leaders, BASELINE])))}\n"
+        f"k: {min(best.k, spans)}\nm: {best.m}\nspans: {spans}\nseeds: {SEEDS}\nceiling: false\n"
+    )
+    hours = costs.hours(WHOLE_DOCUMENT, words * mentions_per_word, float(words))
+    return Pilot(documents=documents, words=words, hours=round(hours, 1), spec=spec)

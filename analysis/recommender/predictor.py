@@ -1,0 +1,179 @@
+"""Predicts gains in a domain that has not been swept, by shrinking toward the overall mean.
+
+A prediction mixes two weighted means over the known domains: of all of them, and of those with a
+similar profile. How much the second counts is decided by holding out each corpus in turn.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import stdtrit
+
+from analysis.recommender.outcomes import Setting, seed_mean
+from analysis.recommender.similarity import Subject, distances
+from analysis.recommender.study import KnownDomain
+from analysis.statistics.testing import ALPHA
+
+TRUSTS = (0.0, 0.25, 0.5, 0.75, 1.0)
+"""The shares that the similar domains may be given."""
+_FITTING_ROUNDS = 20
+
+
+@dataclass(frozen=True)
+class Prediction:
+    ranking: list[int]
+    """The allowed settings, best first."""
+    gains: np.ndarray
+    """[settings]"""
+    margin: float
+    """Half the width of the best setting's interval."""
+    weights: np.ndarray
+    """[domains]: their shares in the level of the gains."""
+
+
+class Predictor:
+    """`gains` is [domains, settings], with NaN for gaps. `allowed` says which may be chosen."""
+
+    def __init__(
+        self,
+        domains: Sequence[KnownDomain],
+        settings: Sequence[Setting],
+        gains: np.ndarray,
+        allowed: np.ndarray,
+    ) -> None:
+        self._domains, self._observed = domains, gains
+        self._allowed = allowed & ~np.isnan(gains).all(0)
+        self._gains, self._gap_variance = fill_gaps(gains, settings)
+        sizes = Counter(domain.corpus for domain in domains)
+        self._prior = np.array([sizes[domain.corpus] ** -0.5 for domain in domains])
+
+    def predict(self, subject: Subject | None) -> Prediction:
+        """With no subject, the overall default."""
+        everyone = np.ones(len(self._domains), dtype=bool)
+        means = self._weights(subject, everyone)
+        scores = _mix(means, self.choice_trust) @ self._gains
+        ranking = self._rank(scores)
+        weights = _mix(means, self.gain_trust)
+        gains = scores - scores[ranking[0]] + weights @ self._gains[:, ranking[0]]
+        margin = self._margin(ranking[0], self.gain_trust if subject else 0.0)
+        return Prediction(ranking, gains, margin, weights)
+
+    def is_tied(self, one: int, other: int) -> bool:
+        """Whether a paired t-test over the domains that ran both cannot tell them apart."""
+        differences = self._observed[:, one] - self._observed[:, other]
+        both = ~np.isnan(differences)
+        mean, error, count = weighted_mean(differences[both], self._prior[both])
+        return not abs(mean) > _quantile(count) * error
+
+    @cached_property
+    def choice_trust(self) -> float:
+        """0 where the profile does not choose better than the overall mean does."""
+        return self._trust(-self._held_out_gains)
+
+    @cached_property
+    def gain_trust(self) -> float:
+        return self._trust(self._held_out_errors**2)
+
+    @cached_property
+    def _folds(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """For each domain, its two sets of weights on the domains of the other corpora."""
+        corpora = np.array([domain.corpus for domain in self._domains])
+        groups = corpora if len(set(corpora)) >= 3 else np.arange(len(corpora))
+        return [
+            self._weights(Subject.of(domain), groups != group)
+            for domain, group in zip(self._domains, groups, strict=True)
+            if len(groups) > 1
+        ]
+
+    @cached_property
+    def _held_out_gains(self) -> np.ndarray:
+        """[domains, trusts]: what each trust's choice gains."""
+        rows = [
+            [own[self._rank(_mix(means, trust) @ self._gains)[0]] for trust in TRUSTS]
+            for own, means in zip(self._gains, self._folds, strict=False)
+        ]
+        return np.array(rows).reshape(-1, len(TRUSTS))
+
+    @cached_property
+    def _held_out_errors(self) -> np.ndarray:
+        """[domains, trusts]: each trust's error on the gain of the choice, luck included."""
+        rows = []
+        for own, means in zip(self._gains, self._folds, strict=False):
+            choice = self._rank(_mix(means, self.choice_trust) @ self._gains)[0]
+            rows.append([_mix(means, t) @ self._gains[:, choice] - own[choice] for t in TRUSTS])
+        return np.array(rows).reshape(-1, len(TRUSTS))
+
+    def _trust(self, losses: np.ndarray) -> float:
+        """The least trust whose loss is within a standard error of the best one's."""
+        if len(losses) < 3:
+            return 0.0
+        best = losses[:, (self._prior @ losses).argmin()]
+        excesses = (weighted_mean(column - best, self._prior) for column in losses.T)
+        return next(
+            t for t, (mean, error, _) in zip(TRUSTS, excesses, strict=True) if mean <= error
+        )
+
+    def _margin(self, setting: int, trust: float) -> float:
+        errors = self._held_out_errors[:, TRUSTS.index(trust)]
+        if len(errors) < 3:  # Too few to tell how domains differ: the gain may be none, or double.
+            return float(np.abs(self._gains[:, setting]).max())
+        variance = np.average(errors**2, weights=self._prior) + self._gap_variance[setting]
+        return _quantile(weighted_mean(errors, self._prior)[2]) * math.sqrt(variance)
+
+    def _weights(self, subject: Subject | None, used: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        overall = self._prior * used
+        similar = overall.copy()
+        if subject:
+            known = [domain for domain, use in zip(self._domains, used, strict=True) if use]
+            similar[used] /= (distances(subject, known) ** 2 + 0.1) ** 2
+        return overall / overall.sum(), similar / similar.sum()
+
+    def _rank(self, scores: np.ndarray) -> list[int]:
+        """An exact tie goes to the setting that more domains ran."""
+        order = np.lexsort((np.isnan(self._observed).sum(0), -scores.round(9)))
+        return order[self._allowed[order]].tolist()
+
+
+def fill_gaps(gains: np.ndarray, settings: Sequence[Setting]) -> tuple[np.ndarray, np.ndarray]:
+    """The table with no NaN, and for each setting the variance that its filled entries add.
+
+    A setting that few domains ran is measured against the same strategy and m at the k that more
+    ran, or else against the domain's level. That difference is shrunk by how uncertain it is.
+    """
+    level = np.zeros(len(gains))
+    for _ in range(_FITTING_ROUNDS):
+        level = np.nan_to_num(seed_mean(gains - seed_mean((gains - level[:, None]).T)))
+    level += np.nanmean(gains - level[:, None])
+    filled, variance = gains.copy(), np.zeros(len(settings))
+    bases: dict[tuple[str, str], int] = {}
+    for index in np.argsort(np.isnan(gains).sum(0), kind="stable").tolist():
+        base = bases.setdefault((settings[index].strategy, settings[index].m), index)
+        if (missing := np.isnan(gains[:, index])).any():
+            reference = level if base == index else filled[:, base]
+            differences = (gains[:, index] - reference)[~missing]
+            mean, error, count = weighted_mean(differences, np.ones(len(differences)))
+            kept = max(0.0, 1 - (error / mean) ** 2) if count > 1 and mean else 0.5
+            filled[missing, index] = reference[missing] + kept * mean
+            variance[index] = missing.mean() * (error**2 * (count + 1) if count > 1 else mean**2)
+    return filled, variance
+
+
+def weighted_mean(values: np.ndarray, weights: np.ndarray) -> tuple[float, float, float]:
+    """The mean, its standard error, and the effective number of values."""
+    if len(values) < 2:
+        return float(values.sum()), math.nan, len(values)
+    mean, count = np.average(values, weights=weights), weights.sum() ** 2 / (weights**2).sum()
+    error = math.sqrt(np.average((values - mean) ** 2, weights=weights) / (count - 1))
+    return float(mean), error, float(count)
+
+
+def _quantile(count: float) -> float:
+    return float(stdtrit(count - 1, 1 - ALPHA / 2))
+
+
+def _mix(means: tuple[np.ndarray, np.ndarray], trust: float) -> np.ndarray:
+    return (1 - trust) * means[0] + trust * means[1]

@@ -1,0 +1,118 @@
+"""What unlabelled text is like, in a few numbers. None of the text is stored."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import TYPE_CHECKING
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+
+from analysis.recommender.sampling import beginning, passages, word_count
+from coref.document import Text
+from coref.errors import CorpusError
+from coref.pronouns import SUBJECT_FORM
+
+if TYPE_CHECKING:
+    from coref.models.model import Model
+
+ENCODED_SUBWORDS = 1600
+"""The model reads at most this much, which bounds the time of an answer."""
+_PASSAGE_CHARGE = 30
+"""Starting the encoder costs about as much as this many subwords."""
+_COUNTED_PASSAGES = 100
+
+_FUNCTION_WORDS = frozenset(
+    """the a an this that these those some any all no not n't and or but so if as because than
+    of to in on at by for with from about into up out over is are was were be been am 's 're 'm
+    do does did have has had 've will would can could 'll 'd there here what which who when where
+    how""".split()  # noqa: SIM905
+).union(SUBJECT_FORM)
+
+
+class Profile(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    documents: int
+    words: int
+    features: dict[str, float]
+    """Keyed as `FEATURES`."""
+    embedding: tuple[float, ...]
+    """The mean of the words' standardised encoder features."""
+
+
+FEATURES = {
+    "document_length": "document length",  # the logarithm of its mean, in words
+    "sentence_length": "sentence length",  # likewise
+    "pronoun_rate": "rate of third-person pronouns",
+    "dialogue_rate": "rate of first- and second-person pronouns",
+    "function_word_rate": "rate of English function words",
+    "subwords_per_word": "number of subwords to a word",
+    "mention_density": "density of predicted mentions",
+    "mention_entropy": "uncertainty about mentions",
+    "cluster_entropy": "uncertainty about links",
+}
+
+
+def profile(model: Model, texts: Sequence[str | Text], effort: int = 1) -> Profile:
+    """`effort` multiplies the size of the sample."""
+    lengths = [length for text in texts if (length := word_count(text))]
+    sample = list(passages(texts, effort * _COUNTED_PASSAGES))
+    if not sample:
+        raise CorpusError("the texts have no words")
+    words = [word.lower().replace("\u2019", "'") for text in sample for word in text.words]
+    persons = [SUBJECT_FORM.get(word) for word in words]
+    spelled = [word for word in words if any(map(str.isalnum, word))]
+    sentences = sum(bool(sentence) for text in sample for sentence in text.sentences)
+    seen, embedding = _model_view(model, list(_affordable(model, sample, effort)))
+    features = seen | {
+        "document_length": np.log(np.mean(lengths)),
+        "sentence_length": np.log(len(words) / sentences),
+        "pronoun_rate": np.mean([person in ("he", "she", "it", "they") for person in persons]),
+        "dialogue_rate": np.mean([person in ("i", "we", "you") for person in persons]),
+        "function_word_rate": sum(w in _FUNCTION_WORDS for w in spelled) / max(len(spelled), 1),
+    }
+    return Profile(
+        documents=len(lengths),
+        words=sum(lengths),
+        features={name: round(float(features[name]), 4) for name in FEATURES},
+        embedding=tuple(round(value, 3) for value in embedding),
+    )
+
+
+def _affordable(model: Model, sample: Sequence[Text], effort: int) -> Iterator[Text]:
+    subwords, left = model.features.encoder.subwords, effort * ENCODED_SUBWORDS
+    for text in sample:
+        owners = [word for sentence in subwords.sentences(text) for word in sentence.words]
+        *_, last = islice(owners, min(left, ENCODED_SUBWORDS // 4))
+        yield beginning(text, last + 1)
+        left -= min(len(owners), ENCODED_SUBWORDS // 4) + _PASSAGE_CHARGE
+        if left < _PASSAGE_CHARGE:
+            return
+
+
+def _model_view(model: Model, texts: Sequence[Text]) -> tuple[dict[str, float], list[float]]:
+    """It goes round the feature cache, which would keep the texts' features on disk."""
+    import torch
+
+    from coref.active.pool import ScoredPool
+    from coref.active.strategies import mention_entropy
+    from coref.models.model import Shortlist
+    from coref.models.words import read_words
+
+    encoder, scorer = model.features.encoder, model.spans
+    with torch.no_grad():
+        features = [vectors.to(model.device) for vectors in encoder.encode(texts)]
+        blocks = map(read_words, texts, features)
+        shortlists = [[Shortlist(scorer(block), len(block))] for block in blocks]
+        pool = ScoredPool(model, texts, shortlists, np.zeros((0, 3), dtype=int))
+    vectors, probability = torch.cat(features).float(), pool.mention_probability
+    pieces = sum(len(s.ids) for text in texts for s in encoder.subwords.sentences(text))
+    seen = {
+        "subwords_per_word": pieces / len(vectors),
+        "mention_density": probability.sum() / len(vectors),
+        "mention_entropy": mention_entropy(pool, np.random.default_rng(0)).mean(),
+        "cluster_entropy": probability @ pool.cluster_entropy / max(probability.sum(), 1e-9),
+    }
+    return seen, ((vectors.mean(0) - scorer.feature_mean) * scorer.feature_scale).tolist()

@@ -1,0 +1,71 @@
+"""A bounded sample of a collection of texts, whatever its size."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+
+import numpy as np
+
+from coref.document import Text
+from coref.formats.raw import RawText, tokenise
+
+PASSAGE_WORDS = 150
+_PASSAGE_CHARACTERS = 1200
+_LONGEST_WORD = 40
+
+
+def word_count(text: str | Text) -> int:
+    """For raw text, an estimate that needs no tokeniser: punctuation adds about a sixth."""
+    text = _plain(text)
+    return len(text.split()) * 7 // 6 if isinstance(text, str) else text.sentence_starts[-1]
+
+
+def passages(texts: Sequence[str | Text], count: int) -> Iterator[Text]:
+    """Up to `count` passages that do not overlap, in a seeded order. Long texts give more."""
+    plain = [_plain(text) for text in texts]
+    sizes = [_pieces(text) for text in plain]
+    starts = [0, *accumulate(sizes)]
+    drawn = np.random.default_rng(0).choice(starts[-1], min(count, starts[-1]), replace=False)
+    for number in drawn.tolist():
+        owner = bisect_right(starts, number) - 1
+        passage = _passage(plain[owner], number - starts[owner], sizes[owner])
+        if passage.words:
+            yield passage
+
+
+def beginning(text: Text, words: int) -> Text:
+    """The first words of a text."""
+    sentences = [
+        tuple(word[:_LONGEST_WORD] for word in sentence[: words - start])
+        for sentence, start in zip(text.sentences, text.sentence_starts, strict=False)
+        if start < words
+    ]
+    return Text("", tuple(sentences))
+
+
+def _plain(text: str | Text) -> str | Text:
+    """A file and the same characters in a request then give the same sample."""
+    return text.source if isinstance(text, RawText) else text
+
+
+def _pieces(text: str | Text) -> int:
+    if isinstance(text, str):
+        return -(-len(text.strip()) // _PASSAGE_CHARACTERS)
+    return -(-text.sentence_starts[-1] // (PASSAGE_WORDS * 3 // 2))
+
+
+def _passage(text: str | Text, piece: int, pieces: int) -> Text:
+    """Speakers are left out, since raw text has none."""
+    if isinstance(text, str):
+        text = text.strip()
+        stretch = text[len(text) * piece // pieces : len(text) * (piece + 1) // pieces]
+        sentences = tokenise("", stretch).sentences
+        # The first sentence of a later piece has lost its start.
+        sentences = sentences[1:] if piece and len(sentences) > 1 else sentences
+    else:
+        starts = text.sentence_starts
+        first, last = (
+            bisect_right(starts, starts[-1] * n // pieces) - 1 for n in (piece, piece + 1)
+        )
+        sentences = text.sentences[first:last]
+    return beginning(Text("", sentences), PASSAGE_WORDS)

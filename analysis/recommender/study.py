@@ -1,0 +1,125 @@
+"""A study: one sweep's results as stored evidence. It holds numbers, and no corpus text."""
+
+import gzip
+import json
+import zlib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Literal
+
+import pandas as pd
+from pydantic import BaseModel, ConfigDict, JsonValue
+
+from analysis.errors import EvidenceError
+from analysis.recommender.profile import Profile
+from coref.document import Text
+from coref.storage import atomic_path, digest, home
+
+FORMAT_VERSION = 1
+SUFFIX = ".json.gz"
+SHIPPED = Path(__file__).with_name("shipped")
+
+TRIAL_COLUMNS = (
+    *("domain", "strategy", "k", "m", "seed", "cycle", "budget"),
+    *("spans", "documents_read", "words_read", "f1", "f1_without_singletons"),
+)
+ONLINE_COLUMNS = (
+    *("domain", "system", "rollback", "seed", "architecture", "train_mask", "inference_mask"),
+    *("strategy", "k", "m", "final_f1", "running_f1", "wait_ms", "latency_p95_ms"),
+    "rollback_rate",
+)
+
+Entities = Literal["all", "some"]
+
+
+class Stored(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class SourceModel(Stored):
+    hash: str
+    encoder: str
+    train_mask: str
+
+
+class KnownDomain(Stored):
+    corpus: str
+    """Domains of one corpus share their guidelines, and so count for less than strangers."""
+    data: str
+    """A hash of the data, its caps and the scored part. Trials pair up only where it is equal."""
+    texts: str
+    """`texts_hash` of its documents."""
+    singletons: bool
+    entities: Entities | None
+    mentions_per_word: float
+    pool_words: int
+    profile: Profile
+
+
+class Study(Stored):
+    format_version: Literal[1] = 1
+    sweep: str
+    spec: dict[str, JsonValue]
+    model: SourceModel
+    method: dict[str, JsonValue]
+    """How the trials learned. Studies are pooled only if this and the model are equal."""
+    domains: dict[str, KnownDomain]
+    trials: dict[str, list[JsonValue]]
+    """`TRIAL_COLUMNS`, each as a list."""
+    online: dict[str, list[JsonValue]]
+    """`ONLINE_COLUMNS`, likewise."""
+
+    def trial_table(self) -> pd.DataFrame:
+        return pd.DataFrame(self.trials, columns=list(TRIAL_COLUMNS))
+
+    def online_table(self) -> pd.DataFrame:
+        return pd.DataFrame(self.online, columns=list(ONLINE_COLUMNS))
+
+    def save(self, folder: Path) -> Path:
+        """The same study always gives the same bytes."""
+        path = study_path(folder, self.sweep)
+        try:
+            with atomic_path(path) as temporary:
+                temporary.write_bytes(gzip.compress(self.model_dump_json().encode(), mtime=0))
+        except OSError as error:
+            raise EvidenceError(f"cannot write {path}: {error.strerror}") from error
+        return path
+
+
+def own_folder() -> Path:
+    return home() / "evidence"
+
+
+def study_path(folder: Path, sweep: str) -> Path:
+    plain = sweep.isascii() and sweep.replace("-", "").isalnum()
+    return folder / f"{sweep if plain else digest(sweep)}{SUFFIX}"
+
+
+def study_files(folder: Path) -> list[Path]:
+    return sorted(folder.glob(f"*{SUFFIX}"))
+
+
+def read_study(path: Path) -> Study:
+    try:
+        content = json.loads(gzip.decompress(path.read_bytes()))
+        if content["format_version"] > FORMAT_VERSION:
+            raise EvidenceError(f"{path} was written by a newer corefsweep; upgrade to use it")
+        study = Study.model_validate(content)
+        if not set(study.trial_table()["domain"]) <= study.domains.keys():
+            raise ValueError("it has trials of a domain that it does not describe")
+    except (OSError, EOFError, zlib.error, KeyError, TypeError, ValueError) as error:
+        cause = str(error).partition("\n")[0]
+        raise EvidenceError(
+            f"{path} is damaged ({cause}); delete it, or add its sweep to the evidence again"
+        ) from error
+    return study
+
+
+def columns_of(table: pd.DataFrame, names: Iterable[str]) -> dict[str, list[JsonValue]]:
+    rounded = table.round(5).astype(object).where(table.notna(), None)
+    return {name: rounded[name].tolist() for name in names}
+
+
+def texts_hash(texts: Iterable[Text]) -> str:
+    """The same for the same documents, in any order and under any names."""
+    return digest(sorted(text.text_hash for text in texts))

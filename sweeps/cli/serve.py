@@ -1,0 +1,37 @@
+"""`corefsweep serve`."""
+
+import os
+
+from coref.errors import SettingsError
+
+TOKEN_VARIABLE = "COREFSWEEP_API_TOKEN"
+SHORTEST_TOKEN = 16
+
+
+def serve(*, host: str = "127.0.0.1", port: int = 8000, model: str = "default") -> None:
+    """Serve the recommender's page and API, until Ctrl-C.
+
+    Parameters
+    ----------
+    host
+        The address to listen on. Any but loopback needs a token in COREFSWEEP_API_TOKEN.
+    port
+        The port to listen on.
+    model
+        The source model whose evidence answers.
+    """
+    from analysis.api.guards import is_loopback
+
+    token = os.environ.get(TOKEN_VARIABLE, "").strip()
+    if (token or not is_loopback(host)) and len(token) < SHORTEST_TOKEN:
+        raise SettingsError(
+            f"set {TOKEN_VARIABLE} to at least {SHORTEST_TOKEN} random characters. Serving on any "
+            "address but loopback needs it, and clients send it as a bearer token"
+        )
+    from analysis.api.app import create_app
+    from analysis.api.serving import address, listen, run
+    from analysis.recommender.adviser import Adviser
+
+    app, listener = create_app(Adviser(model), token or None), listen(host, port)
+    print(f"Recommender: {address(listener)}", flush=True)
+    run(app, listener)

@@ -1,0 +1,144 @@
+import socket
+import threading
+from concurrent.futures import ThreadPoolExecutor, as_completed
+
+import pytest
+
+from analysis import penalty_matrix
+from analysis.api.app import MAX_BODY_BYTES, MOST_PROFILES, create_app
+from analysis.recommender.adviser import ask
+from sweeps.cli.app import main
+from tests.serving import serving
+
+TOKEN = "a-token-for-this-test"
+
+
+@pytest.fixture(scope="module")
+def client(adviser):
+    with serving(create_app(adviser)) as client:
+        yield client
+
+
+def test_the_api_gives_the_function_s_answer(client, adviser, dialogues):
+    answer = client.post("/v1/recommend", json={"texts": dialogues, "hours": 2}).json()
+    assert answer == adviser.about_texts(dialogues, ask(hours=2)).model_dump(mode="json")
+    assert client.get("/health").json() == {"status": "ok", "warm": True}
+
+
+def test_domains_have_results_and_penalty_matrices(client, adviser):
+    assert [d["name"] for d in client.get("/v1/domains").json()] == list(adviser.evidence.domains)
+    rows = adviser.evidence.table.query("domain == 'gum-vlog'")
+    assert [r["f1"] for r in client.get("/v1/domains/gum-vlog/results").json()] == list(rows["f1"])
+    found = client.get("/v1/domains/gum-vlog/penalty").json()
+    assert found["matrix"] == penalty_matrix(rows).matrix.tolist()
+    assert client.get("/v1/domains/mars/penalty").status_code == 404
+    assert "/v1/recommend" in client.get("/openapi.json").json()["paths"]
+
+
+@pytest.mark.parametrize(
+    ("body", "field"),
+    [
+        ('{"texts": []}', "texts"),
+        ('{"texts": "Zebulonia"}', "texts"),
+        ('{"texts": ["Zebulonia", 3]}', "texts"),
+        ('{"texts": [" "]}', "texts"),
+        ('{"domain": "/Zebulonia/notes"}', "domain"),
+        ('{"domain": "litbank", "spans": 0}', "spans"),
+        ('{"domain": "litbank", "spans": true}', "spans"),
+        ('{"domain": "litbank", "hours": NaN}', "hours"),
+        ('{"domain": "litbank", "model": "Zebulonia"}', "model"),
+        ('{"domain": "litbank", "without": ["Zebulonia"]}', "without"),
+        ('{"domain": "litbank", "spans": 1, "hours": 1}', "hours"),
+        ('{"spans": 1}', "texts"),
+        ('{"texts": ["Zebulonia', "JSON"),
+        pytest.param("[" * 100_000, "JSON", id="deep"),
+    ],
+)
+def test_a_bad_body_gets_422_naming_the_field_and_not_quoting_it(client, body, field):
+    answer = client.post("/v1/recommend", content=body)
+    assert answer.status_code == 422
+    assert field in answer.text and "Zebulonia" not in answer.text
+
+
+def test_a_large_body_is_refused_before_it_is_sent(client):
+    with socket.create_connection(("127.0.0.1", client.base_url.port)) as connection:
+        head = f"POST /v1/recommend HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Length: {10**10}\r\n\r\n"
+        connection.sendall(head.encode())
+        assert b" 413 " in connection.recv(100)
+    chunks = (b" " * 2**16 for _ in range(MAX_BODY_BYTES // 2**16 + 1))
+    assert client.post("/v1/recommend", content=chunks).status_code == 413
+
+
+def test_overload_gets_503_while_health_and_known_domains_answer(client, adviser, monkeypatch):
+    release, about_texts = threading.Event(), adviser.about_texts
+    monkeypatch.setattr(adviser, "about_texts", lambda *a: release.wait() and about_texts(*a))
+    with ThreadPoolExecutor() as pool:
+        body = {"texts": ["He left."]}
+        calls = [
+            pool.submit(client.post, "/v1/recommend", json=body) for _ in range(MOST_PROFILES + 1)
+        ]
+        try:
+            refused = next(as_completed(calls, 60)).result()
+            assert (refused.status_code, "retry-after" in refused.headers) == (503, True)
+            assert client.get("/health").status_code == 200
+            assert client.post("/v1/recommend", json={"domain": "litbank"}).status_code == 200
+        finally:
+            release.set()
+    assert sorted(call.result().status_code for call in calls) == [200] * MOST_PROFILES + [503]
+
+
+def test_a_failure_does_not_log_the_text(client, adviser, monkeypatch):
+    def fail(texts, question):
+        raise KeyError(texts[0])
+
+    logged, planted = [], "Zebulonia"
+    monkeypatch.setattr(adviser, "about_texts", fail)
+    monkeypatch.setattr("analysis.api.app.logger.handle", lambda r: logged.append(r.getMessage()))
+    answer = client.post("/v1/recommend", json={"texts": [planted]})
+    assert answer.status_code == 500
+    assert "KeyError" in logged[0] and planted not in logged[0] + answer.text
+
+
+def test_a_token_guards_the_api_and_the_page_asks_for_it(adviser, open_page):
+    with serving(create_app(adviser, TOKEN)) as client:
+        for header, status in (("", 401), ("Bearer wrong", 401), (f"Bearer {TOKEN}", 200)):
+            assert (
+                client.get("/v1/domains", headers={"Authorization": header}).status_code == status
+            )
+        assert client.get("/health").status_code == 200
+        page = open_page(str(client.base_url))
+        page.get_by_label("token").fill(TOKEN)
+        page.keyboard.press("Tab")
+        page.get_by_label("swept domain").select_option("litbank")
+        page.get_by_text("Get advice").click()
+        page.get_by_text("litbank has been swept").wait_for()
+
+
+def test_other_addresses_need_a_token(monkeypatch, capsys):
+    monkeypatch.delenv("COREFSWEEP_API_TOKEN", raising=False)
+    monkeypatch.setattr("analysis.api.serving.listen", lambda *_: pytest.fail("it listened"))
+    assert main(["serve", "--host", "0.0.0.0"]) == 2
+    assert "COREFSWEEP_API_TOKEN" in capsys.readouterr().err
+
+
+def test_the_page_takes_pasted_and_uploaded_text(client, adviser, dialogues, open_page):
+    page = open_page(str(client.base_url))
+    page.get_by_text("Get advice").click()
+    assert "Paste or upload" in page.get_by_role("alert").inner_text()
+    page.get_by_label("Paste text").fill(dialogues[0].strip())
+    page.get_by_label("upload").set_input_files(
+        [
+            {"name": f"{n}.txt", "mimeType": "text/plain", "buffer": text.encode("utf-16")}
+            for n, text in enumerate(dialogues[1:])
+        ]
+    )
+    page.get_by_label("Budget", exact=True).fill("200")
+    page.get_by_text("Get advice").click()
+    page.locator("#advice").wait_for()
+    advice = adviser.about_texts(dialogues, ask(spans=200))
+    assert page.inner_text("#headline").startswith(advice.strategy)
+    assert page.inner_text("#gain").startswith(f"+{100 * advice.expected_gain:.1f}")
+    assert page.locator("#curve circle").count() == len(advice.curve)
+    assert page.locator("#alternatives tr").count() == len(advice.alternatives)
+    page.get_by_text("API reference").click()
+    page.get_by_text("/domains", exact=False).first.wait_for()

@@ -1,0 +1,98 @@
+import gzip
+import json
+
+import numpy as np
+import pytest
+
+from analysis import AnnotationCosts, EvidenceError
+from analysis.recommender.evidence import Evidence
+from analysis.recommender.outcomes import Budget
+from analysis.recommender.study import SHIPPED, read_study, study_files
+from tests.analysis.recommender.made_up import MODEL, domain, study
+
+ONE = {"a": domain("a")}
+
+
+def test_a_study_comes_back_as_it_was_saved(tmp_path):
+    saved = study(ONE, {("a", "ment-ent"): 0.1}, noise=0.01, name="my sweep/é")
+    path = saved.save(tmp_path)
+    assert path.parent == tmp_path
+    assert read_study(path) == saved
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda content: content[:-20], "damaged"),
+        (lambda content: b"", "damaged"),
+        (lambda content: gzip.compress(b"[]"), "damaged"),
+        (lambda content: gzip.compress(b'{"format_version": 2}'), "newer corefsweep"),
+    ],
+)
+def test_a_damaged_or_newer_study_is_refused(tmp_path, change, message):
+    path = study(ONE, {("a", "ment-ent"): 0.1}).save(tmp_path)
+    path.write_bytes(change(path.read_bytes()))
+    with pytest.raises(EvidenceError, match=message):
+        read_study(path)
+
+
+def test_other_models_and_methods_are_not_pooled():
+    first = study(ONE, {("a", "ment-ent"): 0.1})
+    model = study(ONE, {("a", "random"): 0.9}, model=MODEL.model_copy(update={"hash": "other"}))
+    method = study(ONE, {("a", "joint-ent"): 0.9}, method={"version": 1, "annotator_error": 0.1})
+    for wanted, strategy in ((MODEL.hash, "ment-ent"), ("other", "random")):
+        assert set(Evidence([first, model, method], wanted).table["strategy"]) == {strategy}
+    with pytest.raises(EvidenceError, match="no evidence for the model"):
+        Evidence([first], "unheard-of")
+
+
+def test_a_repeated_cell_counts_once_and_other_data_is_kept_apart():
+    long = study(ONE, {("a", "ment-ent"): 0.2}, budget=200)
+    short = study(ONE, {("a", "ment-ent"): 0.1})
+    changed = study({"a": domain("a", data="new")}, {("a", "ment-ent"): 0.3}, name="mine")
+    evidence = Evidence([long, short, changed], MODEL.hash)
+    assert list(evidence.domains) == ["a", "a@mine"]
+    assert evidence.table.groupby("domain").size().tolist() == [5 * 5, 5 * 3]
+
+
+def test_gains_are_read_between_cycles_and_never_past_the_end():
+    curves = Evidence(
+        [study(ONE, {("a", "ment-ent"): 0.1, ("a", "whole-doc"): 0.1})], MODEL.hash
+    ).curves
+    assert curves.at(Budget(75)).gain[0, :, 0] == pytest.approx([0.075, 0.075])
+    assert curves.at(Budget(75), singletons=False).gain[0, 0, 0] == pytest.approx(0.0375)
+    # A queried span takes 30 + 10 * 0.6 s, and a marked one 12 + 6 s.
+    costs = AnnotationCosts(span_seconds=30, word_seconds=0.6, mention_seconds=12)
+    by_hours = curves.at(Budget(0.8, "hours", costs))
+    assert by_hours.gain[0, :, 0] == pytest.approx([0.08, 0.1])
+    assert by_hours.hours[0, :, 0] == pytest.approx([0.8, 0.5])
+    assert by_hours.reached.tolist() == [[True, False]]
+    assert not curves.at(Budget(101)).reached.any()
+
+
+def test_the_shipped_evidence_is_the_whole_grid_of_the_shipped_model():
+    from coref.models.store import read_model
+
+    shipped = {(found := read_study(path)).sweep: found for path in study_files(SHIPPED)}
+    main = shipped["strategies"]
+    assert main.model.hash == read_model().fingerprint
+    cells = main.trial_table().query("cycle == 0").groupby(["domain", "strategy", "m"]).size()
+    assert (len(cells), set(cells)) == (13 * 8 * 3, {5})
+    assert np.isfinite(main.trial_table()["f1"]).all()
+    for each in shipped.values():
+        assert "/" not in json.dumps(each.spec)
+
+
+def test_a_shipped_trial_is_what_the_code_computes_today(mirror):
+    """Rounding differs between processors, and one changed pick changes the later ones."""
+    from coref.active.simulation import Simulation
+    from coref.corpora import load_corpus
+    from coref.models.store import read_model
+    from coref.settings import TrialSettings
+
+    simulation = Simulation(read_model().load(), load_corpus("gum-letter").split(0))
+    scores = [record.evaluation.scores["f1"] for record in simulation.run(TrialSettings())]
+    table = read_study(SHIPPED / "strategies.json.gz").trial_table()
+    stored = table.query("domain == 'gum-letter' & strategy == 'ment-ent' & m == '5' & seed == 0")
+    assert scores[0] == pytest.approx(stored["f1"].iloc[0], abs=0.01)
+    assert np.mean(scores[1:]) == pytest.approx(stored["f1"].iloc[1:].mean(), abs=0.02)
