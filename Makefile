@@ -19,7 +19,7 @@ install: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml infra/constraints.txt
 	test -x $(VENV)/bin/python || $(PYTHON) -m venv $(VENV)
-	$(VENV)/bin/python -m pip install --quiet --constraint infra/constraints.txt --editable '.[dev]'
+	$(VENV)/bin/python -m pip install --quiet --no-compile --constraint infra/constraints.txt --editable '.[dev]'
 	touch $@
 
 # Pins whatever is installed. Local tags such as +cpu are dropped, so that any build of torch fits.

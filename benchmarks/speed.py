@@ -11,6 +11,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain, cycle, islice
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import torch
@@ -22,6 +23,8 @@ from coref.active.simulation import Simulation
 from coref.active.strategies import STRATEGIES
 from coref.corpora import Split, load_corpus
 from coref.document import Text
+from coref.models import compiled
+from coref.models.linker import NEW
 from coref.models.model import Model
 from coref.models.store import read_model
 from coref.settings import TrialSettings
@@ -40,8 +43,8 @@ def seconds(work: Callable[[], object], repeats: int = 1) -> float:
     return min(times)
 
 
-def operations(work: Callable[[], object]) -> int:
-    """Floating-point operations in matrix products."""
+def operations(work: Callable[[], object], most_entities: int) -> int:
+    """Floating-point operations in matrix products, in torch and in the compiled loops."""
     total = 0
 
     class Counter(TorchFunctionMode):
@@ -53,7 +56,26 @@ def operations(work: Callable[[], object]) -> int:
                 total += 2 * result.numel() * left.shape[-1]
             return result
 
-    with Counter():
+    def count_pairs(weights: compiled.Weights, antecedents: np.ndarray, ranks: np.ndarray) -> None:
+        nonlocal total
+        entities = np.concatenate([[0], np.cumsum(antecedents == NEW)])
+        total += 2 * weights.pair.size * int(entities.clip(max=most_entities)[ranks].sum())
+
+    link, entropies = compiled.link, compiled.cluster_entropies
+
+    def counted_link(weights, *others):
+        antecedents = link(weights, *others)
+        count_pairs(weights, antecedents, np.arange(len(antecedents)))
+        return antecedents
+
+    def counted_entropies(weights, held, asked, alone, gates, antecedents):
+        count_pairs(weights, antecedents, asked.rank)
+        return entropies(weights, held, asked, alone, gates, antecedents)
+
+    with (
+        Counter(),
+        patch.multiple(compiled, link=counted_link, cluster_entropies=counted_entropies),
+    ):
         work()
     return total
 
@@ -64,7 +86,7 @@ def rates(model: Model, split: Split) -> None:
     matrix = torch.randn(1024, 1024)
     peak = 2 * 1024**3 / seconds(lambda: matrix @ matrix, repeats=20)
     learner = Learner(model, texts)
-    learner.score(model, NO_LABELS)
+    learner.score(model, NO_LABELS).entropies(0, np.arange(1))  # Loads the compiled loops.
     # A span scorer that is not the source's is not served from the cache of shortlists.
     uncached = read_model().load()
 
@@ -99,7 +121,7 @@ def rates(model: Model, split: Split) -> None:
             if name == "joint-ent, every span" and scorer is uncached:
                 continue
             taken = seconds(partial(task, scorer))
-            share = operations(partial(task, scorer)) / taken / peak
+            share = operations(partial(task, scorer), model.settings.max_entities) / taken / peak
             rate = words / taken
             figures = f"{rate:,.0f} | {slow:.0f} | {rate / slow:,.0f} | {share:.0%}"
             print(f"| {name} | {cached} | {figures} |")
