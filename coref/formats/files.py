@@ -30,7 +30,11 @@ def read_path(path: str | os.PathLike[str], predicted: bool = False) -> dict[Pat
     root, repairs = Path(os.path.expanduser(path)), Repairs()  # noqa: PTH111 (never raises)
     if os.path.isdir(root):  # noqa: PTH112 (never raises)
         files = list_files(root, repairs)
-        found = {file: _read_if_corpus(Source(file, repairs, predicted)) for file in files}
+        read = {file: _read_if_corpus(Source(file, repairs, predicted)) for file in files}
+        found = {file: documents for file, documents in read.items() if documents is not None}
+        # A folder with no corpus at all may be raw text, which the caller goes on to read.
+        for file in (file for file in files if found and file not in found):
+            repairs.add("files skipped, as they hold no corpus", str(file))
     else:
         found = {root: list(read_any(read_text(root), Source(root, repairs, predicted)))}
     found = _finish(found, root, repairs)
@@ -54,7 +58,7 @@ def stem(path: Path) -> str:
     return name.encode(errors="replace").decode()
 
 
-def _read_if_corpus(source: Source) -> list[Document]:
+def _read_if_corpus(source: Source) -> list[Document] | None:
     """A stranger in a folder is skipped, but a damaged corpus file is an error."""
     text = None
     try:
@@ -67,8 +71,7 @@ def _read_if_corpus(source: Source) -> list[Document]:
         recognised = text is not None and not isinstance(error, UnknownFormatError)
         if recognised or (_CORPUS_EXTENSION.search(source.path.name) and not blank):
             raise
-    source.repairs.add("files skipped, as they hold no corpus", str(source.path))
-    return []
+    return None
 
 
 def _finish(

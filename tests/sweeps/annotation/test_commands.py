@@ -109,7 +109,7 @@ def test_a_project_is_neither_changed_nor_written_over_by_mistake(start, notes, 
 
 def test_the_settings_are_the_recommender_s_by_default(notes, run, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    run("annotate", notes, "--no-page")
+    assert "warning" not in run("annotate", notes, "--no-page").err
     settings = Project(tmp_path / "my notes-labels").card.settings
     advice = recommend(
         [path.read_text() for path in sorted(notes.iterdir())], without=["whole-doc"]
