@@ -2,19 +2,27 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from pydantic import ValidationError
 
-from analysis.names import UNCONSTRAINED
+from analysis.names import UNCONSTRAINED, listed
 from analysis.recommender.caveats import Case, doubts_about_budget, doubts_about_text
-from analysis.recommender.constraints import allowed_settings
+from analysis.recommender.constraints import allowed_settings, fits_a_cycle
 from analysis.recommender.evidence import Evidence, all_studies
-from analysis.recommender.forecasts import Forecast, from_other_domains, from_own_trials, mean_gain
+from analysis.recommender.forecasts import (
+    Forecast,
+    at_own_level,
+    from_other_domains,
+    from_own_trials,
+    mean_gain,
+)
 from analysis.recommender.messages import Advice, Alternative, CurvePoint, Neighbour, Question
 from analysis.recommender.outcomes import Outcomes
 from analysis.recommender.pilot import plan_pilot
@@ -28,6 +36,8 @@ from coref.models.store import read_model
 
 if TYPE_CHECKING:
     from coref.models.model import Model
+
+logger = logging.getLogger(__name__)
 
 ALTERNATIVES = 8
 NEIGHBOURS = 3
@@ -67,6 +77,8 @@ class Adviser:
     def __init__(self, model: str | Path = "default") -> None:
         self._saved = read_model(model)
         self.evidence = Evidence(all_studies(), self._saved.fingerprint)
+        if own := self.evidence.left_out:
+            logger.warning("not pooled, being of another model or method: %s", listed(own))
 
     @cached_property
     def _model(self) -> Model:
@@ -91,13 +103,21 @@ class Adviser:
         outcomes = evidence.curves.at(budget, question.singletons)
         allowed = allowed_settings(outcomes, question)
         subject = Subject(profile, question.singletons, question.entities)
-        doubts = doubts_about_budget(outcomes, allowed, budget)
-        if name and not doubts and outcomes.reached[names.index(name), allowed].any():
-            own, forecast = name, from_own_trials(outcomes, names.index(name), allowed)
+        own = None
+        if name and fits_a_cycle(outcomes)[allowed].any():
+            own = self._best_swept(name, outcomes.reached[:, allowed].any(1))
+        if own:
+            name, doubts, forecast = own, [], from_own_trials(outcomes, names.index(own), allowed)
         else:
-            doubts += [] if name else doubts_about_text(profile, evidence)
-            own = None
+            outcomes = outcomes.comparable
+            doubts = doubts_about_budget(outcomes, allowed, budget)
+            if name:
+                doubts = doubts or [f"the trials on {name} do not cover this budget"]
+            else:
+                doubts += doubts_about_text(profile, evidence)
             forecast = from_other_domains(outcomes, domains, None if doubts else subject, allowed)
+            if name:
+                forecast = at_own_level(forecast, outcomes, names.index(name))
 
         gaps = dict(zip(names, distances(subject, domains).tolist(), strict=True))
         nearest = sorted(names, key=lambda known: (known != name, gaps[known]))
@@ -124,7 +144,7 @@ class Adviser:
                 for known in nearest[:NEIGHBOURS]
             ],
             untested=untested,
-            curve=list(self._curve(question, forecast)),
+            curve=list(self._curve(question, forecast, outcomes)),
             rollback=rollback,
             model=evidence.model,
             profile={"documents": profile.documents, "words": profile.words, **profile.features},
@@ -133,16 +153,24 @@ class Adviser:
             ),
         )
 
-    def _curve(self, question: Question, forecast: Forecast) -> Iterator[CurvePoint]:
+    def _best_swept(self, name: str, reached: np.ndarray) -> str | None:
+        """The domain itself if it reached the budget, or else another sweep of the same texts."""
+        domains = self.evidence.domains
+        fitting = [n for n in compress(domains, reached) if domains[n].texts == domains[name].texts]
+        return name if name in fitting else next(reversed(fitting), None)
+
+    def _curve(
+        self, question: Question, forecast: Forecast, final: Outcomes
+    ) -> Iterator[CurvePoint]:
         """The interval is the last point's, in proportion to the gain so far."""
         budget, best = question.budget, forecast.best
-        final = self.evidence.curves.at(budget, question.singletons)
         budget = budget.times(min(1.0, forecast.expected(final.progress, best)))
         end, (low, high) = float(forecast.gains[best]), forecast.interval
         correction = end - mean_gain(final, forecast)
         yield CurvePoint(spans=0, hours=0, gain=0, low=0, high=0)
         for share in np.arange(1, CURVE_POINTS + 1) / CURVE_POINTS:
             outcomes = self.evidence.curves.at(budget.times(share), question.singletons)
+            outcomes = outcomes.only_where(final)
             gain = mean_gain(outcomes, forecast) + share * correction
             scale = max(share, min(abs(gain / end), 1.0) if end else 0.0)
             yield CurvePoint(
@@ -155,11 +183,11 @@ class Adviser:
 
 
 def _alternatives(outcomes: Outcomes, forecast: Forecast) -> list[int]:
-    """The runners-up, and each other strategy's best, so that one strategy cannot fill the list."""
+    """The runners-up, every tie, and each other strategy's best."""
     best_of: dict[str, int] = {}
     for index in forecast.ranking:
         best_of.setdefault(outcomes.settings[index].strategy, index)
-    shown = {*forecast.ranking[:4], *list(best_of.values())[:ALTERNATIVES]}
+    shown = {*forecast.ranking[:4], *forecast.tied, *list(best_of.values())[:ALTERNATIVES]}
     return [index for index in forecast.ranking[1:] if index in shown] or [forecast.best]
 
 

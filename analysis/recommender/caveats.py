@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from analysis.recommender.similarity import oddities
 FEWEST_WORDS = 500
 FEWEST_DOMAINS = 4
 FIRM_SEEDS = 5
+FIRM_STRATEGIES = 3
 
 
 def doubts_about_text(profile: Profile, evidence: Evidence) -> list[str]:
@@ -34,10 +36,9 @@ def doubts_about_text(profile: Profile, evidence: Evidence) -> list[str]:
 
 
 def doubts_about_budget(outcomes: Outcomes, allowed: np.ndarray, budget: Budget) -> list[str]:
-    if not outcomes.reached[:, allowed].any():
-        return [
-            f"a budget of {budget} is beyond the evidence, so the gain is that of the longest run"
-        ]
+    """For advice from other domains. One domain's long run is no evidence about another."""
+    if outcomes.reached[:, allowed].any(1).sum() < min(2, len(outcomes.gain)):
+        return [f"a budget of {budget} is beyond the evidence, whose longest runs give the gain"]
     if not fits_a_cycle(outcomes)[allowed].any():
         return [f"a budget of {budget} is less than the smallest cycle in the evidence"]
     return []
@@ -61,57 +62,72 @@ class Case:
     def confidence(self) -> Confidence:
         if self.doubts or self._seeds == 1:
             return "low"
-        return "high" if self._seeds >= FIRM_SEEDS else "medium"
+        is_firm = self._seeds >= FIRM_SEEDS and len(self._strategies) >= FIRM_STRATEGIES
+        return "high" if is_firm and self._spends_all and not any(self._mismatches()) else "medium"
 
     @property
     def reason(self) -> str:
-        forecast, domains = self.forecast, counted(len(self.evidence.domains), "known domain")
+        forecast = self.forecast
+        domains = counted(len(self.evidence.domains), "known domain")
         if self.doubts:
             return f"This is the best default over {domains}, because {'; and '.join(self.doubts)}."
         ties = counted(len(forecast.tied), "other setting")
         standing = f"tied with {ties}" if forecast.tied else "clear of every other setting"
+        if self.own and len(forecast.ranking) == 1:
+            return f"{self.own} has been swept, but with no other setting that fits."
+        if self._seeds == 1:
+            return f"{self.own} has been swept with one seed, so this may have come first by luck."
         if self.own:
             return (
-                f"{self.own} has been swept, and this came first over "
-                f"{counted(self._seeds, 'seed')}, {standing}. The gain is that of seeds which had "
-                "no say in the choice."
+                f"{self.own} has been swept, and this came first over {self._seeds} seeds, "
+                f"{standing}. The gain is that of seeds which had no say in the choice."
             )
         if forecast.profile_chose:
             return (
                 f"This does best in domains like {self.nearest}, and over all {domains} it is "
                 f"{standing}."
             )
+        role = "only scales the gain" if forecast.profile_scaled else "is not used"
         return (
             f"This does best on average over {domains}, {standing}. Your text is most like "
             f"{self.nearest}, but on held-out corpora the profile chooses no better than the "
-            "average does, so it is not used to choose."
+            f"average does, so it {role}."
         )
 
     def untested(self) -> Iterator[str]:
         """Rollback has its own."""
-        forecast, question, outcomes = self.forecast, self.question, self.outcomes
+        forecast, outcomes = self.forecast, self.outcomes
         names = np.array(list(self.evidence.domains))
-        best, used = outcomes.settings[forecast.best], forecast.weights > 0
-        ran = outcomes.tested[:, forecast.best]
-        if not self.own:
+        best, ran = outcomes.settings[forecast.best], outcomes.tested[:, forecast.best]
+        if self.own:
+            every = dict.fromkeys(setting.strategy for setting in outcomes.settings)
+            if absent := [name for name in every if name not in self._strategies]:
+                yield f"{listed(absent)} did not run on {self.own}."
+        else:
             yield "No trial was run on this text at this budget: the pilot checks the advice."
-            if not ran.all():
+            if ran.mean() < 0.5:
                 yield f"{best} was run only on {listed(names[ran])}."
-        if not outcomes.reached[used, forecast.best].any():
+        if not self._spends_all:
             hours = forecast.expected(outcomes.hours, forecast.best)
             spans = counted(forecast.expected(outcomes.spans, forecast.best), "span")
-            yield f"Its trials ended at {spans} and {hours:.1f} hours; more is unknown."
+            yield f"Its trials ended at {spans} and {hours:.1f} hours; what more buys is unknown."
         if best.strategy == WHOLE_DOCUMENT:
             yield self._about_whole_documents()
-        known = self.evidence.domains[self.nearest]
-        if question.singletons is False and known.singletons:
+        yield from self._mismatches()
+        pool = self.evidence.domains[self.nearest].pool_words
+        if not self.own and self.profile.words > 5 * pool:
+            yield f"{self.nearest} had only {pool:,} words to choose from."
+
+    def _mismatches(self) -> Iterator[str]:
+        """Between the user's guidelines and those of the trials."""
+        question, nearest = self.question, self.evidence.domains[self.nearest]
+        used = compress(self.evidence.domains.values(), self.forecast.weights > 0)
+        if question.singletons is False and any(domain.singletons for domain in used):
             yield "Singletons were left out of the scores, but the trials' labels marked them."
-        if question.singletons and not known.singletons:
+        if question.singletons and not nearest.singletons:
             yield f"{self.nearest} does not mark singletons."
-        if question.entities and known.entities not in (None, question.entities):
-            yield f"{self.nearest} marks {known.entities} types of entity, unlike your guidelines."
-        if not self.own and self.profile.words > 5 * known.pool_words:
-            yield f"{self.nearest} had only {known.pool_words:,} words to choose from."
+        if question.entities and nearest.entities not in (None, question.entities):
+            yield f"{self.nearest} marks {nearest.entities} types of entity, unlike you."
 
     def _about_whole_documents(self) -> str:
         outcomes, forecast = self.outcomes, self.forecast
@@ -128,9 +144,21 @@ class Case:
         )
 
     @property
+    def _spends_all(self) -> bool:
+        progress = np.minimum(self.outcomes.progress, 1)
+        return self.forecast.expected(progress, self.forecast.best) > 0.95
+
+    @property
     def _seeds(self) -> int:
         """0 for a domain that is not answered from its own trials."""
-        if not self.own:
-            return 0
-        domain = list(self.evidence.domains).index(self.own)
-        return len(self.outcomes.sample(domain, self.forecast.best))
+        return len(self.outcomes.sample(self._index, self.forecast.best)) if self.own else 0
+
+    @property
+    def _strategies(self) -> set[str]:
+        """Those that its own trials compared."""
+        ran = compress(self.outcomes.settings, self.outcomes.tested[self._index])
+        return {setting.strategy for setting in ran}
+
+    @property
+    def _index(self) -> int:
+        return list(self.evidence.domains).index(self.nearest)

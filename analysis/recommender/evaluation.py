@@ -26,39 +26,54 @@ HeldOut = Literal["domain", "corpus"]
 HELD_OUT: tuple[HeldOut, ...] = ("domain", "corpus")
 
 RECOMMENDER = "the recommender"
-FIXED = {f"always {name}": Setting(name, 50, "5") for name in ("random", BASELINE, "ment-ent")}
+FIXED = {
+    f"always {name}, m = {m}": Setting(name, 50, m)
+    for name, m in (("random", "5"), (BASELINE, "5"), ("ment-ent", "5"), ("ment-ent", "all"))
+}
 _HINDSIGHT = "best in hindsight, on other seeds"
 
 
 def evaluate(evidence: Evidence, question: Question, held_out: HeldOut) -> pd.DataFrame:
     """A row for each policy: its mean regret with a 95% interval, over the units held out.
 
-    `covered` is the share of domains whose gain lies in the recommender's interval.
+    `lead` is how much less regret the recommender has, with the margin of that paired difference.
+    `covered` is the share of domains whose gain lies in its interval, which is `width` wide.
     """
     domains = list(evidence.domains.values())
     units = np.array(
-        [d.corpus for d in domains] if held_out == "corpus" else list(evidence.domains)
+        [domain.corpus if held_out == "corpus" else domain.texts for domain in domains]
     )
-    outcomes = evidence.curves.at(question.budget)
-    if len(set(units)) < FEWEST_DOMAINS or len(outcomes.seeds) < 2:
-        raise EvidenceError(
-            f"holding out a {held_out} needs at least {FEWEST_DOMAINS} of them, and two seeds"
-        )
+    outcomes = evidence.curves.at(question.budget).comparable
     allowed = allowed_settings(outcomes, question)
+    scored = np.flatnonzero(outcomes.reached[:, allowed].any(1))
+    if len(set(units[scored])) < FEWEST_DOMAINS or len(outcomes.seeds) < 2:
+        raise EvidenceError(
+            f"holding out a {held_out} needs two seeds, and at least {FEWEST_DOMAINS} whose trials "
+            f"reach {question.budget}"
+        )
     rows = pd.DataFrame(
-        record | {"unit": unit, "domain": index}
-        for index, unit in enumerate(units)
-        for record in _trials(outcomes, domains, index, units != unit, allowed)
+        record | {"unit": units[index], "domain": index}
+        for index in scored
+        for record in _trials(outcomes, domains, index, units != units[index], allowed)
     )
     if rows.empty:
         raise EvidenceError("the domains have no setting in common")
     by_domain = rows.groupby(["policy", "unit", "domain"], sort=False).mean()
     records = []
     for policy, own in by_domain.groupby("policy", sort=False):
-        regrets = own["regret"].groupby("unit").mean().to_numpy()
-        estimate = Sample(np.arange(len(regrets)), regrets).estimate
-        interval = {"regret": estimate.mean, "low": estimate.low, "high": estimate.high}
-        records.append({"policy": policy, **interval, "covered": own["covered"].mean()})
+        means = own.groupby("unit").mean()
+        regret, lead = (
+            Sample(np.arange(len(means)), means[name].to_numpy()).estimate
+            for name in ("regret", "lead")
+        )
+        records.append(
+            {
+                "policy": policy,
+                **{"regret": regret.mean, "low": regret.low, "high": regret.high},
+                **{"lead": lead.mean, "lead_margin": lead.margin()},
+                **own[["covered", "width"]].mean(),
+            }
+        )
     return pd.DataFrame(records)
 
 
@@ -87,7 +102,11 @@ def _trials(
             "best in hindsight, on all seeds": np.where(open_, seed_mean(own), -np.inf).argmax(),
         }
         error = advice.gains[choices[RECOMMENDER]] - seed_mean(own)[choices[RECOMMENDER]]
+        interval = {"covered": float(abs(error) <= advice.margin), "width": 2 * advice.margin}
         for policy, choice in choices.items():
-            covered = float(abs(error) <= advice.margin) if policy == RECOMMENDER else np.nan
-            regret = scored[choices[_HINDSIGHT]] - scored[choice]
-            yield {"policy": policy, "regret": regret, "covered": covered}
+            yield {
+                "policy": policy,
+                "regret": scored[choices[_HINDSIGHT]] - scored[choice],
+                "lead": scored[choices[RECOMMENDER]] - scored[choice],
+                **(interval if policy == RECOMMENDER else {}),
+            }

@@ -24,7 +24,7 @@ _CELL = ["domain", "strategy", "k", "m", "seed"]
 
 
 class Evidence:
-    """Pools the studies that have this model, and the method of the first study that does."""
+    """Pools the studies that have this model, and one method: the default, or else the most run."""
 
     def __init__(self, studies: Sequence[Study], model_hash: str) -> None:
         self._studies = studies
@@ -34,7 +34,8 @@ class Evidence:
                 f"there is no evidence for the model {model_hash}; run a sweep with it, and add "
                 "that with `corefsweep evidence add`"
             )
-        self.model, self.method = own[0].model, own[0].method
+        leader = max(own, key=lambda s: (len(s.method) == 1, len(s.trials["f1"]), s.sweep))
+        self.model, self.method = leader.model, leader.method
         self.pooled = [study for study in own if study.method == self.method]
         self.domains: dict[str, KnownDomain] = {}
         tables = []

@@ -1,7 +1,8 @@
-"""The two ways to answer: from a domain's own trials, or from the other domains'."""
+"""The ways to answer: from a domain's own trials, or from the other domains'."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -23,6 +24,7 @@ class Forecast:
     weights: np.ndarray
     """[domains]: how much each one's trials count."""
     profile_chose: bool = False
+    profile_scaled: bool = False
 
     @property
     def best(self) -> int:
@@ -44,7 +46,7 @@ def from_own_trials(outcomes: Outcomes, domain: int, allowed: np.ndarray) -> For
     gains = seed_mean(outcomes.gain[domain]) - (winner.observed - winner.held_out)
     interval = winner.low, winner.high
     if np.isnan(interval).any():  # One seed: the gain may be none, or double.
-        interval = winner.held_out - abs(winner.held_out), winner.held_out + abs(winner.held_out)
+        interval = _around(winner.held_out, abs(winner.held_out))
     order = [settings[index] for index in ranking(samples)]
     tied = {settings[index] for index in winner.contenders}
     return Forecast(order, gains, interval, tied, np.eye(len(outcomes.gain))[domain])
@@ -56,15 +58,32 @@ def from_other_domains(
     predictor = Predictor(domains, outcomes.settings, seed_mean(outcomes.gain), allowed)
     found = predictor.predict(subject)
     best, *others = found.ranking
-    gain = float(found.gains[best])
     return Forecast(
         found.ranking,
         found.gains,
-        (max(gain - found.margin, -1.0), min(gain + found.margin, 1.0)),
+        _around(float(found.gains[best]), found.margin),
         {other for other in others if predictor.is_tied(best, other)},
         found.weights,
         profile_chose=subject is not None and predictor.choice_trust > 0,
+        profile_scaled=subject is not None and predictor.gain_trust > 0,
     )
+
+
+def at_own_level(default: Forecast, outcomes: Outcomes, domain: int) -> Forecast:
+    """The overall default, for a swept domain whose own trials ended before the budget.
+
+    It gains what it did there, plus what going on added in the domains that went on.
+    """
+    ran = [index for index in default.ranking if outcomes.tested[domain, index]]
+    if not ran:
+        return default
+    filled, margins = fill_gaps(seed_mean(outcomes.gain), outcomes.settings)
+    gains = default.gains - default.gains[default.best] + filled[domain, default.best]
+    own = outcomes.sample(domain, ran[0]).estimate
+    unknown = 0.0 if ran[0] == default.best else margins[default.best]
+    margin = math.hypot(own.margin() if own.seeds > 1 else own.mean, unknown)
+    interval = _around(float(gains[default.best]), margin)
+    return replace(default, gains=gains, interval=interval, weights=np.eye(len(filled))[domain])
 
 
 def mean_gain(outcomes: Outcomes, forecast: Forecast) -> float:
@@ -74,3 +93,7 @@ def mean_gain(outcomes: Outcomes, forecast: Forecast) -> float:
     if np.isnan(gains[used, forecast.best]).any():
         gains, _ = fill_gaps(gains, outcomes.settings)
     return float(forecast.weights[used] @ gains[used, forecast.best])
+
+
+def _around(gain: float, margin: float) -> tuple[float, float]:
+    return max(gain - margin, -1.0), min(gain + margin, 1.0)

@@ -56,6 +56,23 @@ class Outcomes:
     cycles: np.ndarray
     progress: np.ndarray
     """The share of the budget that the trial went on for, which may be above 1."""
+    planned: np.ndarray
+    """The spans that the trial was given."""
+
+    @cached_property
+    def comparable(self) -> "Outcomes":
+        """Without trials that ended sooner than is usual for their setting, such as a pilot's."""
+        usual = np.nanmedian(np.fmax.reduce(self.planned, axis=2), axis=0)
+        short = (self.planned < usual[:, None]) & (self.progress < 1)
+        return self._without(short)
+
+    def only_where(self, other: "Outcomes") -> "Outcomes":
+        """Of the trials that another budget's outcomes have."""
+        return self._without(np.isnan(other.gain))
+
+    def _without(self, trials: np.ndarray) -> "Outcomes":
+        arrays = (self.gain, self.spans, self.hours, self.cycles, self.progress, self.planned)
+        return Outcomes(self.settings, self.seeds, *(np.where(trials, np.nan, a) for a in arrays))
 
     @cached_property
     def tested(self) -> np.ndarray:
@@ -107,7 +124,11 @@ class Curves:
         f1 = points["f1_without_singletons" if singletons is False else "f1"]
         extent = points["budget"][:, 0] if in_spans else hours[:, -1] / _NEARLY
         read = (f1 - f1[:, :1], points["spans"], hours, points["cycle"])
-        values = [*((weights * curve).sum(1) for curve in read), extent / budget.amount]
+        values = [
+            *((weights * curve).sum(1) for curve in read),
+            extent / budget.amount,
+            points["budget"][:, 0],
+        ]
         return Outcomes(self.settings, self._seeds, *map(self._spread, values))
 
     def _spread(self, values: np.ndarray) -> np.ndarray:

@@ -17,7 +17,8 @@ _POOL_SHARE = 2 / 3
 _MENTIONS_PER_QUERY = 3
 """The pool holds this many mentions for each one asked about, so that strategies can differ."""
 _FEWEST_DOCUMENTS = 12
-_LONGEST_DOCUMENT = 1000
+_FEWEST_WORDS = 2400
+_SHORTEST_DOCUMENT, _LONGEST_DOCUMENT = 40, 1000
 
 
 def plan_pilot(
@@ -32,12 +33,14 @@ def plan_pilot(
     best, spans = ranked[0], max(1, min(spans, MOST_SPANS))
     leaders = list(dict.fromkeys(setting.strategy for setting in ranked))[:3]
     words = math.ceil(_MENTIONS_PER_QUERY * spans / mentions_per_word / _POOL_SHARE / 100) * 100
-    length = min(profile.words / profile.documents, _LONGEST_DOCUMENT)
+    words = max(words, _FEWEST_WORDS)
+    length = min(max(profile.words / profile.documents, _SHORTEST_DOCUMENT), _LONGEST_DOCUMENT)
     documents = max(_FEWEST_DOCUMENTS, math.ceil(words / length))
     guideline = "" if singletons is None else f"    singletons: {json.dumps(singletons)}\n"
     spec = (
         f"# Label {documents} documents or passages of about {words // documents} words in full,\n"
         "# put them in ./pilot, and run: corefsweep al pilot.yaml\n"
+        "# A pilot can cost more than a small budget. Its labels can also train the final model.\n"
         f"domains:\n  - corpus: ./pilot\n{guideline}"
         f"strategies: {json.dumps(list(dict.fromkeys([*leaders, BASELINE])))}\n"
         f"k: {min(best.k, spans)}\nm: {best.m}\nspans: {spans}\nseeds: {SEEDS}\nceiling: false\n"

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 from scipy.special import stdtrit
@@ -45,29 +46,38 @@ class Predictor:
         gains: np.ndarray,
         allowed: np.ndarray,
     ) -> None:
-        self._domains, self._observed = domains, gains
-        self._allowed = allowed & ~np.isnan(gains).all(0)
-        self._gains, self._gap_variance = fill_gaps(gains, settings)
-        sizes = Counter(domain.corpus for domain in domains)
-        self._prior = np.array([sizes[domain.corpus] ** -0.5 for domain in domains])
+        ran = ~np.isnan(gains)
+        shared = ran.sum(0) > 1
+        # What only one domain ran says nothing of the setting, as that domain may just be easy.
+        if not (shared & allowed).any():
+            shared = ran.any(0)
+        self._used = ran[:, shared].any(1)
+        self._domains = list(compress(domains, self._used))
+        self._observed = gains[self._used]
+        self._shared, self._allowed = shared, shared & allowed
+        self._gains, self._gap_margin = fill_gaps(self._observed, settings)
+        sizes = Counter(domain.corpus for domain in self._domains)
+        self._prior = np.array([sizes[domain.corpus] ** -0.5 for domain in self._domains])
 
     def predict(self, subject: Subject | None) -> Prediction:
         """With no subject, the overall default."""
-        everyone = np.ones(len(self._domains), dtype=bool)
-        means = self._weights(subject, everyone)
+        means = self._weights(subject, np.ones(len(self._domains), dtype=bool))
         scores = _mix(means, self.choice_trust) @ self._gains
-        ranking = self._rank(scores)
-        weights = _mix(means, self.gain_trust)
-        gains = scores - scores[ranking[0]] + weights @ self._gains[:, ranking[0]]
+        ranking = self._rank(scores, self._allowed)
+        # The level is that of the overall best, so that no limit can raise a setting's gain.
+        level = self._rank(means[0] @ self._gains, self._shared)[0]
+        shares, weights = _mix(means, self.gain_trust), np.zeros(len(self._used))
+        weights[self._used] = shares
+        gains = scores - scores[level] + shares @ self._gains[:, level]
         margin = self._margin(ranking[0], self.gain_trust if subject else 0.0)
         return Prediction(ranking, gains, margin, weights)
 
-    def is_tied(self, one: int, other: int) -> bool:
-        """Whether a paired t-test over the domains that ran both cannot tell them apart."""
-        differences = self._observed[:, one] - self._observed[:, other]
+    def is_tied(self, best: int, other: int) -> bool:
+        """Unless a paired t-test, over the domains that ran both, puts `best` ahead."""
+        differences = self._observed[:, best] - self._observed[:, other]
         both = ~np.isnan(differences)
         mean, error, count = weighted_mean(differences[both], self._prior[both])
-        return not abs(mean) > _quantile(count) * error
+        return not mean > _quantile(count) * error
 
     @cached_property
     def choice_trust(self) -> float:
@@ -76,7 +86,7 @@ class Predictor:
 
     @cached_property
     def gain_trust(self) -> float:
-        return self._trust(self._held_out_errors**2)
+        return self._trust(self._held_out_errors(0.0, self._shared) ** 2)
 
     @cached_property
     def _folds(self) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -93,17 +103,19 @@ class Predictor:
     def _held_out_gains(self) -> np.ndarray:
         """[domains, trusts]: what each trust's choice gains."""
         rows = [
-            [own[self._rank(_mix(means, trust) @ self._gains)[0]] for trust in TRUSTS]
+            [
+                own[self._rank(_mix(means, trust) @ self._gains, self._allowed)[0]]
+                for trust in TRUSTS
+            ]
             for own, means in zip(self._gains, self._folds, strict=False)
         ]
         return np.array(rows).reshape(-1, len(TRUSTS))
 
-    @cached_property
-    def _held_out_errors(self) -> np.ndarray:
+    def _held_out_errors(self, choice_trust: float, allowed: np.ndarray) -> np.ndarray:
         """[domains, trusts]: each trust's error on the gain of the choice, luck included."""
         rows = []
         for own, means in zip(self._gains, self._folds, strict=False):
-            choice = self._rank(_mix(means, self.choice_trust) @ self._gains)[0]
+            choice = self._rank(_mix(means, choice_trust) @ self._gains, allowed)[0]
             rows.append([_mix(means, t) @ self._gains[:, choice] - own[choice] for t in TRUSTS])
         return np.array(rows).reshape(-1, len(TRUSTS))
 
@@ -118,11 +130,12 @@ class Predictor:
         )
 
     def _margin(self, setting: int, trust: float) -> float:
-        errors = self._held_out_errors[:, TRUSTS.index(trust)]
+        errors = self._held_out_errors(self.choice_trust, self._allowed)[:, TRUSTS.index(trust)]
         if len(errors) < 3:  # Too few to tell how domains differ: the gain may be none, or double.
             return float(np.abs(self._gains[:, setting]).max())
-        variance = np.average(errors**2, weights=self._prior) + self._gap_variance[setting]
-        return _quantile(weighted_mean(errors, self._prior)[2]) * math.sqrt(variance)
+        spread = math.sqrt(np.average(errors**2, weights=self._prior))
+        margin = _quantile(weighted_mean(errors, self._prior)[2]) * spread
+        return math.hypot(margin, self._gap_margin[setting])
 
     def _weights(self, subject: Subject | None, used: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         overall = self._prior * used
@@ -132,14 +145,14 @@ class Predictor:
             similar[used] /= (distances(subject, known) ** 2 + 0.1) ** 2
         return overall / overall.sum(), similar / similar.sum()
 
-    def _rank(self, scores: np.ndarray) -> list[int]:
+    def _rank(self, scores: np.ndarray, allowed: np.ndarray) -> list[int]:
         """An exact tie goes to the setting that more domains ran."""
         order = np.lexsort((np.isnan(self._observed).sum(0), -scores.round(9)))
-        return order[self._allowed[order]].tolist()
+        return order[allowed[order]].tolist()
 
 
 def fill_gaps(gains: np.ndarray, settings: Sequence[Setting]) -> tuple[np.ndarray, np.ndarray]:
-    """The table with no NaN, and for each setting the variance that its filled entries add.
+    """The table with no NaN, and for each setting the 95% margin of a filled entry.
 
     A setting that few domains ran is measured against the same strategy and m at the k that more
     ran, or else against the domain's level. That difference is shrunk by how uncertain it is.
@@ -148,7 +161,7 @@ def fill_gaps(gains: np.ndarray, settings: Sequence[Setting]) -> tuple[np.ndarra
     for _ in range(_FITTING_ROUNDS):
         level = np.nan_to_num(seed_mean(gains - seed_mean((gains - level[:, None]).T)))
     level += np.nanmean(gains - level[:, None])
-    filled, variance = gains.copy(), np.zeros(len(settings))
+    filled, margin = gains.copy(), np.zeros(len(settings))
     bases: dict[tuple[str, str], int] = {}
     for index in np.argsort(np.isnan(gains).sum(0), kind="stable").tolist():
         base = bases.setdefault((settings[index].strategy, settings[index].m), index)
@@ -156,10 +169,12 @@ def fill_gaps(gains: np.ndarray, settings: Sequence[Setting]) -> tuple[np.ndarra
             reference = level if base == index else filled[:, base]
             differences = (gains[:, index] - reference)[~missing]
             mean, error, count = weighted_mean(differences, np.ones(len(differences)))
-            kept = max(0.0, 1 - (error / mean) ** 2) if count > 1 and mean else 0.5
+            kept = max(0.0, 1 - (error / mean) ** 2) if count > 1 and mean else 0.0
             filled[missing, index] = reference[missing] + kept * mean
-            variance[index] = missing.mean() * (error**2 * (count + 1) if count > 1 else mean**2)
-    return filled, variance
+            margin[index] = (
+                _quantile(count) * error * math.sqrt(count + 1) if count > 1 else abs(mean)
+            )
+    return filled, margin
 
 
 def weighted_mean(values: np.ndarray, weights: np.ndarray) -> tuple[float, float, float]:

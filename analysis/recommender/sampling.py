@@ -17,7 +17,10 @@ _LONGEST_WORD = 40
 def word_count(text: str | Text) -> int:
     """For raw text, an estimate that needs no tokeniser: punctuation adds about a sixth."""
     text = _plain(text)
-    return len(text.split()) * 7 // 6 if isinstance(text, str) else text.sentence_starts[-1]
+    if isinstance(text, Text):
+        return text.sentence_starts[-1]
+    words = text.split()
+    return max(len(words) * 7 // 6, sum(map(len, words)) // 10)  # Some scripts have no spaces.
 
 
 def passages(texts: Sequence[str | Text], count: int) -> Iterator[Text]:

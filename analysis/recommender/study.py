@@ -62,7 +62,7 @@ class Study(Stored):
     spec: dict[str, JsonValue]
     model: SourceModel
     method: dict[str, JsonValue]
-    """How the trials learned. Studies are pooled only if this and the model are equal."""
+    """Its `version`, and the settings that are not the default. Pooled studies agree on it."""
     domains: dict[str, KnownDomain]
     trials: dict[str, list[JsonValue]]
     """`TRIAL_COLUMNS`, each as a list."""

@@ -48,7 +48,8 @@ class Assistant:
         elif size:
             asked = self._learner.ask(model, labels, size, settings, done + 1, progress.skipped())
             size, queries = len(asked), asked.tolist()
-        change = self._change(self.model(progress, done - 1), model) if done else None
+        before = self.model(progress, done - 1) if done else model
+        change = None if before is model else self._change(before, model)
         return Batch(size=size, queries=tuple(queries), budget=settings.spans, change=change)
 
     def mentions(self, progress: Progress, document: int) -> list[Span]:

@@ -47,7 +47,10 @@ class Batch(Record):
     """(document, start, end) in reading order. `whole-doc` has none."""
     budget: int
     change: float | None = None
-    """1 minus the CoNLL F1 between the pool's predicted clusters now and a cycle ago."""
+    """1 minus the CoNLL F1 between the pool's predicted clusters now and a cycle ago.
+
+    None if that cycle taught nothing.
+    """
 
 
 class Replies(Record):

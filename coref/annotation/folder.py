@@ -3,6 +3,7 @@
 import json
 import logging
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Literal
@@ -14,7 +15,10 @@ from coref.annotation.events import ProjectError
 from coref.corpora.unlabelled import load_texts
 from coref.document import Text
 from coref.errors import CorpusError
+from coref.formats.folders import list_files
 from coref.formats.raw import RawText
+from coref.formats.source import Repairs
+from coref.formats.text import read_text
 from coref.models.store import SavedModel
 from coref.settings import TrialSettings
 from coref.storage import atomic_path, digest
@@ -104,13 +108,9 @@ def read_texts(folder: Path, card: Card) -> list[Text]:
     return texts
 
 
-def changed_sources(card: Card, texts: Sequence[Text], labelled: Collection[int]) -> list[str]:
+def changed_sources(source: str, texts: Sequence[Text], labelled: Collection[int]) -> list[str]:
     """The labelled documents that differ from their files now. Other differences get a warning."""
-    try:
-        now = {text.id: _content(text) for text in load_texts(card.source)}
-    except CorpusError as error:
-        logger.warning("the texts cannot be checked for changes: %s", error)
-        return []
+    now = _contents_now(source, texts)
     changed = [n for n, text in enumerate(texts) if now.get(text.id) != _content(text)]
     others = sorted({*now} - {t.id for t in texts}) + [
         texts[n].id for n in changed if n not in labelled
@@ -122,6 +122,19 @@ def changed_sources(card: Card, texts: Sequence[Text], labelled: Collection[int]
             *(len(others), others[0]),
         )
     return [texts[number].id for number in changed if number in labelled]
+
+
+def _contents_now(source: str, texts: Sequence[Text]) -> dict[str, str]:
+    """By id. What cannot be read is left out, and so counts as changed."""
+    root, contents = Path(source), {}
+    with suppress(CorpusError):
+        if not isinstance(texts[0], RawText):
+            return {text.id: _content(text) for text in load_texts(source) if text.words}
+        for file in list_files(root, Repairs()) if root.is_dir() else [root]:
+            name = file.relative_to(root).as_posix() if root.is_dir() else texts[0].id
+            with suppress(CorpusError):
+                contents[name] = read_text(file)
+    return {name: content for name, content in contents.items() if content.strip()}
 
 
 def _content(text: Text) -> str:

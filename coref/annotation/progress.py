@@ -6,7 +6,7 @@ from itertools import islice
 
 from coref.active.records import Label, Passage
 from coref.active.selection import final_span, unread
-from coref.active.strategies import load_strategy
+from coref.active.strategies import STRATEGIES, Strategy
 from coref.annotation.events import AnswerError, Batch, Event, Replies, Reply
 from coref.document import Span, Text, reading_key
 from coref.settings import TrialSettings
@@ -32,7 +32,7 @@ class Progress:
         self, events: Sequence[Event], texts: Sequence[Text], settings: TrialSettings
     ) -> None:
         self.revision, self.settings, self._texts = len(events), settings, texts
-        self.by_passage = load_strategy(settings.strategy).asks_about == "passages"
+        self.by_passage = STRATEGIES.get(settings.strategy, Strategy()).asks_about == "passages"
         self.cycles: list[Cycle] = []
         for event in events:
             if isinstance(event, Replies):
@@ -92,8 +92,11 @@ class Progress:
             queries = (
                 Query(document, (start, end)) for document, start, end in cycle.batch.queries
             )
-            yield from (query for query in queries if (query.document, query.span) not in answered)
-        elif self.left_in_batch:
+            unanswered = (
+                query for query in queries if (query.document, query.span) not in answered
+            )
+            yield from islice(unanswered, self._room)
+        elif self._room:
             begun = {reply.document for reply in cycle.replies}
             waiting = list(unread(self._texts, self.passages(), self.settings.seed))
             yield from (
@@ -106,10 +109,15 @@ class Progress:
 
     @property
     def left_in_batch(self) -> int:
-        if not self.cycles:
-            return 0
+        return self._room if any(self.open_queries()) else 0
+
+    @property
+    def _room(self) -> int:
+        """In the batch, and in a budget that may have been lowered since."""
         cycle = self.cycles[-1]
-        return cycle.batch.size - sum(reply.answer != "end" for reply in cycle.replies)
+        answered = sum(reply.answer != "end" for reply in cycle.replies)
+        labelled = sum(reply.answer not in ("end", "skip") for reply in self.replies)
+        return max(0, min(cycle.batch.size - answered, self.settings.spans - labelled))
 
     def accept(self, reply: Reply) -> None:
         """Add a reply to this copy of the state, if it fits."""
@@ -138,6 +146,9 @@ class Progress:
         self.cycles[-1].replies.append(reply)
 
     def _check_mention(self, reply: Reply) -> None:
+        last = self.cycles[-1].replies[-1:] if self.cycles else []
+        if reply.answer == "end" and any(r.span and r.document == reply.document for r in last):
+            return  # Its last mention may have filled the batch, or been its last word.
         query = next(self.open_queries(), None)
         if query is None:
             raise AnswerError("the batch is complete; get the next one")

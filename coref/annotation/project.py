@@ -23,10 +23,14 @@ class Project:
 
     def __init__(self, folder: Path, device: str = "cpu") -> None:
         self.folder, self._device = folder, device
-        self.card = files.read_card(folder)
         self.texts = files.read_texts(folder, self.card)
         self._journal = Journal(folder / files.JOURNAL)
         self._source = read_model(folder / files.SOURCE_MODEL)
+
+    @property
+    def card(self) -> files.Card:
+        """Read afresh, since another command may have changed the budget."""
+        return files.read_card(self.folder)
 
     @cached_property
     def assistant(self) -> Assistant:
@@ -58,9 +62,10 @@ class Project:
                 self._journal.append(self.assistant.next_batch(progress), progress.revision)
         return progress
 
-    def changed_sources(self) -> list[str]:
+    def changed_sources(self, source: str | None = None) -> list[str]:
+        """`source` is where the texts are now, if they have moved."""
         labelled = {reply.document for reply in self.progress().replies}
-        return files.changed_sources(self.card, self.texts, labelled)
+        return files.changed_sources(source or self.card.source, self.texts, labelled)
 
     def save_model(self, path: Path) -> None:
         """The source model, adapted to every label so far."""

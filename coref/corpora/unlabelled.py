@@ -13,14 +13,16 @@ from coref.formats.text import read_text
 
 
 def load_texts(name_or_path: str) -> list[Text]:
-    """Each raw file is one document, named by its path below the folder."""
+    """Each raw file is one document, named by its path below the folder or by its own name."""
     try:
         return [document.text for document in read_corpus(name_or_path).documents]
     except UnknownFormatError:
         root, repairs = Path(name_or_path).expanduser(), Repairs()
     texts: list[Text] = []
     for file in list_files(root, repairs) if root.is_dir() else [root]:
-        text = _read_raw(Source(file, repairs), file.relative_to(root) if root.is_dir() else file)
+        text = _read_raw(
+            Source(file, repairs), file.relative_to(root if root.is_dir() else root.parent)
+        )
         if text.words:
             texts.append(text)
         else:

@@ -5,7 +5,8 @@ operations. These functions compute what `Linker.evidence` and `clues.pair_clues
 and one document at a time. The tests hold both to the same plain equations.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numba import njit
@@ -15,9 +16,15 @@ _NEW = -1
 _START, _END, _SENTENCE, _TURN = range(4)
 _LOGARITHMS = np.log1p(np.arange(4097, dtype=np.float32)) / 2
 
-_compile = njit(
-    cache=True, nogil=True, fastmath={"reassoc", "contract", "nsz"}, error_model="numpy"
-)
+Function = TypeVar("Function", bound=Callable[..., object])
+
+
+def _compile(function: Function) -> Function:
+    options = {"nogil": True, "fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy"}
+    try:
+        return njit(cache=True, **options)(function)
+    except RuntimeError:  # No folder can be written, so each process compiles for itself.
+        return njit(**options)(function)
 
 
 class Weights(NamedTuple):

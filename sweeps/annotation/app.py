@@ -1,5 +1,6 @@
 """The routes behind the annotator's page."""
 
+import shlex
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import asdict
@@ -27,6 +28,13 @@ MAX_BODY_BYTES = 2**16
 class Change(BaseModel):
     revision: int
     """That of the state which the page was showing."""
+    texts: str | None = None
+    """Likewise. A tab may outlive its server, and meet another project on the same port."""
+
+    def revision_for(self, project: Project) -> int:
+        if self.texts not in (None, project.card.texts):
+            raise StaleError("this server now has another project")
+        return self.revision
 
 
 class Answer(Change):
@@ -58,12 +66,12 @@ def create_app(project: Project) -> FastAPI:
 
     @app.post("/api/answer")
     def answer(body: Answer) -> dict[str, Any]:
-        project.answer([body.reply], body.revision)
+        project.answer([body.reply], body.revision_for(project))
         return state()
 
     @app.post("/api/undo")
     def undo(body: Change) -> dict[str, Any]:
-        project.undo(body.revision)
+        project.undo(body.revision_for(project))
         return state()
 
     @app.get("/api/documents/{number}")
@@ -97,7 +105,8 @@ def _state(project: Project) -> dict[str, Any]:
     return {
         "revision": progress.revision,
         "phase": "asking" if query else "finished" if progress.is_finished else "learning",
-        "project": str(project.folder),
+        "project": shlex.quote(str(project.folder)),
+        "texts": project.card.texts,
         "settings": progress.settings.model_dump(include={"strategy", "k", "m", "spans"}),
         "query": query and asdict(query),
         "marked": [
@@ -109,7 +118,9 @@ def _state(project: Project) -> dict[str, Any]:
         "can_undo": bool(replies),
         "cycle": len(progress.cycles),
         "left_in_batch": progress.left_in_batch,
-        "changes": [cycle.batch.change for cycle in progress.cycles[1:]],
+        "changes": [
+            cycle.batch.change for cycle in progress.cycles if cycle.batch.change is not None
+        ],
         "timing": timing and asdict(timing),
     }
 

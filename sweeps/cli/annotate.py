@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -12,6 +13,7 @@ from cyclopts import Parameter
 from coref.errors import SettingsError
 
 if TYPE_CHECKING:
+    from coref.annotation.folder import Card
     from coref.document import Text
     from coref.settings import TrialSettings
 
@@ -66,7 +68,7 @@ def annotate(
     from analysis.api.serving import address, listen, run
     from coref.annotation import folder as files
     from sweeps.annotation.app import create_app
-    from sweeps.cli.project import opened
+    from sweeps.cli.project import find_own_strategy, opened
 
     given = _given(strategy, k, m, spans, seed)
     path = Path(texts).expanduser()
@@ -75,12 +77,16 @@ def annotate(
     listener = None if no_page else listen("127.0.0.1", port)
     if source and not files.is_project(folder):
         _start(folder, source, model or "default", given)
+        labelling = opened(folder, device)
     else:
-        _resume(folder, source, model, given)
-    labelling = opened(folder, device, refuse_changes=not ignore_changes)
+        card = _resumed(folder, source, model, given)
+        labelling = opened(folder, device, card.source, refuse_changes=not ignore_changes)
+        files.write_card(folder, card)
+        logger.info("resuming %s", folder)
+    find_own_strategy(labelling)
     labelling.advance()
     if listener is None:
-        print(f"corefsweep project batch {folder}")
+        print(f"corefsweep project batch {shlex.quote(str(folder))}")
         return
     labelling.assistant  # noqa: B018 - loaded now, so that the page never waits for it
     print(f"Annotate at {address(listener)}", flush=True)
@@ -91,7 +97,7 @@ def _given(
     strategy: str | None, k: str | None, m: str | None, spans: str | None, seed: int | None
 ) -> dict[str, Any]:
     """The flags that were given, read as `corefsweep al` reads them."""
-    from coref.active.strategies import load_strategy
+    from sweeps.plan import find_strategy
     from sweeps.spec import ActiveSpec
     from sweeps.spec_loading import load_spec
 
@@ -100,7 +106,7 @@ def _given(
     ).spec
     if seed is not None and seed < 0:
         raise SettingsError(f"--seed must be at least 0, not {seed}")
-    load_strategy(spec.strategies[0])
+    find_strategy(spec.strategies[0], [Path.cwd()])
     values = {
         "strategy": (strategy, spec.strategies[0]),
         "k": (k, spec.k[0]),
@@ -152,7 +158,7 @@ def _advised(texts: Sequence[Text], model: str, given: dict[str, Any]) -> TrialS
     return TrialSettings(**{"strategy": advice.strategy, "k": advice.k, "m": m} | given)
 
 
-def _resume(folder: Path, source: str | None, model: str | None, given: dict[str, Any]) -> None:
+def _resumed(folder: Path, source: str | None, model: str | None, given: dict[str, Any]) -> Card:
     from coref.annotation import folder as files
     from coref.models.store import read_model
 
@@ -172,5 +178,4 @@ def _resume(folder: Path, source: str | None, model: str | None, given: dict[str
             f"{folder} is the project of {card.source}; give another with --project"
         )
     changes = {"source": source or card.source, "settings": card.settings.model_copy(update=given)}
-    files.write_card(folder, card.model_copy(update=changes))
-    logger.info("resuming %s", folder)
+    return card.model_copy(update=changes)

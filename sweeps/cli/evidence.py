@@ -77,7 +77,7 @@ def add(
     paths = {flag.partition("=")[0]: flag.partition("=")[2] for flag in domain or ()}
     known = all_studies()
     study = study_of(name, paths, model, entities, known)
-    pooled = Evidence([*known, study], study.model.hash)
+    pooled = Evidence([*(other for other in known if other.sweep != name), study], study.model.hash)
     path = study.save(to or own_folder())
     if pooled.method != study.method:
         logger.warning(
@@ -91,7 +91,9 @@ def add(
             "Give that model to `recommend` or `serve` with --model",
             name,
         )
-    print(f"saved {path}")
+    data = {domain.data for domain in study.domains.values()}
+    names = [each for each, domain in pooled.domains.items() if domain.data in data]
+    print(f"saved {path}" + f", with the domains {', '.join(names)}" * bool(names))
 
 
 @app.command
@@ -149,11 +151,16 @@ def evaluate(
         print(pd.concat(tables, names=["held_out"]).droplevel(1).to_csv(), end="")
         return
     for unit, table in tables.items():
+        header = (f"One {unit} held out, {question.budget}", "regret", "95%", "recommender's lead")
         rows = [
-            (row.policy, f"{100 * row.regret:z.2f}", f"{points(row.low)} to {points(row.high)}")
+            (
+                row.policy,
+                f"{100 * row.regret:z.2f}",
+                f"{points(row.low)} to {points(row.high)}",
+                f"{100 * row.lead:z.2f} ± {100 * row.lead_margin:.2f}",
+            )
             for row in table.itertuples()
         ]
-        print(
-            columns([(f"One {unit} held out, {question.budget}", "regret", "95% interval"), *rows])
-        )
-        print(f"The advice's interval covers {table['covered'].iloc[0]:.0%} of the domains.\n")
+        covered, width = table.loc[0, ["covered", "width"]]
+        print(columns([header, *rows]))
+        print(f"The advice's interval is {points(width)} wide, and covers {covered:.0%}.\n")

@@ -29,7 +29,9 @@ def batch(project: Path, /) -> None:
     """
     from coref.annotation.exchange import batch_lines, json_lines
 
-    lines = json_lines(batch_lines(opened(project, "auto")))
+    labelling = opened(project, "auto")
+    find_own_strategy(labelling)
+    lines = json_lines(batch_lines(labelling))
     sys.stdout.write(lines)
     if not lines:
         logger.info("the budget is spent, or there is nothing left to ask")
@@ -74,14 +76,27 @@ def model(project: Path, /, *, output: Path) -> None:
     print(f"saved {output}")
 
 
-def opened(folder: Path, device: str | None = None, *, refuse_changes: bool = False) -> Project:
+def find_own_strategy(project: Project) -> None:
+    """As in a sweep, `module:name` may lie in the working folder."""
+    from sweeps.plan import find_strategy
+
+    find_strategy(project.card.settings.strategy, [Path.cwd()])
+
+
+def opened(
+    folder: Path,
+    device: str | None = None,
+    source: str | None = None,
+    *,
+    refuse_changes: bool = False,
+) -> Project:
     """`device` is given by commands that run the model."""
     from analysis.names import listed
     from coref.annotation.events import ProjectError
     from coref.annotation.project import Project
 
     project = Project(folder, device or "cpu")
-    if changed := project.changed_sources():
+    if changed := project.changed_sources(source):
         problem = f"{listed(changed, 5)} changed or went missing after being labelled"
         if refuse_changes:
             raise ProjectError(

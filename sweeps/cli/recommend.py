@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import textwrap
 from dataclasses import asdict
 from pathlib import Path
@@ -14,8 +13,6 @@ from sweeps.cli.costs import Costs
 
 if TYPE_CHECKING:
     from analysis import Advice
-
-logger = logging.getLogger(__name__)
 
 
 def recommend(
@@ -58,7 +55,6 @@ def recommend(
     as_json
         Print JSON, as the API does.
     """
-    from analysis.names import listed
     from analysis.recommender.adviser import Adviser, ask
     from coref.corpora.unlabelled import load_texts
 
@@ -66,8 +62,6 @@ def recommend(
     limits = {"spans": spans, "hours": hours, "max_m": max_m, "latency_ms": latency_budget}
     question = ask(without=without, **limits, **guidelines, **asdict(costs.resolved()))
     adviser = Adviser(model)
-    if own := adviser.evidence.left_out:
-        logger.warning("not pooled, being of another model or method: %s", listed(own))
     name, *others = sources
     if not others and name in adviser.evidence.domains and not _is_own_file(name):
         advice = adviser.about_domain(name, question)

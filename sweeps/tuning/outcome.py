@@ -1,6 +1,7 @@
 """The end of a search: its leaders, what it used, and the best settings as a spec."""
 
 import json
+import shlex
 from pathlib import Path
 
 import yaml
@@ -59,9 +60,8 @@ def conclude(tuning: Tuning, output: Path | None, recorder: Recorder) -> str:
         except OSError as error:
             raise SettingsError(f"cannot write {path}: {error.strerror}") from error
     recorder.attach_report(folder)
-    return (
-        f"\nstudy:   {folder / STUDY_FILE}\nnext:    corefsweep al {output or folder / BEST_FILE}"
-    )
+    best = shlex.quote(str(output or folder / BEST_FILE))
+    return f"\nstudy:   {folder / STUDY_FILE}\nnext:    corefsweep al {best}"
 
 
 def _table(tuning: Tuning, runs: list[StoredRun]) -> str:
@@ -97,6 +97,10 @@ def _spec_text(tuning: Tuning, best: StoredRun) -> str:
     notes = [
         f"The best of a search on dev data, where it scored {points(best.curve[-1]['dev_f1'])}."
     ]
+    if ":" in settings.strategy:
+        notes.append(
+            f"Keep it beside the strategy's module, as in {tuning.folders[0]}, or run it there."
+        )
     if tuning.unfixed:
         content["seeds"] = [0]
         notes.append(

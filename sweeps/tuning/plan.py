@@ -32,6 +32,7 @@ class Tuning:
     plan: Plan
     spec: TuneSpec
     base: TrialSettings
+    folders: Sequence[Path]
     dev_documents: int
     dev_mentions: int
     unfixed: Sequence[str]
@@ -71,7 +72,7 @@ def plan_search(spec: TuneSpec, folders: Sequence[Path] = ()) -> Tuning:
             ),
             *(tuple(stages), base, None, code),
         )
-        for number in (AS_GIVEN, *range(spec.trials))
+        for number in (AS_GIVEN, *range(int(min(spec.trials, spec.space.size()))))
     ]
     name = spec.name or f"tune-{params['domain']}"[:200]
     steering = partial(
@@ -80,7 +81,7 @@ def plan_search(spec: TuneSpec, folders: Sequence[Path] = ()) -> Tuning:
     dev = {d for _, stage in stages for d in stage.split.value.evaluation}
     return Tuning(
         Plan(name, spec, cells, [source.model.value.settings.encoder], steering),
-        *(spec, base, len(dev), sum(len(cluster) for d in dev for cluster in d.clusters)),
+        *(spec, base, folders, len(dev), sum(len(cluster) for d in dev for cluster in d.clusters)),
         unfixed=[target.name for target in targets if not target.corpus.parts],
     )
 
@@ -104,6 +105,7 @@ def _base(spec: TuneSpec) -> TrialSettings:
     dimensions = spec.space.dimensions()
     if not dimensions:
         raise SettingsError("`space` is empty; name what to search")
+    which = "space" if "space" in spec.model_fields_set else "the default `space`"
     methods = {*spec.space.method} or {spec.fine_tuning.method}
     fixed = {"strategy": spec.strategies[0], "k": spec.k[0], "m": spec.m[0]}
     base = trial_settings(spec).model_copy(update=fixed)
@@ -114,7 +116,7 @@ def _base(spec: TuneSpec) -> TrialSettings:
             else "adapt" * name.endswith("_freedom")
         )
         if needs and needs not in methods:
-            raise SettingsError(f"space: `{name}` has no effect unless the method is `{needs}`")
+            raise SettingsError(f"{which}: `{name}` has no effect unless the method is `{needs}`")
         for value in (given.low, given.high) if isinstance(given, Range) else given:
             try:
                 settings = _budgeted(spec, with_values(base, {name: value}))

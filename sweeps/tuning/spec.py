@@ -1,5 +1,6 @@
 """What the spec of a search may say. docs/tuning.md describes each key."""
 
+import math
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self, TypeVar
 
@@ -53,6 +54,17 @@ class Space(Settings):
 
     def dimensions(self) -> dict[str, Range | tuple[Any, ...]]:
         return {name: given for name, given in self if given}
+
+    def size(self) -> float:
+        """How many settings there are. Infinite with a range of real numbers."""
+        return math.prod(
+            len(given)
+            if isinstance(given, tuple)
+            else given.high - given.low + 1
+            if name in WHOLE_NUMBERS
+            else math.inf
+            for name, given in self.dimensions().items()
+        )
 
 
 WHOLE_NUMBERS = ("k", "m", "epochs")

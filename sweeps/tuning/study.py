@@ -33,6 +33,7 @@ AS_GIVEN = "as given"
 _RANDOM_START = 8
 _UNSTOPPED = 5
 _FIRST_STOP = 2
+_MOST_DRAWS = 1000
 
 
 class Search:
@@ -52,6 +53,7 @@ class Search:
         self._trials: dict[str, optuna.Trial] = {}
         finished = [run for run in candidates(sweep) if run.params[NUMBER] != AS_GIVEN]
         self._study = _new_study(spec, sweep.name, path, len(sweep.runs))
+        self._draws = optuna.create_study(sampler=optuna.samplers.RandomSampler(spec.sampler_seed))
         for run in finished:
             scores = {rung: point["dev_f1"] for rung, point in enumerate(run.curve, 1)}
             trial = optuna.create_trial(
@@ -70,10 +72,23 @@ class Search:
         run = self._sweep.every_run.get(identity)
         if run:
             self._study.enqueue_trial(json.loads(run.tags[VALUES]))
-        self._trials[identity] = trial = self._study.ask(self._space)
+        self._trials[identity] = trial = self._study.ask(self._space) if run else self._ask_anew()
         for rung, point in enumerate(run.curve if run else (), 1):
             trial.report(point["dev_f1"], rung)
         return self._make(cell, trial.params)
+
+    def _ask_anew(self) -> optuna.Trial:
+        """Scores are repeatable, so values that were tried give way to a random draw."""
+        tried = [trial.params for trial in self._study.get_trials(deepcopy=False)]
+        trial = self._study.ask(self._space)
+        for _ in range(_MOST_DRAWS):
+            if trial.params not in tried:
+                break
+            if (drawn := self._draws.ask(self._space).params) not in tried:
+                self._study.tell(trial, state=TrialState.FAIL)
+                self._study.enqueue_trial(drawn)
+                trial = self._study.ask(self._space)
+        return trial
 
     def should_stop(self, identity: str, step: Step) -> bool:
         if (trial := self._trials.get(identity)) is None:

@@ -82,3 +82,10 @@ def test_a_bad_search_is_refused(planned, text, message):
 @pytest.mark.parametrize("preset", ["demo", "litbank"])
 def test_the_presets_load(preset):
     assert "strategy" in load_spec(TuneSpec, preset, {}, PRESETS / "tune").spec.space.dimensions()
+
+
+def test_a_small_space_is_tried_once(planned):
+    plan = planned("space: {strategy: [ment-ent, random-ment], k: {low: 4, high: 6}}").plan
+    search = plan.steering(StoredSweep("search"))
+    settings = [search.prepare(cell).settings for cell in plan.cells[1:]]
+    assert len(set(settings)) == len(settings) == 6

@@ -8,7 +8,6 @@ let state; // as the server last gave it
 let text; // the open document
 let asked; // the span in question. Under whole-doc it is a proposal, or null after the last.
 let busy = false;
-let poll;
 
 const reader = new Reader(byId("text"), byId("earlier"), {
   onSelect: showSelection,
@@ -43,9 +42,9 @@ async function act(action) {
   if (busy) return;
   busy = true;
   document.body.ariaBusy = "true";
-  byId("problem").hidden = true;
   try {
     await action();
+    byId("problem").hidden = true;
   } catch (error) {
     const isStale = error.status === 409;
     byId("problem").textContent = isStale ? "Not stored: the project had moved on. This is its present question." : error.message;
@@ -57,20 +56,20 @@ async function act(action) {
   }
 }
 
+const seen = () => ({ revision: state.revision, texts: state.texts });
 const refresh = () => act(async () => show(await call("state")));
 
 function answer(verdict, antecedent = null) {
   const span = verdict === "end" ? null : asked;
   const reply = { document: state.query.document, span, answer: verdict, antecedent, seconds: clock.seconds };
-  return act(async () => show(await call("answer", { revision: state.revision, reply })));
+  return act(async () => show(await call("answer", { ...seen(), reply })));
 }
 
 // The page changes only once all that it needs has arrived.
 async function show(next) {
-  clearTimeout(poll);
   const { query } = next;
   if (query) {
-    const key = `${query.document} ${next.cycle}`;
+    const key = `${next.texts} ${query.document} ${next.cycle}`;
     const opened = text?.key === key ? text : { key, ...(await call(`documents/${query.document}`)) };
     await ask(next, opened, query.span ?? nextMention(opened, query.after));
   }
@@ -148,8 +147,6 @@ function showPause() {
     `corefsweep project labels ${project} > labels.jsonl`,
     ...(labelled < settings.spans ? [] : [`corefsweep annotate ${project} --spans ${2 * settings.spans}`]),
   ].join("\n");
-  const again = () => (busy ? (poll = setTimeout(again, POLL_MILLISECONDS)) : refresh());
-  if (phase === "learning") poll = setTimeout(again, POLL_MILLISECONDS);
 }
 
 const actions = {
@@ -159,7 +156,7 @@ const actions = {
   none: () => (state.query.span ? answer("not-mention") : act(() => ask(state, text, nextMention(text, asked)))),
   skip: () => answer("skip"),
   end: () => answer("end"),
-  undo: () => act(async () => show(await call("undo", { revision: state.revision }))),
+  undo: () => act(async () => show(await call("undo", seen()))),
 };
 for (const [id, action] of Object.entries(actions)) byId(id).addEventListener("click", action);
 
@@ -176,7 +173,12 @@ document.addEventListener("keydown", (event) => {
   event.preventDefault();
 });
 // A clicked button would otherwise keep the focus, and Enter or Space would repeat its answer.
-document.addEventListener("click", (event) => event.detail && event.target.closest("button")?.blur());
+document.addEventListener("click", (event) => event.detail && event.target.closest("button")?.blur(), { capture: true });
 document.addEventListener("visibilitychange", () => clock.follow());
+// The second half of a double click would answer the next question.
+for (const type of ["mousedown", "click"]) {
+  document.addEventListener(type, (event) => event.detail > 1 && event.stopPropagation(), { capture: true });
+}
+setInterval(() => (!state || state.phase === "learning") && refresh(), POLL_MILLISECONDS);
 clock.restart();
 refresh();

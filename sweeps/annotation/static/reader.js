@@ -16,10 +16,12 @@ export class Reader {
   constructor(box, earlierButton, { onSelect, onSuggestion }) {
     Object.assign(this, { box, earlierButton, onSelect });
     const wordAt = (event) => (event.target.dataset.word ? Number(event.target.dataset.word) : null);
+    let wasSelected = false;
     box.addEventListener("mousedown", (event) => {
       const word = wordAt(event);
       if (word === null || event.button) return;
       this.#dragging = true;
+      wasSelected = Boolean(this.selection) && this.selection[0] <= word && word <= this.selection[1] && this.selection[0] < this.selection[1];
       this.#select(event.shiftKey && this.selection ? this.#anchor : word, word);
     });
     box.addEventListener("mouseover", (event) => {
@@ -29,8 +31,10 @@ export class Reader {
       const isClick = this.#dragging && this.#anchor === this.#focus && !event.shiftKey;
       this.#dragging = false;
       const hits = this.#marks.suggestions.filter(([start, end]) => start <= this.#focus && this.#focus <= end);
-      // Within nested suggestions a click is ambiguous, so it only selects.
-      if (isClick && hits.length === 1) onSuggestion(hits[0]);
+      // A word of a longer suggestion may be meant by itself, so that waits for Enter.
+      if (!isClick || hits.length !== 1) return;
+      if (hits[0][0] === hits[0][1]) onSuggestion(hits[0]);
+      else if (!wasSelected) this.#select(...hits[0]);
     });
     earlierButton.addEventListener("click", () => this.#reach(this.#first - BEHIND, this.#last));
   }

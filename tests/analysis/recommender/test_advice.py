@@ -5,13 +5,15 @@ import json
 import pytest
 
 from analysis import recommend
-from analysis.recommender.adviser import ask
+from analysis.recommender.adviser import Adviser, ask
 from analysis.recommender.profile import ENCODED_SUBWORDS
+from analysis.recommender.study import own_folder
 from coref.errors import CorefsweepError
 from coref.storage import home
 from sweeps.cli.app import main
 from sweeps.spec import ActiveSpec
 from sweeps.spec_loading import load_spec
+from tests.analysis.recommender.made_up import study
 from tests.analysis.recommender.strange import strange_texts
 
 
@@ -132,3 +134,58 @@ def test_a_swept_corpus_is_recognised_by_its_documents(mirror, tmp_path, capsys)
 def test_bad_questions_are_refused(arguments, message):
     with pytest.raises(CorefsweepError, match=message):
         recommend(**arguments)
+
+
+@pytest.fixture
+def with_own(adviser, tmp_path, monkeypatch):
+    """An adviser that also has a made-up sweep of the domain `mine`."""
+    monkeypatch.setenv("COREFSWEEP_HOME", str(tmp_path))
+
+    def add(gains, **options):
+        like = adviser.evidence.domains["gum-essay"]
+        domains = {
+            "mine": like.model_copy(update=dict.fromkeys(("corpus", "data", "texts"), "mine"))
+        }
+        own = {("mine", strategy): gain for strategy, gain in gains.items()}
+        study(domains, own, noise=0.001, model=adviser.evidence.model, **options).save(own_folder())
+        return Adviser()
+
+    return add
+
+
+@pytest.mark.parametrize(
+    "sweep",
+    [
+        {"gains": {"ment-ent": 0.02, "random-ment": 0.01}, "budget": 50, "m": "all"},
+        {"gains": {"ment-ent": 0.5}, "k": 25, "budget": 300, "seeds": 1},
+        {"gains": {"mine:own": 0.5}, "k": 500, "budget": 5000, "seeds": 1},
+    ],
+    ids=["short pilot", "lucky trial", "long trial"],
+)
+def test_one_odd_sweep_does_not_move_the_advice_for_other_text(adviser, with_own, sweep):
+    profile, other = adviser.evidence.domains["gum-whow"].profile, with_own(**sweep)
+    for question in (ask(spans=300), ask(spans=5000)):
+        before, after = (each._advise(profile, None, question) for each in (adviser, other))
+        kept = {"strategy", "k", "m", "expected_gain", "interval", "spans", "confidence"}
+        assert before.model_dump(include=kept) == after.model_dump(include=kept)
+
+
+def test_a_sweep_of_one_strategy_is_no_firm_advice(with_own):
+    advice = with_own({"random": 0.05}).about_domain("mine", ask(spans=100))
+    assert (advice.strategy, advice.confidence) == ("random", "medium")
+    assert "no other setting" in advice.reason and "ment-ent" in advice.untested[0]
+
+
+def test_past_its_own_trials_a_domain_keeps_its_level_with_low_confidence(adviser):
+    for name in ("mudoco", "gicoref"):
+        within, past = (adviser.about_domain(name, ask(spans=spans)) for spans in (300, 1000))
+        assert past.confidence == "low" and name in past.reason
+        assert past.expected_gain == pytest.approx(within.expected_gain, abs=0.06)
+
+
+def test_a_limit_never_raises_the_expected_gain(adviser):
+    for known in adviser.evidence.domains.values():
+        gains = [
+            adviser._advise(known.profile, None, ask(max_m=m)).expected_gain for m in (1, None)
+        ]
+        assert gains[0] <= gains[1]

@@ -50,10 +50,10 @@ def test_siblings_count_for_less_than_strangers():
 def test_a_gap_is_filled_from_the_same_strategy_by_a_shrunk_difference():
     settings = [*TWO, Setting("ment-ent", 10, "5")]
     gains = np.array([[0.1, 0.0, 0.12], [0.2, 0.0, 0.26], [0.3, 0.0, np.nan]])
-    filled, variance = fill_gaps(gains, settings)
+    filled, margin = fill_gaps(gains, settings)
     # The differences are 0.02 and 0.06: a mean of 0.04 with an error of 0.02, of which 3/4 is kept.
     assert filled[:, 2] == pytest.approx([0.12, 0.26, 0.33])
-    assert variance[2] > 0 == variance[0]
+    assert margin == pytest.approx([0, 0, 12.706 * 0.02 * 3**0.5], rel=1e-3)
 
 
 def test_a_swept_domain_s_gain_is_not_flattered_by_picking_the_winner():
@@ -79,8 +79,8 @@ def test_regret_by_hand_and_a_held_out_domain_has_no_say():
     gains = {(name, "ment-ent"): 0.1 for name in "abcde"}
     gains |= {(name, "random-ment"): 0.09 for name in "abcd"} | {("e", "random-ment"): 0.5}
     found = regrets(gains, "domain")
-    assert found["always ment-ent"] == pytest.approx(0.4 / 5)
-    assert found["always random-ment"] == pytest.approx(4 * 0.01 / 5)
+    assert found["always ment-ent, m = 5"] == pytest.approx(0.4 / 5)
+    assert found["always random-ment, m = 5"] == pytest.approx(4 * 0.01 / 5)
     # With e in training it picks random-ment, and without e ment-ent: wrong every time.
     assert found[RECOMMENDER] == found["best on average"] == pytest.approx((4 * 0.01 + 0.4) / 5)
 

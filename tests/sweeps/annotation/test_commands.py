@@ -92,6 +92,9 @@ def test_a_changed_source_is_detected(start, notes, run):
     (notes / "new.txt").write_text("More text.")
     assert "new.txt" in run("annotate", project.folder, "--no-page").err
     (notes / first["document"]).write_text("Something else.")
+    (notes / "unreadable.txt").write_bytes(b"PK\x03\x04")
+    assert run("annotate", project.folder, "--no-page", "--spans", "99", code=2)
+    assert project.card.settings.spans == 10
     assert first["document"] in run("annotate", project.folder, "--no-page", code=2).err
     run("annotate", project.folder, "--no-page", "--ignore-changes")
     exported = run("project", "labels", project.folder)
@@ -152,3 +155,30 @@ def test_measured_times_replace_the_default_costs(start, run):
     batch = lines(run("project", "batch", project.folder))
     answer(run, project, [line | {"answer": "first-mention", "seconds": 12} for line in batch])
     assert json.loads(run(*question).out)["hours"] == pytest.approx(300 * 12 / 3600, abs=0.01)
+
+
+def test_a_lowered_budget_closes_the_open_batch(start, run):
+    project = start()
+    run("annotate", project.folder, "--spans", "2", "--no-page")
+    batch = lines(run("project", "batch", project.folder))
+    answer(run, project, [line | {"answer": "first-mention"} for line in batch])
+    assert len(batch) == 2 and project.advance().is_finished
+
+
+def test_a_document_can_be_ended_after_the_mention_that_fills_the_batch(start, run):
+    project = start("--strategy", "whole-doc", "--k", "2")
+    name = lines(run("project", "batch", project.folder))[0]["document"]
+    marks = [{"document": name, "span": [n, n], "answer": "first-mention"} for n in (0, 4)]
+    answer(run, project, [*marks, {"document": name, "answer": "end"}])
+    assert name not in [line["document"] for line in lines(run("project", "batch", project.folder))]
+
+
+def test_a_single_file_can_move(start, notes, run):
+    file = next(notes.iterdir())
+    project = start(texts=file)
+    first = lines(run("project", "batch", project.folder))[0]
+    answer(run, project, [first | {"answer": "skip"}])
+    moved = file.rename(notes.parent / "moved.txt")
+    assert "went missing" in run("annotate", project.folder, "--no-page", code=2).err
+    run("annotate", moved, "--project", project.folder, "--no-page")
+    assert first["document"] == file.name

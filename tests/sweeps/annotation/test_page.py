@@ -49,12 +49,15 @@ def test_labelling_by_keyboard_and_mouse(start, open_page):
         assert last().antecedent == (1, 3)
 
         other = idle(open_page(str(client.base_url)))
-        press(other, "n")
+        other.dblclick("#none", delay=150)
+        idle(other)
         press(page, "f")
         expect(page.get_by_role("alert")).to_contain_text("Not stored")
         assert page.inner_text("#asked") == other.inner_text("#asked")
         page.reload()
-        press(page, "s", "f")
+        press(page, "s")
+        page.route("**/api/state", lambda route: route.abort(), times=1)
+        press(page, "f")
         answers = [reply.answer for reply in project.progress().replies]
         assert answers == ["linked", "linked", "not-mention", "skip", "first-mention"]
         assert page.inner_text("#count") == "4 of 10 labels"
