@@ -40,6 +40,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 ALTERNATIVES = 8
+TIES = 12
 NEIGHBOURS = 3
 CURVE_POINTS = 6
 
@@ -183,11 +184,11 @@ class Adviser:
 
 
 def _alternatives(outcomes: Outcomes, forecast: Forecast) -> list[int]:
-    """The runners-up, every tie, and each other strategy's best."""
+    """The runners-up, the leading ties, and each other strategy's best."""
     best_of: dict[str, int] = {}
     for index in forecast.ranking:
         best_of.setdefault(outcomes.settings[index].strategy, index)
-    shown = {*forecast.ranking[:4], *forecast.tied, *list(best_of.values())[:ALTERNATIVES]}
+    shown = {*forecast.ranking[:4], *(forecast.tied & {*forecast.ranking[:TIES]}), *list(best_of.values())[:ALTERNATIVES]}
     return [index for index in forecast.ranking[1:] if index in shown] or [forecast.best]
 
 

@@ -147,8 +147,17 @@ def with_own(adviser, tmp_path, monkeypatch):
             "mine": like.model_copy(update=dict.fromkeys(("corpus", "data", "texts"), "mine"))
         }
         own = {("mine", strategy): gain for strategy, gain in gains.items()}
-        study(domains, own, noise=0.001, model=adviser.evidence.model, **options).save(own_folder())
-        return Adviser()
+        study(
+            domains,
+            own,
+            noise=0.001,
+            model=adviser.evidence.model,
+            method=adviser.evidence.method,
+            **options,
+        ).save(own_folder())
+        other = Adviser()
+        assert "mine" in other.evidence.domains
+        return other
 
     return add
 
