@@ -58,7 +58,7 @@ class Text:
 
 @dataclass(frozen=True)
 class Document(Text):
-    """A text and its clusters. Clusters and their spans are kept in reading order.
+    """A text and its clusters. Clusters and their spans are kept sorted.
 
     >>> document = Document("d", [["Ann", "said", "she", "left"]], clusters=[[(2, 2), (0, 0)]])
     >>> document.clusters

@@ -34,6 +34,12 @@ class Stage:
     def needs(self) -> tuple[Shared[object], ...]:
         return (*self.source.needs, self.split)
 
+    def fetch_split(self, workspace: Workspace) -> Split:
+        split = workspace.fetch(self.split)
+        if self.private:
+            workspace.protect(d.text for d in (*split.pool, *split.dev, *split.evaluation))
+        return split
+
     def simulation(self, workspace: Workspace) -> Generator[Note, None, Simulation]:
         key = (self.source.model.key, self.split.key)
         if kept := workspace.recall(key):
@@ -41,9 +47,7 @@ class Stage:
         yield Note("loading the model")
         from coref.active.simulation import Simulation
 
-        split = workspace.fetch(self.split)
-        if self.private:
-            workspace.protect(d.text for d in (*split.pool, *split.dev, *split.evaluation))
+        split = self.fetch_split(workspace)
         yield from self.source.prepare(workspace)
         model = self.source.fetch(workspace)
         texts = [document.text for document in (*split.pool, *split.evaluation)]

@@ -12,7 +12,6 @@ from ray_jobs.cells import Description, Note, Shared, Step
 from ray_jobs.workspace import Workspace
 
 if TYPE_CHECKING:
-    from coref.corpora import Split
     from coref.models.model import Model
 
 MODEL = "model"
@@ -33,12 +32,6 @@ class _StagedCell:
     def needs(self) -> tuple[Shared[object], ...]:
         return self.stage.needs
 
-    def _split(self, workspace: Workspace) -> Split:
-        split = workspace.fetch(self.stage.split)
-        if self.stage.private:
-            workspace.protect(d.text for d in (*split.pool, *split.dev, *split.evaluation))
-        return split
-
     def _source_model(self, workspace: Workspace, mask: Mask) -> Generator[Note, None, Model]:
         source = self.stage.source
         if kept := workspace.recall((source.model.key, mask)):
@@ -56,7 +49,7 @@ class ModelCell(_StagedCell):
         self, workspace: Workspace, history: Sequence[Step], parent: Sequence[Step]
     ) -> Iterator[Step | Note]:
         if not history:
-            self._split(workspace)
+            self.stage.fetch_split(workspace)
             yield from self.stage.source.prepare(workspace)
             yield Step(metrics={})
 
@@ -75,7 +68,7 @@ class OnlineCell(_StagedCell):
         from coref.online.edits import edit_examples
         from coref.online.evaluation import evaluate
 
-        split = self._split(workspace)
+        split = self.stage.fetch_split(workspace)
         model = yield from self._model(workspace, parent)
         yield Note("")
         accuracy = evaluate(model, split.evaluation, split.singletons, self.settings)
@@ -111,7 +104,8 @@ class LatencyCell(_StagedCell):
             return
         from coref.online.latency import measure_latency
 
-        texts = [document.text for document in self._split(workspace).evaluation]
+        texts = [document.text for document in self.stage.fetch_split(workspace).evaluation]
         model = yield from self._source_model(workspace, self.settings.mask)
         yield Note("timing")
-        yield Step(metrics=measure_latency(model, texts, self.settings, self.prefixes))
+        metrics = measure_latency(model, texts, self.settings, self.prefixes)
+        yield Step(metrics=metrics, checkpoint={"device": workspace.device})

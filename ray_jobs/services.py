@@ -99,7 +99,7 @@ def serve(services: Sequence[Service]) -> None:
     signal.signal(signal.SIGINT, signal.default_int_handler)
     with suppress(KeyboardInterrupt), running(services) as processes:
         for service in services:
-            print(f"{service.name + ':':8}{service.url}", flush=True)
+            print(f"{service.name + ':':13}{service.url}", flush=True)
         logger.info("ready; Ctrl-C stops")
         while True:
             time.sleep(1)

@@ -43,7 +43,7 @@ def latency_cell(
 ) -> LatencyCell:
     """One for all seeds, trials and training masks, which change no weight's shape."""
     split = target.corpus.split(0, spec.evaluate_on, pool_documents=1)
-    timed = short_hash(spec.timed_documents, spec.timed_prefixes)
+    timed = short_hash(spec.timed_documents, spec.timed_prefixes, spec.device, spec.cpus_per_trial)
     description = Description(
         kind=LATENCY,
         name=f"{target.name} latency {_label(source, settings)} {settings.mask}",

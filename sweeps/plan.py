@@ -41,6 +41,8 @@ class Plan:
 def plan_active(spec: ActiveSpec, folders: Sequence[Path] = ()) -> Plan:
     """Trials are grouped by split, which actors keep. Ceilings are slow, so they start last."""
     _check_size(spec)
+    if spec.fine_tuning.method != "gradient" and spec.fine_tuning.training != TrainingSettings():
+        raise SettingsError("`fine_tuning.training` has no effect without `method: gradient`")
     code = {strategy: find_strategy(strategy, folders) for strategy in spec.strategies}
     source = active_source(spec)
     targets = [each.of_model(source, spec.model, "the source model") for each in load_targets(spec)]

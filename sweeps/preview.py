@@ -8,8 +8,8 @@ from ray_jobs.progress import Progress
 from ray_jobs.timings import Timings, duration
 from ray_jobs.tracking.reader import StoredRun, StoredSweep, find_sweep, recent_runs
 from ray_jobs.tracking.recorder import describe_changes
+from sweeps.columns import columns
 from sweeps.plan import Plan
-from sweeps.standings import columns
 
 logger = logging.getLogger(__name__)
 

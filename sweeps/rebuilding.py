@@ -6,6 +6,7 @@ from pathlib import Path
 from coref.errors import SettingsError
 from coref.models.store import Origin, save_model
 from coref.settings import TrialSettings
+from coref.threads import use_one_thread
 from ray_jobs.active_cells import TRIAL, cycle_records
 from ray_jobs.tracking.reader import StoredRun, read_steps, read_sweep
 from ray_jobs.tracking.store import open_store
@@ -34,11 +35,9 @@ def rebuild_cell(
     data, split = split_of(run, corpus)
     trained_on = "private" if data.private else data.name
 
-    import torch
-
     from coref.active.simulation import Simulation
 
-    torch.set_num_threads(1)  # As in the sweep, since the thread count changes rounding.
+    use_one_thread()
     rebuilt = Simulation(source.load(device), split).rebuild(settings, records[: cycle + 1])
     origin = Origin(
         trained_on=trained_on, data=split.fingerprint, seed=settings.seed, parent=source.fingerprint

@@ -21,8 +21,17 @@ def _strategy_name(name: str) -> str:
     return name.strip() if ":" in name else keyword(name)
 
 
-def _fine_tuning(word: str) -> Any:
-    return PAPER_FINE_TUNING if keyword(word) == "paper" else {"method": keyword(word)}
+def _fine_tuning(value: Any) -> Any:
+    if isinstance(value, str):
+        return PAPER_FINE_TUNING if keyword(value) == "paper" else {"method": keyword(value)}
+    return _with_keywords(value)
+
+
+def _with_keywords(value: Any) -> Any:
+    """Every word in the settings of training is a built-in name, at any depth."""
+    if isinstance(value, dict):
+        return {key: _with_keywords(inner) for key, inner in value.items()}
+    return keyword(value) if isinstance(value, str) and value.isalpha() else value
 
 
 def _training(value: Any) -> Any:
@@ -33,7 +42,7 @@ def _training(value: Any) -> Any:
         return None
     if isinstance(value, str):
         raise ValueError(f"give true, false or training settings, not {value!r}")
-    return value
+    return _with_keywords(value)
 
 
 Name = Annotated[str, Field(max_length=200), AfterValidator(_printable)]
@@ -57,6 +66,9 @@ class SweepSpec(Resources):
     """What every kind of sweep has."""
 
     name: Name | None = None
+    device: Keyword[Literal["auto", "cpu", "cuda"]] = "auto"
+    cpus_per_trial: Count = 1
+    actors: Limit = None
     domains: Several[Annotated[Domain, shorthand(lambda corpus: {"corpus": corpus})]] = (
         Domain(corpus="sample-quiz"),
         Domain(corpus="sample-dialogue"),
@@ -87,7 +99,7 @@ class ActiveSpec(SweepSpec):
     model_preset: str | None = None
     """Refuse a model that this training preset did not make."""
     document_rule: Keyword[Literal["top-spans", "first-distinct"]] = "top-spans"
-    fine_tuning: Annotated[FineTuning, shorthand(_fine_tuning)] = FineTuning()
+    fine_tuning: Annotated[FineTuning, BeforeValidator(_fine_tuning)] = FineTuning()
     annotator_error: float = Field(0.0, ge=0, le=1)
     ceiling: Training = TrainingSettings()
     train_mask: Keyword[Mask | None] = None

@@ -1,6 +1,7 @@
 """From a file or a preset, and flags, to a validated spec."""
 
 import difflib
+import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,7 +12,10 @@ from typing import Any, Generic, TypeVar, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from coref.corpora import CATALOGUE
 from coref.errors import SettingsError
+from coref.formats.files import stem
+from coref.models.store import SHIPPED
 from sweeps.fields import keyword
 from sweeps.spec import Domain, SweepSpec
 from sweeps.yaml_reading import Location, YamlFile, read_yaml
@@ -24,6 +28,7 @@ PRESETS = Path(__file__).with_name("presets")
 _FLAGS = {"domains": "domain", "strategies": "strategy", "systems": "system", "masks": "mask"}
 _ALIASES = {flag: key for key, flag in _FLAGS.items()}
 _PROBLEMS_SHOWN = 10
+_UNION_TAGS = ("[range]", "[choices]", "constrained-int", "literal['all']")
 
 
 @dataclass(frozen=True)
@@ -42,7 +47,7 @@ def load_spec(
     if source is not None:
         path = _find(source, presets)
         file = read_yaml(path, _ALIASES)
-        spec = _validate(kind, {"name": path.name.split(".")[0] or None} | file.values, path, file)
+        spec = _validate(kind, {"name": stem(path) or None} | file.values, path, file)
         if path.parent != presets:
             folders.insert(0, path.parent.absolute())
             spec = _anchor(spec, folders[0])
@@ -75,17 +80,14 @@ def _anchor(spec: SpecT, folder: Path) -> SpecT:
 
 
 def _beside(folder: Path, name: str) -> str:
-    """A bare word with no such file is left alone, since it may be a catalogue's name."""
-    path = folder / Path(name).expanduser()
-    if not path.exists() and "\\" in name:
+    """A built-in name wins over a path. A bare word with no such file is left for its error."""
+    if name in CATALOGUE or name in SHIPPED:
+        return name
+    path, exists = folder / os.path.expanduser(name), os.path.exists  # noqa: PTH111 (never raises)
+    if not exists(path) and "\\" in name:
         path = folder / name.replace("\\", "/")
-    is_a_path = (
-        Path(str(path).partition("#")[0]).exists()
-        or path.exists()
-        or re.search(r"[./\\]", name)
-        or Path(name).is_file()
-    )
-    return str(path) if is_a_path else name
+    is_a_path = exists(path) or exists(str(path).rpartition("#")[0]) or re.search(r"[./\\]", name)
+    return str(path) if is_a_path or os.path.isfile(name) else name  # noqa: PTH113 (never raises)
 
 
 def _override(spec: SpecT, flags: Mapping[str, Any]) -> SpecT:
@@ -113,7 +115,7 @@ def _flag_domain(flag: str, known: Sequence[Domain]) -> Domain:
 
 
 def _stem(corpus: str) -> str:
-    return Path(corpus).name.split(".")[0]
+    return stem(Path(corpus))
 
 
 def _validate(
@@ -139,8 +141,8 @@ def _validate(
 
 
 def _keys(location: Location) -> list[str]:
-    """Without list positions, and the tags of a union's members, which stand in brackets."""
-    return [part for part in location if isinstance(part, str) and not part.startswith("[")]
+    """Without list positions, and the names that pydantic gives the members of a union."""
+    return [part for part in location if isinstance(part, str) and part not in _UNION_TAGS]
 
 
 def _explain(kind: type[BaseModel], detail: ErrorDetails, key: str) -> str:

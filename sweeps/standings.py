@@ -1,8 +1,8 @@
 """Results as a person reads them in a terminal. Scores are in points."""
 
-from collections.abc import Sequence
-
 import pandas as pd
+
+from sweeps.columns import columns
 
 _SETTING = ["strategy", "k", "m"]
 _ONLINE_FIGURES = {
@@ -15,23 +15,6 @@ _ONLINE_FIGURES = {
     "edits_fixed": "% fixed",
     "edits_broken": "% broken",
 }
-
-
-def columns(rows: Sequence[Sequence[object]], left: int = 1) -> str:
-    """Align the first `left` columns to the left and the rest to the right, and never wrap.
-
-    >>> print(columns([("name", "n"), ("ab", 100)]))
-    name    n
-    ab    100
-    """
-    widths = [max(len(str(value)) for value in column) for column in zip(*rows, strict=True)]
-    return "\n".join(
-        "  ".join(
-            str(value).ljust(width) if index < left else str(value).rjust(width)
-            for index, (value, width) in enumerate(zip(row, widths, strict=True))
-        ).rstrip()
-        for row in rows
-    )
 
 
 def active_standings(table: pd.DataFrame) -> str:

@@ -21,8 +21,10 @@ from analysis.recommender.study import (
     texts_hash,
 )
 from coref.corpora import CATALOGUE
+from coref.formats.files import stem
 from coref.settings import TrialSettings
 from coref.storage import digest
+from coref.threads import use_one_thread
 from ray_jobs.active_cells import TRIAL
 from ray_jobs.tracking.layout import CONDITIONS
 from ray_jobs.tracking.reader import StoredRun, read_sweep
@@ -58,7 +60,10 @@ def study_of(
         raise EvidenceError(f"{name} has no domain {min(unknown)}, only {', '.join(firsts)}")
     spec = launched_spec(sweep)
     launched = {
-        d.get("name") or Path(d["corpus"]).name: d["corpus"] for d in spec.get("domains", ())
+        name: given["corpus"]
+        for given in spec.get("domains", ())
+        for path in [Path(given["corpus"])]
+        for name in ([given["name"]] if given.get("name") else [path.name, stem(path)])
     }
     saved = source_of(runs[0], model, spec.get("model"))
     profiles = {
@@ -68,15 +73,10 @@ def study_of(
         for domain in study.domains.values()
     }
 
-    import torch
-
-    torch.set_num_threads(1)  # The thread count changes rounding.
+    use_one_thread()
     source, domains = saved.load(), {}
     for domain, run in firsts.items():
-        guesses = [
-            path for key, path in launched.items() if key.split(".")[0] == domain.split(".")[0]
-        ]
-        corpus, split = split_of(run, paths.get(domain) or next(iter(guesses), None))
+        corpus, split = split_of(run, paths.get(domain) or launched.get(domain))
         texts = texts_hash(corpus.documents)
         entry = None if corpus.private else CATALOGUE[corpus.name]
         pool_words = sum(len(document.words) for document in split.pool)

@@ -44,8 +44,8 @@ def read_yaml(path: Path, aliases: dict[str, str] | None = None) -> YamlFile:
         builder.check_depth(text)
         documents = [node for node in yaml.compose_all(text, _Loader) if node.tag != _NULL]
     except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line if error.problem_mark else 0
-        tabs = "; indent with spaces, not tabs" if "\t" in text.split("\n")[line:][0] else ""
+        line = min(error.problem_mark.line if error.problem_mark else 0, text.count("\n"))
+        tabs = "; indent with spaces, not tabs" if "\t" in text.split("\n")[line] else ""
         raise SettingsError(f"{path}, line {line + 1}: not YAML: {error.problem}{tabs}") from None
     except yaml.YAMLError as error:
         raise SettingsError(f"{path} is not YAML: {str(error).splitlines()[0]}") from None

@@ -1,7 +1,14 @@
+import json
 import re
+import shlex
 from pathlib import Path
 
 import pytest
+
+from coref.corpora import load_corpus
+from sweeps.cli.app import app, main
+from sweeps.spec_loading import load_spec
+from sweeps.tuning.spec import TuneSpec
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -35,3 +42,51 @@ def test_links_lead_somewhere(page):
         if heading:
             titles = re.findall(r"^#+ (.*)", path.read_text().lower(), re.MULTILINE)
             assert heading in [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]
+
+
+def test_the_recommender_page_s_example_runs(capsys):
+    (block,) = python_blocks("recommender.md")
+    exec(block, {})
+    assert capsys.readouterr().out.startswith("ment-ent ")
+
+
+def shell_commands(page):
+    for block in re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL):
+        for line in re.findall(r"^corefsweep ([^>&\n]*)", block, re.MULTILINE):
+            yield shlex.split(line, comments=True)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_command_shown_is_one_that_exists(page):
+    for words in shell_commands(page):
+        command, *_ = app.parse_args(words, exit_on_error=False)
+        assert command.__module__.startswith("sweeps.cli."), words
+
+
+def test_the_commands_for_a_folder_of_notes_run(tmp_path, monkeypatch, capsys):
+    """In the order of the page. Those that serve, or need a sweep, are tested elsewhere."""
+    monkeypatch.chdir(tmp_path)
+    for folder in ("notes", "more-notes"):
+        Path(folder).mkdir()
+        for number, document in enumerate(load_corpus("sample-quiz").documents[:3]):
+            Path(folder, f"{number}.txt").write_text(" ".join(document.words))
+    commands = [
+        c
+        for name in ("annotating", "recommender")
+        for c in shell_commands(ROOT / f"docs/{name}.md")
+    ]
+    priced = [words for words in commands if words[0] == "recommend"]
+    for words in [*(c for c in commands if c[0] in ("annotate", "project", "predict")), *priced]:
+        serves = words[0] == "annotate" and "--no-page" not in words
+        assert main([*words, *["--no-page"] * serves]) == 0, words
+        if words[:2] == ["project", "batch"]:
+            batch = map(json.loads, capsys.readouterr().out.splitlines())
+            answers = (line | {"answer": "first-mention", "seconds": 9} for line in batch)
+            Path("answers.jsonl").write_text("\n".join(map(json.dumps, answers)))
+        capsys.readouterr()
+
+
+def test_the_tuning_page_s_spec_loads(tmp_path):
+    (block,) = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/tuning.md").read_text(), re.DOTALL)
+    (tmp_path / "search.yaml").write_text(block)
+    assert len(load_spec(TuneSpec, str(tmp_path / "search.yaml"), {}).spec.space.dimensions()) == 4

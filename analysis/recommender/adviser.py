@@ -188,7 +188,11 @@ def _alternatives(outcomes: Outcomes, forecast: Forecast) -> list[int]:
     best_of: dict[str, int] = {}
     for index in forecast.ranking:
         best_of.setdefault(outcomes.settings[index].strategy, index)
-    shown = {*forecast.ranking[:4], *(forecast.tied & {*forecast.ranking[:TIES]}), *list(best_of.values())[:ALTERNATIVES]}
+    shown = {
+        *forecast.ranking[:4],
+        *(forecast.tied & {*forecast.ranking[:TIES]}),
+        *list(best_of.values())[:ALTERNATIVES],
+    }
     return [index for index in forecast.ranking[1:] if index in shown] or [forecast.best]
 
 

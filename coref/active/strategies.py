@@ -62,16 +62,6 @@ def cluster_entropy(pool: Pool, random: np.random.Generator) -> np.ndarray:
     return pool.cluster_entropy
 
 
-def conditional_entropy(pool: Pool, random: np.random.Generator) -> np.ndarray:
-    """Equation 8."""
-    return np.multiply(pool.mention_probability, pool.cluster_entropy)
-
-
-def joint_entropy(pool: Pool, random: np.random.Generator) -> np.ndarray:
-    """Equation 9."""
-    return _joint(pool.mention_probability, pool.cluster_entropy)
-
-
 def antecedent_cluster_entropy(pool: Pool, random: np.random.Generator) -> np.ndarray:
     return pool.antecedent_cluster_entropy
 
@@ -81,7 +71,13 @@ def _binary_entropy(probability: np.ndarray) -> np.ndarray:
     return -(outcomes * np.log(np.where(outcomes > 0, outcomes, 1))).sum(0)
 
 
+def _conditional(probability: np.ndarray, entropy: np.ndarray) -> np.ndarray:
+    """Equation 8."""
+    return probability * entropy
+
+
 def _joint(probability: np.ndarray, entropy: np.ndarray) -> np.ndarray:
+    """Equation 9."""
     return _binary_entropy(probability) + probability * entropy
 
 
@@ -94,14 +90,21 @@ class Strategy:
     """The same score from P(X = 1) and H(C | X = 1), where it rises with the latter. It lets most
     spans be ruled out without their cluster entropy."""
 
+    @classmethod
+    def of_formula(cls, formula: Formula) -> "Strategy":
+        def score(pool: Pool, random: np.random.Generator) -> np.ndarray:
+            return formula(pool.mention_probability, pool.cluster_entropy)
+
+        return cls(score, formula=formula)
+
 
 STRATEGIES = {
     "random": Strategy(asks_about="all-spans"),
     "random-ment": Strategy(uniform),
     "ment-ent": Strategy(mention_entropy),
     "clust-ent": Strategy(cluster_entropy),
-    "cond-ent": Strategy(conditional_entropy, formula=np.multiply),
-    "joint-ent": Strategy(joint_entropy, formula=_joint),
+    "cond-ent": Strategy.of_formula(_conditional),
+    "joint-ent": Strategy.of_formula(_joint),
     "li-clust-ent": Strategy(antecedent_cluster_entropy),
     "whole-doc": Strategy(asks_about="passages"),
 }

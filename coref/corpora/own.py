@@ -10,7 +10,9 @@ from coref.corpora.corpus import Corpus
 from coref.corpora.parts import parts_by_name
 from coref.document import Document
 from coref.errors import CorpusError
+from coref.formats.conll import BOUNDARY
 from coref.formats.files import read_path, stem
+from coref.formats.text import read_text
 
 _GENRES = {"conversational": ("bc", "tc"), "text": ("bn", "mz", "nw", "pt", "wb")}
 _SELECTORS = (*_GENRES, "folds")
@@ -66,7 +68,14 @@ def _of_genres(
 
 def _is_qbcoref(found: dict[Path, list[Document]]) -> bool:
     (file, documents), *others = found.items()
-    return not others and len(documents) == _QBCOREF_DOCUMENTS and "conll" in file.name.lower()
+    if (
+        others
+        or len(documents) != _QBCOREF_DOCUMENTS
+        or not BOUNDARY.match(read_text(file).lstrip())
+    ):
+        return False
+    logger.info("%s has the shape of QBCoref, so it is split into five rotating folds", file)
+    return True
 
 
 def _annotates_singletons(documents: list[Document]) -> bool:

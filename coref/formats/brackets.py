@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from coref.document import Cluster, Document, Span
+from coref.document import Cluster, Document, Span, reading_key
 from coref.errors import CorpusError
 from coref.formats.source import Source
 
@@ -48,7 +48,7 @@ def brackets_by_word(document: Document, entities: Iterable[str]) -> list[list[s
         _refuse_crossing(document, cluster)
         mentions += ((span, entity) for span in cluster)
     opening, whole, closing = (defaultdict[int, list[str]](list) for _ in range(3))
-    for (start, end), entity in sorted(mentions, key=lambda mention: _outer_first(mention[0])):
+    for (start, end), entity in sorted(mentions, key=lambda mention: reading_key(mention[0])):
         if start == end:
             whole[start].append(f"({entity})")
         else:
@@ -63,13 +63,9 @@ def brackets_by_word(document: Document, entities: Iterable[str]) -> list[list[s
     ]
 
 
-def _outer_first(span: Span) -> tuple[int, int]:
-    return span[0], -span[1]
-
-
 def _refuse_crossing(document: Document, cluster: Cluster) -> None:
     enclosing: list[Span] = []
-    for span in sorted(cluster, key=_outer_first):
+    for span in sorted(cluster, key=reading_key):
         while enclosing and enclosing[-1][1] <= span[0]:
             enclosing.pop()
         if enclosing and enclosing[-1][1] < span[1]:

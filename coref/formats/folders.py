@@ -9,10 +9,9 @@ from typing import NoReturn
 from coref.errors import CorpusError
 from coref.formats.source import Repairs
 
-_CLUTTER = re.compile(
-    r"\..*|.*~|__MACOSX|thumbs\.db|desktop\.ini|(readme|licen[cs]e|notice|changelog)(\.\w+)?",
-    re.IGNORECASE,
-)
+_CLUTTER = re.compile(r"\..*|.*~|__MACOSX|thumbs\.db|desktop\.ini", re.IGNORECASE)
+# In lower case, `notice.txt` may well be one of the documents.
+_NOTES = re.compile(r"((?i:readme)|LICEN[CS]E|NOTICE|CHANGELOG)(?i:\.md|\.txt|\.rst)?")
 _ONTONOTES_FILE = re.compile(r"(.+)\.v\d+_(gold|auto)(_\w+)?_(conll|skel)(\.gz)?")
 _ONTONOTES_LANGUAGES = {"arabic", "chinese"}
 
@@ -26,7 +25,8 @@ def list_files(folder: Path, repairs: Repairs) -> list[Path]:
             continue
         visited.add(real)
         children[:] = sorted(name for name in children if not _CLUTTER.fullmatch(name))
-        files += [Path(parent, name) for name in sorted(names) if not _CLUTTER.fullmatch(name)]
+        wanted = (n for n in names if not (_CLUTTER.fullmatch(n) or _NOTES.fullmatch(n)))
+        files += [Path(parent, name) for name in sorted(wanted)]
     return _one_version_of_ontonotes(files, folder, repairs)
 
 

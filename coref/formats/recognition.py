@@ -28,9 +28,7 @@ def read_any(text: str, source: Source) -> Iterator[Document]:
     ):
         return read_conllu(text, source)
     lines = (line[0].strip() for line in islice(_LINE.finditer(text), 20))
-    if any(map(BOUNDARY.match, lines)) or _most(
-        [coreference_column(row) is not None for row in first_rows]
-    ):
+    if any(map(BOUNDARY.match, lines)) or _are_columns(first_rows):
         return read_conll(text, source)
     raise _unknown(source, "is empty" if not text.strip() else "is in no known format")
 
@@ -38,6 +36,15 @@ def read_any(text: str, source: Source) -> Iterator[Document]:
 def _rows(text: str) -> Iterator[str]:
     lines = (line[0] for line in _LINE.finditer(text))
     return (line for line in lines if line.strip() and not line.lstrip().startswith("#"))
+
+
+def _are_columns(rows: list[str]) -> bool:
+    """A line of prose can end in a tab, a dash or "(1)" too, so one row is seldom enough."""
+    votes = [coreference_column(row) is not None for row in rows]
+    if len(rows) == 1 and coreference_column(rows[0]):
+        fields = rows[0].split()
+        return len(fields) == 2 or any(map(str.isdecimal, fields[:3]))
+    return sum(votes) > 1 and _most(votes)
 
 
 def _most(votes: list[bool]) -> bool:

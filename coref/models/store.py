@@ -6,6 +6,7 @@ is named, by revision. Nothing here imports torch until a model is loaded or sav
 
 import hashlib
 import json
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -79,7 +80,7 @@ def read_model(name_or_path: str | Path = "default") -> SavedModel:
 
     shipped = Path(__file__).with_name("shipped")
     name = SHIPPED.get(str(name_or_path))
-    path = shipped / name if name else Path(name_or_path).expanduser()
+    path = shipped / name if name else Path(os.path.expanduser(name_or_path))  # noqa: PTH111
     try:
         content = path.read_bytes()
     except OSError as error:

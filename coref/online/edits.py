@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Literal, get_args
 
-from coref.document import Document, Span
+from coref.document import Document, Span, reading_key
 from coref.online.updates import Mention, Revision
 
 Subject = Literal["mention", "link"]
@@ -31,11 +31,10 @@ class Judge:
     def __init__(self, number: int, document: Document, singletons: bool) -> None:
         self._number, self._singletons = number, singletons
         scored = document if singletons else document.without_singletons()
-        # In the model's reading order, the longer of two spans that start together comes first.
         self._first = {
             span: first
             for cluster in scored.clusters
-            for first in [min(cluster, key=lambda span: (span[0], -span[1]))]
+            for first in [min(cluster, key=reading_key)]
             for span in cluster
         }
 

@@ -1,7 +1,6 @@
 """The `corpus` commands."""
 
 import json
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -10,10 +9,10 @@ from cyclopts import App, Parameter
 from coref.corpora import CATALOGUE, Corpus
 from coref.corpora.loading import find_entry, read_corpus
 from coref.corpora.statistics import corpus_statistics
-from coref.errors import CorpusError
 from coref.formats import write_documents
 from coref.formats.writing import Format
-from coref.storage import atomic_path
+from sweeps.cli.outputs import check_output, write_output
+from sweeps.columns import columns
 
 app = App(name="corpus")
 
@@ -28,9 +27,7 @@ def list_corpora() -> None:
         (name, entry.description, _yes(entry.singletons), entry.licence, _yes(entry.is_present()))
         for name, entry in CATALOGUE.items()
     ]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
+    print(columns(rows, left=len(rows[0])))
 
 
 @app.command
@@ -104,18 +101,8 @@ def convert(corpus: str, /, *, to: Format, output: Path | None = None) -> None:
     output
         The file to write, in place of standard output.
     """
-    content = write_documents(read_corpus(corpus).documents, to).encode()
-    if output is None:
-        sys.stdout.buffer.write(content)
-        sys.stdout.buffer.flush()
-        return
-    if output.exists() and not output.is_file():
-        raise CorpusError(f"cannot write {output}: it is not a regular file")
-    try:
-        with atomic_path(output) as temporary:
-            temporary.write_bytes(content)
-    except OSError as error:
-        raise CorpusError(f"cannot write {output}: {error.strerror}") from None
+    check_output(output, corpus)
+    write_output(output, write_documents(read_corpus(corpus).documents, to))
 
 
 def _split_kind(corpus: Corpus) -> str:

@@ -25,7 +25,7 @@ def list_studies() -> None:
     """
     from analysis.names import listed
     from analysis.recommender.evidence import all_studies
-    from sweeps.standings import columns
+    from sweeps.columns import columns
 
     rows = [
         (
@@ -142,7 +142,7 @@ def evaluate(
     from analysis.names import points
     from analysis.recommender import evaluation
     from analysis.recommender.adviser import Adviser, ask
-    from sweeps.standings import columns
+    from sweeps.columns import columns
 
     question = ask(spans=spans, hours=hours, without=without)
     evidence = Adviser(model).evidence

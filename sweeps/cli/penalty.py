@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
+from sweeps.columns import columns
+
 if TYPE_CHECKING:
     from analysis import PenaltyMatrix
 
@@ -84,8 +86,5 @@ def _print(caption: str, matrix: "PenaltyMatrix") -> None:
     from analysis.report.tables import penalty_table
 
     table = penalty_table(caption, matrix)
-    rows = [table.headers, *table.rows]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     print(caption)
-    for name, *values in rows:
-        print(name.ljust(widths[0]), *map(str.rjust, values, widths[1:]), sep="  ")
+    print(columns([table.headers, *table.rows]))

@@ -1,13 +1,12 @@
 """`corefsweep predict`."""
 
-import sys
 from pathlib import Path
-from typing import Literal
 
 from coref.document import Document
-from coref.errors import SettingsError
 from coref.formats import write_documents
-from coref.storage import atomic_path
+from coref.formats.writing import Format
+from coref.threads import use_one_thread
+from sweeps.cli.outputs import check_output, write_output
 
 
 def predict(
@@ -15,7 +14,7 @@ def predict(
     /,
     *,
     model: str = "default",
-    to: Literal["jsonlines", "conll", "conllu"] = "jsonlines",
+    to: Format = "jsonlines",
     output: Path | None = None,
     no_singletons: bool = False,
     device: str = "auto",
@@ -41,12 +40,9 @@ def predict(
     from coref.formats.raw import write_raw_jsonlines
     from coref.models.store import read_model
 
-    if output and (output.is_dir() or output.resolve() == Path(source).resolve()):
-        raise SettingsError(f"--output {output} is a folder or the input; give a new file name")
+    check_output(output, source, model)
     saved, texts = read_model(model), load_texts(source)
-    import torch
-
-    torch.set_num_threads(1)  # The thread count changes rounding, and features are cached.
+    use_one_thread()
     documents = [
         Document(text.id, text.sentences, text.speakers, clusters)
         for text, clusters in zip(texts, saved.load(device).predict(texts), strict=True)
@@ -57,11 +53,4 @@ def predict(
         written = write_raw_jsonlines(documents, texts)
     else:
         written = write_documents(documents, to)
-    if output is None:
-        sys.stdout.write(written)
-        return
-    try:
-        with atomic_path(output) as temporary:
-            temporary.write_text(written, encoding="utf-8")
-    except OSError as error:
-        raise SettingsError(f"cannot write {output}: {error.strerror}") from error
+    write_output(output, written)

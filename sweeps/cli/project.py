@@ -9,6 +9,9 @@ from typing import TYPE_CHECKING
 
 from cyclopts import App
 
+from coref.threads import use_one_thread
+from sweeps.cli.outputs import check_output
+
 if TYPE_CHECKING:
     from coref.annotation.project import Project
 
@@ -70,6 +73,7 @@ def model(project: Path, /, *, output: Path) -> None:
     """
     from coref.errors import SettingsError
 
+    check_output(output)
     if output.resolve().parent == project.resolve():
         raise SettingsError("--output must lie outside the project's folder")
     opened(project, "auto").save_model(output)
@@ -105,7 +109,5 @@ def opened(
             )
         logger.warning("%s; offsets refer to the project's own copy, in texts.jsonl", problem)
     if device:
-        import torch
-
-        torch.set_num_threads(1)  # As in a sweep, since the thread count changes rounding.
+        use_one_thread()
     return project

@@ -79,7 +79,7 @@ def _is_own_file(name: str) -> bool:
 
 def describe(advice: Advice) -> str:
     from analysis.names import counted, points
-    from sweeps.standings import columns
+    from sweeps.columns import columns
 
     def signed(fraction: float) -> str:
         return points(fraction, signed=True)

@@ -9,6 +9,8 @@ from cyclopts import Parameter
 
 from coref.errors import SettingsError
 from coref.settings import Mask, ModelSettings, TrainingSettings
+from coref.threads import use_one_thread
+from sweeps.cli.outputs import check_output
 from sweeps.training_presets import TRAINING_PRESETS, TrainingPreset, with_flags
 
 logger = logging.getLogger(__name__)
@@ -95,8 +97,7 @@ def train(
     device
         `cpu`, `cuda` or `auto`.
     """
-    if output.is_dir():
-        raise SettingsError(f"--output {output} is a folder; give a file name")
+    check_output(output, corpus)
     if recorded != Recorded():
         if not (recorded.sweep and recorded.cell):
             raise SettingsError("rebuilding a cell's model needs both --sweep and --cell")
@@ -133,11 +134,9 @@ def _train(
         split = corpus.split(recipe.seed)
     logger.info("training on %d of %d documents", len(split.pool), len(corpus.documents))
 
-    import torch
-
     from coref.training.supervised import dev_f1, train_on_split, train_source
 
-    torch.set_num_threads(1)  # The thread count changes rounding, and so the model.
+    use_one_thread()
     if parent:
         model = train_on_split(parent.load(device), split, training, recipe.seed, logging.INFO)
     else:

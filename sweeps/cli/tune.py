@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from coref.errors import SettingsError
+from sweeps.cli.outputs import check_output
 
 
 def tune(
@@ -60,8 +60,7 @@ def tune(
     from sweeps.tuning.plan import plan_search
     from sweeps.tuning.spec import TuneSpec
 
-    if output and (output.is_dir() or (spec and output.resolve() == Path(spec).resolve())):
-        raise SettingsError(f"--output {output} is a folder or the spec; give a new file name")
+    check_output(output, spec)
     flags = {"name": name, "domains": domain, "trials": trials, "sampler": sampler}
     budget = {"seeds": seeds, "spans": spans, "hours": hours, "model": model}
     if spec is None and all(value is None for value in (flags | budget).values()):

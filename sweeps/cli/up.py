@@ -25,7 +25,11 @@ def up(*, ray_port: int = 8265, mlflow_port: int = 5000, api_port: int = 8000) -
 
     command = [sys.executable, "-m", "sweeps.cli", "serve", f"--port={api_port}"]
     serve(
-        [ray_head(ray_port), *_mlflow(mlflow_port), Service("Advice", api_port, "/health", command)]
+        [
+            ray_head(ray_port),
+            *_mlflow(mlflow_port),
+            Service("Recommender", api_port, "/health", command),
+        ]
     )
 
 

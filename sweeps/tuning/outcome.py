@@ -8,14 +8,13 @@ import yaml
 
 from analysis.names import counted, listed, points
 from coref.corpora import CATALOGUE
-from coref.errors import SettingsError
-from coref.storage import atomic_path
 from ray_jobs.search_cells import RUNGS
 from ray_jobs.tracking.reader import StoredRun
 from ray_jobs.tracking.recorder import Recorder
+from sweeps.cli.outputs import write_output
+from sweeps.columns import columns
 from sweeps.launch import report_folder
 from sweeps.spec import ActiveSpec
-from sweeps.standings import columns
 from sweeps.tuning.plan import STUDY_FILE, Tuning
 from sweeps.tuning.spec import with_values
 from sweeps.tuning.study import AS_GIVEN, NUMBER, VALUES, candidates
@@ -54,11 +53,7 @@ def conclude(tuning: Tuning, output: Path | None, recorder: Recorder) -> str:
     )
     folder, text = report_folder(tuning.plan.name), _spec_text(tuning, whole[0])
     for path in filter(None, (folder / BEST_FILE, output)):
-        try:
-            with atomic_path(path) as temporary:
-                temporary.write_text(text, encoding="utf-8")
-        except OSError as error:
-            raise SettingsError(f"cannot write {path}: {error.strerror}") from error
+        write_output(path, text)
     recorder.attach_report(folder)
     best = shlex.quote(str(output or folder / BEST_FILE))
     return f"\nstudy:   {folder / STUDY_FILE}\nnext:    corefsweep al {best}"
@@ -78,6 +73,7 @@ def _table(tuning: Tuning, runs: list[StoredRun]) -> str:
 
 def _spec_text(tuning: Tuning, best: StoredRun) -> str:
     spec, settings = tuning.spec, with_values(tuning.base, json.loads(best.tags[VALUES]))
+    unused = None if settings.fine_tuning.method == "gradient" else {"training"}
     kept = ActiveSpec.model_fields.keys() - _SET_AFRESH
     content = {
         "name": f"{tuning.plan.name}-best"[-200:],
@@ -90,7 +86,9 @@ def _spec_text(tuning: Tuning, best: StoredRun) -> str:
         "k": settings.k,
         "m": settings.m or "all",
         "spans": max(1, round(best.curve[-1]["spans"])) if spec.hours else spec.spans,
-        "fine_tuning": settings.fine_tuning.model_dump(mode="json", exclude_defaults=True),
+        "fine_tuning": settings.fine_tuning.model_dump(
+            mode="json", exclude_defaults=True, exclude=unused
+        ),
         **spec.model_dump(mode="json", include=kept, exclude_defaults=True),
         "model": _absolute(spec.model),
     }

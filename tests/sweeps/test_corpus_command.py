@@ -82,3 +82,10 @@ def test_stats_imports_nothing_heavy():
 def test_help_has_an_example(capsys, command):
     assert main([*command.split(), "--help"]) == 0
     assert f"Example: corefsweep {command}" in capsys.readouterr().out
+
+
+def test_convert_does_not_write_over_its_input(tmp_path, capsys):
+    path = tmp_path / "a.conll"
+    path.write_text(content := "Ann NNP (1)\nleft VBD -\n")
+    assert main(["corpus", "convert", str(path), "--to", "conll", "--output", str(path)]) == 2
+    assert path.read_text() == content and "is the input" in capsys.readouterr().err

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from coref.errors import SettingsError
 from coref.settings import PAPER_FINE_TUNING
+from sweeps.cli.app import main
 from sweeps.spec import ActiveSpec
 from sweeps.spec_loading import PRESETS, load_spec
 
@@ -176,3 +177,31 @@ def test_the_manual_has_every_key_and_preset_and_its_examples_load(load):
     examples = re.findall(r"```yaml\n(.*?)```", page, re.DOTALL)
     assert examples
     assert all(load(example).domains for example in examples)
+
+
+def test_a_built_in_name_wins_over_a_folder_and_any_case_will_do(tmp_path):
+    (tmp_path / "litbank").mkdir()
+    path = tmp_path / "study.v2.yaml"
+    path.write_text(
+        "domains: litbank\ndevice: CPU\n"
+        "fine_tuning: {method: Gradient, training: {schedule: Linear}}"
+    )
+    spec = load_spec(ActiveSpec, str(path), {}).spec
+    assert (spec.name, spec.domains[0].corpus, spec.device) == ("study.v2", "litbank", "cpu")
+    assert spec.fine_tuning.method == "gradient"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "k: [10, 20",
+        '"[x": 1',
+        "domains: ~nobody-here/x",
+        "model: ~nobody-here/x",
+        f"domains: {'x' * 300}",
+        "fine_tuning: {training: {encoder_layers: all}}",
+    ],
+)
+def test_a_slip_in_a_spec_exits_2(tmp_path, text):
+    (tmp_path / "spec.yaml").write_text(text)
+    assert main(["al", str(tmp_path / "spec.yaml"), "--dry-run"]) == 2

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from coref.corpora.unlabelled import load_texts
 from coref.formats.raw import tokenise
 
 
@@ -32,3 +33,14 @@ def test_every_character_but_space_is_in_exactly_one_word(source):
     assert [source[start:end] for start, end in text.characters] == list(text.words)
     assert "".join(text.words) == "".join(source.split())
     assert all(text.sentences)
+
+
+@pytest.mark.parametrize(
+    "note", ["Call Ann today\t", "Ann met Bob and she liked him (1)", "Dear Ann -\nAll is well."]
+)
+def test_prose_that_ends_like_a_row_stays_raw_text(tmp_path, note, caplog):
+    (tmp_path / "notice.txt").write_text(note)
+    (tmp_path / "other.txt").write_text("She left.")
+    (tmp_path / "README.md").write_text("About these notes.")
+    assert [text.source for text in load_texts(str(tmp_path))] == [note, "She left."]
+    assert not caplog.records

@@ -1,0 +1,31 @@
+"""The file that a command's --output names."""
+
+import os
+import sys
+from pathlib import Path
+
+from coref.errors import SettingsError
+from coref.storage import atomic_path
+
+
+def check_output(output: Path | None, *inputs: str | Path | None) -> None:
+    """Before the work, so that none is lost, and no input is written over."""
+    if output is None or not os.path.exists(output):  # noqa: PTH110 (never raises)
+        return
+    if not output.is_file():
+        raise SettingsError(f"cannot write {output}: it is a folder, or not a regular file")
+    if os.path.realpath(output) in {os.path.realpath(path) for path in inputs if path}:
+        raise SettingsError(f"--output {output} is the input; give a new file name")
+
+
+def write_output(output: Path | None, text: str) -> None:
+    """With no file, to standard output. It is UTF-8 whatever the locale."""
+    if output is None:
+        sys.stdout.buffer.write(text.encode())
+        sys.stdout.buffer.flush()
+        return
+    try:
+        with atomic_path(output) as temporary:
+            temporary.write_bytes(text.encode())
+    except OSError as error:
+        raise SettingsError(f"cannot write {output}: {error.strerror}") from None
