@@ -106,7 +106,7 @@ class Adviser:
         subject = Subject(profile, question.singletons, question.entities)
         own = None
         if name and fits_a_cycle(outcomes)[allowed].any():
-            own = self._best_swept(name, outcomes.reached[:, allowed].any(1))
+            own = self._best_swept(name, outcomes.reached[:, allowed])
         if own:
             name, doubts, forecast = own, [], from_own_trials(outcomes, names.index(own), allowed)
         else:
@@ -157,7 +157,8 @@ class Adviser:
     def _best_swept(self, name: str, reached: np.ndarray) -> str | None:
         """The domain itself if it reached the budget, or else another sweep of the same texts."""
         domains = self.evidence.domains
-        fitting = [n for n in compress(domains, reached) if domains[n].texts == domains[name].texts]
+        covered = compress(domains, map(any, reached))
+        fitting = [other for other in covered if domains[other].texts == domains[name].texts]
         return name if name in fitting else next(reversed(fitting), None)
 
     def _curve(

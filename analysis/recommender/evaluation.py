@@ -45,7 +45,7 @@ def evaluate(evidence: Evidence, question: Question, held_out: HeldOut) -> pd.Da
     )
     outcomes = evidence.curves.at(question.budget).comparable
     allowed = allowed_settings(outcomes, question)
-    scored = np.flatnonzero(outcomes.reached[:, allowed].any(1))
+    scored = np.flatnonzero(outcomes.reached[:, allowed].any(1)).tolist()
     if len(set(units[scored])) < FEWEST_DOMAINS or len(outcomes.seeds) < 2:
         raise EvidenceError(
             f"holding out a {held_out} needs two seeds, and at least {FEWEST_DOMAINS} whose trials "
