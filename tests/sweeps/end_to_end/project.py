@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -64,7 +65,15 @@ class Process(subprocess.Popen):
     def __init__(self, command, log, **options):
         self.log = log
         with log.with_suffix(".out").open("w") as out, log.open("w") as errors:
-            super().__init__(command, stdout=out, stderr=errors, start_new_session=True, **options)
+            super().__init__(
+                command,
+                stdout=out,
+                stderr=errors,
+                start_new_session=True,
+                # A test run in a shell's background ignores Ctrl-C, and its children would too.
+                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+                **options,
+            )
 
     def output(self):
         return self.log.with_suffix(".out").read_text()
