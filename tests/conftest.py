@@ -12,6 +12,14 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """`make test` has two processes. Each builds its own fixtures, so each takes a whole group."""
+    for item in items:
+        group = "end-to-end" if "end_to_end" in item.path.parts else "others"
+        item.add_marker(pytest.mark.xdist_group(group))
+
+
 @pytest.fixture(scope="session", autouse=True)
 def corefsweep_home(tmp_path_factory):
     """One home for the whole run, so that features are cached once and the user's is untouched."""

@@ -68,7 +68,7 @@ def test_the_commands_for_a_folder_of_notes_run(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     for folder in ("notes", "more-notes"):
         Path(folder).mkdir()
-        for number, document in enumerate(load_corpus("sample-quiz").documents[:3]):
+        for number, document in enumerate(load_corpus("sample-quiz").documents[:8]):
             Path(folder, f"{number}.txt").write_text(" ".join(document.words))
     commands = [
         c
@@ -78,7 +78,7 @@ def test_the_commands_for_a_folder_of_notes_run(tmp_path, monkeypatch, capsys):
     priced = [words for words in commands if words[0] == "recommend"]
     for words in [*(c for c in commands if c[0] in ("annotate", "project", "predict")), *priced]:
         serves = words[0] == "annotate" and "--no-page" not in words
-        assert main([*words, *["--no-page"] * serves]) == 0, words
+        assert main([*words, *["--no-page", "--k", "20"] * serves]) == 0, words
         if words[:2] == ["project", "batch"]:
             batch = map(json.loads, capsys.readouterr().out.splitlines())
             answers = (line | {"answer": "first-mention", "seconds": 9} for line in batch)

@@ -77,7 +77,7 @@ def at_own_level(default: Forecast, outcomes: Outcomes, domain: int) -> Forecast
     ran = [index for index in default.ranking if outcomes.tested[domain, index]]
     if not ran:
         return default
-    filled, margins = fill_gaps(seed_mean(outcomes.gain), outcomes.settings)
+    filled, _, margins = fill_gaps(seed_mean(outcomes.gain), outcomes.settings)
     gains = default.gains - default.gains[default.best] + filled[domain, default.best]
     own = outcomes.sample(domain, ran[0]).estimate
     unknown = 0.0 if ran[0] == default.best else margins[default.best]
@@ -91,7 +91,7 @@ def mean_gain(outcomes: Outcomes, forecast: Forecast) -> float:
     gains = seed_mean(outcomes.gain)
     used = forecast.weights > 0
     if np.isnan(gains[used, forecast.best]).any():
-        gains, _ = fill_gaps(gains, outcomes.settings)
+        gains, *_ = fill_gaps(gains, outcomes.settings)
     return float(forecast.weights[used] @ gains[used, forecast.best])
 
 

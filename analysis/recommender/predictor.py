@@ -55,7 +55,7 @@ class Predictor:
         self._domains = list(compress(domains, self._used))
         self._observed = gains[self._used]
         self._shared, self._allowed = shared, shared & allowed
-        self._gains, self._gap_margin = fill_gaps(self._observed, settings)
+        self._gains, self._gap_error, self._gap_margin = fill_gaps(self._observed, settings)
         sizes = Counter(domain.corpus for domain in self._domains)
         self._prior = np.array([sizes[domain.corpus] ** -0.5 for domain in self._domains])
 
@@ -73,11 +73,10 @@ class Predictor:
         return Prediction(ranking, gains, margin, weights)
 
     def is_tied(self, best: int, other: int) -> bool:
-        """Unless a paired t-test, over the domains that ran both, puts `best` ahead."""
-        differences = self._observed[:, best] - self._observed[:, other]
-        both = ~np.isnan(differences)
-        mean, error, count = weighted_mean(differences[both], self._prior[both])
-        return not mean > _quantile(count) * error
+        """Unless a paired t-test over the domains puts `best` ahead. Gaps add their own error."""
+        differences = self._gains[:, best] - self._gains[:, other]
+        mean, error, count = weighted_mean(differences, self._prior)
+        return not mean > _quantile(count) * math.hypot(error, *self._gap_error[[best, other]])
 
     @cached_property
     def choice_trust(self) -> float:
@@ -151,8 +150,10 @@ class Predictor:
         return order[allowed[order]].tolist()
 
 
-def fill_gaps(gains: np.ndarray, settings: Sequence[Setting]) -> tuple[np.ndarray, np.ndarray]:
-    """The table with no NaN, and for each setting the 95% margin of a filled entry.
+def fill_gaps(
+    gains: np.ndarray, settings: Sequence[Setting]
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The table with no NaN; each setting's error from that; and a filled entry's 95% margin.
 
     A setting that few domains ran is measured against the same strategy and m at the k that more
     ran, or else against the domain's level. That difference is shrunk by how uncertain it is.
@@ -161,7 +162,7 @@ def fill_gaps(gains: np.ndarray, settings: Sequence[Setting]) -> tuple[np.ndarra
     for _ in range(_FITTING_ROUNDS):
         level = np.nan_to_num(seed_mean(gains - seed_mean((gains - level[:, None]).T)))
     level += np.nanmean(gains - level[:, None])
-    filled, margin = gains.copy(), np.zeros(len(settings))
+    filled, errors, margin = gains.copy(), np.zeros(len(settings)), np.zeros(len(settings))
     bases: dict[tuple[str, str], int] = {}
     for index in np.argsort(np.isnan(gains).sum(0), kind="stable").tolist():
         base = bases.setdefault((settings[index].strategy, settings[index].m), index)
@@ -171,10 +172,11 @@ def fill_gaps(gains: np.ndarray, settings: Sequence[Setting]) -> tuple[np.ndarra
             mean, error, count = weighted_mean(differences, np.ones(len(differences)))
             kept = max(0.0, 1 - (error / mean) ** 2) if count > 1 and mean else 0.0
             filled[missing, index] = reference[missing] + kept * mean
+            errors[index] = error if count > 1 else abs(mean)
             margin[index] = (
                 _quantile(count) * error * math.sqrt(count + 1) if count > 1 else abs(mean)
             )
-    return filled, margin
+    return filled, errors, margin
 
 
 def weighted_mean(values: np.ndarray, weights: np.ndarray) -> tuple[float, float, float]:

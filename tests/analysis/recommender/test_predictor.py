@@ -50,9 +50,10 @@ def test_siblings_count_for_less_than_strangers():
 def test_a_gap_is_filled_from_the_same_strategy_by_a_shrunk_difference():
     settings = [*TWO, Setting("ment-ent", 10, "5")]
     gains = np.array([[0.1, 0.0, 0.12], [0.2, 0.0, 0.26], [0.3, 0.0, np.nan]])
-    filled, margin = fill_gaps(gains, settings)
+    filled, error, margin = fill_gaps(gains, settings)
     # The differences are 0.02 and 0.06: a mean of 0.04 with an error of 0.02, of which 3/4 is kept.
     assert filled[:, 2] == pytest.approx([0.12, 0.26, 0.33])
+    assert error == pytest.approx([0, 0, 0.02])
     assert margin == pytest.approx([0, 0, 12.706 * 0.02 * 3**0.5], rel=1e-3)
 
 
