@@ -110,17 +110,22 @@ def test_a_passage_rules_out_its_other_spans_and_says_nothing_of_the_rest(source
     assert mention_examples(taught)[1].tolist() == [1] + [0] * others
 
 
-@pytest.mark.parametrize(("name", "gain"), [("default", 0.01), ("default-c2f", 0)])
-def test_link_labels_alone_improve_linking(name, gain):
-    """The mention scorer is put back as it was, so the same mentions are linked better."""
-    source, split = read_model(name).load(), load_corpus("sample-quiz").split(0)
-    annotator = SimulatedAnnotator(split.pool)
-    labels = [x for number in range(len(split.pool)) for x in annotator.read(number, None, 99)[0]]
-    adapted = Learner(source, [d.text for d in split.pool]).learn(labels, [], TrialSettings())
-    adapted.mention_output = source.mention_output
-    before, after = score(source, split.evaluation), score(adapted, split.evaluation)
-    assert after["mention_f1"] == before["mention_f1"]
-    assert after["f1"] > before["f1"] + gain
+@pytest.mark.parametrize(("name", "least"), [("default", 0.01), ("default-c2f", 0.003)])
+def test_link_labels_alone_improve_linking(name, least):
+    """The mention scorer is put back as it was, so the same mentions are linked better.
+
+    The gain on one split of nine short documents has a spread of a point, so six are averaged.
+    """
+    source, gains = read_model(name).load(), []
+    for split in map(load_corpus("sample-quiz").split, range(6)):
+        annotator = SimulatedAnnotator(split.pool)
+        labels = [x for n in range(len(split.pool)) for x in annotator.read(n, None, 99)[0]]
+        adapted = Learner(source, [d.text for d in split.pool]).learn(labels, [], TrialSettings())
+        adapted.mention_output = source.mention_output
+        before, after = score(source, split.evaluation), score(adapted, split.evaluation)
+        assert after["mention_f1"] == before["mention_f1"]
+        gains.append(after["f1"] - before["f1"])
+    assert sum(gains) / len(gains) > least
 
 
 def test_the_control_moves_only_the_threshold(source, split):
