@@ -20,8 +20,8 @@ install: $(INSTALLED)
 $(INSTALLED): pyproject.toml infra/constraints.txt
 	test -x $(VENV)/bin/python || $(PYTHON) -m venv $(VENV)
 	$(VENV)/bin/python -m pip install --quiet --no-compile --constraint infra/constraints.txt --editable '.[dev]'
-	@# pip would compile on one core. Some packages hold files for other Pythons, which fail.
-	$(VENV)/bin/python -m compileall -qq -j 0 $(VENV)/lib || true
+	@# Python compiles what it imports, unless told not to. Files meant for other Pythons fail.
+	test -z "$$PYTHONDONTWRITEBYTECODE" || $(VENV)/bin/python -m compileall -qq -j 0 $(VENV)/lib || true
 	touch $@
 
 # Pins whatever is installed. Local tags such as +cpu are dropped, so that any build of torch fits.
