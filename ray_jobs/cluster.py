@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, redirect_stdout
 
 from ray_jobs.errors import ClusterError
-from ray_jobs.loopback import ray_environment
+from ray_jobs.loopback import HOST, MAPPED_HOST, ray_environment
 from ray_jobs.resources import Node
 
 _CONNECT_SECONDS = 20
@@ -113,8 +113,8 @@ def _head_address(address: str) -> str:
     if address == "auto":
         from ray._private.services import get_ray_address_from_environment
 
-        address = get_ray_address_from_environment(address, None)
-        if address.startswith("127."):  # The head of `corefsweep up`, which has no other address.
+        address = get_ray_address_from_environment(address, None).replace(MAPPED_HOST, HOST)
+        if address.startswith(HOST):  # The head of `corefsweep up`, which has no other address.
             stay_on_loopback()
     host, _, port = address.rpartition(":")
     if not port.isdigit() or not host:

@@ -3,13 +3,18 @@
 import os
 import secrets
 import site
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from coref.storage import atomic_path, home
 from ray_jobs.errors import ClusterError
 
 MLFLOW_ENVIRONMENT = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_MODEL_CATALOG_URI": ""}
+
+HOST = "127.0.0.1"
+MAPPED_HOST = f"[::ffff:{HOST}]"
+"""The same address, spelled as IPv6."""
 
 _USER_HOME = "COREFSWEEP_USER_HOME"
 
@@ -44,6 +49,28 @@ def ray_environment() -> dict[str, str]:
         # Otherwise Ray finds its address by routing to a public DNS server, and listens on it.
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     }
+
+
+@contextmanager
+def head_announced() -> Iterator[None]:
+    """Let `ray job submit` find, with no address given, the head that has just started.
+
+    Ray's commands read the head's address from a file. They replace 127.0.0.1 in it with the
+    machine's network address, where this head does not listen, but leave `MAPPED_HOST` alone.
+    """
+    folder = os.environ.get("RAY_TMPDIR") or os.environ.get("TMPDIR") or "/tmp"
+    path = Path(folder, "ray", "ray_current_cluster")
+    try:
+        address = path.read_text().replace(f"{HOST}:", f"{MAPPED_HOST}:")
+        path.write_text(address)
+    except OSError as error:
+        raise ClusterError(f"Ray's commands cannot be told of the head: {error}") from None
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            if path.read_text() == address:  # Otherwise a later head has taken the file over.
+                path.unlink()
 
 
 def restore_user_home() -> None:

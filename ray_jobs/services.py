@@ -9,19 +9,17 @@ import subprocess
 import sys
 import time
 import urllib.request
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from coref.errors import CorefsweepError
 from coref.storage import home
-from ray_jobs.loopback import MLFLOW_ENVIRONMENT, ray_environment
+from ray_jobs.loopback import HOST, MLFLOW_ENVIRONMENT, head_announced, ray_environment
 from ray_jobs.tracking.store import artifact_root, open_store, tracking_uri
 
 logger = logging.getLogger(__name__)
-
-HOST = "127.0.0.1"
 
 _START_SECONDS = 300
 _STOP_SECONDS = 20
@@ -42,6 +40,7 @@ class Service:
     environment: Mapping[str, str] = field(default_factory=dict)
     ready_line: str = ""
     """What the log must say too, for a server that answers before all of it is up."""
+    while_ready: Callable[[], AbstractContextManager[None]] = nullcontext
 
     @property
     def url(self) -> str:
@@ -71,7 +70,10 @@ def ray_head(port: int) -> Service:
         *(f"--node-ip-address={HOST}", f"--dashboard-host={HOST}", f"--dashboard-port={port}"),
         *("--port=0", "--dashboard-agent-listen-port=0", "--disable-usage-stats"),
     ]
-    return Service("Ray", port, "/api/gcs_healthz", command, environment, "Ray runtime started")
+    ready_line = "will now block forever"  # Printed once the head's address is on file.
+    return Service(
+        "Ray", port, "/api/gcs_healthz", command, environment, ready_line, head_announced
+    )
 
 
 def mlflow_server(port: int) -> Service:
@@ -119,6 +121,7 @@ def running(services: Sequence[Service]) -> Iterator[list[subprocess.Popen[bytes
             stack.callback(_stop, processes[-1])
         for service, process in zip(services, processes, strict=True):
             _wait_until_ready(service, process)
+            stack.enter_context(service.while_ready())
         yield processes
 
 

@@ -5,10 +5,12 @@ import os
 import shutil
 import signal
 import sys
+import tempfile
 import urllib.request
 from pathlib import Path
 
 import psutil
+import pytest
 from pandas.testing import assert_frame_equal
 
 from tests.sweeps.end_to_end.project import (
@@ -23,14 +25,21 @@ from tests.sweeps.end_to_end.project import (
 TOOLS = Path(sys.executable).parent
 
 
-def test_a_submitted_job_runs_and_shows_in_the_ui(project, undisturbed, tmp_path, monkeypatch):
+@pytest.fixture
+def ray_folder():
+    """Short, since Ray keeps sockets in it."""
+    with tempfile.TemporaryDirectory() as folder:
+        yield Path(folder)
+
+
+def test_a_submitted_job_runs_and_shows_in_the_ui(ray_folder, project, undisturbed, tmp_path):
     # A new user, with no Ray token yet, and no other Ray for `ray job submit` to find.
     hub = os.environ.get("HF_HOME", str(Path.home() / ".cache" / "huggingface"))
     (tmp_path / "user").mkdir()
     project.variables |= {"HOME": str(tmp_path / "user"), "HF_HOME": hub}
+    project.variables["RAY_TMPDIR"] = str(ray_folder)
     shutil.copy(undisturbed.project.home / "mlflow.db", project.home)
     ray_port, mlflow_port, api_port = free_port(), free_port(), free_port()
-    project.variables["RAY_API_SERVER_ADDRESS"] = f"http://127.0.0.1:{ray_port}"
     up = project.start(
         *(TOOLS / "corefsweep", "up", "--ray-port", ray_port, "--mlflow-port", mlflow_port),
         *("--api-port", api_port),
@@ -47,8 +56,7 @@ def test_a_submitted_job_runs_and_shows_in_the_ui(project, undisturbed, tmp_path
     }
     assert listening == {"127.0.0.1"}
 
-    # Ray's own command would look for a route to a public address, to learn this machine's.
-    project.variables["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
+    # No flag or variable tells Ray's command where the head is.
     submit = (TOOLS / "ray", "job", "submit")
     script = ("--", "python", "sweeps/al_grid.py", project.spec, "--name", "job", "--strategy")
     job = project.start(*submit, *script, "ment-ent", cwd=ROOT).expect(0)
@@ -71,3 +79,4 @@ def test_a_submitted_job_runs_and_shows_in_the_ui(project, undisturbed, tmp_path
     up.send_signal(signal.SIGINT)
     up.expect(0)
     wait_for(lambda: not any(map(is_alive, servers)))
+    assert not (ray_folder / "ray" / "ray_current_cluster").exists()
