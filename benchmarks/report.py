@@ -3,10 +3,10 @@
 Run from the repository's root: python -m benchmarks.report speed|coverage
 """
 
-import resource
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import pandas as pd
@@ -37,12 +37,10 @@ def _time(name: str, table: pd.DataFrame) -> None:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "results.csv")
         table.to_csv(path, index=False)
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
         command = [Path(sys.executable).with_name("corefsweep"), "report", path, "-o", folder]
+        started = time.perf_counter()
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-    print(f"{name}: {len(table):,} rows, {seconds:.1f} CPU-seconds")
+        print(f"{name}: {len(table):,} rows, {time.perf_counter() - started:.1f} s")
 
 
 def coverage() -> None:

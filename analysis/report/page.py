@@ -36,6 +36,7 @@ def write_report(
     `progress` is (cells done, cells planned): with cells to go, the page says that it is partial.
     """
     # Matplotlib takes a second to import, which the rest of the package should not pay.
+    from analysis.report.drawing import draw_curves
     from analysis.report.figures.canvas import styled
     from analysis.report.folder import Folder
     from analysis.report.sections import Sections
@@ -49,7 +50,7 @@ def write_report(
     names = file_names(sorted({*table["domain"], *online_systems}))
     looks = palette(table["strategy"].unique())
     output = Folder(Path(folder))
-    sections = Sections(output, found, looks, names)
+    sections = Sections(output, found, draw_curves(found, output, names, looks, costs), names)
 
     environment = Environment(
         loader=PackageLoader("analysis.report"),
@@ -73,7 +74,7 @@ def write_report(
             found={one.domain.name: one for one in found},
             curves=sections.learning_curves(),
             penalty=sections.penalty(table),
-            hours=sections.hours(costs),
+            hours=sections.hours(),
             kinds=sections.kinds(),
             online=sections.online(online_systems, latency_budget_ms),
             costs=costs,

@@ -4,21 +4,17 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from analysis.curves.hours import AnnotationCosts, hourly_records
+from analysis.curves.hours import hourly_records
 from analysis.curves.standings import standing_records
 from analysis.frontier import System, system_records
 from analysis.penalty import AXES, penalty_matrix
 from analysis.report import tables
-from analysis.report.figures import curves, overviews
+from analysis.report.drawing import MOST_DOMAINS_DRAWN, Curves
+from analysis.report.figures import overviews
 from analysis.report.findings import Findings
 from analysis.report.folder import Folder, Picture
-from analysis.report.palette import Look
 from analysis.report.tables import Table
 from analysis.tables.layouts import KIND_COLUMNS
-
-MOST_DOMAINS_DRAWN = 16
-MOST_PANELS = 160
-"""Drawing is most of a report's time. Past these limits, a domain gets its tables only."""
 
 
 @dataclass(frozen=True)
@@ -35,32 +31,16 @@ class Part:
 class Sections:
     folder: Folder
     found: list[Findings]
-    looks: dict[str, Look]
+    curves: dict[str, Curves]
     file_names: dict[str, str]
-
-    @property
-    def drawn(self) -> list[Findings]:
-        chosen: list[Findings] = []
-        panels = 0
-        for found in self.found:
-            settings = found.domain.settings
-            grid = len({s.k for s in settings}) * len({s.m for s in settings})
-            if panels + grid <= MOST_PANELS and len(chosen) < MOST_DOMAINS_DRAWN:
-                chosen.append(found)
-                panels += grid
-        return chosen
 
     def learning_curves(self) -> list[Part]:
         parts, records = [], []
-        drawn = {found.domain.name for found in self.drawn}
         for found in self.found:
-            name, picture = found.domain.name, None
-            if name in drawn:
-                figure = curves.learning_curves(found.domain, self.looks)
-                picture = self.folder.figure(f"curves-{self.file_names[name]}", figure)
+            name = found.domain.name
             settings = zip(found.domain.settings, found.standings, strict=True)
             shown = [tables.standings_table(setting.name, rows) for setting, rows in settings]
-            parts.append(Part(name, picture, shown, found.caveats))
+            parts.append(Part(name, self.curves[name].by_spans, shown, found.caveats))
             records += standing_records(name, found.standings)
         self.folder.table("strategies", records, _with_subjects(parts))
         return parts
@@ -87,19 +67,15 @@ class Sections:
         picture = self.folder.figure("penalty", overviews.penalty_map(overall))
         return Part("", picture, shown, overall.notes)
 
-    def hours(self, costs: AnnotationCosts) -> list[Part]:
+    def hours(self) -> list[Part]:
         parts, records = [], []
         changes: list[dict[str, object]] = []
-        drawn = {found.domain.name for found in self.drawn}
         for found in self.found:
-            name, picture = found.domain.name, None
-            if name in drawn:
-                figure = curves.cost_curves(found, costs, self.looks)
-                picture = self.folder.figure(f"hours-{self.file_names[name]}", figure)
+            name = found.domain.name
             shown = [tables.hours_table(found)]
             if found.scenarios:
                 shown.append(tables.scenarios_table(found))
-            parts.append(Part(name, picture, shown))
+            parts.append(Part(name, self.curves[name].by_hours, shown))
             records += hourly_records(name, found.hourly, found.target)
             changes += [
                 {

@@ -151,10 +151,20 @@ def test_the_manuals_example_runs(tmp_path, monkeypatch, capsys):
 
 
 def test_a_domain_that_is_not_drawn_keeps_its_tables(tmp_path, monkeypatch):
-    monkeypatch.setattr("analysis.report.sections.MOST_DOMAINS_DRAWN", 0)
+    monkeypatch.setattr("analysis.report.drawing.MOST_DOMAINS_DRAWN", 0)
     text = words(write_report(curves({"a": [[0.4, 0.5]]}), tmp_path, title="large"))
     assert "too large to draw" in text
     assert "Final F1" in text
+
+
+def test_two_processes_draw_the_page_that_one_does(tmp_path, monkeypatch):
+    table = pd.concat(curves({"a": [[0.4, f1]]}).assign(domain=str(f1)) for f1 in (0.5, 0.7))
+    alone = write_report(table, tmp_path / "alone", title="two")
+    monkeypatch.setattr("analysis.report.drawing.PANELS_A_PROCESS", 1)
+    monkeypatch.setattr("analysis.report.drawing.cpu_count", lambda: 2)
+    monkeypatch.chdir(tmp_path)
+    assert write_report(table, "shared", title="two").read_bytes() == alone.read_bytes()
+    assert (tmp_path / "shared/figures/hours-0-7.pdf").exists()
 
 
 def test_a_strategy_keeps_its_own_colour():
