@@ -60,6 +60,7 @@ def api() -> None:
             print(f"{name}: {answer.result():.2f} s")
         print(f"the slowest of {len(health)} health checks meanwhile: {1000 * max(health):.0f} ms")
         names = [domain["name"] for domain in client.get("/v1/domains").json()]
+        post({"domain": names[0], "latency_ms": 100})
         for budget in ({"spans": 300}, {"hours": 2}, {"spans": 1000}, {"latency_ms": 100}):
             known = [1000 * seconds(partial(post, {"domain": n, **budget})) for n in names * 3]
             print(

@@ -130,7 +130,8 @@ def _report(plan: Plan, recorder: Recorder) -> Path | None:
 
 
 def _where_next(sweep: StoredSweep, report: Path | None) -> str:
-    page = f"/#/experiments/{sweep.experiment_id}/runs?compareRunsMode=CHART"
+    view = "compareRunsMode=CHART&workflowType=machine_learning"
+    page = f"/#/experiments/{sweep.experiment_id}/runs?{view}"
     lines = [
         *([f"report:  {report}"] if report else []),
         f"curves:  {shown_uri().rstrip('/')}{page}"

@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.errors import EvidenceError, QuestionError
+from analysis.frontier import System, systems
 from analysis.names import listed
 from analysis.recommender.outcomes import Curves
 from analysis.recommender.study import (
@@ -52,8 +53,8 @@ class Evidence:
         self.curves = Curves(self.table, list(self.domains))
 
     @cached_property
-    def online(self) -> tuple[Study, pd.DataFrame] | None:
-        """The last study of rollback with this model, or else with its encoder, and its rows."""
+    def online(self) -> tuple[Study, dict[str, list[System]]] | None:
+        """The last study of rollback with this model, or else its encoder; and its systems."""
         fitting = [
             study
             for study in self._studies
@@ -61,7 +62,10 @@ class Evidence:
             and (study.model.encoder, study.method) == (self.model.encoder, self.method)
         ]
         fitting.sort(key=lambda study: study.model == self.model)
-        return (fitting[-1], tidy(fitting[-1].online_table(), ONLINE)) if fitting else None
+        if not fitting:
+            return None
+        by_domain = tidy(fitting[-1].online_table(), ONLINE).groupby("domain", sort=False)
+        return fitting[-1], {str(name): systems(rows) for name, rows in by_domain}
 
     @property
     def left_out(self) -> list[str]:

@@ -103,7 +103,7 @@ class Curves:
         first = table.iloc[starts]
         own = [Setting(s, int(k), m) for s, k, m in first[["strategy", "k", "m"]].to_numpy()]
         self.settings = tuple(sorted(set(own), key=_setting_order))
-        self._strategies = first["strategy"].to_numpy(str)
+        self._trials_of = first.groupby("strategy", observed=True).indices
         self._seeds, seed = np.unique(first["seed"], return_inverse=True)
         domain = pd.Index(domains).get_indexer(first["domain"])
         self._place = domain, np.array([*map(self.settings.index, own)]), seed
@@ -114,8 +114,7 @@ class Curves:
         points = self._points
         asked = np.minimum(points["cycle"] * points["k"], points["budget"])
         hours = np.empty_like(asked)
-        for strategy in {setting.strategy for setting in self.settings}:
-            own = self._strategies == strategy
+        for strategy, own in self._trials_of.items():
             hours[own] = budget.costs.hours(
                 strategy, points["spans"][own], points["words_read"][own]
             )

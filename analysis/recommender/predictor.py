@@ -14,7 +14,7 @@ from itertools import compress
 import numpy as np
 from scipy.special import stdtrit
 
-from analysis.recommender.outcomes import Setting, seed_mean
+from analysis.recommender.outcomes import Setting
 from analysis.recommender.similarity import Subject, distances
 from analysis.recommender.study import KnownDomain
 from analysis.statistics.testing import ALPHA
@@ -158,9 +158,12 @@ def fill_gaps(
     A setting that few domains ran is measured against the same strategy and m at the k that more
     ran, or else against the domain's level. That difference is shrunk by how uncertain it is.
     """
+    ran, known = (~np.isnan(gains)).astype(float), np.nan_to_num(gains)
+    in_row, in_column = np.maximum(ran.sum(1), 1), np.maximum(ran.sum(0), 1)
     level = np.zeros(len(gains))
-    for _ in range(_FITTING_ROUNDS):
-        level = np.nan_to_num(seed_mean(gains - seed_mean((gains - level[:, None]).T)))
+    for _ in range(_FITTING_ROUNDS):  # Fits gain = the domain's level + the setting's effect.
+        effect = (known.sum(0) - level @ ran) / in_column
+        level = (known.sum(1) - ran @ effect) / in_row
     level += np.nanmean(gains - level[:, None])
     filled, errors, margin = gains.copy(), np.zeros(len(settings)), np.zeros(len(settings))
     bases: dict[tuple[str, str], int] = {}
@@ -183,8 +186,9 @@ def weighted_mean(values: np.ndarray, weights: np.ndarray) -> tuple[float, float
     """The mean, its standard error, and the effective number of values."""
     if len(values) < 2:
         return float(values.sum()), math.nan, len(values)
-    mean, count = np.average(values, weights=weights), weights.sum() ** 2 / (weights**2).sum()
-    error = math.sqrt(np.average((values - mean) ** 2, weights=weights) / (count - 1))
+    shares = weights / weights.sum()
+    mean, count = shares @ values, 1 / (shares @ shares)
+    error = math.sqrt(shares @ (values - mean) ** 2 / (count - 1))
     return float(mean), error, float(count)
 
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from analysis.frontier import best_rollback, systems
+from analysis.frontier import best_rollback
 from analysis.recommender.evidence import Evidence
 from analysis.recommender.messages import Rollback
 
@@ -14,10 +14,9 @@ def advise_rollback(
     """The advice, if there is any, and what about it is untested."""
     if evidence.online is None:
         return None, "There is no evidence on rollback for this model's encoder."
-    study, table = evidence.online
-    measured = list(dict.fromkeys(table["domain"]))
-    domain = next((name for name in nearest if name in measured), measured[0])
-    candidates = systems(table[table["domain"] == domain])
+    study, measured = evidence.online
+    domain = next(name for name in [*nearest, *measured] if name in measured)
+    candidates = measured[domain]
     choice = best_rollback(candidates, budget_ms)
     if choice is None:
         quickest = min(system.latency_ms for system in candidates)
