@@ -26,6 +26,7 @@ from analysis.penalty import penalty_matrix
 from analysis.recommender.adviser import Adviser
 from analysis.recommender.messages import Advice, Question
 from coref.errors import CorefsweepError, CorpusError, ModelError
+from coref.threads import use_one_thread
 
 logger = logging.getLogger(__name__)
 
@@ -165,7 +166,7 @@ class _Profiler:
     """Runs the encoder on one thread of its own, behind a short queue."""
 
     def __init__(self, adviser: Adviser) -> None:
-        self._adviser, self._thread = adviser, ThreadPoolExecutor(1)
+        self._adviser, self._thread = adviser, ThreadPoolExecutor(1, initializer=use_one_thread)
         self._waiting = 0
         self.is_warm = False
 

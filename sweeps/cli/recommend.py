@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
+from coref.threads import use_one_thread
 from sweeps.cli.costs import Costs
 
 if TYPE_CHECKING:
@@ -66,6 +67,7 @@ def recommend(
     if not others and name in adviser.evidence.domains and not _is_own_file(name):
         advice = adviser.about_domain(name, question)
     else:
+        use_one_thread()
         advice = adviser.about_texts([t for s in sources for t in load_texts(s)], question)
     print(advice.model_dump_json(indent=2) if as_json else describe(advice))
 
