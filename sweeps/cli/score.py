@@ -6,6 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from coref.corpora import CATALOGUE, load_corpus
 from coref.corpora.pairing import pair_documents
 from coref.errors import CorpusError
 from coref.formats import read_documents
@@ -14,7 +15,7 @@ _TITLES = {"muc": "MUC", "bcubed": "B-cubed", "ceafe": "CEAF-e", "mention": "Men
 
 
 def score(
-    key: Path,
+    key: str,
     response: Path,
     /,
     *,
@@ -26,7 +27,7 @@ def score(
     Parameters
     ----------
     key
-        The gold file or folder, in any corpus format.
+        The gold file or folder, in any corpus format, or a catalogue name.
     response
         The system's file or folder, in any corpus format.
     no_singletons
@@ -36,7 +37,7 @@ def score(
     """
     from coref.metrics import METRICS, count, f1_scores, precision_recall_f1
 
-    gold = read_documents(key)
+    gold = load_corpus(key).documents if key in CATALOGUE else read_documents(Path(key))
     if not any(document.clusters for document in gold):
         raise CorpusError(f"the key {key} has no coreference annotation; give the gold file first")
     counts = sum(

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from coref.corpora import load_corpus
 from coref.document import Document
 from coref.formats import write_documents
 from sweeps.cli.app import main
@@ -30,6 +31,16 @@ def test_documents_match_by_id_across_orders_and_formats(score):
     perfect = {"precision": 1, "recall": 1, "f1": 1}
     assert scores == dict.fromkeys(["muc", "bcubed", "ceafe", "mention"], perfect) | {"conll_f1": 1}
     assert not warnings
+
+
+def test_the_key_may_be_a_catalogue_name(tmp_path, capsys):
+    first, *rest = load_corpus("sample-quiz").documents
+    (tmp_path / "response").write_text(write_documents(rest, "conll"))
+    assert main(["score", "sample-quiz", str(tmp_path / "response"), "--json"]) == 0
+    lost, *found = (sum(map(len, document.clusters)) for document in (first, *rest))
+    mention = json.loads(capsys.readouterr().out)["mention"]
+    assert mention["precision"] == 1
+    assert mention["recall"] == pytest.approx(sum(found) / (lost + sum(found)))
 
 
 def test_a_missing_document_is_reported_and_costs_recall(score):
