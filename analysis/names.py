@@ -11,9 +11,14 @@ BUILT_IN = (
     "cond-ent",
     "joint-ent",
     "li-clust-ent",
+    "badge",
+    "core-set",
     BASELINE,
     "random",
     WHOLE_DOCUMENT,
+    "passages",
+    "random-passages",
+    "mentions-only",
 )
 UNCONSTRAINED = "all"
 MINUS = "\N{MINUS SIGN}"
@@ -22,10 +27,6 @@ NO_VALUE = "\N{EN DASH}"
 
 def strategy_order(name: str) -> tuple[int, str]:
     return (BUILT_IN.index(name) if name in BUILT_IN else len(BUILT_IN), name)
-
-
-def document_limit(m: str) -> float:
-    return math.inf if m == UNCONSTRAINED else int(m)
 
 
 def setting_name(k: int, m: str) -> str:

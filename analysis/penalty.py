@@ -7,8 +7,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
+from analysis.axes import document_limit
 from analysis.errors import TableError
-from analysis.names import counted, document_limit, listed, setting_name
+from analysis.names import counted, listed, setting_name
 from analysis.statistics.testing import ALPHA, holm, paired_tests, unpaired_tests
 from analysis.tables.tidy import tidy
 from coref.errors import SettingsError

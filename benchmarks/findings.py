@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from scipy.stats import kendalltau, spearmanr
 
 from analysis import penalty_matrix
-from analysis.names import BASELINE, BUILT_IN, WHOLE_DOCUMENT, points
+from analysis.names import BASELINE, WHOLE_DOCUMENT, points
 from analysis.recommender.adviser import Adviser, ask
 from analysis.recommender.study import SHIPPED, read_study
 from analysis.report.figures.canvas import MUTED, key, styled
@@ -75,11 +75,11 @@ def winners() -> None:
 
 def figure() -> None:
     means = 100 * gains(trials("strategies")).xs("5", level="m").groupby(CELL[:2]).mean().unstack()
-    means, looks = means.sort_values("ment-ent"), palette(BUILT_IN)
+    means, looks = means.sort_values("ment-ent"), palette(means.columns)
     with styled():
         drawing = Figure(figsize=(8.4, 4.6), layout="constrained")
         axes = drawing.add_subplot()
-        for name in reversed(BUILT_IN):
+        for name in reversed(palette(means.columns)):
             style = {"color": looks[name].colour, "marker": looks[name].marker, "linestyle": ""}
             leading = name in ("ment-ent", BASELINE, WHOLE_DOCUMENT)
             axes.plot(means[name], means.index, markersize=7 if leading else 5, alpha=0.9, **style)

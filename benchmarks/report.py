@@ -20,7 +20,7 @@ REPEATS = 2000
 def speed() -> None:
     large = synthetic.sweep(
         domains=[f"domain-{number}" for number in range(13)],
-        gains={name: 0.12 - 0.015 * rank for rank, name in enumerate(BUILT_IN)},
+        gains={name: 0.12 - 0.015 * rank for rank, name in enumerate(BUILT_IN[:8])},
         ks=(10, 20, 50),
         ms=("1", "5", "all"),
         seeds=6,

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from analysis.axes import document_limit
 from analysis.curves.domain import Domain, Setting
-from analysis.names import WHOLE_DOCUMENT, counted, document_limit, listed
+from analysis.names import WHOLE_DOCUMENT, counted, listed
 from analysis.statistics.testing import ROUNDING
 
 _HARDLY_MORE = 1.25

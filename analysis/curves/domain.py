@@ -7,9 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from analysis.axes import document_limit
 from analysis.curves.documents import resample_documents
 from analysis.curves.option import Option
-from analysis.names import counted, document_limit, listed, setting_name, strategy_order
+from analysis.names import counted, listed, setting_name, strategy_order
 from analysis.tables.layouts import KIND_COLUMNS
 
 WORDS_PER_DOCUMENT = 330

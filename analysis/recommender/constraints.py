@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from analysis.axes import document_limit
 from analysis.errors import QuestionError
-from analysis.names import document_limit, listed
+from analysis.names import listed
 from analysis.recommender.messages import Question
 from analysis.recommender.outcomes import Outcomes, seed_mean
 

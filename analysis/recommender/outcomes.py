@@ -7,9 +7,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
+from analysis.axes import document_limit
 from analysis.curves.hours import DEFAULT_COSTS, AnnotationCosts
 from analysis.curves.option import weights_at
-from analysis.names import counted, document_limit, strategy_order
+from analysis.names import counted, strategy_order
 from analysis.statistics.estimates import Sample
 
 _NEARLY = 0.9

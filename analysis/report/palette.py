@@ -22,6 +22,11 @@ _BUILT_IN = {
     "random-ment": Look("#1a1a1a", "X"),
     "random": Look("#999999", "P"),
     "whole-doc": Look("#d55e00", "p"),
+    "badge": Look("#6a3d9a", "d"),
+    "core-set": Look("#8c510a", "H"),
+    "passages": Look("#b2182b", "8"),
+    "random-passages": Look("#f4a582", "8"),
+    "mentions-only": Look("#66a61e", "H"),
 }
 # Paul Tol's muted colours, with markers that no built-in strategy has.
 _SPARE = [

@@ -169,7 +169,7 @@ def test_two_processes_draw_the_page_that_one_does(tmp_path, monkeypatch):
 
 def test_a_strategy_keeps_its_own_colour():
     looks = palette([*BUILT_IN, *"abcdefg"])
-    assert len({look.colour for look in looks.values()}) == 15
+    assert len({look.colour for look in looks.values()}) == len(looks)
     assert palette(["random", "a"]) == {"random": looks["random"], "a": looks["a"]}
 
 

@@ -10,10 +10,11 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Polygon
 from matplotlib.typing import LineStyleType
 
+from analysis.axes import document_limit
 from analysis.curves.domain import Domain
 from analysis.curves.hours import AnnotationCosts
 from analysis.curves.option import Option
-from analysis.names import document_limit, setting_name
+from analysis.names import setting_name
 from analysis.report.figures.canvas import MUTED, key, panels, ruled, short
 from analysis.report.findings import Findings
 from analysis.report.palette import Look

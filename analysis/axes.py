@@ -1,0 +1,178 @@
+"""The axes of a sweep and the columns of its results, defined once. Imports no library.
+
+An axis has one name: as a column, as an MLflow param and, with hyphens, as a flag.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from analysis.names import UNCONSTRAINED, strategy_order
+
+
+def document_limit(m: str) -> float:
+    return math.inf if m == UNCONSTRAINED else int(m)
+
+
+@dataclass(frozen=True)
+class Axis:
+    """One choice that a sweep can vary."""
+
+    name: str
+    title: str
+    """As a sentence has it."""
+    plural: str
+    kind: type
+    """Of its values in a table."""
+    default: Any = None
+    """What is assumed of a table or a run from before this axis. None if they all have it."""
+    order: Callable[[Any], Any] | None = None
+    """The key to sort its values by, if not by themselves."""
+
+    def value(self, given: Any) -> Any:
+        """As a table holds it, from a setting or a param. An m of None is `all`."""
+        return UNCONSTRAINED if given is None else self.kind(given)
+
+    def param(self, given: Any) -> str:
+        """As MLflow holds it. A cell's identity depends on this form."""
+        return str(self.value(given))
+
+    def sort_key(self, value: Any) -> Any:
+        """The default comes first."""
+        return value != self.default, self.order(value) if self.order else value
+
+    def sorted(self, values: Iterable[Any]) -> list[Any]:
+        return sorted(set(values), key=self.sort_key)
+
+    def label(self, value: Any) -> str:
+        """A value as a person reads it, with the axis where the value alone would not say.
+
+        >>> STRATEGY.label("badge"), AXES["annotator_error"].label(0.1)
+        ('badge', '10% error')
+        """
+        if self is ANNOTATOR_ERROR:
+            return f"{100 * value:g}% error"
+        if self in (MODEL, FINE_TUNING, STRATEGY):
+            return str(value)
+        return f"{self.name}\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}{value}"
+
+
+MODEL = Axis("model", "source model", "source models", str, "default")
+FINE_TUNING = Axis("fine_tuning", "recipe", "recipes", str, "adapt")
+ANNOTATOR_ERROR = Axis("annotator_error", "annotator error", "error rates", float, 0.0)
+STRATEGY = Axis("strategy", "strategy", "strategies", str, order=strategy_order)
+K = Axis("k", "k", "values of k", int)
+M = Axis("m", "m", "values of m", str, order=document_limit)
+SEED = Axis("seed", "seed", "seeds", int)
+ROLLBACK = Axis("rollback", "rollback", "rollbacks", int)
+
+AXES = {
+    axis.name: axis
+    for axis in (MODEL, FINE_TUNING, ANNOTATOR_ERROR, STRATEGY, K, M, SEED, ROLLBACK)
+}
+
+
+class Plan(NamedTuple):
+    """What a team decides, and the annotator that it has. A trial is a plan, a domain and a seed.
+
+    >>> plan = Plan.of({"strategy": "badge", "k": "50", "m": None, "fine_tuning": "threshold"})
+    >>> plan.run_name
+    'badge k=50 m=all fine_tuning=threshold'
+    >>> plan.params["annotator_error"]
+    '0.0'
+    """
+
+    model: str
+    """A shipped model's name, a file's name, or `auto`."""
+    fine_tuning: str
+    """The recipe, with any parameters that are not its defaults: `adapt(link_freedom=4.0)`."""
+    annotator_error: float
+    strategy: str
+    """With its parameters, likewise."""
+    k: int
+    m: str
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> "Plan":
+        """From a row, or a run's params. An axis that they lack has its default."""
+        defaults = {axis.name: axis.default for axis in PLAN_AXES if axis.default is not None}
+        values = {**defaults, **given}
+        return cls(*(axis.value(values[axis.name]) for axis in PLAN_AXES))
+
+    def on(self, axis: Axis) -> Any:
+        return getattr(self, axis.name)
+
+    @property
+    def params(self) -> dict[str, str]:
+        return {axis.name: axis.param(self.on(axis)) for axis in PLAN_AXES}
+
+    @property
+    def run_name(self) -> str:
+        """Its part of a run's name, between the domain and the seed. Defaults are left out."""
+        chosen = [axis for axis in PLAN_AXES if axis.default not in (None, self.on(axis))]
+        values = (f"{axis.name}={self.on(axis)}" for axis in (K, M, *chosen))
+        return " ".join([self.strategy, *values])
+
+    def label(self, axes: Iterable[Axis]) -> str:
+        """As a person reads it, on the axes given: usually `varying_axes` of its rivals."""
+        return ", ".join(axis.label(self.on(axis)) for axis in axes)
+
+    def sort_key(self) -> tuple[Any, ...]:
+        return tuple(axis.sort_key(self.on(axis)) for axis in PLAN_AXES)
+
+
+PLAN = Plan._fields
+"""The columns, and the params, that name a plan."""
+PLAN_AXES = tuple(AXES[name] for name in PLAN)
+TRIAL = ("domain", *PLAN, SEED.name)
+"""The columns that name a trial."""
+
+
+def varying_axes(plans: Iterable[Plan]) -> tuple[Axis, ...]:
+    """The axes on which these plans differ."""
+    distinct = set(plans)
+    return tuple(axis for axis in PLAN_AXES if len({plan.on(axis) for plan in distinct}) > 1)
+
+
+def _typed(*axes: Axis) -> dict[str, type]:
+    return {axis.name: axis.kind for axis in axes}
+
+
+PICKED_COLUMNS = ("picked_non_mention", "picked_pronoun", "picked_singleton", "picked_linked")
+
+# Programs may read a CSV by position, so a new column goes at the end.
+ACTIVE_COLUMNS: dict[str, type] = {
+    "domain": str,
+    **_typed(STRATEGY, K, M, SEED),
+    **dict.fromkeys(("cycle", "spans", "documents_read"), int),
+    **dict.fromkeys(("f1", "mention_f1"), float),
+    "words_read": int,
+    **dict.fromkeys(("muc_f1", "bcubed_f1", "ceafe_f1"), float),
+    **dict.fromkeys(("f1_with_singletons", "f1_without_singletons"), float),
+    **dict.fromkeys(PICKED_COLUMNS, int),
+    "ceiling_f1": float,
+    **_typed(MODEL, FINE_TUNING, ANNOTATOR_ERROR),
+    "hours": float,
+    "corrections": int,
+    "sibling": bool,
+}
+"""A row for each cycle. `sibling` is true where the source model trained on the domain's corpus."""
+
+ONLINE_COLUMNS: dict[str, type] = {
+    **dict.fromkeys(("domain", "system"), str),
+    **_typed(ROLLBACK, SEED),
+    **dict.fromkeys(("train_mask", "inference_mask"), str),
+    **dict.fromkeys(("final_f1", "running_f1", "wait_ms"), float),
+    **dict.fromkeys(("latency_p50_ms", "latency_p95_ms", "rollback_rate"), float),
+    **dict.fromkeys(("architecture", STRATEGY.name, K.name, M.name), str),
+    **dict.fromkeys(("source_final_f1", "source_running_f1", "edits"), float),
+    **{
+        f"edits_{subject}{outcome}": float
+        for subject in ("", "mention_", "link_")
+        for outcome in ("fixed", "broken", "swapped")
+    },
+    **dict.fromkeys(("wait_cpu_ms", "latency_p50_cpu_ms", "latency_p95_cpu_ms"), float),
+    **dict.fromkeys((MODEL.name, FINE_TUNING.name, ANNOTATOR_ERROR.name), str),
+}
+"""A row for each evaluation. The plan is text here, and empty where no trial made the model."""
