@@ -19,18 +19,19 @@ from dataclasses import dataclass
 from cyclopts import App
 
 from coref.active.records import CycleRecord, Evaluation, Label
-from ray_jobs import cluster
-from ray_jobs.active_cells import cycle_step
-from ray_jobs.cells import Cell, CellState, Description, Shared, Step
-from ray_jobs.progress import Progress
-from ray_jobs.resources import Resources
+from ray_jobs.cells.active import cycle_step
+from ray_jobs.cells.protocol import Cell, CellState, Description, Step
+from ray_jobs.cells.shared import Shared
+from ray_jobs.cells.workspace import Workspace
+from ray_jobs.cluster import connection
+from ray_jobs.cluster.resources import Resources
+from ray_jobs.execution.progress import Progress
 from ray_jobs.tracking import layout
 from ray_jobs.tracking.reader import read_steps, read_sweep
 from ray_jobs.tracking.recorder import Recorder, recording
 from ray_jobs.tracking.store import open_store
-from ray_jobs.workspace import Workspace
-from sweeps.plan import plan_active
-from sweeps.spec import ActiveSpec
+from sweeps.planning.active import plan_active
+from sweeps.specs.active import ActiveSpec
 from sweeps.tables import sweep_table
 
 SWEEP = "overhead"
@@ -148,8 +149,8 @@ def _run(cells: Sequence[Cell]) -> list[tuple[float, float]]:
     print(f"load before: {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
     with recording(SWEEP, descriptions) as recorder:
         ledger = _Clocked(recorder)
-        with cluster.connected():
-            from ray_jobs.runner import run_cells
+        with connection.connected():
+            from ray_jobs.execution.runner import run_cells
 
             run_cells(cells, ledger, Progress(descriptions), Resources(actors=ACTORS))
         recorder.flush()
@@ -160,7 +161,7 @@ def _run(cells: Sequence[Cell]) -> list[tuple[float, float]]:
 def _scratch_store() -> Iterator[None]:
     with (
         tempfile.TemporaryDirectory() as folder,
-        cluster.environment({"MLFLOW_TRACKING_URI": f"sqlite:///{folder}/mlflow.db"}),
+        connection.environment({"MLFLOW_TRACKING_URI": f"sqlite:///{folder}/mlflow.db"}),
     ):
         yield
 

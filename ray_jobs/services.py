@@ -16,7 +16,7 @@ from pathlib import Path
 
 from coref.errors import CorefsweepError
 from coref.storage import home
-from ray_jobs.loopback import HOST, MLFLOW_ENVIRONMENT, head_announced, ray_environment
+from ray_jobs.cluster.loopback import HOST, MLFLOW_ENVIRONMENT, head_announced, ray_environment
 from ray_jobs.tracking.store import artifact_root, open_store, tracking_uri
 
 logger = logging.getLogger(__name__)

@@ -13,24 +13,24 @@ import yaml
 from coref.encoding.hub import fetch_encoder
 from coref.errors import CorefsweepError
 from coref.storage import digest, home
-from ray_jobs import cluster
-from ray_jobs.active_cells import TRIAL
-from ray_jobs.online_cells import LATENCY, ONLINE
+from ray_jobs.cells.active import TRIAL
+from ray_jobs.cells.online import LATENCY, ONLINE
+from ray_jobs.cluster import connection
 from ray_jobs.tracking.reader import StoredSweep
-from ray_jobs.tracking.recorder import Recorder, outlast, recording
+from ray_jobs.tracking.recorder import Recorder, recording, retry_through_outage
 from ray_jobs.tracking.store import is_server, shown_uri
-from sweeps.cell_inputs import SPEC_FILE
-from sweeps.plan import Plan
-from sweeps.preview import progress_so_far
-from sweeps.standings import active_standings, online_standings
-from sweeps.tables import active_table, online_table
+from sweeps.planning.preview import progress_so_far
+from sweeps.planning.sweep import PlannedSweep
+from sweeps.results.cell_inputs import SPEC_FILE
+from sweeps.results.standings import active_standings, online_standings
+from sweeps.results.tables import active_table, online_table
 
 logger = logging.getLogger(__name__)
 
 _DISK_ERRORS = (errno.EACCES, errno.EDQUOT, errno.ENOSPC, errno.ENOTDIR, errno.EROFS)
 
 
-def launch(plan: Plan, conclude: Callable[[Recorder], str] | None = None) -> int:
+def launch(plan: PlannedSweep, conclude: Callable[[Recorder], str] | None = None) -> int:
     """Run what is unfinished, and return the exit code: 1 if a cell failed.
 
     `conclude` prints the results and says where to look next. By default it writes the report.
@@ -48,7 +48,7 @@ def launch(plan: Plan, conclude: Callable[[Recorder], str] | None = None) -> int
         ) from error
 
 
-def _launch(plan: Plan, conclude: Callable[[Recorder], str]) -> int:
+def _launch(plan: PlannedSweep, conclude: Callable[[Recorder], str]) -> int:
     cells = [cell.description for cell in plan.cells]
     with recording(plan.name, cells) as recorder:
         _run_unfinished(plan, recorder)
@@ -71,7 +71,7 @@ def report_folder(name: str) -> Path:
     return home() / "reports" / (plain if plain == name else f"{plain}-{digest(name)[:6]}")
 
 
-def _conclude(plan: Plan, recorder: Recorder) -> str:
+def _conclude(plan: PlannedSweep, recorder: Recorder) -> str:
     print(standings(recorder.sweep), flush=True)
     return _where_next(recorder.sweep, _report(plan, recorder))
 
@@ -83,7 +83,7 @@ def standings(sweep: StoredSweep) -> str:
     return "\n\n".join(parts) or "no cell has finished"
 
 
-def _run_unfinished(plan: Plan, recorder: Recorder) -> None:
+def _run_unfinished(plan: PlannedSweep, recorder: Recorder) -> None:
     sweep = recorder.sweep
     pending = [cell for cell in plan.cells if not sweep.is_finished(cell.description.identity)]
     total, done = len(plan.cells), len(plan.cells) - len(pending)
@@ -92,8 +92,8 @@ def _run_unfinished(plan: Plan, recorder: Recorder) -> None:
     if not pending:
         return
     try:
-        with cluster.connected():
-            from ray_jobs.runner import run_cells
+        with connection.connected():
+            from ray_jobs.execution.runner import run_cells
 
             progress = progress_so_far(plan, sweep, sweep.runs)
             alone = plan.spec.model_copy(update={"actors": 1, "trials_per_gpu": 1})
@@ -105,13 +105,16 @@ def _run_unfinished(plan: Plan, recorder: Recorder) -> None:
         raise
 
 
-def _report(plan: Plan, recorder: Recorder) -> Path | None:
+def _report(plan: PlannedSweep, recorder: Recorder) -> Path | None:
     """Write the report under COREFSWEEP_HOME, and attach it to the summary run with the spec."""
     sweep = recorder.sweep
     folder = report_folder(sweep.name)
     if recorder.has_report() and (folder / "report.html").exists():
         return folder / "report.html"
-    active, online = outlast(lambda: active_table(sweep, document_counts=True)), online_table(sweep)
+    active, online = (
+        retry_through_outage(lambda: active_table(sweep, document_counts=True)),
+        online_table(sweep),
+    )
     if active.empty and online.empty:
         return None
     from analysis import write_report

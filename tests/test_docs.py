@@ -7,7 +7,7 @@ import pytest
 
 from coref.corpora import load_corpus
 from sweeps.cli.app import app, main
-from sweeps.spec_loading import load_spec
+from sweeps.specs.loading import load_spec
 from sweeps.tuning.spec import TuneSpec
 
 ROOT = Path(__file__).parents[1]

@@ -8,7 +8,7 @@ import json
 from collections.abc import Mapping, Sequence
 from itertools import count
 
-from ray_jobs.cells import Step
+from ray_jobs.cells.protocol import Step
 
 FORMAT_VERSION = "1"
 

@@ -20,7 +20,7 @@ from filelock import FileLock, Timeout
 
 from coref.storage import digest, home
 from ray_jobs.tracking import layout
-from ray_jobs.tracking.store import insist, tracking_uri
+from ray_jobs.tracking.store import retry, tracking_uri
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -75,7 +75,7 @@ class _Lease:
     def acquire(self) -> None:
         while True:
             self._wait_for_others()
-            insist(self._renew)
+            retry(self._renew)
             if not os.environ.get("MLFLOW_TRACKING_URI"):
                 return
             # MLflow has no compare-and-set. Of two that wrote at once, the later one wins.
@@ -105,7 +105,7 @@ class _Lease:
             time.sleep(_POLL_SECONDS)
 
     def _foreign_lease(self) -> str:
-        experiment = insist(lambda: self._client.get_experiment(self._experiment_id))
+        experiment = retry(lambda: self._client.get_experiment(self._experiment_id))
         lease = experiment.tags.get(layout.DRIVER, "")
         return "" if lease.rpartition(" ")[0] == _holder() else lease
 

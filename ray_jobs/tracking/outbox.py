@@ -10,7 +10,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from coref.storage import atomic_path
-from ray_jobs.cells import CellState
+from ray_jobs.cells.protocol import CellState
 from ray_jobs.tracking.store import cause_of
 
 logger = logging.getLogger(__name__)

@@ -14,14 +14,14 @@ from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
 
-from ray_jobs.cells import Step
+from ray_jobs.cells.protocol import Step
 from ray_jobs.errors import TrackingError
 from ray_jobs.tracking import layout
 from ray_jobs.tracking.database import select_runs
 from ray_jobs.tracking.store import (
-    insist,
     is_database,
     open_store,
+    retry,
     shown_uri,
     store_exists,
     tracking_uri,
@@ -116,7 +116,7 @@ def find_sweep(name: str) -> StoredSweep | None:
     if not store_exists():
         return None
     client = open_store()
-    experiment = insist(lambda: client.get_experiment_by_name(name))
+    experiment = retry(lambda: client.get_experiment_by_name(name))
     if not experiment or experiment.lifecycle_stage != "active":
         return None
     if layout.FORMAT not in experiment.tags:
@@ -156,7 +156,7 @@ def recent_runs(limit: int = PAGE_SIZE) -> list[StoredRun]:
     client = open_store()
     ids = [experiment.experiment_id for experiment in _experiments(client)]
     search = partial(client.search_runs, ids, "attributes.status = 'FINISHED'", max_results=limit)
-    return [StoredRun.of(run) for run in insist(search)] if ids else []
+    return [StoredRun.of(run) for run in retry(search)] if ids else []
 
 
 def read_steps(client: MlflowClient, run: StoredRun) -> tuple[Step, ...]:
@@ -174,7 +174,7 @@ def read_steps(client: MlflowClient, run: StoredRun) -> tuple[Step, ...]:
             return Path(path).read_bytes()
 
     steps = []
-    for line in insist(download).splitlines():
+    for line in retry(download).splitlines():
         try:
             steps.append(Step.model_validate_json(line))
         except ValidationError:
@@ -188,7 +188,7 @@ def _experiments(client: MlflowClient) -> Iterator[Experiment]:
 
 def _runs(client: MlflowClient, experiment_id: str) -> Iterator[StoredRun]:
     if is_database():
-        rows = insist(partial(select_runs, tracking_uri(), experiment_id))
+        rows = retry(partial(select_runs, tracking_uri(), experiment_id))
         return (StoredRun(*row) for row in rows)
     # Oldest first: runs that a live sweep adds then fall after the pages already read.
     search = partial(client.search_runs, [experiment_id], order_by=["attributes.start_time ASC"])
@@ -198,7 +198,7 @@ def _runs(client: MlflowClient, experiment_id: str) -> Iterator[StoredRun]:
 def _pages(search: partial) -> Iterator:
     token = None
     while True:
-        page = insist(partial(search, max_results=PAGE_SIZE, page_token=token))
+        page = retry(partial(search, max_results=PAGE_SIZE, page_token=token))
         yield from page
         if not (token := page.token):
             return

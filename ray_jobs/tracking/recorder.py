@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from coref.storage import digest
-from ray_jobs.cells import CellState, Description, Step
+from ray_jobs.cells.protocol import CellState, Description, Step
 from ray_jobs.errors import TrackingError
 from ray_jobs.tracking import layout
 from ray_jobs.tracking.lease import leased, sweep_folder
 from ray_jobs.tracking.outbox import Outbox
 from ray_jobs.tracking.reader import StoredSweep, find_run, read_steps, read_sweep
-from ray_jobs.tracking.store import artifact_root, insist, is_server, open_store, shown_uri
+from ray_jobs.tracking.store import artifact_root, is_server, open_store, retry, shown_uri
 from ray_jobs.tracking.writer import Writer, log_batches
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ _EXIT_PATIENCE_SECONDS = 5
 def recording(name: str, cells: Sequence[Description]) -> Iterator[Recorder]:
     """Open the sweep, creating it if need be, and mend what a killed launch left behind."""
     client = open_store()
-    experiment_id = insist(partial(_find_or_create_experiment, client, name))
+    experiment_id = retry(partial(_find_or_create_experiment, client, name))
     with leased(client, experiment_id, name):
         sweep = read_sweep(name)
         writer = Writer(client, experiment_id, sweep.every_run)
@@ -68,8 +68,8 @@ class Recorder:
         self.flush()
         for run in self.sweep.every_run.values():
             if run.status == "RUNNING":
-                insist(partial(self._client.set_terminated, run.run_id, "KILLED"))
-        self._summary_id = insist(self._find_or_create_summary)
+                retry(partial(self._client.set_terminated, run.run_id, "KILLED"))
+        self._summary_id = retry(self._find_or_create_summary)
         self._declare(cells)
         self._fetch_histories(cells)
 
@@ -89,7 +89,10 @@ class Recorder:
                 f"{self._outbox.folder}; run the same command to deliver them"
             )
         if self._is_stale:
-            self.sweep, self._is_stale = outlast(partial(read_sweep, self.sweep.name)), False
+            self.sweep, self._is_stale = (
+                retry_through_outage(partial(read_sweep, self.sweep.name)),
+                False,
+            )
 
     def has_report(self) -> bool:
         """Whether the summary's attachments are of the cells that are finished now."""
@@ -97,18 +100,20 @@ class Recorder:
         return summary is not None and summary.tags.get(layout.REPORTED) == self._contents()
 
     def attach_report(self, folder: Path) -> None:
-        outlast(partial(self._client.log_artifacts, self._summary_id, str(folder)))
-        outlast(partial(self._client.set_tag, self._summary_id, layout.REPORTED, self._contents()))
+        retry_through_outage(partial(self._client.log_artifacts, self._summary_id, str(folder)))
+        retry_through_outage(
+            partial(self._client.set_tag, self._summary_id, layout.REPORTED, self._contents())
+        )
 
     def finish(self, *, failed: bool) -> None:
         status = "FAILED" if failed else "FINISHED"
-        outlast(partial(self._client.set_terminated, self._summary_id, status))
+        retry_through_outage(partial(self._client.set_terminated, self._summary_id, status))
 
     def abandon(self) -> None:
         """Tidy up after an interruption, if the store allows. The next launch does the rest."""
         if self._outbox.drain(_EXIT_PATIENCE_SECONDS) and self._summary_id:
             with suppress(TrackingError):
-                insist(partial(self._client.set_terminated, self._summary_id, "KILLED"))
+                retry(partial(self._client.set_terminated, self._summary_id, "KILLED"))
 
     def _contents(self) -> str:
         finished = sorted(run.identity for run in self.sweep.runs if run.is_finished)
@@ -131,7 +136,7 @@ class Recorder:
         plan = {"conditions": conditions, "cells": len(kept | {cell.identity for cell in cells})}
         tags = layout.spread(layout.PLAN, layout.compact_json(plan))
         params = {layout.KIND_PARAM: layout.SUMMARY}
-        insist(partial(log_batches, self._client, self._summary_id, (), params, tags))
+        retry(partial(log_batches, self._client, self._summary_id, (), params, tags))
         known = self.sweep.summary.tags if self.sweep.summary else {}
         self._is_stale = not tags.items() <= known.items()
 
@@ -149,17 +154,17 @@ class Recorder:
                     )
 
 
-def outlast(action: Callable[[], T]) -> T:
-    """Like `insist`, for a launch that is under way and so should wait for the store."""
+def retry_through_outage(action: Callable[[], T]) -> T:
+    """Like `retry`, for a launch that is under way and so should wait for the store."""
     deadline = time.monotonic() + OUTAGE_PATIENCE_SECONDS
     with suppress(TrackingError):
-        return insist(action)
+        return retry(action)
     logger.warning("MLflow is not answering; waiting for it")
     while time.monotonic() < deadline:
         with suppress(TrackingError):
-            return insist(action)
+            return retry(action)
         time.sleep(1)
-    return insist(action)
+    return retry(action)
 
 
 def conditions_of(cells: Sequence[Description]) -> dict[str, str]:

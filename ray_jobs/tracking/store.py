@@ -14,8 +14,8 @@ from filelock import FileLock
 
 from coref.errors import CorefsweepError
 from coref.storage import atomic_path, home
+from ray_jobs.cluster.loopback import MLFLOW_ENVIRONMENT
 from ray_jobs.errors import TrackingError
-from ray_jobs.loopback import MLFLOW_ENVIRONMENT
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -83,10 +83,10 @@ def open_store() -> MlflowClient:
                     _create_database(database)
         return MlflowClient(tracking_uri())
 
-    return insist(connect)
+    return retry(connect)
 
 
-def insist(action: Callable[[], T]) -> T:
+def retry(action: Callable[[], T]) -> T:
     """Do something to the store that is safe to repeat, and ride out a brief fault."""
     pauses = iter(_RETRY_SECONDS)
     while True:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from ray_jobs.cells import CellState, Description, Step
+from ray_jobs.cells.protocol import CellState, Description, Step
 from ray_jobs.tracebacks import headline
 from ray_jobs.tracking import layout
 from ray_jobs.tracking.reader import StoredRun, find_run

@@ -49,15 +49,15 @@ def al(
     dry_run
         List the cells, say which are done, estimate the time, and stop.
     """
-    from ray_jobs.loopback import restore_user_home
+    from ray_jobs.cluster.loopback import restore_user_home
 
     restore_user_home()
 
     from sweeps.launch import launch
-    from sweeps.plan import plan_active
-    from sweeps.preview import preview
-    from sweeps.spec import ActiveSpec
-    from sweeps.spec_loading import load_spec
+    from sweeps.planning.active import plan_active
+    from sweeps.planning.preview import preview
+    from sweeps.specs.active import ActiveSpec
+    from sweeps.specs.loading import load_spec
 
     flags = {
         "name": name,

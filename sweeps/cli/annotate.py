@@ -97,9 +97,9 @@ def _given(
     strategy: str | None, k: str | None, m: str | None, spans: str | None, seed: int | None
 ) -> dict[str, Any]:
     """The flags that were given, read as `corefsweep al` reads them."""
-    from sweeps.plan import find_strategy
-    from sweeps.spec import ActiveSpec
-    from sweeps.spec_loading import load_spec
+    from sweeps.planning.active import find_strategy
+    from sweeps.specs.active import ActiveSpec
+    from sweeps.specs.loading import load_spec
 
     spec = load_spec(
         ActiveSpec, None, {"strategies": strategy, "k": k, "m": m, "spans": spans}

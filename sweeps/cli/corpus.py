@@ -11,8 +11,8 @@ from coref.corpora.loading import find_entry, read_corpus
 from coref.corpora.statistics import corpus_statistics
 from coref.formats import write_documents
 from coref.formats.writing import Format
-from sweeps.cli.outputs import check_output, write_output
-from sweeps.columns import columns
+from sweeps.outputs import check_output, write_output
+from sweeps.terminal import columns
 
 app = App(name="corpus")
 

@@ -25,7 +25,7 @@ def list_studies() -> None:
     """
     from analysis.names import listed
     from analysis.recommender.evidence import all_studies
-    from sweeps.columns import columns
+    from sweeps.terminal import columns
 
     rows = [
         (
@@ -70,7 +70,7 @@ def add(
     from analysis.recommender.evidence import Evidence, all_studies
     from analysis.recommender.study import own_folder
     from coref.models.store import read_model
-    from sweeps.studies import study_of
+    from sweeps.results.evidence import study_of
 
     if malformed := [flag for flag in domain or () if "=" not in flag]:
         raise SettingsError(f"--domain takes NAME=PATH, not {malformed[0]}")
@@ -142,7 +142,7 @@ def evaluate(
     from analysis.names import points
     from analysis.recommender import evaluation
     from analysis.recommender.adviser import Adviser, ask
-    from sweeps.columns import columns
+    from sweeps.terminal import columns
 
     question = ask(spans=spans, hours=hours, without=without)
     evidence = Adviser(model).evidence

@@ -39,15 +39,15 @@ def online(
     dry_run
         List the cells, say which are done, estimate the time, and stop.
     """
-    from ray_jobs.loopback import restore_user_home
+    from ray_jobs.cluster.loopback import restore_user_home
 
     restore_user_home()
 
     from sweeps.launch import launch
-    from sweeps.online_plan import plan_online
-    from sweeps.online_spec import OnlineSpec
-    from sweeps.preview import preview
-    from sweeps.spec_loading import PRESETS, load_spec
+    from sweeps.planning.online import plan_online
+    from sweeps.planning.preview import preview
+    from sweeps.specs.loading import PRESETS, load_spec
+    from sweeps.specs.online import OnlineSpec
 
     flags = {
         "name": name,

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
-from sweeps.columns import columns
+from sweeps.terminal import columns
 
 if TYPE_CHECKING:
     from analysis import PenaltyMatrix

@@ -6,7 +6,7 @@ from coref.document import Document
 from coref.formats import write_documents
 from coref.formats.writing import Format
 from coref.threads import use_one_thread
-from sweeps.cli.outputs import check_output, write_output
+from sweeps.outputs import check_output, write_output
 
 
 def predict(

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from cyclopts import App
 
 from coref.threads import use_one_thread
-from sweeps.cli.outputs import check_output
+from sweeps.outputs import check_output
 
 if TYPE_CHECKING:
     from coref.annotation.project import Project
@@ -82,7 +82,7 @@ def model(project: Path, /, *, output: Path) -> None:
 
 def find_own_strategy(project: Project) -> None:
     """As in a sweep, `module:name` may lie in the working folder."""
-    from sweeps.plan import find_strategy
+    from sweeps.planning.active import find_strategy
 
     find_strategy(project.card.settings.strategy, [Path.cwd()])
 

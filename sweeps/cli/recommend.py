@@ -81,7 +81,7 @@ def _is_own_file(name: str) -> bool:
 
 def describe(advice: Advice) -> str:
     from analysis.names import counted, points
-    from sweeps.columns import columns
+    from sweeps.terminal import columns
 
     def signed(fraction: float) -> str:
         return points(fraction, signed=True)

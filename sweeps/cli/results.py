@@ -19,8 +19,8 @@ def results(name: str, /, *, online: bool = False, csv: bool = False) -> None:
         Write every row as CSV, with scores as fractions.
     """
     from ray_jobs.tracking.reader import read_sweep
-    from sweeps.standings import active_standings, online_standings
-    from sweeps.tables import active_table, online_table
+    from sweeps.results.standings import active_standings, online_standings
+    from sweeps.results.tables import active_table, online_table
 
     sweep = read_sweep(name)
     done, planned = sweep.progress

@@ -21,7 +21,7 @@ def status(name: str | None = None, /) -> None:
     """
     from ray_jobs.tracking.reader import read_sweep, sweep_names
     from ray_jobs.tracking.store import shown_uri
-    from sweeps.columns import columns
+    from sweeps.terminal import columns
 
     sweeps = [read_sweep(each) for each in (sweep_names() if name is None else [name])]
     if not sweeps:

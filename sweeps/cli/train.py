@@ -10,8 +10,8 @@ from cyclopts import Parameter
 from coref.errors import SettingsError
 from coref.settings import Mask, ModelSettings, TrainingSettings
 from coref.threads import use_one_thread
-from sweeps.cli.outputs import check_output
-from sweeps.training_presets import TRAINING_PRESETS, TrainingPreset, with_flags
+from sweeps.outputs import check_output
+from sweeps.specs.training_presets import TRAINING_PRESETS, TrainingPreset, with_flags
 
 logger = logging.getLogger(__name__)
 
@@ -103,7 +103,7 @@ def train(
             raise SettingsError("rebuilding a cell's model needs both --sweep and --cell")
         if (design, recipe) != (Design(), Recipe()):
             raise SettingsError("a cell is rebuilt with its own settings; leave the others out")
-        from sweeps.rebuilding import rebuild_cell
+        from sweeps.results.rebuilding import rebuild_cell
 
         rebuild_cell(recorded.sweep, recorded.cell, recorded.cycle, corpus, model, device, output)
     elif corpus is None:

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from sweeps.cli.outputs import check_output
+from sweeps.outputs import check_output
 
 
 def tune(
@@ -49,13 +49,13 @@ def tune(
     dry_run
         Check the spec, say which candidates are done, and stop.
     """
-    from ray_jobs.loopback import restore_user_home
+    from ray_jobs.cluster.loopback import restore_user_home
 
     restore_user_home()
 
     from sweeps.launch import launch
-    from sweeps.preview import preview
-    from sweeps.spec_loading import PRESETS, load_spec
+    from sweeps.planning.preview import preview
+    from sweeps.specs.loading import PRESETS, load_spec
     from sweeps.tuning.outcome import conclude
     from sweeps.tuning.plan import plan_search
     from sweeps.tuning.spec import TuneSpec

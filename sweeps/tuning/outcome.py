@@ -8,13 +8,13 @@ import yaml
 
 from analysis.names import counted, listed, points
 from coref.corpora import CATALOGUE
-from ray_jobs.search_cells import RUNGS
+from ray_jobs.cells.search import RUNGS
 from ray_jobs.tracking.reader import StoredRun
 from ray_jobs.tracking.recorder import Recorder
-from sweeps.cli.outputs import write_output
-from sweeps.columns import columns
 from sweeps.launch import report_folder
-from sweeps.spec import ActiveSpec
+from sweeps.outputs import write_output
+from sweeps.specs.active import ActiveSpec
+from sweeps.terminal import columns
 from sweeps.tuning.plan import STUDY_FILE, Tuning
 from sweeps.tuning.spec import with_values
 from sweeps.tuning.study import AS_GIVEN, NUMBER, VALUES, candidates

@@ -13,12 +13,13 @@ from pydantic import ValidationError
 
 from coref.errors import SettingsError
 from coref.settings import TrainingSettings, TrialSettings
-from ray_jobs.active_cells import Stage
-from ray_jobs.cells import Cell, Description
-from ray_jobs.search_cells import CANDIDATE, RUNGS, CandidateCell, Prices
+from ray_jobs.cells.active import Stage
+from ray_jobs.cells.protocol import Cell, Description
+from ray_jobs.cells.search import CANDIDATE, RUNGS, CandidateCell, Prices
 from sweeps.launch import report_folder
-from sweeps.plan import MAX_CYCLES, Plan, active_source, find_strategy, trial_settings
-from sweeps.targets import Target, checked_split, load_targets, short_hash
+from sweeps.planning.active import MAX_CYCLES, active_source, find_strategy, trial_settings
+from sweeps.planning.sweep import PlannedSweep
+from sweeps.planning.targets import Target, checked_split, load_targets, short_hash
 from sweeps.tuning.spec import Range, TuneSpec, with_values
 from sweeps.tuning.study import AS_GIVEN, NUMBER, VALUES, Search
 
@@ -29,7 +30,7 @@ STUDY_FILE = "study.log"
 
 @dataclass(frozen=True)
 class Tuning:
-    plan: Plan
+    plan: PlannedSweep
     spec: TuneSpec
     base: TrialSettings
     folders: Sequence[Path]
@@ -80,7 +81,7 @@ def plan_search(spec: TuneSpec, folders: Sequence[Path] = ()) -> Tuning:
     )
     dev = {d for _, stage in stages for d in stage.split.value.evaluation}
     return Tuning(
-        Plan(name, spec, cells, [source.model.value.settings.encoder], steering),
+        PlannedSweep(name, spec, cells, [source.model.value.settings.encoder], steering),
         *(spec, base, folders, len(dev), sum(len(cluster) for d in dev for cluster in d.clusters)),
         unfixed=[target.name for target in targets if not target.corpus.parts],
     )

@@ -8,8 +8,8 @@ from pydantic import Discriminator, Field, Tag, model_validator
 
 from analysis.curves.hours import DEFAULT_COSTS, AnnotationCosts
 from coref.settings import FineTuning, Settings, TrainingSettings, TrialSettings
-from sweeps.fields import Count, Keyword, Limit, Seeds, Several
-from sweeps.spec import ActiveSpec, Strategy
+from sweeps.specs.active import ActiveSpec, Strategy
+from sweeps.specs.fields import Count, Keyword, Limit, Seeds, Several
 
 T = TypeVar("T")
 

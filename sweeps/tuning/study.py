@@ -19,8 +19,8 @@ from optuna.distributions import (
 from optuna.storages.journal import JournalFileBackend, JournalStorage
 from optuna.trial import TrialState
 
-from ray_jobs.cells import Cell, CellState, Step
-from ray_jobs.search_cells import CANDIDATE, RUNGS
+from ray_jobs.cells.protocol import Cell, CellState, Step
+from ray_jobs.cells.search import CANDIDATE, RUNGS
 from ray_jobs.tracking.reader import StoredRun, StoredSweep
 from sweeps.tuning.spec import WHOLE_NUMBERS, Range, TuneSpec
 

@@ -2,7 +2,7 @@ import socket
 
 import pytest
 
-from ray_jobs import cluster
+from ray_jobs.cluster import connection
 from ray_jobs.errors import ClusterError
 
 
@@ -18,5 +18,5 @@ def test_an_address_with_no_head_is_an_error_and_not_a_hang(monkeypatch, address
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         monkeypatch.setenv("RAY_ADDRESS", address.format(port=deaf.getsockname()[1]))
-        with pytest.raises(ClusterError, match=message), cluster.connected():
+        with pytest.raises(ClusterError, match=message), connection.connected():
             pass

@@ -143,7 +143,7 @@ def test_a_password_is_never_shown(monkeypatch):
 def test_a_launch_waits_out_an_outage_at_its_very_end(monkeypatch):
     monkeypatch.setattr(stores, "_RETRY_SECONDS", ())
     attempts = iter([refuse, refuse, lambda: "attached"])
-    assert recorder.outlast(lambda: next(attempts)()) == "attached"
+    assert recorder.retry_through_outage(lambda: next(attempts)()) == "attached"
     monkeypatch.setattr(recorder, "OUTAGE_PATIENCE_SECONDS", 0)
     with pytest.raises(TrackingError, match="refused"):
-        recorder.outlast(refuse)
+        recorder.retry_through_outage(refuse)

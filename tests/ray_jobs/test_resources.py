@@ -1,9 +1,10 @@
 import pytest
 
-from ray_jobs import capacity, cluster
+from ray_jobs.cells.workspace import Workspace
+from ray_jobs.cluster import connection
+from ray_jobs.cluster.resources import Allocation, Resources, allocate
 from ray_jobs.errors import ClusterError
-from ray_jobs.resources import Allocation, Resources, allocate
-from ray_jobs.workspace import Workspace
+from ray_jobs.execution import capacity
 
 CPU_NODE, GPU_NODE = {"CPU": 4.0}, {"CPU": 16.0, "GPU": 2.0}
 
@@ -37,8 +38,8 @@ def test_a_declared_gpu_without_cuda_runs_on_the_cpu_unless_cuda_was_asked_for(m
 
 def test_capacity_follows_the_nodes_and_gives_up_when_none_can_come(monkeypatch):
     live, addable = [GPU_NODE], []
-    monkeypatch.setattr(cluster, "live_nodes", lambda: live)
-    monkeypatch.setattr(cluster, "addable_nodes", lambda: addable)
+    monkeypatch.setattr(connection, "live_nodes", lambda: live)
+    monkeypatch.setattr(connection, "addable_nodes", lambda: addable)
     monkeypatch.setattr(capacity, "SURVEY_SECONDS", 0)
     room = capacity.Capacity(Allocation(1, 1.0), most_actors=5)
     assert room.trials() == 2
@@ -57,7 +58,7 @@ def test_capacity_follows_the_nodes_and_gives_up_when_none_can_come(monkeypatch)
 
 def test_the_autoscaler_s_nodes_are_read_from_the_environment(monkeypatch):
     monkeypatch.setenv("COREFSWEEP_AUTOSCALING", "CPU=16, gpu=2; CPU=4")
-    assert cluster.addable_nodes() == [GPU_NODE, CPU_NODE]
+    assert connection.addable_nodes() == [GPU_NODE, CPU_NODE]
     monkeypatch.setenv("COREFSWEEP_AUTOSCALING", "yes")
     with pytest.raises(ClusterError, match="write each kind of node as"):
-        cluster.addable_nodes()
+        connection.addable_nodes()

@@ -1,6 +1,6 @@
-from ray_jobs.progress import Progress
-from ray_jobs.schedule import MAX_DEATHS, Schedule
-from ray_jobs.timings import Timings
+from ray_jobs.execution.progress import Progress
+from ray_jobs.execution.schedule import MAX_DEATHS, Schedule
+from ray_jobs.execution.timings import Timings
 from tests.ray_jobs.toys import Ledger, Toy, describe, steps
 
 

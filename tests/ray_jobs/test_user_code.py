@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from ray_jobs.user_code import find_code
+from ray_jobs.cells.user_code import find_code
 
 FILES = {
     "lab/__init__.py": "",

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from ray_jobs.cells import CellState, Description, Step
+from ray_jobs.cells.protocol import CellState, Description, Step
 from ray_jobs.tracking.store import open_store
 
 

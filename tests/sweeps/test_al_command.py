@@ -9,8 +9,8 @@ from coref.corpora import load_corpus
 from coref.formats import write_documents
 from ray_jobs import services
 from sweeps.cli.app import main
-from sweeps.plan import plan_active
-from sweeps.spec import ActiveSpec
+from sweeps.planning.active import plan_active
+from sweeps.specs.active import ActiveSpec
 
 
 @pytest.fixture

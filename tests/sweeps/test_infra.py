@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from ray_jobs.cluster import addable_nodes
+from ray_jobs.cluster.connection import addable_nodes
 
 INFRA = Path(__file__).parents[2] / "infra"
 SECRETS = ("POSTGRES_PASSWORD", "RAY_AUTH_TOKEN", "COREFSWEEP_API_TOKEN")

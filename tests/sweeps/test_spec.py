@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from coref.errors import SettingsError
 from coref.settings import PAPER_FINE_TUNING
 from sweeps.cli.app import main
-from sweeps.spec import ActiveSpec
-from sweeps.spec_loading import PRESETS, load_spec
+from sweeps.specs.active import ActiveSpec
+from sweeps.specs.loading import PRESETS, load_spec
 
 CLEAN = """\
 name: café

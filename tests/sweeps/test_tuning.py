@@ -7,11 +7,11 @@ from coref.active.simulation import Simulation
 from coref.corpora import load_corpus
 from coref.errors import SettingsError
 from coref.models.store import read_model
-from ray_jobs.cells import Step
-from ray_jobs.resources import Allocation
+from ray_jobs.cells.protocol import Step
+from ray_jobs.cells.workspace import Workspace
+from ray_jobs.cluster.resources import Allocation
 from ray_jobs.tracking.reader import StoredSweep
-from ray_jobs.workspace import Workspace
-from sweeps.spec_loading import PRESETS, load_spec
+from sweeps.specs.loading import PRESETS, load_spec
 from sweeps.tuning.plan import plan_search
 from sweeps.tuning.spec import TuneSpec
 

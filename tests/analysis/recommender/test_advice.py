@@ -11,8 +11,8 @@ from analysis.recommender.study import own_folder
 from coref.errors import CorefsweepError
 from coref.storage import home
 from sweeps.cli.app import main
-from sweeps.spec import ActiveSpec
-from sweeps.spec_loading import load_spec
+from sweeps.specs.active import ActiveSpec
+from sweeps.specs.loading import load_spec
 from tests.analysis.recommender.made_up import study
 from tests.analysis.recommender.strange import strange_texts
 

@@ -16,7 +16,7 @@ import psutil
 from coref.corpora.sample import read_sample
 from coref.document import Document
 from coref.formats import write_documents
-from ray_jobs.cluster import environment
+from ray_jobs.cluster.connection import environment
 from ray_jobs.tracking.reader import find_sweep
 from ray_jobs.tracking.store import open_store
 from sweeps.tables import sweep_table

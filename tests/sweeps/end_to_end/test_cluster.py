@@ -14,12 +14,13 @@ from pandas.testing import assert_frame_equal
 
 from coref.encoding.hub import fetch_encoder, resolve
 from coref.models.store import read_model, save_model
-from ray_jobs import cluster, services
-from ray_jobs.cells import Description, Step
+from ray_jobs import services
+from ray_jobs.cells.protocol import Description, Step
+from ray_jobs.cluster import connection
+from ray_jobs.cluster.loopback import ray_environment
+from ray_jobs.cluster.resources import Resources
 from ray_jobs.errors import ClusterError
-from ray_jobs.loopback import ray_environment
-from ray_jobs.progress import Progress
-from ray_jobs.resources import Resources
+from ray_jobs.execution.progress import Progress
 from ray_jobs.tracking import layout
 from ray_jobs.tracking.lease import sweep_folder
 from ray_jobs.tracking.reader import read_sweep
@@ -40,18 +41,18 @@ OUTAGE_SECONDS = float(os.environ.get("OUTAGE_SECONDS", "0"))
 @pytest.fixture
 def nodes(project, tmp_path):
     """A head with no cores, and two nodes with one GPU each. They are known by their homes."""
-    with cluster.environment(ray_environment()):
+    with connection.environment(ray_environment()):
         from ray.cluster_utils import Cluster
 
-        cluster.stay_on_loopback()
+        connection.stay_on_loopback()
         simulated = Cluster()
         try:
             simulated.add_node(num_cpus=0, include_dashboard=False)
             workers = {}
             for home in (tmp_path / "node-a", tmp_path / "node-b"):
-                with cluster.environment({"COREFSWEEP_HOME": str(home)}):
+                with connection.environment({"COREFSWEEP_HOME": str(home)}):
                     workers[home] = simulated.add_node(num_cpus=2, num_gpus=1)
-            with cluster.environment({"RAY_ADDRESS": simulated.address}):
+            with connection.environment({"RAY_ADDRESS": simulated.address}):
                 yield simulated, workers
         finally:
             simulated.shutdown()
@@ -106,10 +107,10 @@ def test_a_sweep_on_a_cluster_outlives_a_node_and_the_tracking_server(
     simulated, workers = nodes
     check_gpu_sharing(tmp_path / "meeting")
     move_encoder_into(project.folder)
-    with cluster.environment({"MLFLOW_TRACKING_URI": postgres}):
+    with connection.environment({"MLFLOW_TRACKING_URI": postgres}):
         server = services.mlflow_server(free_port())
     project.plant("first.2.hang")
-    with cluster.environment({"MLFLOW_TRACKING_URI": server.url}):
+    with connection.environment({"MLFLOW_TRACKING_URI": server.url}):
         with services.running([server]):
             driver = project.launch()
             wait_for(lambda: "room for 2 at a time" in driver.messages(), driver)
@@ -128,7 +129,7 @@ def test_a_sweep_on_a_cluster_outlives_a_node_and_the_tracking_server(
             placements = [
                 json.loads(run.tags[layout.PLACEMENT]) for run in read_sweep("study").runs
             ]
-    with cluster.environment({"MLFLOW_TRACKING_URI": postgres}):
+    with connection.environment({"MLFLOW_TRACKING_URI": postgres}):
         assert_frame_equal(
             sweep_table("study"),
             undisturbed.table.drop(columns="document_counts"),
@@ -142,17 +143,17 @@ def test_a_sweep_on_a_cluster_outlives_a_node_and_the_tracking_server(
     assert len(actors) == len({node for node, _ in actors})
     for home in workers:
         assert list((home / "cache" / "features").rglob("*.safetensors"))
-        assert list((home / "parcels").rglob("config.json"))
+        assert list((home / "transferred").rglob("config.json"))
 
 
 def check_gpu_sharing(folder):
     """Four cells run at once, two on each GPU, and a fifth takes over one of their actors."""
-    from ray_jobs.runner import run_cells
+    from ray_jobs.execution.runner import run_cells
 
     folder.mkdir()
     cells = [Meeting(describe(str(number)), folder, size=4) for number in range(5)]
     ledger, progress = Ledger(), Progress([cell.description for cell in cells])
-    with cluster.connected():
+    with connection.connected():
         with pytest.raises(ClusterError, match="3 cores and 1 GPU, which no node can give"):
             run_cells(cells, ledger, progress, Resources(cpus_per_trial=3))
         run_cells(cells, ledger, progress, Resources(trials_per_gpu=2))

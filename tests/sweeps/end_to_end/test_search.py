@@ -9,13 +9,13 @@ import pytest
 from optuna.storages.journal import JournalFileBackend, JournalStorage
 
 from analysis.recommender.study import read_study
-from ray_jobs.search_cells import RUNGS
+from ray_jobs.cells.search import RUNGS
 from ray_jobs.tracking.reader import find_sweep
 from ray_jobs.tracking.store import open_store
 from sweeps.cli.app import main
-from sweeps.plan import plan_active
-from sweeps.spec import ActiveSpec
-from sweeps.spec_loading import load_spec
+from sweeps.planning.active import plan_active
+from sweeps.specs.active import ActiveSpec
+from sweeps.specs.loading import load_spec
 from tests.sweeps.end_to_end.project import PLANTED, wait_for
 
 SEARCH = """\

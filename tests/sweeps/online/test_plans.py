@@ -9,11 +9,11 @@ import pytest
 from coref.corpora.sample import read_sample
 from coref.formats import write_documents
 from sweeps.cli.app import main
-from sweeps.online_plan import plan_online
-from sweeps.online_spec import OnlineSpec
-from sweeps.plan import plan_active
-from sweeps.spec import ActiveSpec
-from sweeps.spec_loading import PRESETS, load_spec
+from sweeps.planning.active import plan_active
+from sweeps.planning.online import plan_online
+from sweeps.specs.active import ActiveSpec
+from sweeps.specs.loading import PRESETS, load_spec
+from sweeps.specs.online import OnlineSpec
 
 
 @pytest.fixture

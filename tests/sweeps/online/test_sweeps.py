@@ -16,7 +16,7 @@ from coref.models.store import read_model
 from coref.online.evaluation import evaluate
 from coref.settings import OnlineSettings, TrainingSettings, TrialSettings
 from coref.training.supervised import train_on_gold
-from ray_jobs import cluster
+from ray_jobs.cluster import connection
 from ray_jobs.tracking.store import open_store
 from sweeps.cli.app import main
 from sweeps.tables import sweep_table
@@ -41,8 +41,8 @@ def swept(retrainable, tmp_path_factory):
     (folder / "systems.yaml").write_text(BOTH + ONLINE)
     (folder / "joint.yaml").write_text(BOTH + JOINT)
     joint = ["al", str(folder / "joint.yaml"), "--model", retrainable]
-    with cluster.connected(), pytest.MonkeyPatch.context() as patch:
-        patch.setattr(cluster, "connected", nullcontext)
+    with connection.connected(), pytest.MonkeyPatch.context() as patch:
+        patch.setattr(connection, "connected", nullcontext)
         assert main(["online", str(folder / "systems.yaml"), "--model", retrainable]) == 0
         assert main(joint) == 0
         (trial,) = runs_of("joint")

@@ -1,0 +1,115 @@
+"""The cells of an active-learning sweep: a trial, and the ceiling that trials are measured by."""
+
+from __future__ import annotations
+
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from coref.active.records import CycleRecord
+from coref.corpora import Split
+from coref.settings import TrainingSettings, TrialSettings
+from ray_jobs.cells.features import encode
+from ray_jobs.cells.protocol import Description, Note, Step
+from ray_jobs.cells.shared import Shared
+from ray_jobs.cells.source_models import SharedModel
+from ray_jobs.cells.user_code import UserCode
+from ray_jobs.cells.workspace import Workspace
+
+if TYPE_CHECKING:
+    from coref.active.simulation import Simulation
+
+TRIAL = "trial"
+CEILING = "ceiling"
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A source model and a split. The cells on one stage share an actor's `Simulation`."""
+
+    source: SharedModel
+    split: Shared[Split]
+    private: bool
+
+    @property
+    def needs(self) -> tuple[Shared[object], ...]:
+        return (*self.source.needs, self.split)
+
+    def fetch_split(self, workspace: Workspace) -> Split:
+        split = workspace.fetch(self.split)
+        if self.private:
+            workspace.protect(d.text for d in (*split.pool, *split.dev, *split.evaluation))
+        return split
+
+    def simulation(self, workspace: Workspace) -> Generator[Note, None, Simulation]:
+        key = (self.source.model.key, self.split.key)
+        if kept := workspace.recall(key):
+            return kept
+        yield Note("loading the model")
+        from coref.active.simulation import Simulation
+
+        split = self.fetch_split(workspace)
+        yield from self.source.prepare(workspace)
+        model = self.source.fetch(workspace)
+        texts = [document.text for document in (*split.pool, *split.evaluation)]
+        yield from encode(model.settings.encoder, texts, workspace.device)
+        simulation = workspace.keep(key, Simulation(model.load(workspace.device), split))
+        # A step is timed from the event before it, and none should be charged for the above.
+        yield Note("")
+        return simulation
+
+
+@dataclass(frozen=True)
+class TrialCell:
+    description: Description
+    stage: Stage
+    settings: TrialSettings
+    code: UserCode | None = None
+
+    @property
+    def needs(self) -> tuple[Shared[object], ...]:
+        return self.stage.needs
+
+    def steps(
+        self, workspace: Workspace, history: Sequence[Step], parent: Sequence[Step]
+    ) -> Iterator[Step | Note]:
+        if self.code:
+            self.code.install()
+        simulation = yield from self.stage.simulation(workspace)
+        for record in simulation.run(self.settings, cycle_records(history)):
+            yield cycle_step(record)
+
+
+@dataclass(frozen=True)
+class CeilingCell:
+    description: Description
+    stage: Stage
+    training: TrainingSettings
+
+    @property
+    def needs(self) -> tuple[Shared[object], ...]:
+        return self.stage.needs
+
+    def steps(
+        self, workspace: Workspace, history: Sequence[Step], parent: Sequence[Step]
+    ) -> Iterator[Step | Note]:
+        if not history:
+            simulation = yield from self.stage.simulation(workspace)
+            evaluation = simulation.ceiling(self.training)
+            yield Step(metrics=evaluation.scores, checkpoint=evaluation.model_dump(mode="json"))
+
+
+def cycle_step(record: CycleRecord) -> Step:
+    metrics = {
+        **record.evaluation.scores,
+        "cycle": record.cycle,
+        "spans": record.spans,
+        "documents_read": record.documents_read,
+        "words_read": record.words_read,
+        **{f"picked_{kind}": count for kind, count in record.kinds.items()},
+    }
+    return Step(position=record.spans, metrics=metrics, checkpoint=record.model_dump(mode="json"))
+
+
+def cycle_records(steps: Sequence[Step]) -> list[CycleRecord]:
+    return [CycleRecord.model_validate(step.checkpoint) for step in steps]

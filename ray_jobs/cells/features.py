@@ -1,0 +1,41 @@
+"""Encoding a corpus once on a node, with the work spread over all of the node's actors."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterator, Sequence
+
+from filelock import FileLock, Timeout
+
+from coref.document import Text
+from coref.settings import EncoderSettings
+from coref.storage import digest, home
+from ray_jobs.cells.protocol import Note
+
+_SHARES = 64
+
+
+def encode(settings: EncoderSettings, texts: Sequence[Text], device: str) -> Iterator[Note]:
+    """Fill this node's feature cache.
+
+    Every actor cuts the missing texts into the same shares, and encodes those whose lock it gets.
+    It then waits for the others' shares, and so takes over the share of an actor that has died.
+    """
+    from coref.encoding.cache import FeatureCache
+
+    cache = FeatureCache(settings, device)
+    shares: defaultdict[int, list[Text]] = defaultdict(list)
+    for text in cache.missing(texts):
+        shares[int(text.text_hash, 16) % _SHARES].append(text)
+    locks = home() / "locks" / digest(settings.model_dump())
+    locks.mkdir(parents=True, exist_ok=True)
+    turns = deque((number, False) for number in sorted(shares))
+    passed, total = 0, sum(map(len, shares.values()))
+    while turns:
+        number, is_second_turn = turns.popleft()
+        if not is_second_turn:
+            yield Note(f"encoding documents, {passed}/{total}")
+            passed += len(shares[number])
+        try:
+            with FileLock(locks / str(number)).acquire(blocking=is_second_turn):
+                cache.fill(shares[number])
+        except Timeout:
+            turns.append((number, True))

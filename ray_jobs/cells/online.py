@@ -1,0 +1,112 @@
+"""The cells of online evaluation: a model to train, a system's accuracy, and its latency."""
+
+from __future__ import annotations
+
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from coref.settings import Mask, OnlineSettings, TrialSettings
+from ray_jobs.cells.active import Stage, cycle_records
+from ray_jobs.cells.protocol import Description, Note, Step
+from ray_jobs.cells.shared import Shared
+from ray_jobs.cells.workspace import Workspace
+
+if TYPE_CHECKING:
+    from coref.models.model import Model
+
+MODEL = "model"
+ONLINE = "online"
+UNADAPTED = "online-source"
+"""An online evaluation of the source model that a sweep's trials start from."""
+LATENCY = "latency"
+
+EDITS_FILE = "edits.txt"
+
+
+@dataclass(frozen=True)
+class _StagedCell:
+    description: Description
+    stage: Stage
+
+    @property
+    def needs(self) -> tuple[Shared[object], ...]:
+        return self.stage.needs
+
+    def _source_model(self, workspace: Workspace, mask: Mask) -> Generator[Note, None, Model]:
+        source = self.stage.source
+        if kept := workspace.recall((source.model.key, mask)):
+            return kept
+        yield from source.prepare(workspace)
+        model = source.fetch(workspace).load(workspace.device).with_mask(mask)
+        return workspace.keep((source.model.key, mask), model)
+
+
+@dataclass(frozen=True)
+class ModelCell(_StagedCell):
+    """Trains a model before the cells that evaluate it start, so that none holds an actor idle."""
+
+    def steps(
+        self, workspace: Workspace, history: Sequence[Step], parent: Sequence[Step]
+    ) -> Iterator[Step | Note]:
+        if not history:
+            self.stage.fetch_split(workspace)
+            yield from self.stage.source.prepare(workspace)
+            yield Step(metrics={})
+
+
+@dataclass(frozen=True)
+class OnlineCell(_StagedCell):
+    settings: OnlineSettings
+    trial: TrialSettings | None = None
+    """If given, the parent is this trial, and its final model is the one evaluated."""
+
+    def steps(
+        self, workspace: Workspace, history: Sequence[Step], parent: Sequence[Step]
+    ) -> Iterator[Step | Note]:
+        if history:
+            return
+        from coref.online.edits import edit_examples
+        from coref.online.evaluation import evaluate
+
+        split = self.stage.fetch_split(workspace)
+        model = yield from self._model(workspace, parent)
+        yield Note("")
+        accuracy = evaluate(model, split.evaluation, split.singletons, self.settings)
+        examples = edit_examples(accuracy.edits, None if self.stage.private else split.evaluation)
+        yield Step(
+            metrics=accuracy.metrics,
+            checkpoint={"document_counts": [list(row) for row in accuracy.document_counts]},
+            files={EDITS_FILE: examples} if self.settings.rollback > 1 else {},
+        )
+
+    def _model(self, workspace: Workspace, parent: Sequence[Step]) -> Generator[Note, None, Model]:
+        if self.trial is None:
+            return (yield from self._source_model(workspace, self.settings.mask))
+        simulation = yield from self.stage.simulation(workspace)
+        key = (self.description.parent, self.settings.mask)
+        if kept := workspace.recall(key):
+            return kept
+        model = simulation.rebuild(self.trial, cycle_records(parent))
+        return workspace.keep(key, model.with_mask(self.settings.mask))
+
+
+@dataclass(frozen=True)
+class LatencyCell(_StagedCell):
+    """A launch runs these last, one at a time, each with a whole GPU if it has any."""
+
+    settings: OnlineSettings
+    prefixes: int | None
+
+    def steps(
+        self, workspace: Workspace, history: Sequence[Step], parent: Sequence[Step]
+    ) -> Iterator[Step | Note]:
+        if history:
+            return
+        from coref.online.latency import measure_latency
+
+        texts = [document.text for document in self.stage.fetch_split(workspace).evaluation]
+        model = yield from self._source_model(workspace, self.settings.mask)
+        yield Note("timing")
+        metrics = measure_latency(model, texts, self.settings, self.prefixes)
+        yield Step(metrics=metrics, checkpoint={"device": workspace.device})

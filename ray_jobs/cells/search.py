@@ -1,0 +1,110 @@
+"""The cell of a search: one candidate's trials on every domain and seed, a rung at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from pydantic import TypeAdapter
+
+from coref.active.records import CycleRecord
+from coref.settings import TrialSettings
+from ray_jobs.cells.active import Stage
+from ray_jobs.cells.protocol import Description, Note, Step
+from ray_jobs.cells.shared import Shared
+from ray_jobs.cells.user_code import UserCode
+from ray_jobs.cells.workspace import Workspace
+
+if TYPE_CHECKING:
+    from coref.active.simulation import Simulation
+
+CANDIDATE = "candidate"
+RUNGS = 6
+"""Scores are compared at each sixth of the budget, since cycles differ in length."""
+
+_CYCLES = TypeAdapter(list[list[CycleRecord]])
+
+
+@dataclass(frozen=True)
+class Prices:
+    """The shares of the budget that a label and a word read take."""
+
+    label: float
+    word: float
+
+
+@dataclass(frozen=True)
+class CandidateCell:
+    description: Description
+    stages: tuple[tuple[int, Stage], ...]
+    """Each with its seed."""
+    settings: TrialSettings
+    prices: Prices | None
+    """None for a budget in spans."""
+    code: tuple[UserCode, ...] = ()
+
+    @property
+    def needs(self) -> tuple[Shared[object], ...]:
+        return tuple(need for _, stage in self.stages for need in stage.needs)
+
+    def steps(
+        self, workspace: Workspace, history: Sequence[Step], parent: Sequence[Step]
+    ) -> Iterator[Step | Note]:
+        for code in self.code:
+            code.install()
+        simulations = yield from self._simulations(workspace)
+        curves: list[list[CycleRecord]] = [[] for _ in self.stages]
+        for step in history:
+            for curve, more in zip(
+                curves, _CYCLES.validate_python(step.checkpoint["cycles"]), strict=True
+            ):
+                curve += more
+        trials = [
+            simulation.run(self.settings.model_copy(update={"seed": seed}), tuple(curve))
+            for (seed, _), simulation, curve in zip(self.stages, simulations, curves, strict=True)
+        ]
+        for rung in range(len(history) + 1, RUNGS + 1):
+            new = [self._extend(*pair, rung / RUNGS) for pair in zip(curves, trials, strict=True)]
+            f1, spans = np.mean([self._read(curve, rung / RUNGS) for curve in curves], axis=0)
+            metrics = {
+                "dev_f1": float(f1),
+                "source_f1": float(np.mean([curve[0].evaluation.scores["f1"] for curve in curves])),
+                "spans": float(spans),
+                "queries": sum(curve[-1].spans for curve in curves),
+            }
+            checkpoint = {"cycles": _CYCLES.dump_python(new, mode="json")}
+            yield Step(position=rung, metrics=metrics, checkpoint=checkpoint)
+
+    def _simulations(self, workspace: Workspace) -> Generator[Note, None, list[Simulation]]:
+        key = tuple(need.key for need in self.needs)
+        if kept := workspace.recall(key):
+            return kept
+        simulations = []
+        for _, stage in self.stages:
+            simulations.append((yield from stage.simulation(workspace)))
+        return workspace.keep(key, simulations)
+
+    def _extend(
+        self, curve: list[CycleRecord], trial: Iterator[CycleRecord], share: float
+    ) -> list[CycleRecord]:
+        """Run cycles until this share of the budget is spent, and return them."""
+        before = len(curve)
+        while not (curve and self._spent(curve[-1]) >= share) and (record := next(trial, None)):
+            curve.append(record)
+        return curve[before:]
+
+    def _read(self, curve: Sequence[CycleRecord], share: float) -> tuple[float, float]:
+        """F1, and the spans to ask for, between the two nearest cycles."""
+        spent = [self._spent(record) for record in curve]
+        f1 = np.interp(share, spent, [record.evaluation.scores["f1"] for record in curve])
+        return float(f1), float(np.interp(share, spent, [self._asked(record) for record in curve]))
+
+    def _spent(self, record: CycleRecord) -> float:
+        if self.prices is None:
+            return self._asked(record) / self.settings.spans
+        return self.prices.label * record.spans + self.prices.word * record.words_read
+
+    def _asked(self, record: CycleRecord) -> int:
+        return min(record.cycle * self.settings.k, self.settings.spans)

@@ -1,0 +1,64 @@
+"""A source model as cells carry it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from coref.encoding.hub import fetch_encoder
+from coref.errors import ModelError
+from ray_jobs.cells import file_transfer
+from ray_jobs.cells.protocol import Note
+from ray_jobs.cells.shared import Shared
+from ray_jobs.cells.workspace import Workspace
+from ray_jobs.cluster import connection
+
+if TYPE_CHECKING:
+    from coref.models.store import SavedModel
+
+_ENCODER_SUFFIXES = {".bin", ".json", ".model", ".safetensors", ".txt"}
+
+
+@dataclass(frozen=True)
+class SharedModel:
+    model: Shared[SavedModel]
+    encoder: Shared[file_transfer.Files] | None
+    """The files of an encoder that is a folder. Each node downloads one that has a name."""
+
+    @classmethod
+    def of(cls, model: SavedModel) -> SharedModel:
+        settings = model.settings.encoder
+        folder = Path(settings.name)
+        encoder: Shared[file_transfer.Files] | None = None
+        if folder.is_dir() and not connection.is_local():
+            paths = (path for path in folder.iterdir() if path.suffix in _ENCODER_SUFFIXES)
+            files = {path.name: path.read_bytes() for path in paths}
+            encoder = Shared(f"encoder-{settings.revision}", files)
+        return cls(Shared(f"model-{model.fingerprint}", model), encoder)
+
+    @property
+    def needs(self) -> tuple[Shared[object], ...]:
+        return (self.model, self.encoder) if self.encoder else (self.model,)
+
+    def prepare(self, workspace: Workspace) -> Iterator[Note]:
+        """Do whatever slow work must come before `fetch`. A model that was given needs none."""
+        yield from ()
+
+    def fetch(self, workspace: Workspace) -> SavedModel:
+        """The model, with an encoder that this node can open."""
+        model = workspace.fetch(self.model)
+        if self.encoder is None or _can_open(model):
+            return model
+        folder = file_transfer.unpack(self.encoder.key, workspace.fetch(self.encoder))
+        encoder = model.settings.encoder.model_copy(update={"name": str(folder)})
+        return replace(model, settings=model.settings.model_copy(update={"encoder": encoder}))
+
+
+def _can_open(model: SavedModel) -> bool:
+    try:
+        settings = model.settings.encoder
+        return Path(settings.name).is_dir() and bool(fetch_encoder(settings))
+    except ModelError:
+        return False

@@ -1,0 +1,104 @@
+"""The source of a user's `module:name` strategy: to identify its cells, and to reach the actors."""
+
+import ast
+import hashlib
+import importlib
+import site
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.machinery import PathFinder
+from pathlib import Path
+
+from coref.errors import StrategyError
+from coref.storage import digest
+from ray_jobs.cells import file_transfer
+
+MAX_SOURCE_BYTES = 10 * 2**20
+
+_OWN_PACKAGES = {"analysis", "coref", "ray_jobs", "sweeps"}
+
+
+@dataclass(frozen=True)
+class UserCode:
+    root: Path | None
+    """The folder to import from, or None for a package that every node has installed."""
+    files: file_transfer.Files
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return digest({name: hashlib.sha256(code).hexdigest() for name, code in self.files.items()})
+
+    def install(self) -> None:
+        """Make it importable, from its own folder if this node has that, and else from a copy."""
+        if self.root is None:
+            return
+        is_here = file_transfer.holds(self.root, self.files)
+        folder = str(self.root if is_here else file_transfer.unpack(self.fingerprint, self.files))
+        if folder not in sys.path:
+            sys.path.insert(0, folder)
+            importlib.invalidate_caches()
+
+
+def find_code(module: str, folders: Sequence[Path]) -> UserCode | None:
+    """The module's file, and those beside it that it imports. Runs none of them.
+
+    `folders` are searched before the import path. The import itself will report a missing module.
+    """
+    for root in (*folders, *(Path(entry).absolute() for entry in sys.path)):
+        if _module_files(root, module):
+            installed = str(root) in (*site.getsitepackages(), site.getusersitepackages())
+            files = _reachable_files(root, module, within_package=installed)
+            return UserCode(None if installed else root, files)
+    return None
+
+
+def _reachable_files(root: Path, module: str, *, within_package: bool) -> dict[str, bytes]:
+    files: dict[str, bytes] = {}
+    package = module.partition(".")[0]
+    wanted = [module]
+    while wanted:
+        for path in _module_files(root, wanted.pop()):
+            name = path.relative_to(root).as_posix()
+            if name in files:
+                continue
+            files[name] = path.read_bytes()
+            for imported in _imports(files[name], path.relative_to(root).parent.parts):
+                top = imported.partition(".")[0]
+                if top not in _OWN_PACKAGES and (top == package or not within_package):
+                    wanted.append(imported)
+    if sum(map(len, files.values())) > MAX_SOURCE_BYTES and not within_package:
+        raise StrategyError(
+            f"{module} and its imports from {root} are over {MAX_SOURCE_BYTES // 2**20} MiB; "
+            "install them on every node as a package"
+        )
+    return files
+
+
+def _module_files(root: Path, module: str) -> list[Path]:
+    """The files that importing `module` from `root` runs, or none if it is not there."""
+    files, search = [], [str(root)]
+    for part in module.split("."):
+        found = PathFinder.find_spec(part, search) if part.isidentifier() else None
+        if found is None:
+            return []
+        if found.origin and found.origin.endswith(".py"):
+            files.append(Path(found.origin))
+        search = [str(Path(search[0], part))] if found.submodule_search_locations else []
+    return files
+
+
+def _imports(source: bytes, package: tuple[str, ...]) -> Iterator[str]:
+    try:
+        tree = ast.parse(source)
+    except (SyntaxError, ValueError):
+        return
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            base = package[: len(package) + 1 - node.level] if node.level else ()
+            parts = (*base, node.module) if node.module else base
+            yield ".".join(parts)
+            yield from (".".join((*parts, alias.name)) for alias in node.names)

@@ -1,0 +1,1 @@
+"""Finding or starting Ray, and sizing actors for its nodes."""

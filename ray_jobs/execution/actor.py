@@ -1,0 +1,87 @@
+"""The actor: a Ray Tune trainable that runs one cell after another, a step at a time."""
+
+import math
+import os
+import socket
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import ray
+from ray import cloudpickle, tune
+
+from ray_jobs.cells.protocol import Cell, Note, Step
+from ray_jobs.cells.workspace import Workspace
+from ray_jobs.cluster.loopback import restore_user_home
+from ray_jobs.cluster.resources import Allocation
+from ray_jobs.tracebacks import format_traceback
+
+
+class Job:
+    """A cell and its past, sealed so that Tune neither copies nor prints what is inside."""
+
+    def __init__(self, cell: Cell, history: Sequence[Step], parent: Sequence[Step]) -> None:
+        self._content = cloudpickle.dumps((cell, history, parent))
+
+    def start(self, workspace: Workspace) -> Iterator[Step | Note]:
+        cell, history, parent = cloudpickle.loads(self._content)
+        yield from cell.steps(workspace, history, parent)
+
+    def __repr__(self) -> str:
+        return "job"
+
+
+@dataclass(frozen=True)
+class Ending:
+    traceback: str = ""
+    """Empty when the cell finished."""
+
+
+@dataclass(frozen=True)
+class Report:
+    event: Step | Note | Ending
+    placement: dict[str, str]
+
+
+class CellActor(tune.Trainable):
+    """It reports a cell's exception and lives on. Tune sees an error only if the actor dies."""
+
+    def setup(
+        self, config: dict[str, Any], inputs: Mapping[str, ray.ObjectRef], allocation: Allocation
+    ) -> None:
+        restore_user_home()
+        self._workspace = Workspace(lambda key: ray.get(inputs[key]), allocation)
+        self._placement = {
+            "host": socket.gethostname(),
+            "node": ray.get_runtime_context().get_node_id()[:12],
+            "process": str(os.getpid()),
+            "gpus": ",".join(map(str, ray.get_gpu_ids())),
+        }
+        self.reset_config(config)
+
+    def reset_config(self, new_config: dict[str, Any]) -> bool:
+        self._events = new_config["job"].start(self._workspace)
+        return True
+
+    def step(self) -> dict[str, Any]:
+        event = self._next_event()
+        return {"report": Report(event, self._placement), "done": isinstance(event, Ending)}
+
+    def _next_event(self) -> Step | Note | Ending:
+        started = time.perf_counter()
+        try:
+            event = next(self._events, Ending())
+            return _stamp(event, started) if isinstance(event, Step) else event
+        except (Exception, SystemExit) as error:
+            # What the cell left half done must not reach the next one.
+            self._workspace.forget()
+            return Ending(format_traceback(error, self._workspace.private_texts))
+
+
+def _stamp(step: Step, started: float) -> Step:
+    for name, value in step.metrics.items():
+        if not math.isfinite(value):
+            raise FloatingPointError(f"{name} is {value} at step {step.position}")
+    metrics = {**step.metrics, "seconds": round(time.perf_counter() - started, 4)}
+    return step.model_copy(update={"metrics": metrics, "time": time.time_ns() // 10**6})

@@ -1,0 +1,55 @@
+"""How many trials to have under way, as nodes come and go."""
+
+import logging
+import time
+
+from ray_jobs.cluster import connection
+from ray_jobs.cluster.resources import Allocation
+from ray_jobs.errors import ClusterError
+
+logger = logging.getLogger(__name__)
+
+SURVEY_SECONDS = 5.0
+NODE_PATIENCE_SECONDS = 300.0
+"""How long a sweep waits for a new node after losing the last one that fits a trial."""
+
+
+class Capacity:
+    def __init__(self, allocation: Allocation, most_actors: int | None) -> None:
+        self._allocation = allocation
+        self._most_actors = most_actors
+        self._slots: int | None = None
+        self._trials = 0
+        self._surveyed = self._last_possible = time.monotonic()
+
+    def trials(self) -> int:
+        """Raises ClusterError once no node has fitted for a while. Tune would wait for ever."""
+        if self._slots is None or time.monotonic() - self._surveyed >= SURVEY_SECONDS:
+            self._survey()
+        return self._trials
+
+    def _survey(self) -> None:
+        self._surveyed = time.monotonic()
+        slots = self._limited(self._allocation.slots(connection.live_nodes()))
+        can_grow = self._allocation.slots(connection.addable_nodes()) > 0
+        if slots != self._slots:
+            self._announce(slots)
+        self._slots = slots
+        # Trials that wait are the autoscaler's signal: ask for twice what there is.
+        self._trials = self._limited(max(2 * slots, 1) if can_grow else slots)
+        if self._trials:
+            self._last_possible = self._surveyed
+        elif self._surveyed - self._last_possible > NODE_PATIENCE_SECONDS:
+            raise ClusterError(
+                f"the cluster has lost every node with {self._allocation}; "
+                "add one, and run the same command to resume"
+            )
+
+    def _limited(self, count: int) -> int:
+        return min(count, self._most_actors or count)
+
+    def _announce(self, slots: int) -> None:
+        if slots:
+            logger.info("room for %d at a time, each with %s", slots, self._allocation)
+        else:
+            logger.warning("no node has %s; waiting for one to join", self._allocation)

@@ -1,0 +1,94 @@
+"""Progress as whole lines, a few a minute, so that it reads the same in a terminal and a log."""
+
+import logging
+import time
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from ray_jobs.cells.protocol import Description, Step
+from ray_jobs.execution.timings import Timings, duration
+
+logger = logging.getLogger(__name__)
+
+_INTERVAL_SECONDS = 10
+_QUIET_INTERVAL_SECONDS = 60
+
+
+class Progress:
+    def __init__(
+        self,
+        pending: Sequence[Description],
+        *,
+        done: int = 0,
+        steps_done: Mapping[str, int] | None = None,
+        timings: Timings | None = None,
+    ) -> None:
+        self._pending = {description.identity: description for description in pending}
+        self._done = done
+        self._total = done + len(pending)
+        self._failed = 0
+        self._steps_done = Counter(steps_done)
+        self._timings = timings or Timings()
+        self._running: set[str] = set()
+        self._note = ""
+        self._started = self._shown = time.monotonic()
+        self._changed = False
+
+    def started(self, identity: str) -> None:
+        self._running.add(identity)
+
+    def paused(self, identity: str) -> None:
+        self._running.discard(identity)
+
+    def stepped(self, identity: str, step: Step) -> None:
+        description = self._pending[identity]
+        self._timings.add(description.kind, description.params, [step.metrics["seconds"]])
+        self._steps_done[identity] += 1
+        self._note = ""
+
+    def ended(self, identity: str, *, failed: bool) -> None:
+        del self._pending[identity]
+        self._running.discard(identity)
+        self._failed += failed
+        self._done += not failed
+        self._changed = True
+        if not self._pending:
+            self._log()
+
+    def note(self, text: str) -> None:
+        self._note, self._changed = text, True
+
+    def show(self) -> None:
+        """Log a line if one is due."""
+        interval = _INTERVAL_SECONDS if self._changed else _QUIET_INTERVAL_SECONDS
+        if self._pending and time.monotonic() - self._shown >= interval:
+            self._log()
+
+    def seconds_left(self) -> tuple[float, int]:
+        """The time that one actor would need, and the number of cells that it leaves out."""
+        seconds, unmeasured = 0.0, 0
+        for identity, description in self._pending.items():
+            each = self._timings.step_seconds(description.kind, description.params)
+            steps = max(description.expected_steps - self._steps_done[identity], 0)
+            seconds += steps * (each or 0)
+            unmeasured += each is None
+        return seconds, unmeasured
+
+    def line(self) -> str:
+        parts = [f"{self._done}/{self._total} cells done"]
+        if self._failed:
+            parts.append(f"{self._failed} failed")
+        if self._pending:
+            parts.append(f"{len(self._running)} running" if self._running else "waiting for actors")
+            seconds, unmeasured = self.seconds_left()
+            if self._note:
+                parts.append(self._note)
+            elif unmeasured < len(self._pending):
+                left = f"about {duration(seconds / max(len(self._running), 1))} left"
+                parts.append(f"{left}, plus {unmeasured} not yet timed" if unmeasured else left)
+        return ", ".join(parts)
+
+    def _log(self) -> None:
+        self._shown, self._changed = time.monotonic(), False
+        minutes, seconds = divmod(round(self._shown - self._started), 60)
+        logger.info("[%d:%02d] %s", minutes, seconds, self.line())

@@ -1,0 +1,136 @@
+"""Which cell runs next, and what becomes of each report. Knows nothing of Ray."""
+
+import logging
+from collections import Counter, defaultdict, deque
+from collections.abc import Sequence
+from typing import Protocol
+
+from ray_jobs.cells.protocol import Cell, CellState, Status, Step
+from ray_jobs.execution.progress import Progress
+from ray_jobs.tracebacks import headline
+
+logger = logging.getLogger(__name__)
+
+MAX_DEATHS = 3
+"""Actors that may die under one cell, with no step in between, before the cell is blamed."""
+
+
+class Ledger(Protocol):
+    """Where cells' states are kept."""
+
+    def history(self, identity: str) -> tuple[Step, ...]: ...
+
+    def write(self, state: CellState) -> None: ...
+
+
+class Steering(Protocol):
+    """A search, which decides what each cell tries and may end it early."""
+
+    def prepare(self, cell: Cell) -> Cell:
+        """Called once a launch. The cell must keep its identity and its needs."""
+        ...
+
+    def should_stop(self, identity: str, step: Step) -> bool: ...
+
+    def ended(self, state: CellState) -> None: ...
+
+
+class Schedule:
+    """Cells go out in the order given. A retry, or a child whose parent has finished, goes first.
+
+    A parent that is not among `cells` must have finished already.
+    """
+
+    def __init__(
+        self,
+        cells: Sequence[Cell],
+        ledger: Ledger,
+        progress: Progress,
+        steering: Steering | None = None,
+    ) -> None:
+        self._steering = steering
+        self._ledger = ledger
+        self._progress = progress
+        self._cells = {cell.description.identity: cell for cell in cells}
+        self._ready: deque[str] = deque()
+        self._children: defaultdict[str, list[str]] = defaultdict(list)
+        self._states: dict[str, CellState] = {}
+        self._started: set[str] = set()
+        self._parent_steps: dict[str, tuple[Step, ...]] = {}
+        self._deaths: Counter[str] = Counter()
+        for identity, cell in self._cells.items():
+            parent = cell.description.parent
+            (self._children[parent] if parent in self._cells else self._ready).append(identity)
+
+    @property
+    def is_settled(self) -> bool:
+        return not self._cells
+
+    def take(self) -> tuple[Cell, tuple[Step, ...], tuple[Step, ...]] | None:
+        """The next cell, its steps so far and its parent's steps, if any cell is ready."""
+        if not self._ready:
+            return None
+        identity = self._ready.popleft()
+        cell = self._cells[identity]
+        if identity not in self._states:
+            if self._steering:
+                self._cells[identity] = cell = self._steering.prepare(cell)
+            steps = self._ledger.history(identity)
+            self._states[identity] = CellState(description=cell.description, steps=steps)
+        if cell.description.parent and identity not in self._parent_steps:
+            self._parent_steps[identity] = self._ledger.history(cell.description.parent)
+        return cell, self._states[identity].steps, self._parent_steps.get(identity, ())
+
+    def started(self, identity: str) -> None:
+        self._started.add(identity)
+        self._progress.started(identity)
+        self._ledger.write(self._states[identity])
+
+    def should_stop(self, identity: str, step: Step) -> bool:
+        return self._steering is not None and self._steering.should_stop(identity, step)
+
+    def stepped(self, identity: str, step: Step, placement: dict[str, str]) -> None:
+        del self._deaths[identity]
+        self._progress.stepped(identity, step)
+        self._update(identity, steps=(*self._states[identity].steps, step), placement=placement)
+
+    def ended(self, identity: str, traceback: str = "") -> None:
+        status: Status = "FAILED" if traceback else "FINISHED"
+        self._update(identity, status=status, traceback=traceback)
+        state = self._states.pop(identity)
+        if self._steering:
+            self._steering.ended(state)
+        del self._cells[identity]
+        self._started.discard(identity)
+        self._parent_steps.pop(identity, None)
+        if traceback:
+            logger.warning("%s failed: %s", state.description.name, headline(traceback))
+        self._progress.ended(identity, failed=bool(traceback))
+        for child in reversed(self._children.pop(identity, [])):
+            if traceback:
+                self._states[child] = CellState(description=self._cells[child].description)
+                self.ended(child, f"its parent, {state.description.name}, failed")
+            else:
+                self._parent_steps[child] = state.steps
+                self._ready.appendleft(child)
+
+    def lost(self, identity: str, cause: str) -> None:
+        """The cell's actor died."""
+        self._deaths[identity] += 1
+        if self._deaths[identity] >= MAX_DEATHS:
+            self.ended(identity, f"its actor died {MAX_DEATHS} times at the same step\n{cause}")
+            return
+        name = self._cells[identity].description.name
+        logger.warning("the actor of %s died; it will go on from its last step", name)
+        self._progress.paused(identity)
+        self._ready.appendleft(identity)
+
+    def interrupt(self) -> None:
+        """Mark whatever has started, and not ended, as killed."""
+        for identity in self._started & self._states.keys():
+            if self._states[identity].status == "RUNNING":
+                self._update(identity, status="KILLED")
+
+    def _update(self, identity: str, **changes: object) -> None:
+        self._states[identity] = self._states[identity].model_copy(update=changes)
+        self._ledger.write(self._states[identity])

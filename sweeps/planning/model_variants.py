@@ -1,0 +1,52 @@
+"""The model of an architecture and a training mask: one that was given, or one to train."""
+
+from coref.corpora import CATALOGUE, Split, load_corpus
+from coref.errors import ModelError
+from coref.models.store import Origin, SavedModel
+from coref.settings import Architecture, Mask, ModelSettings, TrainingSettings
+from ray_jobs.cells.source_models import SharedModel
+from ray_jobs.cells.trained_models import TrainedModel
+from sweeps.planning.targets import Target
+
+
+def can_retrain(model: SavedModel) -> bool:
+    """Whether its file says all that it takes to train it again."""
+    origin = model.origin
+    return origin.trained_on in CATALOGUE and origin.training is not None and not origin.parent
+
+
+def variant(model: SavedModel, architecture: Architecture, mask: Mask) -> SharedModel:
+    """The model itself, or else its own training repeated with this architecture and mask."""
+    settings, origin = _changed(model.settings, architecture, mask), model.origin
+    if settings == model.settings:
+        return SharedModel.of(model)
+    split = load_corpus(origin.trained_on).split(origin.seed) if can_retrain(model) else None
+    if not (split and origin.training and origin.data in ("", split.fingerprint)):
+        raise ModelError(
+            f"the sweep needs {architecture} trained with the mask `{mask}`, and the model is "
+            f"{model.settings.architecture} with `{model.settings.encoder.mask}`. Only a model "
+            "trained from scratch on a catalogue corpus's pool can be trained again here; make the "
+            "other with `corefsweep train`, and give it with --model"
+        )
+    return TrainedModel.planned(SharedModel.of(model), settings, split, origin.training, origin)
+
+
+def continued(
+    start: SharedModel,
+    mask: Mask,
+    target: Target,
+    split: Split,
+    training: TrainingSettings,
+    seed: int,
+) -> SharedModel:
+    """`start`, trained further on the target's pool."""
+    model = start.model.value
+    settings = _changed(model.settings, model.settings.architecture, mask)
+    corpus = "private" if target.corpus.private else target.corpus.name
+    origin = Origin(trained_on=corpus, seed=seed, parent=model.fingerprint)
+    return TrainedModel.planned(start, settings, split, training, origin)
+
+
+def _changed(settings: ModelSettings, architecture: Architecture, mask: Mask) -> ModelSettings:
+    encoder = settings.encoder.model_copy(update={"mask": mask})
+    return settings.model_copy(update={"architecture": architecture, "encoder": encoder})

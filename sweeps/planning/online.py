@@ -1,0 +1,152 @@
+"""From an online spec to its cells."""
+
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from coref.errors import SettingsError
+from coref.models.store import SavedModel, read_model
+from coref.settings import Architecture, Mask
+from ray_jobs.cells.active import Stage
+from ray_jobs.cells.online import MODEL, ModelCell
+from ray_jobs.cells.protocol import Cell, Description
+from ray_jobs.cells.source_models import SharedModel
+from ray_jobs.cells.trained_models import TrainedModel
+from sweeps.planning.model_variants import can_retrain, continued, variant
+from sweeps.planning.online_cells import accuracy_cell, latency_cell
+from sweeps.planning.sweep import PlannedSweep
+from sweeps.planning.targets import (
+    Target,
+    check_cell_count,
+    checked_split,
+    load_targets,
+    short_hash,
+)
+from sweeps.specs.online import Contender, OnlineSpec
+
+logger = logging.getLogger(__name__)
+
+_SHIPPED: dict[Architecture, str] = {"icoref": "default", "c2f": "default-c2f"}
+
+
+@dataclass(frozen=True)
+class _Choice:
+    path: str
+    source: SharedModel
+    timed: SharedModel
+    """The same for every training mask of an architecture."""
+    timed_path: str
+
+
+def plan_online(spec: OnlineSpec) -> PlannedSweep:
+    """Models to train start first. Latency cells run last, whatever their place here."""
+    _check(spec)
+    contenders = spec.contenders()
+    given = {path: read_model(path) for path in spec.model}
+    models = {a: _candidates(given, a) for a in dict.fromkeys(c.architecture for c in contenders)}
+    choices = {
+        (architecture, mask): _choose(spec, models[architecture], architecture, mask)
+        for architecture, mask in dict.fromkeys(contender[:2] for contender in contenders)
+    }
+    targets = load_targets(spec)
+    cells = {
+        cell.description.identity: cell
+        for target in targets
+        for cell in _cells(spec, target, contenders, choices)
+    }
+    name = spec.name or f"online-{'+'.join(target.name for target in targets)}"[:200]
+    encoders = {choice.source.model.value.settings.encoder for choice in choices.values()}
+    ordered = sorted(cells.values(), key=lambda cell: cell.description.kind != MODEL)
+    return PlannedSweep(name, spec, ordered, list(encoders))
+
+
+def _check(spec: OnlineSpec) -> None:
+    check_cell_count(len(spec.domains) * len(spec.seeds) * len(spec.contenders()))
+    for domain in spec.domains:
+        if keys := domain.model_fields_set & {"k", "m"}:
+            raise SettingsError(
+                f"`{min(keys)}` of {domain.corpus} is for active learning; leave it out, or use "
+                "`corefsweep al --rollback`"
+            )
+    if "icoref" not in spec.systems and any(spec.rollback):
+        logger.warning("only the system icoref rolls back, and it is not in this sweep")
+
+
+def _candidates(
+    given: Mapping[str, SavedModel], architecture: Architecture
+) -> dict[str, SavedModel]:
+    """The given models of this architecture, or else one to retrain as it, or the shipped one."""
+    if own := {
+        p: model for p, model in given.items() if model.settings.architecture == architecture
+    }:
+        return own
+    path, first = next(iter(given.items()))
+    if not first.shipped and can_retrain(first):
+        return {path: first}
+    shipped = _SHIPPED[architecture]
+    if not first.shipped:
+        logger.warning(
+            "no %s model was given, so the shipped %s stands in; add yours to --model",
+            *(architecture, shipped),
+        )
+    return {shipped: read_model(shipped)}
+
+
+def _choose(
+    spec: OnlineSpec, models: Mapping[str, SavedModel], architecture: Architecture, mask: Mask
+) -> _Choice:
+    exact = [path for path, model in models.items() if model.settings.encoder.mask == mask]
+    if len(exact) > 1:
+        raise SettingsError(
+            f"{exact[0]} and {exact[1]} are both {architecture} trained with the mask `{mask}`; "
+            "to compare them, give each a sweep with a --name of its own"
+        )
+    path = next(iter(exact or models))
+    model, first = models[path], next(iter(models.values()))
+    # A model that cannot be trained again meets the mask in its continued training.
+    source_mask = model.settings.encoder.mask if spec.training and not can_retrain(model) else mask
+    timed = variant(first, architecture, first.settings.encoder.mask)
+    return _Choice(path, variant(model, architecture, source_mask), timed, next(iter(models)))
+
+
+def _cells(
+    spec: OnlineSpec,
+    target: Target,
+    contenders: Sequence[Contender],
+    choices: Mapping[tuple[Architecture, Mask], _Choice],
+) -> Iterator[Cell]:
+    training = spec.training
+    scoring = {"the continued training": short_hash(training and training.model_dump())}
+    for seed in spec.seeds:
+        split = checked_split(spec, target, seed, bool(training and training.patience))
+        for (architecture, mask), choice in choices.items():
+            source, role = choice.source, f"the source {architecture} with the mask {mask}"
+            own = target.under(scoring).of_model(source, choice.path, role)
+            if training:
+                source = continued(source, mask, target, split, training, seed)
+            stage, parent = target.stage(source, split), None
+            if isinstance(source, TrainedModel):
+                yield (trained := _model_cell(own, stage, seed))
+                parent = trained.description.identity
+            for contender in contenders:
+                if contender[:2] == (architecture, mask):
+                    yield accuracy_cell(own, stage, contender.settings, seed, parent)
+    for architecture, mask, settings in contenders:
+        choice = choices[architecture, mask]
+        own = target.of_model(choice.timed, choice.timed_path, f"the timed {architecture}")
+        yield latency_cell(spec, own, choice.timed, settings)
+
+
+def _model_cell(target: Target, stage: Stage, seed: int) -> ModelCell:
+    settings = stage.source.model.value.settings
+    architecture, mask = settings.architecture, settings.encoder.mask
+    description = Description(
+        kind=MODEL,
+        name=f"{target.name} model {architecture} {mask} seed={seed}",
+        params=target.params
+        | {"architecture": architecture, "train_mask": mask, "seed": str(seed)},
+        conditions=target.conditions,
+        tags=target.tags
+        | {"file": f"cache/models/{stage.source.model.value.fingerprint}.safetensors"},
+    )
+    return ModelCell(description, stage)

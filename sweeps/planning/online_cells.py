@@ -1,0 +1,95 @@
+"""Describes online cells, for an online sweep and for the trials of an active-learning one."""
+
+from collections.abc import Iterator, Sequence
+
+from coref.settings import OnlineSettings
+from ray_jobs.cells.active import Stage, TrialCell
+from ray_jobs.cells.online import LATENCY, ONLINE, UNADAPTED, LatencyCell, OnlineCell
+from ray_jobs.cells.protocol import Cell, Description
+from ray_jobs.cells.source_models import SharedModel
+from sweeps.planning.targets import Target, short_hash
+from sweeps.specs.active import ActiveSpec, SweepSpec
+
+
+def accuracy_cell(
+    target: Target,
+    stage: Stage,
+    settings: OnlineSettings,
+    seed: int,
+    parent: str | None = None,
+    kind: str = ONLINE,
+) -> OnlineCell:
+    train_mask = stage.source.model.value.settings.encoder.mask
+    place = {
+        **_place(stage.source, settings),
+        "train_mask": train_mask,
+        "seed": str(seed),
+        "split_hash": stage.split.value.fingerprint,
+    }
+    description = Description(
+        kind=kind,
+        name=f"{target.name} {_label(stage.source, settings)} {train_mask}/{settings.mask} "
+        f"seed={seed}",
+        params=target.params | place,
+        conditions=target.conditions,
+        tags=target.tags,
+        parent=parent,
+    )
+    return OnlineCell(description, stage, settings)
+
+
+def latency_cell(
+    spec: SweepSpec, target: Target, source: SharedModel, settings: OnlineSettings
+) -> LatencyCell:
+    """One for all seeds, trials and training masks, which change no weight's shape."""
+    split = target.corpus.split(0, spec.evaluate_on, pool_documents=1)
+    timed = short_hash(spec.timed_documents, spec.timed_prefixes, spec.device, spec.cpus_per_trial)
+    description = Description(
+        kind=LATENCY,
+        name=f"{target.name} latency {_label(source, settings)} {settings.mask}",
+        params=target.params | _place(source, settings),
+        conditions=target.conditions | {f"what is timed of {target.name}": timed},
+        tags=target.tags,
+    )
+    stage = target.stage(source, split.scored_on(spec.timed_documents, 0))
+    return LatencyCell(description, stage, settings, spec.timed_prefixes)
+
+
+def joint_cells(spec: ActiveSpec, target: Target, trials: Sequence[TrialCell]) -> Iterator[Cell]:
+    """At each rollback: every trial's final model, the source model, and the latency."""
+    stages = {trial.settings.seed: trial.stage for trial in trials}
+    for rollback in spec.rollback:
+        settings = OnlineSettings(rollback=rollback)
+        yield from (_after(trial, target, settings) for trial in trials)
+        for seed, stage in stages.items():
+            yield accuracy_cell(target, stage, settings, seed, kind=UNADAPTED)
+        yield latency_cell(spec, target, trials[0].stage.source, settings)
+
+
+def _after(trial: TrialCell, target: Target, settings: OnlineSettings) -> OnlineCell:
+    parent = trial.description
+    plain = accuracy_cell(target, trial.stage, settings, trial.settings.seed).description
+    description = Description(
+        kind=ONLINE,
+        name=f"{parent.name} r={settings.rollback}",
+        params=parent.params | plain.params,
+        conditions=parent.conditions,
+        tags=parent.tags,
+        parent=parent.identity,
+    )
+    return OnlineCell(description, trial.stage, settings, trial.settings)
+
+
+def _place(source: SharedModel, settings: OnlineSettings) -> dict[str, str]:
+    return {
+        "system": settings.system,
+        "architecture": source.model.value.settings.architecture,
+        "rollback": str(settings.rollback),
+        "inference_mask": settings.mask,
+    }
+
+
+def _label(source: SharedModel, settings: OnlineSettings) -> str:
+    if settings.system == "offline":
+        return f"offline {source.model.value.settings.architecture}"
+    return f"icoref r={settings.rollback}" if settings.system == "icoref" else settings.system

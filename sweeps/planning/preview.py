@@ -1,0 +1,63 @@
+"""What a launch would do, and about how long it would take. It writes nothing and starts no Ray."""
+
+import logging
+import os
+from collections.abc import Iterable
+
+from ray_jobs.execution.progress import Progress
+from ray_jobs.execution.timings import Timings, duration
+from ray_jobs.tracking.reader import StoredRun, StoredSweep, find_sweep, recent_runs
+from ray_jobs.tracking.recorder import describe_changes
+from sweeps.planning.sweep import PlannedSweep
+from sweeps.terminal import columns
+
+logger = logging.getLogger(__name__)
+
+
+def preview(plan: PlannedSweep) -> str:
+    sweep = find_sweep(plan.name) or StoredSweep(plan.name)
+    cells = [cell.description for cell in plan.cells]
+    if warning := describe_changes(sweep, cells):
+        logger.warning(warning)
+    listing = columns([(_state(sweep, cell.identity), cell.name) for cell in cells], left=2)
+    done = sum(sweep.is_finished(cell.identity) for cell in cells)
+    summary = f"{plan.name}: {len(cells)} cells, {done} already done, {len(cells) - done} to run"
+    if done < len(cells):
+        summary += f"\n{_estimate(plan, sweep)}"
+    return f"{listing}\n\n{summary}"
+
+
+def progress_so_far(
+    plan: PlannedSweep, sweep: StoredSweep, measured: Iterable[StoredRun]
+) -> Progress:
+    cells = [cell.description for cell in plan.cells]
+    pending = [cell for cell in cells if not sweep.is_finished(cell.identity)]
+    timings = Timings()
+    for run in measured:
+        timings.add(run.kind, run.params, (metrics["seconds"] for metrics in run.curve))
+    return Progress(
+        pending,
+        done=len(cells) - len(pending),
+        steps_done={identity: len(run.curve) for identity, run in sweep.every_run.items()},
+        timings=timings,
+    )
+
+
+def _state(sweep: StoredSweep, identity: str) -> str:
+    run = sweep.every_run.get(identity)
+    if run is None:
+        return "to run"
+    return {"FINISHED": "done", "FAILED": "to retry"}.get(run.status, "to resume")
+
+
+def _estimate(plan: PlannedSweep, sweep: StoredSweep) -> str:
+    measured = {run.run_id: run for run in (*recent_runs(), *sweep.runs)}
+    seconds, unmeasured = progress_so_far(plan, sweep, measured.values()).seconds_left()
+    if not seconds:
+        return "no estimate of the time: no cell like these has been measured yet"
+    actors = plan.spec.actors or max((os.cpu_count() or 1) // plan.spec.cpus_per_trial, 1)
+    rest = f", and {unmeasured} cells of a kind not yet measured" if unmeasured else ""
+    return (
+        f"estimated time: {duration(seconds)} on one actor, or {duration(seconds / actors)} on "
+        f"{actors}, plus start-up and any encoding{rest}"
+    )

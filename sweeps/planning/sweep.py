@@ -1,0 +1,21 @@
+"""A sweep that is ready to launch."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from coref.settings import EncoderSettings
+from ray_jobs.cells.protocol import Cell
+from ray_jobs.execution.schedule import Steering
+from ray_jobs.tracking.reader import StoredSweep
+from sweeps.specs.active import SweepSpec
+
+
+@dataclass(frozen=True)
+class PlannedSweep:
+    name: str
+    spec: SweepSpec
+    cells: Sequence[Cell]
+    """In the order in which they start."""
+    encoders: Sequence[EncoderSettings]
+    steering: Callable[[StoredSweep], Steering] | None = None
+    """For a search, whose cells depend on the results so far."""

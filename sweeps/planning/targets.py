@@ -1,0 +1,112 @@
+"""A spec's domains, checked and described in the way that every kind of cell shares."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from importlib.metadata import version
+from pathlib import Path
+
+from coref.active.records import METHOD_VERSION
+from coref.corpora import Corpus, Split, load_corpus
+from coref.errors import CorpusError, SettingsError
+from coref.storage import digest
+from ray_jobs.cells.active import Stage
+from ray_jobs.cells.shared import Shared
+from ray_jobs.cells.source_models import SharedModel
+from sweeps.specs.active import Domain, SweepSpec
+
+MAX_CELLS = 100_000
+
+
+@dataclass(frozen=True)
+class Target:
+    """A domain, and what all of its cells have in common."""
+
+    name: str
+    domain: Domain
+    corpus: Corpus
+    private: bool
+    params: dict[str, str]
+    conditions: dict[str, str]
+    tags: dict[str, str]
+
+    def under(self, conditions: Mapping[str, str]) -> "Target":
+        return replace(self, conditions={**self.conditions, **conditions})
+
+    def of_model(self, source: SharedModel, path: str, role: str) -> "Target":
+        """For the cells of one model. `role` names it among the sweep's conditions."""
+        model = source.model.value
+        encoder = model.settings.encoder
+        tags = {"model": Path(path).name, "encoder": encoder.name, "train_mask": encoder.mask}
+        params = self.params | {"model_hash": model.fingerprint}
+        described = replace(self, params=params, tags=self.tags | tags)
+        return described.under({role: short_hash(model.fingerprint)})
+
+    def stage(self, source: SharedModel, split: Split) -> Stage:
+        return Stage(source, Shared(f"split-{split.fingerprint}", split), self.private)
+
+
+def load_targets(spec: SweepSpec) -> list[Target]:
+    targets = [_target(spec, domain) for domain in spec.domains]
+    name, count = Counter(target.name for target in targets).most_common(1)[0]
+    if count > 1:
+        raise SettingsError(
+            f"{count} domains are named {name!r}; give each a `name`, or use --domain NAME=PATH"
+        )
+    return targets
+
+
+def checked_split(spec: SweepSpec, target: Target, seed: int, stops_early: bool) -> Split:
+    caps = (spec.setting(target.domain, key) for key in ("pool_words", "pool_documents"))
+    split = target.corpus.split(seed, spec.evaluate_on, *caps)
+    for part, documents in (("pool", split.pool), (f"{spec.evaluate_on} set", split.evaluation)):
+        if not any(document.clusters for document in documents):
+            raise CorpusError(
+                f"with seed {seed}, the {part} of {target.name} has no coreference annotation; "
+                "annotate more documents, or leave out those that have none"
+            )
+    split = split.scored_on(spec.evaluation_documents, seed)
+    if not any(document.clusters for document in split.evaluation):
+        raise CorpusError(
+            f"with seed {seed}, the scored documents of {target.name} have no coreference "
+            "annotation; raise `evaluation_documents`"
+        )
+    if stops_early and not split.dev:
+        raise SettingsError(
+            f"`patience` stops training on a dev set, and {target.name} has none; give it a dev "
+            "file, or leave `patience` out"
+        )
+    return split
+
+
+def check_cell_count(count: int) -> None:
+    if count > MAX_CELLS:
+        raise SettingsError(
+            f"the grid has {count:,} cells, over the limit of {MAX_CELLS:,}; narrow it, or split "
+            "it into several sweeps"
+        )
+
+
+def short_hash(*parts: object) -> str:
+    return digest(*parts)[:16]
+
+
+def _target(spec: SweepSpec, domain: Domain) -> Target:
+    corpus = load_corpus(domain.corpus, domain.singletons)
+    name = domain.name or corpus.name
+    caps = {key: spec.setting(domain, key) for key in ("pool_words", "pool_documents")}
+    caps["evaluation_documents"] = spec.evaluation_documents
+    params = {
+        "domain": name,
+        "evaluate_on": spec.evaluate_on,
+        **{key: str(cap) for key, cap in caps.items() if cap},
+        "data_hash": corpus.fingerprint,
+    }
+    conditions = {
+        f"the data of {name}": short_hash(corpus.fingerprint, caps),
+        "evaluate_on": spec.evaluate_on,
+        "the method's version": str(METHOD_VERSION),
+    }
+    private = corpus.private and not spec.share_text
+    tags = {"version": version("corefsweep")}
+    return Target(name, domain, corpus, private, params, conditions, tags)

@@ -1,0 +1,64 @@
+"""Finds the source model and the data of a stored cell again, and checks them by their hashes."""
+
+import tempfile
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from coref.corpora import CATALOGUE, Corpus, Split, load_corpus
+from coref.errors import CorpusError, ModelError
+from coref.models.store import SHIPPED, SavedModel, read_model
+from ray_jobs.cells.trained_models import trained_here
+from ray_jobs.tracking.reader import StoredRun, StoredSweep
+from ray_jobs.tracking.store import open_store, retry
+
+SPEC_FILE = "spec.yaml"
+
+
+def launched_spec(sweep: StoredSweep) -> dict[str, Any]:
+    """The spec of the last launch that ended with a report, or nothing."""
+    if sweep.summary is None:
+        return {}
+    client, run_id = open_store(), sweep.summary.run_id
+    if not any(file.path == SPEC_FILE for file in retry(lambda: client.list_artifacts(run_id))):
+        return {}
+    with tempfile.TemporaryDirectory() as folder:
+        path = retry(lambda: client.download_artifacts(run_id, SPEC_FILE, folder))
+        return yaml.safe_load(Path(path).read_bytes())
+
+
+def source_of(run: StoredRun, given: str | None, launched: str | None = None) -> SavedModel:
+    wanted = run.params["model_hash"]
+    if not given and (trained := trained_here(wanted)):
+        return trained
+    if given and (model := read_model(given)).fingerprint == wanted:
+        return model
+    for name in [] if given else filter(None, [*SHIPPED, launched]):
+        with suppress(ModelError):
+            if (model := read_model(name)).fingerprint == wanted:
+                return model
+    raise ModelError(
+        f"the cell started from the model {run.tags['model']} with the hash {wanted}; "
+        "give that very file with --model"
+    )
+
+
+def split_of(run: StoredRun, given: str | None) -> tuple[Corpus, Split]:
+    domain, seed = run.params["domain"], int(run.params["seed"])
+    if not given and domain not in CATALOGUE:
+        raise CorpusError(f"{domain} is a corpus of your own; give its path (see --help)")
+    corpus = load_corpus(given or domain)
+    words, documents, scored = (
+        int(run.params[key]) if key in run.params else None
+        for key in ("pool_words", "pool_documents", "evaluation_documents")
+    )
+    on_dev = run.params["evaluate_on"] == "dev"
+    split = corpus.split(seed, "dev" if on_dev else "test", words, documents)
+    for singletons in (True, False):  # A spec may have overridden the corpus's own rule.
+        ruled = replace(split.scored_on(scored, seed), singletons=singletons)
+        if ruled.fingerprint == run.params["split_hash"]:
+            return corpus, ruled
+    raise CorpusError(f"{given or domain} is not the data that the cell ran on, or has changed")

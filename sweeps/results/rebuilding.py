@@ -1,0 +1,57 @@
+"""The model of a finished cell, made again from its recorded labels."""
+
+import logging
+from pathlib import Path
+
+from coref.errors import SettingsError
+from coref.models.store import Origin, save_model
+from coref.settings import TrialSettings
+from coref.threads import use_one_thread
+from ray_jobs.cells.active import TRIAL, cycle_records
+from ray_jobs.tracking.reader import StoredRun, read_steps, read_sweep
+from ray_jobs.tracking.store import open_store
+from sweeps.results.cell_inputs import source_of, split_of
+
+logger = logging.getLogger(__name__)
+
+
+def rebuild_cell(
+    sweep: str,
+    cell: str,
+    cycle: int | None,
+    corpus: str | None,
+    model: str | None,
+    device: str,
+    output: Path,
+) -> None:
+    """`corpus` and `model` say where the cell's inputs are. Their hashes must be the cell's."""
+    run = _find(sweep, cell)
+    records = cycle_records(read_steps(open_store(), run))
+    cycle = len(records) - 1 if cycle is None else cycle
+    if not 0 <= cycle < len(records):
+        raise SettingsError(f"{run.name} has recorded {len(records)} cycles from 0, not {cycle}")
+    settings = TrialSettings.model_validate_json(run.tags["settings"])
+    source = source_of(run, model)
+    data, split = split_of(run, corpus)
+    trained_on = "private" if data.private else data.name
+
+    from coref.active.simulation import Simulation
+
+    use_one_thread()
+    rebuilt = Simulation(source.load(device), split).rebuild(settings, records[: cycle + 1])
+    origin = Origin(
+        trained_on=trained_on, data=split.fingerprint, seed=settings.seed, parent=source.fingerprint
+    )
+    save_model(rebuilt, output, origin)
+    logger.info("rebuilt cycle %d of %s from %d labels", cycle, run.name, records[cycle].spans)
+
+
+def _find(sweep: str, cell: str) -> StoredRun:
+    stored = read_sweep(sweep)
+    current = [run for run in stored.runs if run.kind == TRIAL]
+    by_id = [run for run in stored.every_run.values() if run.kind == TRIAL and run.run_id == cell]
+    found = by_id or [run for run in current if run.name == " ".join(cell.split())]
+    if not found:
+        example = f", such as {current[0].name!r}" if current else ""
+        raise SettingsError(f"{sweep} has no trial {cell!r}; give a run's id or its name{example}")
+    return found[0]

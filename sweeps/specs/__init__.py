@@ -1,0 +1,1 @@
+"""What a spec may say, and how one is read from a file and flags."""

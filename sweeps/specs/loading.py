@@ -1,0 +1,180 @@
+"""From a file or a preset, and flags, to a validated spec."""
+
+import difflib
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, Generic, TypeVar, get_args
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from coref.corpora import CATALOGUE
+from coref.errors import SettingsError
+from coref.formats.files import stem
+from coref.models.store import SHIPPED
+from sweeps.specs.active import Domain, SweepSpec
+from sweeps.specs.fields import keyword
+from sweeps.specs.yaml_reading import Location, YamlFile, read_yaml
+
+SpecT = TypeVar("SpecT", bound=SweepSpec)
+ModelT = TypeVar("ModelT", bound=BaseModel)
+
+PRESETS = Path(__file__).parents[1] / "presets"
+
+_FLAGS = {"domains": "domain", "strategies": "strategy", "systems": "system", "masks": "mask"}
+_ALIASES = {flag: key for key, flag in _FLAGS.items()}
+_PROBLEMS_SHOWN = 10
+_UNION_TAGS = ("[range]", "[choices]", "constrained-int", "literal['all']")
+
+
+@dataclass(frozen=True)
+class Loaded(Generic[SpecT]):
+    spec: SpecT
+    folders: tuple[Path, ...]
+    """Where a user's strategies are looked for: beside the spec, then in the working folder."""
+
+
+def load_spec(
+    kind: type[SpecT], source: str | None, flags: Mapping[str, Any], presets: Path = PRESETS
+) -> Loaded[SpecT]:
+    """Flags that are not None override the file. A spec with no name takes the file's."""
+    flags = {key: value for key, value in flags.items() if value is not None}
+    spec, folders = kind(), [Path.cwd()]
+    if source is not None:
+        path = _find(source, presets)
+        file = read_yaml(path, _ALIASES)
+        spec = _validate(kind, {"name": stem(path) or None} | file.values, path, file)
+        if path.parent != presets:
+            folders.insert(0, path.parent.absolute())
+            spec = _anchor(spec, folders[0])
+    return Loaded(_override(spec, flags), tuple(dict.fromkeys(folders)))
+
+
+def _find(source: str, presets: Path) -> Path:
+    names = {path.stem: path for path in presets.glob("*.yaml")}
+    path = Path(source).expanduser()
+    if path.is_file():
+        return path
+    if keyword(source) in names:
+        return names[keyword(source)]
+    raise SettingsError(
+        f"{source} is neither a spec file nor a preset{_suggestion(source, names)} "
+        f"(the presets are {', '.join(sorted(names))}; a corpus goes after --domain)"
+    )
+
+
+def _anchor(spec: SpecT, folder: Path) -> SpecT:
+    """Make the paths in a spec relative to its own folder."""
+    domains = tuple(
+        domain.model_copy(update={"corpus": _beside(folder, domain.corpus)})
+        for domain in spec.domains
+    )
+    given = getattr(spec, "model", ())
+    beside = partial(_beside, folder)
+    model = beside(given) if isinstance(given, str) else tuple(map(beside, given))
+    return spec.model_copy(update={"domains": domains} | ({"model": model} if model else {}))
+
+
+def _beside(folder: Path, name: str) -> str:
+    """A built-in name wins over a path. A bare word with no such file is left for its error."""
+    if name in CATALOGUE or name in SHIPPED:
+        return name
+    path, exists = folder / os.path.expanduser(name), os.path.exists  # noqa: PTH111 (never raises)
+    if not exists(path) and "\\" in name:
+        path = folder / name.replace("\\", "/")
+    is_a_path = exists(path) or exists(str(path).rpartition("#")[0]) or re.search(r"[./\\]", name)
+    return str(path) if is_a_path or os.path.isfile(name) else name  # noqa: PTH113 (never raises)
+
+
+def _override(spec: SpecT, flags: Mapping[str, Any]) -> SpecT:
+    """A flag holds for every domain, whatever the domain's own setting."""
+    given = _validate(type(spec), flags)
+    changes = {key: getattr(given, key) for key in flags}
+    domains = [_flag_domain(flag, spec.domains) for flag in flags.get("domains", ())]
+    overridden = flags.keys() - {"name"}
+    changes["domains"] = tuple(
+        Domain(**domain.model_dump(exclude_unset=True, exclude=overridden))
+        for domain in domains or spec.domains
+    )
+    return spec.model_copy(update=changes)
+
+
+def _flag_domain(flag: str, known: Sequence[Domain]) -> Domain:
+    """`NAME=PATH`, or a path named like one of the spec's domains, keeps that domain's settings."""
+    name, equals, corpus = flag.partition("=")
+    if not (equals and name and corpus) or Path(flag).exists():
+        name, corpus = "", flag
+    for domain in known:
+        if (name or _stem(corpus)).lower() == (domain.name or _stem(domain.corpus)).lower():
+            return domain.model_copy(update={"corpus": corpus, "name": domain.name or name or None})
+    return _validate(Domain, {"corpus": corpus, "name": name or None})
+
+
+def _stem(corpus: str) -> str:
+    return stem(Path(corpus))
+
+
+def _validate(
+    kind: type[ModelT],
+    values: Mapping[str, Any],
+    path: Path | None = None,
+    file: YamlFile | None = None,
+) -> ModelT:
+    """Problems are placed by their line in `file`, or else by their flag."""
+    try:
+        return kind.model_validate(values)
+    except ValidationError as error:
+        problems = []
+        for detail in error.errors()[:_PROBLEMS_SHOWN]:
+            keys = _keys(detail["loc"])
+            if file is None:
+                place = f"--{_FLAGS.get(keys[0], keys[0])}" if keys else "the flags"
+            else:
+                line = file.line(detail["loc"])
+                place = f"{path}, line {line}" if line else str(path)
+            problems.append(f"{place}: {_explain(kind, detail, '.'.join(keys))}")
+        raise SettingsError("\n".join(problems)) from None
+
+
+def _keys(location: Location) -> list[str]:
+    """Without list positions, and the names that pydantic gives the members of a union."""
+    return [part for part in location if isinstance(part, str) and part not in _UNION_TAGS]
+
+
+def _explain(kind: type[BaseModel], detail: ErrorDetails, key: str) -> str:
+    if detail["type"] == "extra_forbidden":
+        return f"unknown key `{key}`{_advice_on_key(kind, detail['loc'])}"
+    if detail["type"] == "missing":
+        return f"`{key}` is missing"
+    if detail["type"] == "value_error":
+        return f"{key}: {detail['ctx']['error']}".removeprefix(": ")
+    if detail["type"] == "greater_than_equal":
+        return f"{key} must be at least {detail['ctx']['ge']}, not {detail['input']}"
+    if detail["type"] == "model_type":
+        return f"{key} should be a name, or `key: value` lines"
+    given = "empty" if detail["input"] is None else f"{detail['input']!r:.60}"
+    return f"{detail['msg'].replace('Input', key, 1)}, not {given}"
+
+
+def _advice_on_key(kind: type[BaseModel], location: Location) -> str:
+    *parents, key = _keys(location)
+    for parent in parents:
+        kind = next(iter(_models_in(kind.model_fields[parent].annotation)))
+    known = [*kind.model_fields, *(_FLAGS[key] for key in kind.model_fields if key in _FLAGS)]
+    return _suggestion(key, known) or f"; the keys are {', '.join(sorted(kind.model_fields))}"
+
+
+def _models_in(annotation: Any) -> Iterable[type[BaseModel]]:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        yield annotation
+    for argument in get_args(annotation):
+        yield from _models_in(argument)
+
+
+def _suggestion(word: str, known: Iterable[str]) -> str:
+    close = difflib.get_close_matches(word.lower(), list(known), n=1)
+    return f"; did you mean `{close[0]}`?" if close else ""

@@ -1,0 +1,49 @@
+"""What the spec of an online sweep may say. docs/online.md describes each key."""
+
+from collections.abc import Iterator
+from typing import Annotated, Literal, NamedTuple, cast, get_args
+
+from pydantic import BeforeValidator, Field
+
+from coref.settings import Architecture, Mask, OnlineSettings, System
+from sweeps.specs.active import SweepSpec, Training
+from sweeps.specs.fields import Interval, Keyword, Seeds, Several
+
+Masks = Annotated[
+    Literal["full", "masked", "full/full", "full/masked", "masked/masked", "masked/full"],
+    BeforeValidator(lambda value: "".join(str(value).lower().split())),
+]
+"""Training, then inference. Alone, the first is also the second, but `icoref` runs masked."""
+
+
+class Contender(NamedTuple):
+    architecture: Architecture
+    train_mask: Mask
+    settings: OnlineSettings
+
+
+class OnlineSpec(SweepSpec):
+    seeds: Seeds = (0,)
+    systems: Several[Keyword[System]] = get_args(System)
+    architectures: Several[Keyword[Architecture]] = ("icoref",)
+    """Of `offline`. The other systems have their own."""
+    masks: Several[Masks] = ("full",)
+    rollback: Several[Interval] = (0,)
+    model: Several[Annotated[str, Field(min_length=1)]] = ("default",)
+    """Each architecture and training mask takes the closest of these."""
+    training: Training = None
+    """Continued training on each domain's pool."""
+
+    def contenders(self) -> list[Contender]:
+        return list(dict.fromkeys(c for masks in self.masks for c in self._under(masks)))
+
+    def _under(self, masks: str) -> Iterator[Contender]:
+        train, *given = cast(list[Mask], masks.split("/"))
+        for system in self.systems:
+            mask = given[0] if given else "masked" if system == "icoref" else train
+            if system == "icoref":
+                for rollback in self.rollback:
+                    yield Contender("icoref", train, OnlineSettings(rollback=rollback, mask=mask))
+            else:
+                for architecture in self.architectures if system == "offline" else ("c2f",):
+                    yield Contender(architecture, train, OnlineSettings(system=system, mask=mask))
