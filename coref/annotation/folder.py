@@ -16,8 +16,8 @@ from coref.corpora.unlabelled import load_texts
 from coref.document import Text
 from coref.errors import CorpusError
 from coref.formats.folders import list_files
+from coref.formats.input_file import Repairs
 from coref.formats.raw import RawText
-from coref.formats.source import Repairs
 from coref.formats.text import read_text
 from coref.models.store import SavedModel
 from coref.settings import TrialSettings

@@ -7,8 +7,8 @@ from coref.document import Text
 from coref.errors import CorpusError
 from coref.formats import UnknownFormatError
 from coref.formats.folders import list_files
+from coref.formats.input_file import InputFile, Repairs
 from coref.formats.raw import RawText, tokenise
-from coref.formats.source import Repairs, Source
 from coref.formats.text import read_text
 
 
@@ -21,7 +21,7 @@ def load_texts(name_or_path: str) -> list[Text]:
     texts: list[Text] = []
     for file in list_files(root, repairs) if root.is_dir() else [root]:
         text = _read_raw(
-            Source(file, repairs), file.relative_to(root if root.is_dir() else root.parent)
+            InputFile(file, repairs), file.relative_to(root if root.is_dir() else root.parent)
         )
         if text.words:
             texts.append(text)
@@ -33,7 +33,7 @@ def load_texts(name_or_path: str) -> list[Text]:
     return texts
 
 
-def _read_raw(source: Source, name: Path) -> RawText:
-    text = tokenise(name.as_posix(), read_text(source.path))
-    source.check_length(1, len(text.words))
+def _read_raw(file: InputFile, name: Path) -> RawText:
+    text = tokenise(name.as_posix(), read_text(file.path))
+    file.check_length(1, len(text.words))
     return text

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from coref.document import Cluster, Document, Span, reading_key
 from coref.errors import CorpusError
-from coref.formats.source import Source
+from coref.formats.input_file import InputFile
 
 
 class Bracket(NamedTuple):
@@ -18,8 +18,8 @@ class Bracket(NamedTuple):
 class BracketMatcher:
     """Pairs one document's brackets, from left to right, with a stack for each entity."""
 
-    def __init__(self, source: Source) -> None:
-        self._source = source
+    def __init__(self, file: InputFile) -> None:
+        self._file = file
         self._open: dict[str, list[tuple[int, int]]] = defaultdict(list)  # offset, line
         self._spans: dict[str, list[Span]] = {}
 
@@ -31,13 +31,13 @@ class BracketMatcher:
                 stack.append((start, line))
             if closes:
                 if not stack:
-                    raise self._source.error(line, "a bracket closes a mention that is not open")
+                    raise self._file.error(line, "a bracket closes a mention that is not open")
                 spans.append((stack.pop()[0], end))
 
     def finish(self) -> dict[str, list[Span]]:
         """Each entity's spans, with entities in order of first appearance."""
         if unclosed := [line for stack in self._open.values() for _, line in stack]:
-            raise self._source.error(min(unclosed), "a bracket opens a mention that never closes")
+            raise self._file.error(min(unclosed), "a bracket opens a mention that never closes")
         return self._spans
 
 

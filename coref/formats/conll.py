@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from coref.document import Document
 from coref.formats.brackets import Bracket, BracketMatcher, brackets_by_word
-from coref.formats.source import Source
+from coref.formats.input_file import InputFile
 
 BOUNDARY = re.compile(r"#\s*(begin|end)\s+document(?!\w)(.*)", re.IGNORECASE)
 NOBODY = ("-", "_", "*")
@@ -53,7 +53,7 @@ def coreference_column(line: str) -> str | None:
     return None
 
 
-def read_conll(text: str, source: Source) -> Iterator[Document]:
+def read_conll(text: str, file: InputFile) -> Iterator[Document]:
     header: tuple[int, str] | None = None
     rows: list[_Row] = []
     after_blank = False
@@ -63,16 +63,16 @@ def read_conll(text: str, source: Source) -> Iterator[Document]:
             after_blank = True
         elif content[0] == "#" and (boundary := BOUNDARY.match(content)):
             if header:
-                yield _document(*header, rows, source)
+                yield _document(*header, rows, file)
             elif rows:
-                yield from _headless_documents(rows, source)
+                yield from _headless_documents(rows, file)
             begins = boundary[1].lower() == "begin"
             header, rows = (number, _header_id(boundary[2])) if begins else None, []
         elif content[0] != "#" or _is_word_not_comment(line, rows):
             rows.append(_Row(number, _fields(line), after_blank))
             after_blank = False
             if header:
-                source.check_length(header[0], len(rows))
+                file.check_length(header[0], len(rows))
 
 
 def write_conll(documents: Sequence[Document]) -> Iterator[str]:
@@ -130,22 +130,22 @@ def _fields(line: str) -> list[str]:
     return [*fields, ""] if line.rstrip(" ").endswith("\t") else fields
 
 
-def _headless_documents(rows: list[_Row], source: Source) -> Iterator[Document]:
+def _headless_documents(rows: list[_Row], file: InputFile) -> Iterator[Document]:
     """With no `#begin document`, only the id and part columns can tell documents apart."""
     if all(map(_ID_PART_INDEX.fits, rows)):
         for id, group in groupby(rows, lambda row: _document_id(row.fields[0], int(row.fields[1]))):
             own_rows = list(group)
-            yield _document(own_rows[0].line, id, own_rows, source)
+            yield _document(own_rows[0].line, id, own_rows, file)
     else:
-        yield _document(rows[0].line, "", rows, source)
+        yield _document(rows[0].line, "", rows, file)
 
 
-def _document(line: int, id: str, rows: list[_Row], source: Source) -> Document:
-    source.check_length(line, len(rows))
-    layout = _layout(rows, source)
+def _document(line: int, id: str, rows: list[_Row], file: InputFile) -> Document:
+    file.check_length(line, len(rows))
+    layout = _layout(rows, file)
     sentences: list[list[str]] = []
     speakers = []
-    matcher = BracketMatcher(source)
+    matcher = BracketMatcher(file)
     for offset, (row, starts) in enumerate(zip(rows, _sentence_starts(rows, layout), strict=False)):
         if starts:
             sentences.append([])
@@ -155,11 +155,11 @@ def _document(line: int, id: str, rows: list[_Row], source: Source) -> Document:
         sentences[-1].append(row.fields[layout.word])
         mentions = row.fields[-1] or _before_trailing_tabs(row.fields[layout.word + 1 :])
         if mentions not in ("-", "_"):
-            matcher.add(row.line, offset, offset, _brackets(mentions, row.line, source))
-    return source.document(line, id, sentences, speakers, matcher.finish().values())
+            matcher.add(row.line, offset, offset, _brackets(mentions, row.line, file))
+    return file.document(line, id, sentences, speakers, matcher.finish().values())
 
 
-def _layout(rows: list[_Row], source: Source) -> _Layout:
+def _layout(rows: list[_Row], file: InputFile) -> _Layout:
     """The layout of most of the first rows, so that a damaged row is reported, not followed."""
     voters = rows[:50]
     has_id = len(voters) > 1 and len({row.fields[0] for row in voters}) == 1
@@ -167,12 +167,12 @@ def _layout(rows: list[_Row], source: Source) -> _Layout:
         if 2 * sum(map(layout.fits, voters)) >= len(voters):
             break
     if layout == _WORD_FIRST and has_id and len(voters) > 3 and len(voters[0].fields) > 2:
-        raise source.error(
+        raise file.error(
             rows[0].line, "cannot tell which column is the word; use id, part, index, word"
         )
     for row in rows:
         if not layout.fits(row):
-            raise source.error(
+            raise file.error(
                 row.line,
                 f"this row lacks a column: the word belongs in column {layout.word + 1}, "
                 "and coreference in the last",
@@ -198,8 +198,8 @@ def _before_trailing_tabs(fields: list[str]) -> str:
     return last if _COREFERENCE.fullmatch(last) else "-"
 
 
-def _brackets(field: str, line: int, source: Source) -> list[Bracket]:
+def _brackets(field: str, line: int, file: InputFile) -> list[Bracket]:
     if not _COREFERENCE.fullmatch(field):
-        raise source.error(line, "the last column is not coreference, such as -, (1), (1 or 1)")
+        raise file.error(line, "the last column is not coreference, such as -, (1), (1 or 1)")
     found = _BRACKET.findall(field.replace("*", ""))
     return [Bracket(bool(opens), entity, bool(closes)) for opens, entity, closes in found]

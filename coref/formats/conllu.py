@@ -10,7 +10,7 @@ from itertools import count
 
 from coref.document import Document
 from coref.formats.brackets import Bracket, BracketMatcher, brackets_by_word
-from coref.formats.source import Source
+from coref.formats.input_file import InputFile
 
 _COLUMNS = 10
 _ROW_ID = re.compile(r"([0-9]{1,9})(?:([-.])[0-9]+)?")
@@ -26,7 +26,7 @@ def is_conllu_row(line: str) -> bool:
     return bool(_ROW_ID.fullmatch(fields[0])) and (len(fields) == _COLUMNS or "Entity=" in line)
 
 
-def read_conllu(text: str, source: Source) -> Iterator[Document]:
+def read_conllu(text: str, file: InputFile) -> Iterator[Document]:
     draft = None
     for number, line in enumerate(text.split("\n"), start=1):
         line = line.strip(" \t")
@@ -34,10 +34,10 @@ def read_conllu(text: str, source: Source) -> Iterator[Document]:
             if draft and (draft.id or draft.length):
                 yield draft.finish()
             speaker = draft.next_speaker if draft else ""
-            draft = _Draft(number, header[1].strip(), source)
+            draft = _Draft(number, header[1].strip(), file)
             draft.next_speaker = speaker
         elif draft or line:
-            draft = draft or _Draft(number, "", source)
+            draft = draft or _Draft(number, "", file)
             draft.add(number, line)
     if draft:
         yield draft.finish()
@@ -71,15 +71,15 @@ def _fields(line: str) -> list[str]:
 class _Draft:
     """The document being read."""
 
-    def __init__(self, line: int, id: str, source: Source) -> None:
+    def __init__(self, line: int, id: str, file: InputFile) -> None:
         self.id = id
         self.length = 0
         self.next_speaker = ""
         self._line = line
-        self._source = source
+        self._file = file
         self._sentences: list[list[str]] = []
         self._speakers: list[str] = []
-        self._matcher = BracketMatcher(source)
+        self._matcher = BracketMatcher(file)
         self._after_blank = False
         self._last_index = 0
 
@@ -93,7 +93,7 @@ class _Draft:
 
     def _add_row(self, number: int, fields: list[str]) -> None:
         if len(fields) < _COLUMNS or not (row_id := _ROW_ID.fullmatch(fields[0])):
-            raise self._source.error(number, "a CoNLL-U row has an index and nine more columns")
+            raise self._file.error(number, "a CoNLL-U row has an index and nine more columns")
         if row_id[2] == "-":
             return
         start = self.length
@@ -111,7 +111,7 @@ class _Draft:
         self._sentences[-1].append(word)
         self._after_blank, self._last_index = False, index
         self.length += 1
-        self._source.check_length(self._line, self.length)
+        self._file.check_length(self._line, self.length)
 
     def _brackets(self, number: int, fields: list[str]) -> Iterator[Bracket]:
         for attribute in "|".join(fields[_COLUMNS - 1 :]).split("|"):
@@ -119,7 +119,7 @@ class _Draft:
             if name != "Entity":
                 continue
             if not _BRACKETS.fullmatch(value):
-                raise self._source.error(number, "Entity= is not brackets, such as (1), (1 or 1)")
+                raise self._file.error(number, "Entity= is not brackets, such as (1), (1 or 1)")
             for opened, closes, closed in _BRACKET.findall(value):
                 entity = (opened or closed).partition("-")[0]
                 yield Bracket(bool(opened), entity, bool(closes or closed))
@@ -129,9 +129,9 @@ class _Draft:
         for entity, spans in self._matcher.finish().items():
             if part := _PART.search(entity):
                 if part[1] == "1":
-                    self._source.repaired(self._line, "discontinuous mentions dropped", len(spans))
+                    self._file.repaired(self._line, "discontinuous mentions dropped", len(spans))
                 continue
             clusters.append([(start, end) for start, end in spans if start <= end])
             dropped = len(spans) - len(clusters[-1])
-            self._source.repaired(self._line, "mentions of empty nodes dropped", dropped)
-        return self._source.document(self._line, self.id, self._sentences, self._speakers, clusters)
+            self._file.repaired(self._line, "mentions of empty nodes dropped", dropped)
+        return self._file.document(self._line, self.id, self._sentences, self._speakers, clusters)

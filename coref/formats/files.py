@@ -10,8 +10,8 @@ from pathlib import Path
 from coref.document import Document
 from coref.errors import CorpusError
 from coref.formats.folders import list_files
+from coref.formats.input_file import InputFile, Repairs, UnknownFormatError
 from coref.formats.recognition import read_any
-from coref.formats.source import Repairs, Source, UnknownFormatError
 from coref.formats.text import read_text
 
 _CORPUS_EXTENSION = re.compile(r"(conllu?|jsonl(ines)?|ndjson)(\.gz)?$", re.IGNORECASE)
@@ -30,13 +30,13 @@ def read_path(path: str | os.PathLike[str], predicted: bool = False) -> dict[Pat
     root, repairs = Path(os.path.expanduser(path)), Repairs()  # noqa: PTH111 (never raises)
     if os.path.isdir(root):  # noqa: PTH112 (never raises)
         files = list_files(root, repairs)
-        read = {file: _read_if_corpus(Source(file, repairs, predicted)) for file in files}
+        read = {file: _read_if_corpus(InputFile(file, repairs, predicted)) for file in files}
         found = {file: documents for file, documents in read.items() if documents is not None}
         # A folder with no corpus at all may be raw text, which the caller goes on to read.
         for file in (file for file in files if found and file not in found):
             repairs.add("files skipped, as they hold no corpus", str(file))
     else:
-        found = {root: list(read_any(read_text(root), Source(root, repairs, predicted)))}
+        found = {root: list(read_any(read_text(root), InputFile(root, repairs, predicted)))}
     found = _finish(found, root, repairs)
     if not found:
         raise UnknownFormatError(
@@ -48,7 +48,7 @@ def read_path(path: str | os.PathLike[str], predicted: bool = False) -> dict[Pat
 def read_files(root: Path, files: Sequence[Path]) -> dict[Path, list[Document]]:
     """The documents of exactly these files below `root`, by file."""
     repairs = Repairs()
-    found = {file: list(read_any(read_text(file), Source(file, repairs))) for file in files}
+    found = {file: list(read_any(read_text(file), InputFile(file, repairs))) for file in files}
     return _finish(found, root, repairs)
 
 
@@ -58,18 +58,18 @@ def stem(path: Path) -> str:
     return name.encode(errors="replace").decode()
 
 
-def _read_if_corpus(source: Source) -> list[Document] | None:
+def _read_if_corpus(file: InputFile) -> list[Document] | None:
     """A stranger in a folder is skipped, but a damaged corpus file is an error."""
     text = None
     try:
-        if source.path.exists() and not source.path.is_file():
-            raise UnknownFormatError(f"{source.path} is not a regular file")
-        text = read_text(source.path)
-        return list(read_any(text, source))
+        if file.path.exists() and not file.path.is_file():
+            raise UnknownFormatError(f"{file.path} is not a regular file")
+        text = read_text(file.path)
+        return list(read_any(text, file))
     except CorpusError as error:
         blank = text is not None and not text.strip()
         recognised = text is not None and not isinstance(error, UnknownFormatError)
-        if recognised or (_CORPUS_EXTENSION.search(source.path.name) and not blank):
+        if recognised or (_CORPUS_EXTENSION.search(file.path.name) and not blank):
             raise
     return None
 

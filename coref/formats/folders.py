@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from coref.errors import CorpusError
-from coref.formats.source import Repairs
+from coref.formats.input_file import Repairs
 
 _CLUTTER = re.compile(r"\..*|.*~|__MACOSX|thumbs\.db|desktop\.ini", re.IGNORECASE)
 # In lower case, `notice.txt` may well be one of the documents.

@@ -8,8 +8,8 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator
 
 from coref.document import Document, Span
+from coref.formats.input_file import InputFile
 from coref.formats.json_records import Record
-from coref.formats.source import Source
 
 _NOT_ENTITIES = {"#GENERAL#", "#OTHER#", "#ALL#"}
 
@@ -40,13 +40,13 @@ class _Season(Record):
     episodes: list[_Episode]
 
 
-def read_friends(value: dict[str, Any], line: int, source: Source) -> Iterator[Document]:
-    for i, episode in enumerate(_Season.check(value, line, source).episodes):
+def read_friends(value: dict[str, Any], line: int, file: InputFile) -> Iterator[Document]:
+    for i, episode in enumerate(_Season.check(value, line, file).episodes):
         for j, scene in enumerate(episode.scenes):
-            yield _document(scene, f"episodes[{i}].scenes[{j}]", line, source)
+            yield _document(scene, f"episodes[{i}].scenes[{j}]", line, file)
 
 
-def _document(scene: _Scene, place: str, line: int, source: Source) -> Document:
+def _document(scene: _Scene, place: str, line: int, file: InputFile) -> Document:
     sentences, speakers, offset = [], [], 0
     clusters: dict[str, list[Span]] = defaultdict(list)
     for index, utterance in enumerate(scene.utterances):
@@ -55,7 +55,7 @@ def _document(scene: _Scene, place: str, line: int, source: Source) -> Document:
             words = words or []
             for begin, end, entities in mentions or []:
                 if not 0 <= begin < end <= len(words):
-                    raise source.error(
+                    raise file.error(
                         line,
                         f"{place}.utterances[{index}]: the mention {[begin, end]} is not within "
                         f"its sentence of {len(words)} words",
@@ -63,8 +63,8 @@ def _document(scene: _Scene, place: str, line: int, source: Source) -> Document:
                 if len(entities) == 1 and entities[0] not in _NOT_ENTITIES:
                     clusters[entities[0]].append((offset + begin, offset + end - 1))
                 else:
-                    source.repaired(line, "mentions of several people or of nobody dropped")
+                    file.repaired(line, "mentions of several people or of nobody dropped")
             sentences.append(words)
             speakers.append(speaker)
             offset += len(words)
-    return source.document(line, scene.scene_id or "", sentences, speakers, clusters.values())
+    return file.document(line, scene.scene_id or "", sentences, speakers, clusters.values())

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from coref.formats.source import Source
+from coref.formats.input_file import InputFile
 
 _GAP = re.compile(r"(?:[\s,]++|(?:#|//|```).*+)*+")
 """What may stand between values: blanks, commas, comments and Markdown fences."""
@@ -19,7 +19,7 @@ class Record(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True, defer_build=True)
 
     @classmethod
-    def check(cls, value: dict[str, Any], line: int, source: Source) -> Self:
+    def check(cls, value: dict[str, Any], line: int, file: InputFile) -> Self:
         try:
             return cls.model_validate(value)
         except ValidationError as error:
@@ -27,10 +27,10 @@ class Record(BaseModel):
             first = error.errors(include_input=False)[0]
             place = "".join(f"[{at}]" if isinstance(at, int) else f".{at}" for at in first["loc"])
             cause = first["msg"].removeprefix("Value error, ")
-            raise source.error(line, f"{place[1:]}: {cause[0].lower()}{cause[1:]}") from None
+            raise file.error(line, f"{place[1:]}: {cause[0].lower()}{cause[1:]}") from None
 
 
-def read_records(text: str, source: Source) -> Iterator[tuple[int, Any]]:
+def read_records(text: str, file: InputFile) -> Iterator[tuple[int, Any]]:
     """Each value and its line. An array at the top stands for its items."""
     decoder = json.JSONDecoder()
     position, counted, line, in_array = 0, 0, 1, False
@@ -45,14 +45,14 @@ def read_records(text: str, source: Source) -> Iterator[tuple[int, Any]]:
         except json.JSONDecodeError as error:
             place = f"line {error.lineno}, column {error.colno}"
             cause = error.msg.removesuffix(" at").lower()
-            raise source.error(line, f"invalid JSON: {cause} at {place}") from None
+            raise file.error(line, f"invalid JSON: {cause} at {place}") from None
         except RecursionError:
-            raise source.error(line, "the JSON is nested too deeply") from None
+            raise file.error(line, "the JSON is nested too deeply") from None
         except ValueError:
-            raise source.error(line, "a number has too many digits") from None
+            raise file.error(line, "a number has too many digits") from None
         yield line, value
     if in_array:
-        raise source.error(line, "the JSON array never closes; is the file cut short?")
+        raise file.error(line, "the JSON array never closes; is the file cut short?")
 
 
 def _skip_gap(text: str, position: int) -> int:

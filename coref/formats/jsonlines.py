@@ -9,8 +9,8 @@ from pydantic import AliasChoices, Field, field_validator
 
 from coref.document import Document, Span
 from coref.formats.conll import NOBODY
+from coref.formats.input_file import InputFile
 from coref.formats.json_records import Record
-from coref.formats.source import Source
 from coref.formats.subwords import Subwords
 
 
@@ -39,28 +39,28 @@ class _Document(Record):
         return [names if isinstance(names, list) else [names] for names in value]
 
 
-def read_jsonlines(value: dict[str, Any], line: int, source: Source) -> Iterator[Document]:
-    if source.predicted and "predicted_clusters" in value:
+def read_jsonlines(value: dict[str, Any], line: int, file: InputFile) -> Iterator[Document]:
+    if file.predicted and "predicted_clusters" in value:
         value = value | {"clusters": value["predicted_clusters"]}
     elif "clusters" not in value and any("cluster" in key or "coref" in key for key in value):
-        source.repaired(line, 'documents read with no mentions, as their key is not "clusters"')
-    record = _Document.check(value, line, source)
+        file.repaired(line, 'documents read with no mentions, as their key is not "clusters"')
+    record = _Document.check(value, line, file)
     sentences, clusters = record.sentences, record.clusters or []
-    speakers = _speaker_of_each_word(record, line, source)
+    speakers = _speaker_of_each_word(record, line, file)
     if record.subtoken_map is not None:
         try:
             subwords = Subwords(sentences, record.subtoken_map, record.sentence_map)
             clusters = [[subwords.word_span(span) for span in cluster] for cluster in clusters]
         except ValueError as error:
-            raise source.error(line, str(error)) from None
+            raise file.error(line, str(error)) from None
         sentences = subwords.sentences
         speakers = [speakers[index] for index in subwords.word_starts]
     bounds = pairwise([0, *accumulate(map(len, sentences))])
     by_sentence = [speakers[start:end] or [""] for start, end in bounds]
     mixed = sum(len(set(names)) > 1 for names in by_sentence)
-    source.repaired(line, "sentences with several speakers, given to the first", mixed)
+    file.repaired(line, "sentences with several speakers, given to the first", mixed)
     first = [names[0] for names in by_sentence]
-    yield source.document(line, record.doc_key or "", sentences, first, clusters)
+    yield file.document(line, record.doc_key or "", sentences, first, clusters)
 
 
 def write_jsonlines(documents: Sequence[Document]) -> Iterator[str]:
@@ -84,7 +84,7 @@ def json_line(record: dict[str, Any]) -> str:
     return line.translate({code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)})
 
 
-def _speaker_of_each_word(record: _Document, line: int, source: Source) -> list[str]:
+def _speaker_of_each_word(record: _Document, line: int, file: InputFile) -> list[str]:
     lengths = [len(sentence) for sentence in record.sentences]
     given = record.speakers or []
     names = list(chain.from_iterable(given))
@@ -93,7 +93,7 @@ def _speaker_of_each_word(record: _Document, line: int, source: Source) -> list[
     if len(given) == len(lengths) and all(len(one) == 1 for one in given):
         names = [name for name, length in zip(names, lengths, strict=True) for _ in range(length)]
     if len(names) != sum(lengths):
-        raise source.error(
+        raise file.error(
             line,
             f"there are {len(names)} speakers for {len(lengths)} sentences of {sum(lengths)} "
             "words; give one for each word, or one for each sentence",

@@ -7,7 +7,7 @@ from itertools import islice
 from coref.document import Document
 from coref.formats.conll import BOUNDARY, coreference_column, read_conll
 from coref.formats.conllu import is_conllu_row, read_conllu
-from coref.formats.source import Source, UnknownFormatError
+from coref.formats.input_file import InputFile, UnknownFormatError
 
 _JSON = re.compile(
     r"""
@@ -19,18 +19,18 @@ _JSON = re.compile(
 _LINE = re.compile(r"[^\n]+")
 
 
-def read_any(text: str, source: Source) -> Iterator[Document]:
+def read_any(text: str, file: InputFile) -> Iterator[Document]:
     if _JSON.match(text):
-        return _read_json(text, source)
+        return _read_json(text, file)
     first_rows = list(islice(_rows(text), 20))
     if _most([is_conllu_row(row) for row in first_rows]) and (
         "Entity=" in text or all(coreference_column(row) in (None, "_") for row in _rows(text))
     ):
-        return read_conllu(text, source)
+        return read_conllu(text, file)
     lines = (line[0].strip() for line in islice(_LINE.finditer(text), 20))
     if any(map(BOUNDARY.match, lines)) or _are_columns(first_rows):
-        return read_conll(text, source)
-    raise _unknown(source, "is empty" if not text.strip() else "is in no known format")
+        return read_conll(text, file)
+    raise _unknown(file, "is empty" if not text.strip() else "is in no known format")
 
 
 def _rows(text: str) -> Iterator[str]:
@@ -51,7 +51,7 @@ def _most(votes: list[bool]) -> bool:
     return any(votes) and 2 * sum(votes) >= len(votes)
 
 
-def _read_json(text: str, source: Source) -> Iterator[Document]:
+def _read_json(text: str, file: InputFile) -> Iterator[Document]:
     # These need pydantic, which reading CoNLL should not wait for.
     from coref.formats.friends import read_friends
     from coref.formats.json_records import read_records
@@ -64,18 +64,18 @@ def _read_json(text: str, source: Source) -> Iterator[Document]:
         "sentences": read_jsonlines,
         "tokens": read_jsonlines,
     }
-    for index, (line, value) in enumerate(read_records(text, source)):
+    for index, (line, value) in enumerate(read_records(text, file)):
         record = {key.lower(): value[key] for key in value} if isinstance(value, dict) else {}
         reader = next((readers[key] for key in readers if key in record), None)
         if reader:
-            yield from reader(record, line, source)
+            yield from reader(record, line, file)
         elif index or "clusters" in record:
-            raise source.error(line, 'a document is a JSON object with "sentences"')
+            raise file.error(line, 'a document is a JSON object with "sentences"')
         else:
-            raise _unknown(source, f'holds JSON with no "sentences" at line {line}')
+            raise _unknown(file, f'holds JSON with no "sentences" at line {line}')
 
 
-def _unknown(source: Source, cause: str) -> UnknownFormatError:
+def _unknown(file: InputFile, cause: str) -> UnknownFormatError:
     return UnknownFormatError(
-        f"{source.path} {cause}; a corpus is CoNLL-2012, CoNLL-U, jsonlines, PreCo or Friends JSON"
+        f"{file.path} {cause}; a corpus is CoNLL-2012, CoNLL-U, jsonlines, PreCo or Friends JSON"
     )

@@ -2,7 +2,7 @@ import pytest
 
 from coref.document import Document
 from coref.errors import CorpusError
-from coref.formats import source
+from coref.formats import input_file
 
 SENTENCES = [
     [("Ann", "(1|(2)"), ("herself", "1)"), ("won", "-"), ("#1", "-")],
@@ -116,7 +116,7 @@ def test_errors_name_the_line_and_quote_nothing(read, text, cause):
 
 
 def test_a_document_has_a_limit(read, monkeypatch):
-    monkeypatch.setattr(source, "MAX_DOCUMENT_WORDS", 7)
+    monkeypatch.setattr(input_file, "MAX_DOCUMENT_WORDS", 7)
     assert len(read(story() * 2)) == 2
     with pytest.raises(CorpusError, match="over the limit of 7 words"):
         read(column(*"-" * 8))

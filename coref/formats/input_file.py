@@ -42,7 +42,7 @@ class Repairs:
 
 
 @dataclass(frozen=True)
-class Source:
+class InputFile:
     path: Path
     repairs: Repairs
     predicted: bool = False
