@@ -17,10 +17,10 @@ import numpy as np
 import torch
 from torch.overrides import TorchFunctionMode
 
-from coref.active.bounds import deciding_scores
 from coref.active.learner import Learner
 from coref.active.simulation import Simulation
-from coref.active.strategies import STRATEGIES
+from coref.active.strategies.bounds import deciding_scores
+from coref.active.strategies.uncertainty import binary_entropy, joint_entropy
 from coref.corpora import Split, load_corpus
 from coref.document import Text
 from coref.models import compiled
@@ -91,11 +91,14 @@ def rates(model: Model, split: Split) -> None:
     uncached = read_model().load()
 
     def score(strategy: str, scorer: Model) -> None:
-        STRATEGIES[strategy].score(learner.score(scorer, NO_LABELS), np.random.default_rng(0))
+        pool = learner.score(scorer, NO_LABELS)
+        if strategy == "ment-ent":
+            binary_entropy(pool.mention_probability)
+        else:
+            joint_entropy(pool.mention_probability, pool.cluster_entropy)
 
     def pick(scorer: Model) -> None:
-        formula = STRATEGIES["joint-ent"].formula
-        deciding_scores(learner.score(scorer, NO_LABELS), formula, 50, TrialSettings())
+        deciding_scores(learner.score(scorer, NO_LABELS), joint_entropy, 50, TrialSettings())
 
     tasks: dict[str, Callable[[Model], object]] = {
         "ment-ent": partial(score, "ment-ent"),

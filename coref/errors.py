@@ -17,5 +17,9 @@ class SettingsError(CorefsweepError):
     """A setting, a flag or a spec is invalid."""
 
 
+class AnswerError(CorefsweepError):
+    """An answer does not fit its question."""
+
+
 class StrategyError(CorefsweepError):
     """A strategy cannot be found, or broke its contract."""

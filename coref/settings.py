@@ -1,10 +1,27 @@
 """Validated settings for encoders, models, training and active learning. Imports no torch."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveInt
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, PositiveInt
 
-Architecture = Literal["icoref", "c2f"]
+from coref.active.costs import AnnotationCosts
+from coref.models.linkers import LINKERS
+from coref.parameters import unknown
+
+
+def _linker(name: str) -> str:
+    if name not in LINKERS:
+        raise ValueError(unknown("linker", name, LINKERS, plugs_in=False))
+    return name
+
+
+def added(default: Any, **constraints: Any) -> Any:
+    """A field that the first release lacked. Its default is what that release did, and is left
+    out of dumps, so that stored hashes and files stay as they were."""
+    return Field(default, exclude_if=lambda value: value == default, **constraints)
+
+
+Architecture = Annotated[str, AfterValidator(_linker)]
 Mask = Literal["full", "masked"]
 System = Literal["offline", "naive-c2f", "icoref"]
 
@@ -72,15 +89,19 @@ SOURCE_TRAINING = TrainingSettings(epochs=10, learning_rate=1e-3, dropout=0.3)
 class FineTuning(Settings):
     """How a cycle turns the source model and the labels so far into the next model."""
 
-    method: Literal["adapt", "threshold", "gradient"] = "adapt"
-    """`adapt` refits the last layers near the source's weights. `threshold`, the control, moves
-    only the mention threshold. `gradient` trains everything, as the paper does."""
+    method: str = "adapt"
+    """A name in `coref.training.recipes.RECIPES`, or the user's own as `module:name`."""
+    parameters: dict[str, JsonValue] = added({})
+    """Passed to the recipe by name."""
     mention_freedom: float = Field(1.0, ge=0)
     """For `adapt`: scales how far the mention scorer may move. At 0 only its threshold does."""
     link_freedom: float = Field(1.0, ge=0)
     """For `adapt`: scales how far the pair scorer may move."""
     training: TrainingSettings = TrainingSettings()
     """For `gradient` only."""
+
+    def __hash__(self) -> int:
+        return hash(self.model_dump_json(exclude={"parameters"}))
 
 
 PAPER_FINE_TUNING = FineTuning(
@@ -104,12 +125,16 @@ class TrialSettings(Settings):
     """One active-learning simulation, apart from its data and its source model."""
 
     strategy: str = "ment-ent"
+    """A name, or `name(key=value,...)` for a strategy with parameters."""
     k: PositiveInt = 50
     """Spans labelled in a cycle."""
     m: PositiveInt | None = 5
     """Documents read in a cycle, at most. `None` is unconstrained."""
     spans: PositiveInt = 300
     """The whole budget. The last cycle is shorter when k does not divide it."""
+    hours: float | None = added(None, gt=0)
+    """The whole budget in annotator hours, in place of `spans`."""
+    costs: AnnotationCosts = added(AnnotationCosts())
     seed: int = Field(0, ge=0)
     document_rule: Literal["top-spans", "first-distinct"] = "top-spans"
     """The paper reads the documents of the top m spans; its code, the first m distinct ones."""

@@ -96,8 +96,8 @@ def _model_view(model: Model, texts: Sequence[Text]) -> tuple[dict[str, float], 
     """It goes round the feature cache, which would keep the texts' features on disk."""
     import torch
 
-    from coref.active.pool import ScoredPool
-    from coref.active.strategies import mention_entropy
+    from coref.active.candidates import Candidates
+    from coref.active.strategies.uncertainty import binary_entropy
     from coref.models.model import Shortlist
     from coref.models.words import read_words
 
@@ -106,13 +106,13 @@ def _model_view(model: Model, texts: Sequence[Text]) -> tuple[dict[str, float], 
         features = [vectors.to(model.device) for vectors in encoder.encode(texts)]
         blocks = map(read_words, texts, features)
         shortlists = [[Shortlist(scorer(block), len(block))] for block in blocks]
-        pool = ScoredPool(model, texts, shortlists, np.zeros((0, 3), dtype=int))
+        pool = Candidates(model, texts, shortlists, np.zeros((0, 3), dtype=int))
     vectors, probability = torch.cat(features).float(), pool.mention_probability
     pieces = sum(len(s.ids) for text in texts for s in encoder.subwords.sentences(text))
     seen = {
         "subwords_per_word": pieces / len(vectors),
         "mention_density": probability.sum() / len(vectors),
-        "mention_entropy": mention_entropy(pool, np.random.default_rng(0)).mean(),
+        "mention_entropy": binary_entropy(pool.mention_probability).mean(),
         "cluster_entropy": probability @ pool.cluster_entropy / max(probability.sum(), 1e-9),
     }
     return seen, ((vectors.mean(0) - scorer.feature_mean) * scorer.feature_scale).tolist()

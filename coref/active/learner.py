@@ -1,26 +1,23 @@
 """The model's side of Algorithm 1: ask about spans, and learn from the answers. Holds no gold."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
 import torch
-from numpy.typing import ArrayLike
 
-from coref.active.bounds import deciding_scores
+from coref.active.candidates import Candidates
 from coref.active.pool import ScoredPool
+from coref.active.questions import Answers
 from coref.active.records import Label, Passage
-from coref.active.selection import all_spans, is_among, select
-from coref.active.strategies import load_strategy
+from coref.active.selection import all_spans
+from coref.active.strategies import load_strategy, question_of
 from coref.document import Cluster, Text
+from coref.errors import SettingsError
 from coref.models.model import Model, Shortlist
 from coref.models.shortlists import ShortlistCache
 from coref.settings import TrialSettings
-from coref.training.adaptation import ANCHORS, adapt
-from coref.training.knowledge import Knowledge
-from coref.training.lessons import Lesson, forced_spans
-from coref.training.trainer import fit
+from coref.training.recipes import Context, load_recipe
 
 
 class Learner:
@@ -38,26 +35,34 @@ class Learner:
         skipped: Sequence[tuple[int, int, int]] = (),
     ) -> np.ndarray:
         """Up to k new spans, as rows of (document, start, end) in reading order."""
-        strategy = load_strategy(settings.strategy)
-        random = np.random.default_rng([settings.seed, cycle])
-        asked = [*((label.document, *label.span) for label in labels), *skipped]
-        labelled = np.array(asked).reshape(-1, 3)
-        if strategy.asks_about == "all-spans":
-            spans = self._all_spans[~is_among(self._all_spans, labelled)]
-            return select(spans, random.random(len(spans)), k, settings, random)
-        fresh = model is self.source and not asked
-        pool = self._source_pool if fresh else self.score(model, labelled)
-        if not len(pool.spans):
-            return pool.spans
-        if strategy.formula:
-            scores: ArrayLike = deciding_scores(pool, strategy.formula, k, settings)
-        else:
-            scores = strategy.score(pool, random)
-        return select(pool.spans, scores, k, settings, random)
+        return self.batch(lambda: model, Answers(tuple(labels)), k, settings, cycle, skipped)
 
-    def score(self, model: Model, labelled: np.ndarray) -> ScoredPool:
+    def batch(
+        self,
+        model: Callable[[], Model],
+        answers: Answers,
+        k: int,
+        settings: TrialSettings,
+        cycle: int,
+        skipped: Sequence[tuple[int, int, int]] = (),
+    ) -> np.ndarray:
+        """The next questions, of any kind. `model` is called only if the strategy needs it."""
+        strategy = load_strategy(settings.strategy)
+        shown = [(x.document, *span) for x in answers.labels for span in (x.span, x.asked) if span]
+        asked = np.array([*shown, *skipped], dtype=int).reshape(-1, 3)
+
+        def candidates() -> Candidates:
+            scorer = model()
+            is_fresh = scorer is self.source and not len(asked)
+            return self._source_candidates if is_fresh else self.score(scorer, asked)
+
+        given = self.texts, settings, strategy.question, answers, asked
+        pool = ScoredPool(*given, candidates, lambda: self._all_spans)
+        return strategy.choose(pool, k, settings.m, np.random.default_rng([settings.seed, cycle]))
+
+    def score(self, model: Model, labelled: np.ndarray) -> Candidates:
         shortlists = [list(self._shortlists(model, text)) for text in self.texts]
-        return ScoredPool(model, self.texts, shortlists, labelled)
+        return Candidates(model, self.texts, shortlists, labelled)
 
     def learn(
         self,
@@ -67,28 +72,24 @@ class Learner:
         dev_score: Callable[[Model], float] | None = None,
     ) -> Model:
         """Fine-tune the source model on all the labels so far."""
-        documents = self._knowledge(labels, passages)
-        recipe = settings.fine_tuning
-        if not documents:
+        recipe, answers = load_recipe(settings.fine_tuning), Answers(tuple(labels), tuple(passages))
+        if not answers:
             return self.source
-        if recipe.method == "gradient":
-            return fit(self.source, documents, recipe.training, settings.seed, dev_score)
-        width = self.source.settings.max_span_width
-        lessons = [
-            Lesson(
-                known,
-                self._cache(known.text),
-                self._cache.spans(known.text, forced_spans(known, width)),
+        annotations = question_of(settings.strategy).annotations(answers, self.texts)
+        context = Context(settings.fine_tuning, settings.seed, self.texts, self._cache, dev_score)
+        model = recipe(self.source, annotations, context)
+        if not isinstance(model, Model):
+            raise SettingsError(
+                f"the recipe {settings.fine_tuning.method} must return a model, "
+                f"not {type(model).__name__}"
             )
-            for known in documents
-        ]
-        return adapt(self.source, lessons, self._anchors(settings.seed), recipe)
+        return model
 
     def predict(self, model: Model, texts: Sequence[Text]) -> list[tuple[Cluster, ...]]:
         return model.resolve([self._shortlists(model, text) for text in texts])
 
     @cached_property
-    def _source_pool(self) -> ScoredPool:
+    def _source_candidates(self) -> Candidates:
         return self.score(self.source, np.zeros((0, 3), dtype=int))
 
     @cached_property
@@ -98,26 +99,3 @@ class Learner:
     @torch.no_grad()
     def _shortlists(self, model: Model, text: Text) -> Iterable[Shortlist]:
         yield from self._cache(text) if model.spans is self.source.spans else model.shortlists(text)
-
-    def _anchors(self, seed: int) -> torch.Tensor:
-        blocks = [block.spans.evidence for text in self.texts for block in self._cache(text)]
-        starts = np.cumsum([0, *map(len, blocks)])
-        drawn = np.random.default_rng(seed).integers(starts[-1], size=ANCHORS)
-        owners = np.searchsorted(starts, drawn, side="right") - 1
-        rows = zip(owners.tolist(), (drawn - starts[owners]).tolist(), strict=True)
-        return torch.stack([blocks[owner][row] for owner, row in rows])
-
-    def _knowledge(self, labels: Sequence[Label], passages: Sequence[Passage]) -> list[Knowledge]:
-        by_document = defaultdict(list)
-        for label in labels:
-            by_document[label.document].append(label)
-        complete_until = {passage.document: passage.last for passage in passages}
-        return [
-            Knowledge(
-                self.texts[document],
-                {x.span: x.antecedent for x in by_document[document] if x.answer != "not-mention"},
-                frozenset(x.span for x in by_document[document] if x.answer == "not-mention"),
-                complete_until.get(document),
-            )
-            for document in sorted({*by_document, *complete_until})
-        ]

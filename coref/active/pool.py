@@ -1,16 +1,17 @@
 """A model's view of unlabelled text: what the strategies are given."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
-import torch
 
+from coref.active.candidates import Candidates
+from coref.active.questions import Answers, Question
+from coref.active.records import Label
 from coref.active.selection import is_among
 from coref.document import Text
-from coref.models.linker import NEW
-from coref.models.model import DOCUMENTS_IN_STEP, Model, Shortlist
-from coref.models.spans import Spans
+from coref.settings import TrialSettings
 
 
 class ScoredPool:
@@ -18,80 +19,72 @@ class ScoredPool:
 
     def __init__(
         self,
-        model: Model,
         texts: Sequence[Text],
-        shortlists: Sequence[Sequence[Shortlist]],
-        labelled: np.ndarray,
+        settings: TrialSettings,
+        question: Question,
+        answers: Answers,
+        asked: np.ndarray,
+        candidates: Callable[[], Candidates],
+        all_spans: Callable[[], np.ndarray],
     ) -> None:
-        self.texts = tuple(texts)
-        self._model, self._shortlists = model, shortlists
-        rows, logits = [], []
-        for document, blocks in enumerate(shortlists):
-            before = 0
-            for block in blocks:
-                kept, scores = model.candidates(block)
-                columns = [torch.full_like(kept, document), block.spans.bounds[kept], before + kept]
-                rows.append(torch.column_stack(columns))
-                logits.append(scores.detach())
-                before += len(block.spans)
-        table = torch.cat(rows).cpu().numpy()
-        unlabelled = ~is_among(table[:, :3], labelled)
-        self.spans = _read_only(table[unlabelled, :3])
-        probability = torch.cat(logits).double().sigmoid().cpu().numpy()
-        self.mention_probability = _read_only(probability[unlabelled])
-        self._positions = table[unlabelled, 3]  # in the document's shortlists
-        self._first_rows = np.searchsorted(self.spans[:, 0], np.arange(len(texts) + 1))
+        self.texts, self.settings, self.answers = tuple(texts), settings, answers
+        self._question: Any = question
+        self._asked, self._score, self._all_spans = asked, candidates, all_spans
 
     @cached_property
-    def cluster_entropy(self) -> np.ndarray:
-        return self._every_entropy(by_antecedent=False)
-
-    @cached_property
-    def antecedent_cluster_entropy(self) -> np.ndarray:
-        return self._every_entropy(by_antecedent=True)
+    def candidates(self) -> Candidates:
+        return self._score()
 
     @property
-    def highest_entropy(self) -> np.ndarray:
-        """A bound on each span's cluster entropy, rounding included."""
-        settings = self._model.settings
-        entities = np.array([antecedents.count(NEW) for _, antecedents in self._resolved])
-        options = 1 + entities.clip(max=max(settings.max_entities, settings.max_antecedents))
-        return np.log(options)[self.spans[:, 0]] + 1e-3
+    def labels(self) -> tuple[Label, ...]:
+        return self.answers.labels
 
-    def rows_of(self, document: int) -> np.ndarray:
-        return np.arange(*self._first_rows[document : document + 2])
+    @property
+    def spans(self) -> np.ndarray:
+        return self.candidates.spans
 
-    @torch.no_grad()
-    def entropies(self, document: int, rows: np.ndarray, by_antecedent: bool = False) -> np.ndarray:
-        """The cluster entropies of some of one document's rows of `spans`."""
-        if not len(rows):
-            return np.zeros(0)
-        blocks = [block.spans.for_linking() for block in self._shortlists[document]]
-        position = torch.from_numpy(self._positions[rows]).to(self._model.device)
-        spans = Spans.concatenate(blocks).take(position)
-        return self._model.linker.entropies(spans, *self._resolved[document], by_antecedent)
+    @property
+    def mention_probability(self) -> np.ndarray:
+        return self.candidates.mention_probability
 
-    def _every_entropy(self, by_antecedent: bool) -> np.ndarray:
-        documents = range(len(self.texts))
-        parts = [
-            self.entropies(number, self.rows_of(number), by_antecedent) for number in documents
-        ]
-        return _read_only(np.concatenate(parts))
+    @property
+    def cluster_entropy(self) -> np.ndarray:
+        return self.candidates.cluster_entropy
+
+    @property
+    def antecedent_cluster_entropy(self) -> np.ndarray:
+        return self.candidates.antecedent_cluster_entropy
 
     @cached_property
-    @torch.no_grad()
-    def _resolved(self) -> list[tuple[Spans, list[int]]]:
-        """Each document's predicted mentions, and their antecedents."""
-        model = self._model
-        resolved: list[tuple[Spans, list[int]]] = []
-        for start in range(0, len(self.texts), DOCUMENTS_IN_STEP):
-            group = self._shortlists[start : start + DOCUMENTS_IN_STEP]
-            mentions = [Spans.concatenate([*map(model.mentions, blocks)]) for blocks in group]
-            links, _ = model.linker.link(mentions, model.linker.start(len(group)))
-            resolved += zip(mentions, links, strict=True)
-        return resolved
+    def span_embeddings(self) -> np.ndarray:
+        return self.candidates.embeddings()
 
+    @cached_property
+    def labelled_embeddings(self) -> np.ndarray:
+        return self.candidates.embeddings_of([(x.document, x.span) for x in self.labels])
 
-def _read_only(array: np.ndarray) -> np.ndarray:
-    array.flags.writeable = False
-    return array
+    @cached_property
+    def gradient_embeddings(self) -> np.ndarray:
+        error = (self.mention_probability - (self.mention_probability > 0.5)).astype(np.float32)
+        gradients = self.candidates.embeddings(with_bias=True)
+        gradients *= error[:, None]
+        return gradients
+
+    @cached_property
+    def seconds(self) -> np.ndarray:
+        reached = np.zeros(len(self.texts), dtype=int)
+        for document, words in self._question.words_read(self.answers).items():
+            reached[document] = words
+        unread = (self.spans[:, 2] + 1 - reached[self.spans[:, 0]]).clip(min=0)
+        return 3600 * self.settings.costs.hours(self.settings.strategy, 1, unread)
+
+    @property
+    def all_spans(self) -> np.ndarray:
+        """Every unlabelled span that a model could propose. It needs no model."""
+        spans = self._all_spans()
+        return spans[~is_among(spans, self._asked)]
+
+    @property
+    def open_passages(self) -> np.ndarray:
+        """For questions about passages. It needs no model."""
+        return self._question.open_passages(self.texts, self.answers.passages)

@@ -5,11 +5,13 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 from coref.document import Span
+from coref.settings import added
 
 METHOD_VERSION = 1
 """Part of every cell's identity. Raise it when the same settings would give other numbers."""
 
-Answer = Literal["not-mention", "first-mention", "linked"]
+Answer = Literal["not-mention", "first-mention", "linked", "mention"]
+"""`mention` says nothing of its links."""
 Kind = Literal["non_mention", "pronoun", "singleton", "linked"]
 
 
@@ -25,17 +27,27 @@ class Label(Record):
     span: Span
     answer: Answer
     antecedent: Span | None = None
-    """The most recent earlier mention of the same entity, when the answer is `linked`."""
+    """The most recent earlier mention of the same entity, when the answer is `linked`.
+
+    In a passage, it is the most recent one that the annotator has read.
+    """
+    searched_from: int = added(0)
+    """A `first-mention` is the first since this word. What comes before was not read."""
+    asked: Span | None = added(None)
+    """The span that was shown, where the annotator corrected its boundary."""
 
 
 class Passage(Record):
-    """A document read from its start by `whole-doc`.
+    """Text in which the annotator marked every mention.
 
-    Every span up to `last` in reading order that has no label is known not to be a mention.
+    A span with no label, from the word `start` up to `last` in reading order, is no mention.
     """
 
     document: int
+    start: int = added(0)
     last: Span
+    read_up_to: bool = added(False)
+    """Whether the text before `start` had to be read too."""
 
 
 class Evaluation(Record):
@@ -51,13 +63,21 @@ class Evaluation(Record):
 class CycleRecord(Record):
     """One cycle. Cycle 0 is the source model. A trial's records are its checkpoint."""
 
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 2
     cycle: int
     spans: int
     """Spans labelled so far. Like the next three, it counts from the start of the trial."""
     documents_read: int
     words_read: int
     kinds: dict[Kind, int]
+    corrections: int = 0
+    """Boundaries corrected so far."""
+    hours: float | None = None
+    """Annotator hours so far. Format 1 has none; `AnnotationCosts.hours` gives them."""
+    out_of_hours: bool = added(False)
+    """The budget in hours cut this cycle short, so it is the last."""
+    source: str | None = added(None)
+    """The source model that the labels chose, where there were several."""
     labels: tuple[Label, ...]
     """This cycle's labels."""
     passages: tuple[Passage, ...] = ()

@@ -30,8 +30,11 @@ def select(
             read = documents[_top(best, settings.m, random)]
         allowed = np.isin(spans[:, 0], read)
         spans, values = spans[allowed], values[allowed]
-    chosen = spans[_top(values, k, random)]
-    return chosen[np.lexsort((-chosen[:, 2], chosen[:, 1], chosen[:, 0]))]
+    return in_reading_order(spans[_top(values, k, random)])
+
+
+def in_reading_order(spans: np.ndarray) -> np.ndarray:
+    return spans[np.lexsort((-spans[:, 2], spans[:, 1], spans[:, 0]))]
 
 
 def all_spans(texts: Sequence[Text], width: int) -> np.ndarray:

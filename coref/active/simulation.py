@@ -1,9 +1,9 @@
 """Algorithm 1 with a simulated annotator. One trial is one call, with no Ray and no MLflow."""
 
-import math
 import time
+from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property, partial
 from typing import get_args
@@ -13,14 +13,15 @@ from pydantic import ValidationError
 from coref.active.annotator import SimulatedAnnotator
 from coref.active.evaluator import Evaluator
 from coref.active.learner import Learner
-from coref.active.records import METHOD_VERSION, CycleRecord, Evaluation, Kind, Label, Passage
-from coref.active.selection import unread
-from coref.active.strategies import load_strategy
+from coref.active.questions import Answers
+from coref.active.records import METHOD_VERSION, CycleRecord, Evaluation, Kind
+from coref.active.strategies import load_strategy, question_of
 from coref.corpora import Split
-from coref.encoding.shelf import weights_hash
+from coref.encoding.tensor_cache import weights_hash
 from coref.models.model import Model
 from coref.settings import TrainingSettings, TrialSettings
 from coref.storage import atomic_path, digest, home
+from coref.training.recipes import load_recipe
 from coref.training.supervised import check_dev, dev_f1, train_on_split
 
 
@@ -38,42 +39,42 @@ class Simulation:
         self, settings: TrialSettings, history: Sequence[CycleRecord] = ()
     ) -> Iterator[CycleRecord]:
         """Yield each cycle that follows `history`, until the budget or the pool runs out."""
-        by_passage = load_strategy(settings.strategy).asks_about == "passages"
+        question = load_strategy(settings.strategy).question
+        load_recipe(settings.fine_tuning)
         check_dev(self._split, settings.fine_tuning.training)
-        annotator = SimulatedAnnotator(self._pool, settings.annotator_error, settings.seed)
+        error, singletons = settings.annotator_error, self._split.singletons
+        annotator = SimulatedAnnotator(self._pool, error, settings.seed, singletons)
         records = list(history)
         if not records:
             clock = _Clock()
             with clock.timing("evaluate"):
                 evaluation = self._source_evaluation
-            records.append(_record(annotator, [], [], [], evaluation, clock))
+            records.append(_record(settings, annotator, [], Answers(), evaluation, clock))
             yield records[0]
-        model = None
-        for cycle in range(len(records), math.ceil(settings.spans / settings.k) + 1):
-            clock = _Clock()
-            k = min(settings.k, settings.spans - (cycle - 1) * settings.k)
-            labels, passages = _answers(records)
+        model: Callable[[], Model] = partial(self.rebuild, settings, tuple(records))
+        while (k := _batch_size(settings, records)) > 0:
+            clock, earlier = _Clock(), _answers(records)
             with clock.timing("select"):
-                if by_passage:
-                    new_labels, new_passages = self._read_on(annotator, passages, k, settings)
-                else:
-                    model = model or self.rebuild(settings, records)
-                    asked = self._learner.ask(model, labels, k, settings, cycle).tolist()
-                    new_labels = [annotator.label(d, (start, end)) for d, start, end in asked]
-                    new_passages = []
-            if not new_labels and not new_passages:
+                batch = self._learner.batch(model, earlier, k, settings, len(records))
+                simulate = partial(question.simulate, annotator, batch, earlier, m=settings.m)
+                affordable = _affordable(settings, earlier, simulate, k)
+                answers = simulate(affordable)
+            if not answers:
                 return
             with clock.timing("fine_tune"):
-                answers = labels + new_labels, passages + new_passages
-                model = self._learner.learn(*answers, settings, self._dev_score)
+                every = earlier + answers
+                tuned = self._learner.learn(every.labels, every.passages, settings, self._dev_score)
             with clock.timing("evaluate"):
-                evaluation = self._evaluate(model)
-            records.append(_record(annotator, records, new_labels, new_passages, evaluation, clock))
+                evaluation = self._evaluate(tuned)
+            model = partial(_itself, tuned)
+            record = _record(settings, annotator, records, answers, evaluation, clock)
+            records.append(record.model_copy(update={"out_of_hours": affordable < k}))
             yield records[-1]
 
     def rebuild(self, settings: TrialSettings, history: Sequence[CycleRecord]) -> Model:
         """The model of the last cycle in `history`, from its labels."""
-        return self._learner.learn(*_answers(history), settings, self._dev_score)
+        answers = _answers(history)
+        return self._learner.learn(answers.labels, answers.passages, settings, self._dev_score)
 
     def ceiling(self, training: TrainingSettings) -> Evaluation:
         """The source model's score after training on the whole pool with all its labels."""
@@ -102,55 +103,63 @@ class Simulation:
     def _evaluate(self, model: Model) -> Evaluation:
         return self._evaluator.score(self._learner.predict(model, self._evaluator.texts))
 
-    def _read_on(
-        self,
-        annotator: SimulatedAnnotator,
-        passages: Sequence[Passage],
-        k: int,
-        settings: TrialSettings,
-    ) -> tuple[list[Label], list[Passage]]:
-        """`whole-doc`: read on through the pool, in a seeded order, for k more mentions."""
-        labels: list[Label] = []
-        read: list[Passage] = []
-        for document, after in unread(self._pool, passages, settings.seed):
-            if len(labels) == k or len(read) == settings.m:
-                break
-            more, passage = annotator.read(document, after, k - len(labels))
-            labels += more
-            read.append(passage)
-        return labels, read
+
+def _itself(model: Model) -> Model:
+    return model
+
+
+def _batch_size(settings: TrialSettings, records: Sequence[CycleRecord]) -> int:
+    if settings.hours is not None:
+        return 0 if records[-1].out_of_hours else settings.k
+    return min(settings.k, settings.spans - (len(records) - 1) * settings.k)
+
+
+def _affordable(
+    settings: TrialSettings, earlier: Answers, simulate: Callable[[int], Answers], k: int
+) -> int:
+    """How many of a batch's k labels are done before the hours run out."""
+    if settings.hours is None:
+        return k
+    sizes = range(1, k + 1)
+    return bisect_right(
+        sizes, settings.hours, key=lambda n: _hours(settings, earlier + simulate(n))
+    )
+
+
+def _hours(settings: TrialSettings, answers: Answers) -> float:
+    words = sum(question_of(settings.strategy).words_read(answers).values())
+    return settings.costs.hours(settings.strategy, len(answers.labels), words, answers.corrections)
 
 
 def _record(
+    settings: TrialSettings,
     annotator: SimulatedAnnotator,
     history: Sequence[CycleRecord],
-    labels: list[Label],
-    passages: list[Passage],
+    answers: Answers,
     evaluation: Evaluation,
     clock: "_Clock",
 ) -> CycleRecord:
-    old_labels, old_passages = _answers(history)
-    places = [(label.document, label.span[1]) for label in old_labels + labels]
-    places += [(passage.document, passage.last[1]) for passage in old_passages + passages]
-    furthest = dict(sorted(places))
-    kinds = Counter(map(annotator.kind, labels))
+    every = _answers(history) + answers
+    read = question_of(settings.strategy).words_read(every)
+    kinds = Counter(map(annotator.kind, answers.labels))
     kinds.update(history[-1].kinds if history else {})
     return CycleRecord(
         cycle=len(history),
-        spans=len(old_labels) + len(labels),
-        documents_read=len(furthest),
-        words_read=sum(word + 1 for word in furthest.values()),
+        spans=len(every.labels),
+        documents_read=len(read),
+        words_read=sum(read.values()),
         kinds={kind: kinds[kind] for kind in get_args(Kind)},
-        labels=tuple(labels),
-        passages=tuple(passages),
+        corrections=every.corrections,
+        hours=_hours(settings, every),
+        labels=answers.labels,
+        passages=answers.passages,
         evaluation=evaluation,
         seconds=clock.seconds,
     )
 
 
-def _answers(history: Sequence[CycleRecord]) -> tuple[list[Label], list[Passage]]:
-    labels = [label for record in history for label in record.labels]
-    return labels, [passage for record in history for passage in record.passages]
+def _answers(history: Sequence[CycleRecord]) -> Answers:
+    return sum((Answers(record.labels, record.passages) for record in history), Answers())
 
 
 class _Clock:

@@ -17,7 +17,7 @@ from coref.models.model import Model
 from coref.models.shortlists import ShortlistCache
 from coref.models.spans import Spans
 from coref.settings import TrialSettings
-from coref.training.knowledge import Knowledge
+from coref.training.partial_annotation import PartialAnnotation
 
 SUGGESTIONS = 6
 WATCHED_WORDS = 50_000
@@ -61,7 +61,7 @@ class Assistant:
     def suggestions(self, progress: Progress, document: int, span: Span) -> list[Span]:
         """The latest mention of each of the likeliest entities, the best first."""
         model, text = self.model(progress, -1), self._texts[document]
-        proposable = Knowledge(text).clip(span, model.settings.max_span_width)
+        proposable = PartialAnnotation(text).clip(span, model.settings.max_span_width)
         asked = self._shortlists.spans(text, [proposable]).for_linking()
         mentions, antecedents = self._resolved(model, document)
         (options,) = model.linker.options(asked, mentions, antecedents)

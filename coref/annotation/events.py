@@ -6,6 +6,7 @@ from pydantic import Field, NonNegativeInt, TypeAdapter
 
 from coref.active.records import Label, Record
 from coref.document import Span
+from coref.errors import AnswerError as AnswerError
 from coref.errors import CorefsweepError
 
 Verdict = Literal["not-mention", "first-mention", "linked", "skip", "end"]
@@ -14,10 +15,6 @@ Verdict = Literal["not-mention", "first-mention", "linked", "skip", "end"]
 
 class ProjectError(CorefsweepError):
     """A project's folder is missing or damaged, or its texts have changed."""
-
-
-class AnswerError(CorefsweepError):
-    """An answer does not fit its question."""
 
 
 class StaleError(CorefsweepError):

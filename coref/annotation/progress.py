@@ -6,7 +6,7 @@ from itertools import islice
 
 from coref.active.records import Label, Passage
 from coref.active.selection import final_span, unread
-from coref.active.strategies import STRATEGIES, Strategy
+from coref.active.strategies import question_of
 from coref.annotation.events import AnswerError, Batch, Event, Replies, Reply
 from coref.document import Span, Text, reading_key
 from coref.settings import TrialSettings
@@ -32,7 +32,7 @@ class Progress:
         self, events: Sequence[Event], texts: Sequence[Text], settings: TrialSettings
     ) -> None:
         self.revision, self.settings, self._texts = len(events), settings, texts
-        self.by_passage = STRATEGIES.get(settings.strategy, Strategy()).asks_about == "passages"
+        self.by_passage = question_of(settings.strategy).by_passage
         self.cycles: list[Cycle] = []
         for event in events:
             if isinstance(event, Replies):

@@ -11,7 +11,7 @@ from torch import Tensor
 from coref.document import Text
 from coref.encoding.encoder import GPU_BATCH, Encoder, check_device
 from coref.encoding.hub import resolve
-from coref.encoding.shelf import Shelf, weights_hash
+from coref.encoding.tensor_cache import TensorCache, weights_hash
 from coref.settings import EncoderSettings
 
 logger = logging.getLogger(__name__)
@@ -29,7 +29,7 @@ class FeatureCache:
         self.settings, self.device = resolve(settings), check_device(device)
         self.weights = dict(weights or {})
         self.recipe = [self.settings.model_dump(exclude={"name"}), weights_hash(self.weights)]
-        self._shelf = Shelf("features", self.recipe)
+        self._cache = TensorCache("features", self.recipe)
 
     def __deepcopy__(self, memo: object) -> "FeatureCache":
         return self  # Nothing here is trained, so copies of a model share it.
@@ -41,14 +41,14 @@ class FeatureCache:
 
     def __call__(self, text: Text) -> Tensor:
         """[words, features] in float16, memory-mapped."""
-        entry = self._shelf.get_or_make(
+        entry = self._cache.get_or_make(
             text.text_hash, lambda: {"features": self.encoder.encode([text])[0]}
         )
         return entry["features"]
 
     def missing(self, texts: Iterable[Text]) -> list[Text]:
         distinct = {text.text_hash: text for text in texts}
-        return [text for key, text in distinct.items() if self._shelf.get(key) is None]
+        return [text for key, text in distinct.items() if self._cache.get(key) is None]
 
     def fill(self, texts: Iterable[Text]) -> None:
         missing = self.missing(texts)
@@ -57,7 +57,7 @@ class FeatureCache:
         for start in range(0, len(missing), group):
             batch = self.missing(missing[start : start + group])  # Others may be filling too.
             for text, features in zip(batch, self.encoder.encode(batch), strict=True):
-                self._shelf.put(text.text_hash, {"features": features})
+                self._cache.put(text.text_hash, {"features": features})
             if time.monotonic() - reported > 30:
                 logger.info("encoded %d of %d documents", start + len(batch), len(missing))
                 reported = time.monotonic()

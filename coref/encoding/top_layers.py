@@ -11,7 +11,7 @@ from torch.utils.checkpoint import checkpoint
 from coref.document import Text
 from coref.encoding.cache import FeatureCache
 from coref.encoding.encoder import Encoder
-from coref.encoding.shelf import Shelf
+from coref.encoding.tensor_cache import TensorCache
 from coref.encoding.windows import Window
 from coref.errors import SettingsError
 
@@ -38,7 +38,7 @@ class TopLayers(nn.Module):
                 f"model runs {depth}; set encoder_layers to fewer, or to all"
             )
         layers[self.cut :].requires_grad_(True)
-        self._shelf = Shelf("activations", frozen.recipe, self.cut)
+        self._cache = TensorCache("activations", frozen.recipe, self.cut)
         # Architectures differ in whether a layer returns its states bare, or first in a tuple.
         outputs: list[object] = []
         with layers[0].register_forward_hook(lambda *call: outputs.append(call[-1])):
@@ -80,7 +80,7 @@ class TopLayers(nn.Module):
             states = (self.frozen.encoder.hidden_states([w])[self.cut] for w in windows)
             return {str(number): state.half() for number, state in enumerate(states)}
 
-        return self._shelf.get_or_make(text.text_hash, compute)
+        return self._cache.get_or_make(text.text_hash, compute)
 
     @contextmanager
     def _starting_from(self, below: Tensor | None) -> Iterator[None]:

@@ -1,8 +1,8 @@
 """ICoref's loops over mentions, compiled for the CPU.
 
 Each decision depends on the one before, so torch spends most of a step on starting its small
-operations. These functions compute what `Linker.evidence` and `clues.pair_clues` do, for one span
-and one document at a time. The tests hold both to the same plain equations.
+operations. These functions compute what `Linker.evidence` and `pair_features.between` do, for
+one span and one document at a time. The tests hold both to the same plain equations.
 """
 
 from collections.abc import Callable
@@ -28,8 +28,10 @@ def _compile(function: Function) -> Function:
 
 
 class Weights(NamedTuple):
-    pair: np.ndarray  # [link_size + clues, pair_size]: the product's term, then the clues'
-    output: np.ndarray  # [pair_size + clues]
+    pair: (
+        np.ndarray
+    )  # [link_size + features, pair_size]: the product's term, then the pair features'
+    output: np.ndarray  # [pair_size + features]
     bias: float
     gate_size: np.ndarray  # [link_size + pair_size]
 
@@ -137,31 +139,31 @@ def _score(
         row, vector, there = inputs[option], held.vector[entity], held.place[entity]
         for i in range(link_size):
             row[i] = own[i] * vector[i]
-        clue = row[link_size:]
-        clue[0] = _logarithm(place[_START] - there[_START])
-        clue[1] = _logarithm(place[_SENTENCE] - there[_SENTENCE])
-        clue[2] = _logarithm(place[_TURN] - there[_TURN])
-        clue[3] = _logarithm(asked.rank[span] - held.rank[entity])
-        clue[4] = _logarithm(held.size[entity])
+        features = row[link_size:]
+        features[0] = _logarithm(place[_START] - there[_START])
+        features[1] = _logarithm(place[_SENTENCE] - there[_SENTENCE])
+        features[2] = _logarithm(place[_TURN] - there[_TURN])
+        features[3] = _logarithm(asked.rank[span] - held.rank[entity])
+        features[4] = _logarithm(held.size[entity])
         for i in range(10):
-            clue[5 + i] = held.filter[entity, cells[i]] & bits[i] == bits[i]
+            features[5 + i] = held.filter[entity, cells[i]] & bits[i] == bits[i]
         for i in range(4):
-            clue[15 + i] = place[_SENTENCE + i] == there[_SENTENCE + i]
-        clue[19] = place[_END] <= there[_END]
-        clue[20] = place[_START] == there[_START]
-        clue[21] = (place[_TURN] - there[_TURN]) & 3 == 0
-        clue[22] = held.size[entity] == 1
+            features[15 + i] = place[_SENTENCE + i] == there[_SENTENCE + i]
+        features[19] = place[_END] <= there[_END]
+        features[20] = place[_START] == there[_START]
+        features[21] = (place[_TURN] - there[_TURN]) & 3 == 0
+        features[22] = held.size[entity] == 1
     hidden = inputs @ weights.pair
-    span_term, of_clues = own[link_size:], weights.output[pair_size:]
+    span_term, of_features = own[link_size:], weights.output[pair_size:]
     for option in range(len(scores)):
-        row, clue = hidden[option], inputs[option, link_size:]
+        row, features = hidden[option], inputs[option, link_size:]
         entity_term = held.vector[first + option, link_size:]
         total = np.float32(0)
         for i in range(pair_size):
             unit = row[i] + span_term[i] + entity_term[i]
             total += weights.output[i] * (unit if unit > 0 else np.float32(0))
-        for i in range(len(clue)):
-            total += of_clues[i] * clue[i]
+        for i in range(len(features)):
+            total += of_features[i] * features[i]
         scores[option] = total + weights.bias
 
 

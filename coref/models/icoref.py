@@ -13,7 +13,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from coref.models import clues, compiled
+from coref.models import compiled, pair_features
 from coref.models.linker import NEW, Entities, Linker, Options, chunks, entity_numbers
 from coref.models.spans import IMPOSSIBLE, Spans
 from coref.models.tensors import Rows
@@ -51,7 +51,7 @@ class ICoref(Linker):
         vector = weight.new_zeros(*shape, settings.link_size + settings.pair_size)
         place, rank, size, strings = (
             weight.new_zeros(*shape, *more, dtype=torch.long)
-            for more in ([6], [], [], [clues.FILTER_CELLS])
+            for more in ([6], [], [], [pair_features.FILTER_CELLS])
         )
         return Memory(Entities(vector, place, rank + NEW, size, strings), size.sum(1))
 

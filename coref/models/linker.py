@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from coref.models import clues
+from coref.models import pair_features
 from coref.models.spans import IMPOSSIBLE, Spans
 from coref.models.tensors import Rows
 from coref.settings import ModelSettings
@@ -50,12 +50,12 @@ class Options(Rows):
     scores: Tensor  # [spans, options], IMPOSSIBLE for padding
     mention: Tensor  # [spans, options] the antecedent, or the entity's latest mention; else NEW
     hidden: Tensor  # [spans, options, pair_size]
-    clues: Tensor  # [spans, options, CLUE_COUNT]
+    features: Tensor  # [spans, options, PAIR_FEATURE_COUNT]
 
     @property
     def evidence(self) -> Tensor:
         """The input of the pair scorer's last layer."""
-        return torch.cat([self.hidden, self.clues], 2)
+        return torch.cat([self.hidden, self.features], 2)
 
     def with_new(self) -> Tensor:
         """[spans, 1 + options]: the scores, after that of a new entity."""
@@ -82,8 +82,8 @@ class Linker(nn.Module, ABC):
         self.span_term = nn.Linear(link, pair)
         self.entity_term = nn.Linear(link, pair, bias=False)
         self.product_term = nn.Linear(link, pair, bias=False)
-        self.clue_term = nn.Linear(clues.CLUE_COUNT, pair, bias=False)
-        self.output = nn.Linear(pair + clues.CLUE_COUNT, 1)
+        self.clue_term = nn.Linear(pair_features.PAIR_FEATURE_COUNT, pair, bias=False)
+        self.output = nn.Linear(pair + pair_features.PAIR_FEATURE_COUNT, 1)
 
     @abstractmethod
     def start(self, documents: int) -> Any:
@@ -129,13 +129,13 @@ class Linker(nn.Module, ABC):
 
     def queries(self, spans: Spans, rank: Tensor) -> Queries:
         vector = torch.cat([spans.vector, self.span_term(spans.vector)], 1)
-        return Queries(vector, spans.place, rank, *clues.probes(spans.keys))
+        return Queries(vector, spans.place, rank, *pair_features.probes(spans.keys))
 
     def lone_entities(self, spans: Spans, rank: Tensor | None = None) -> Entities:
         if rank is None:
             rank = torch.arange(len(spans), device=spans.place.device)
         vector = torch.cat([spans.vector, self.entity_term(spans.vector)], 1)
-        strings = clues.filters(*clues.probes(spans.keys))
+        strings = pair_features.filters(*pair_features.probes(spans.keys))
         return Entities(vector, spans.place, rank, torch.ones_like(rank), strings)
 
     def score_options(self, queries: Queries, entities: Entities, mention: Tensor) -> Options:
@@ -145,9 +145,9 @@ class Linker(nn.Module, ABC):
         )
 
     def evidence(self, queries: Queries, entities: Entities) -> tuple[Tensor, Tensor]:
-        """The hidden layer and the clues of each pair, from [spans] and [spans, options]."""
+        """The hidden layer and the features of each pair, from [spans] and [spans, options]."""
         span = queries[:, None]
-        found = clues.pair_clues(
+        found = pair_features.between(
             *(span.place, span.rank, span.cells, span.bits),
             *(entities.place, entities.rank, entities.size, entities.filter),
         )
@@ -160,8 +160,8 @@ class Linker(nn.Module, ABC):
         return hidden.relu_().unflatten(0, found.shape[:2]), found
 
     def score(self, hidden: Tensor, found: Tensor) -> Tensor:
-        of_hidden, of_clues = self.output.weight[0].split([hidden.shape[2], found.shape[2]])
-        return hidden @ of_hidden + found @ of_clues + self.output.bias
+        of_hidden, of_features = self.output.weight[0].split([hidden.shape[2], found.shape[2]])
+        return hidden @ of_hidden + found @ of_features + self.output.bias
 
 
 def chunks(queries: Queries) -> Iterator[Queries]:

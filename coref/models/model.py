@@ -1,6 +1,6 @@
 """A whole model: word features, the span scorer and a linker."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import get_args
@@ -13,10 +13,9 @@ from coref.encoding.cache import FeatureCache
 from coref.encoding.hub import feature_size
 from coref.encoding.top_layers import TopLayers
 from coref.errors import SettingsError
-from coref.models.c2f import C2F
-from coref.models.icoref import ICoref
 from coref.models.linker import Linker, entity_numbers
-from coref.models.spans import EVIDENCE_SIZES, Spans, SpanScorer, top_per_word
+from coref.models.linkers import linker_class
+from coref.models.spans import EVIDENCE_SIZES, Spans, SpanScorer, reading_order, top_per_word
 from coref.models.words import Words, block_slices, read_words
 from coref.settings import Mask, ModelSettings
 
@@ -38,11 +37,11 @@ class Model(nn.Module):
         self.features = features
         self.top_layers: TopLayers | None = None
         self.spans = SpanScorer(settings, feature_size(features.settings))
-        # It passes the span scorer's rating through, until `training.adaptation` refits it.
+        # It passes the span scorer's rating through, until the recipe `adapt` refits it.
         self.mention_output = nn.Linear(sum(EVIDENCE_SIZES.values()), 1).requires_grad_(False)
         nn.init.eye_(self.mention_output.weight)
         nn.init.zeros_(self.mention_output.bias)
-        self.linker: Linker = (ICoref if settings.architecture == "icoref" else C2F)(settings)
+        self.linker: Linker = linker_class(settings.architecture)(settings)
         self.eval().to(features.device)
 
     @property
@@ -76,6 +75,33 @@ class Model(nn.Module):
 
     def shortlists(self, text: Text) -> Iterator[Shortlist]:
         return (Shortlist(self.spans(words), len(words)) for words in self.blocks(text))
+
+    def described(
+        self,
+        text: Text,
+        shortlists: Sequence[Shortlist],
+        wanted: Sequence[Span],
+        describe: Callable[[Text, Span], Spans] | None = None,
+    ) -> Spans:
+        """Particular spans in reading order, whether or not they made the shortlists."""
+        blocks = [block.spans for block in shortlists]
+        order = reading_order(blocks[0].place.new_tensor(wanted).view(-1, 2))
+        parts = [spans.take(torch.isin(spans.order, order).nonzero()[:, 0]) for spans in blocks]
+        found = {(start, end) for part in parts for start, end in part.bounds.tolist()}
+        describe = describe or self.describe_alone
+        parts += [describe(text, span) for span in wanted if span not in found]
+        spans = Spans.concatenate(parts)
+        return spans.take(spans.order.argsort())
+
+    @torch.no_grad()
+    def describe_alone(self, text: Text, span: Span) -> Spans:
+        """From the span's surroundings alone, so that no other label affects its rounding."""
+        reach = self.settings.max_span_width + self.settings.context_layers
+        start = max(0, span[0] - reach)
+        words = read_words(text, self.features(text))[start : span[1] + reach + 1]
+        boundaries = self.spans.boundaries(words.map(lambda tensor: tensor.to(self.device)))
+        first, last = torch.tensor(span, device=self.device)[:, None] - start
+        return self.spans.describe(boundaries, first, last)
 
     def mention_scores(self, spans: Spans) -> Tensor:
         """[spans] logits: their sigmoid is P(X = 1)."""

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from coref.models import clues
+from coref.models import pair_features
 from coref.models.tensors import Rows
 from coref.models.words import Words
 from coref.settings import ModelSettings
@@ -22,16 +22,16 @@ IMPOSSIBLE = -1e4
 BOUNDARY_SIZE = 64
 BOUNDARY_SCORES = 3
 HIDDEN_SIZE = 128
-MEANING_SIZE = 256
+COMPONENTS = 256
 EVIDENCE_SIZES = {
     "rating": 1,  # the mention score that training gives
-    "verdict": 1,  # the same, saturated
-    "trust": 1,  # how well the span's two ends belong together
+    "saturated_rating": 1,  # the same, saturated
+    "boundary_confidence": 1,  # how well the span's two ends belong together
     "boundaries": BOUNDARY_SCORES,
     "hidden": HIDDEN_SIZE,
     # The principal components of the span's encoder features. Training keeps only what the
     # source's guidelines need, so this is what lets a few labels teach "people and places only".
-    "meaning": MEANING_SIZE,
+    "components": COMPONENTS,
 }
 _CHUNK_WORDS = 96
 """Keeps the [words, widths, BOUNDARY_SIZE] tensor of the quick scorer in the CPU's cache."""
@@ -41,7 +41,7 @@ _CHUNK_WORDS = 96
 class Spans(Rows):
     """Spans of one document, in reading order."""
 
-    place: Tensor  # [spans, 6], with the columns of `clues`
+    place: Tensor  # [spans, 6], with the columns of `pair_features`
     keys: Tensor  # [spans, 10]
     vector: Tensor  # [spans, link_size]
     evidence: Tensor  # [spans, evidence size], the input of the mention score's last layer
@@ -77,7 +77,7 @@ class Boundaries:
 
     words: Words
     states: Tensor  # [words, word_size]
-    meanings: Tensor  # [words, MEANING_SIZE]
+    components: Tensor  # [words, COMPONENTS]
     scores: Tensor  # [words, widths], by first word; IMPOSSIBLE past the end of the sentence
     given_first: Tensor  # [words] log-sum of the scores of the spans that start at this word
     given_last: Tensor  # [words] the same for spans that end here
@@ -100,7 +100,7 @@ class SpanScorer(nn.Module):
         word, span, widths = settings.word_size, settings.span_size, settings.max_span_width
         self.register_buffer("feature_mean", torch.zeros(feature_size))
         self.register_buffer("feature_scale", torch.ones(feature_size))
-        self.register_buffer("components", torch.zeros(feature_size, MEANING_SIZE))
+        self.register_buffer("components", torch.zeros(feature_size, COMPONENTS))
         self.dropout = nn.Dropout(0.0)
         self.projection = nn.Linear(feature_size, word)
         self.quoted = nn.Parameter(torch.zeros(word))
@@ -114,7 +114,7 @@ class SpanScorer(nn.Module):
         self.combine = nn.Linear(3 * word, span)
         self.width = nn.Parameter(torch.zeros(widths, span))
         self.mention_hidden = nn.Linear(span, HIDDEN_SIZE)
-        self.rating = nn.Linear(BOUNDARY_SCORES + HIDDEN_SIZE + MEANING_SIZE, 1)
+        self.rating = nn.Linear(BOUNDARY_SCORES + HIDDEN_SIZE + COMPONENTS, 1)
         self.link_vector = nn.Linear(span, settings.link_size)
         nn.init.constant_(self.boundary_output.bias, -4.0)
 
@@ -125,8 +125,8 @@ class SpanScorer(nn.Module):
         standard = (sample - self.feature_mean) * self.feature_scale
         variances, directions = torch.linalg.eigh(standard.T @ standard / len(sample))
         variances, directions = (
-            variances[-MEANING_SIZE:].clamp(min=0.1),
-            directions[:, -MEANING_SIZE:],
+            variances[-COMPONENTS:].clamp(min=0.1),
+            directions[:, -COMPONENTS:],
         )
         # Half-way to whitening, with a mean variance of 1.
         scale = variances**-0.25 / variances.sqrt().mean().sqrt()
@@ -181,16 +181,20 @@ class SpanScorer(nn.Module):
         hidden = self.combine(torch.cat(parts, 1)) + self.width.index_select(0, last - first)
         hidden = self._drop(hidden.relu())
         quick = boundaries.of(first, last).detach().clamp(min=-20)
-        trust = 0.5 + (quick[:, 1:].sum(1, keepdim=True) / 2).exp()
+        confidence = 0.5 + (quick[:, 1:].sum(1, keepdim=True) / 2).exp()
         evenly = 1 / lengths.repeat_interleave(lengths)
-        meaning = pool(boundaries.meanings, per_sample_weights=(2 * weights.detach() + evenly) / 3)
-        grounds = torch.cat([quick / 4, self.mention_hidden(hidden).relu(), trust * meaning], 1)
-        rating = self.rating(grounds)
+        components = pool(
+            boundaries.components, per_sample_weights=(2 * weights.detach() + evenly) / 3
+        )
+        inputs = torch.cat(
+            [quick / 4, self.mention_hidden(hidden).relu(), confidence * components], 1
+        )
+        rating = self.rating(inputs)
         return Spans(
-            place=clues.span_places(words, first, last),
-            keys=clues.span_keys(words, first, last, head=first + attention.argmax(1)),
+            place=pair_features.span_places(words, first, last),
+            keys=pair_features.span_keys(words, first, last, head=first + attention.argmax(1)),
             vector=self.link_vector(hidden),
-            evidence=torch.cat([rating, (rating / 2).tanh(), trust - 1, grounds], 1),
+            evidence=torch.cat([rating, (rating / 2).tanh(), confidence - 1, inputs], 1),
         )
 
     def _states(self, words: Words, features: Tensor) -> Tensor:

@@ -87,7 +87,13 @@ class Surface:
 
 
 def read_words(text: Text, features: Tensor) -> Words:
-    return Surface().read(text.sentences, text.speakers, features)
+    return Words(features, *(facts.to(features.device) for facts in _surface_facts(text)))
+
+
+@lru_cache(maxsize=256)
+def _surface_facts(text: Text) -> tuple[Tensor, ...]:
+    _, *facts = Surface().read(text.sentences, text.speakers, torch.empty(0))
+    return tuple(facts)
 
 
 def block_slices(text: Text, most: int = BLOCK_WORDS) -> list[slice]:

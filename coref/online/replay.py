@@ -9,7 +9,7 @@ from torch import Tensor
 
 from coref.document import Text
 from coref.encoding.cache import FeatureCache
-from coref.encoding.shelf import Shelf
+from coref.encoding.tensor_cache import TensorCache
 from coref.online.baselines import Encode
 from coref.online.reading import LiveReader, Reader
 
@@ -31,11 +31,11 @@ class _Tape:
 
 @contextmanager
 def _tape(features: FeatureCache, text: Text, *use: object) -> Iterator[_Tape]:
-    shelf = Shelf("online", features.recipe, *use)
-    tape = _Tape(shelf.get(text.text_hash))
+    cache = TensorCache("online", features.recipe, *use)
+    tape = _Tape(cache.get(text.text_hash))
     yield tape
     if tape.is_blank:
-        shelf.put(text.text_hash, tape.tensors)
+        cache.put(text.text_hash, tape.tensors)
 
 
 @dataclass(frozen=True)

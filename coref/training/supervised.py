@@ -14,7 +14,7 @@ from coref.metrics import count, f1_scores
 from coref.models.model import Model
 from coref.models.words import block_slices
 from coref.settings import ModelSettings, TrainingSettings
-from coref.training.knowledge import Knowledge
+from coref.training.partial_annotation import PartialAnnotation
 from coref.training.trainer import fit
 
 SAMPLE_WORDS = 30_000
@@ -77,7 +77,9 @@ def train_on_gold(
 ) -> Model:
     parts = [part for document in documents for part in _parts(document) if part.words]
     start.features.fill(parts)
-    return fit(start, [Knowledge.of_gold(p) for p in parts], settings, seed, dev_score, log_level)
+    return fit(
+        start, [PartialAnnotation.of_gold(p) for p in parts], settings, seed, dev_score, log_level
+    )
 
 
 def _parts(document: Document) -> Iterator[Document]:

@@ -15,9 +15,8 @@ from coref.errors import ModelError
 from coref.models.model import Model, Shortlist
 from coref.models.spans import IMPOSSIBLE, Boundaries, Spans
 from coref.settings import TrainingSettings
-from coref.training.knowledge import Knowledge
-from coref.training.lessons import (
-    Lesson,
+from coref.training.examples import (
+    Example,
     forced_spans,
     link_examples,
     link_loss,
@@ -25,6 +24,7 @@ from coref.training.lessons import (
     mention_labels,
     within_block,
 )
+from coref.training.partial_annotation import PartialAnnotation
 
 logger = logging.getLogger(__name__)
 
@@ -35,7 +35,7 @@ WORDS_A_STEP = 400
 @torch.enable_grad()
 def fit(
     start: Model,
-    documents: Sequence[Knowledge],
+    documents: Sequence[PartialAnnotation],
     settings: TrainingSettings,
     seed: int,
     dev_score: Callable[[Model], float] | None = None,
@@ -69,8 +69,8 @@ def fit(
             model.train()
             total = 0.0
             for step in steps:
-                for knowledge in step:
-                    loss = document_loss(model, knowledge)
+                for annotation in step:
+                    loss = document_loss(model, annotation)
                     loss.backward()
                     total += loss.item()
                 torch.nn.utils.clip_grad_norm_(model.parameters(), settings.clip)
@@ -92,12 +92,12 @@ def fit(
     return model
 
 
-def document_loss(model: Model, knowledge: Knowledge) -> Tensor:
+def document_loss(model: Model, annotation: PartialAnnotation) -> Tensor:
     """Boundary, mention and link losses, summed over whatever is labelled."""
     scorer = model.spans
-    spans = forced_spans(knowledge, model.settings.max_span_width)
+    spans = forced_spans(annotation, model.settings.max_span_width)
     shortlists, forced, losses = [], [], []
-    for words in model.blocks(knowledge.text):
+    for words in model.blocks(annotation.text):
         boundaries = scorer.boundaries(words)
         first, last = scorer.shortlist(boundaries)
         more_first, more_last = within_block(boundaries, spans)
@@ -106,16 +106,16 @@ def document_loss(model: Model, knowledge: Knowledge) -> Tensor:
         )
         shortlists.append(Shortlist(both[: len(first)], len(words)))
         forced.append(both[len(first) :])
-        losses.append(_boundary_loss(boundaries, knowledge))
-    lesson = Lesson(knowledge, shortlists, Spans.concatenate(forced))
-    evidence, targets = mention_examples(lesson)
+        losses.append(_boundary_loss(boundaries, annotation))
+    example = Example(annotation, shortlists, Spans.concatenate(forced))
+    evidence, targets = mention_examples(example)
     losses.append(binary_loss(model.mention_output(evidence)[:, 0], targets, reduction="sum"))
-    for options, right in link_examples(model, [lesson]):
+    for options, right in link_examples(model, [example]):
         losses.append(link_loss(options.with_new(), right))
     return torch.stack(losses).sum()
 
 
-def _boundary_loss(boundaries: Boundaries, knowledge: Knowledge) -> Tensor:
+def _boundary_loss(boundaries: Boundaries, annotation: PartialAnnotation) -> Tensor:
     """Teaches the quick scorer which spans are mentions, and where a mention ends and begins.
 
     The second part never counts an unlabelled phrase as wrong, so what it teaches carries over
@@ -123,7 +123,7 @@ def _boundary_loss(boundaries: Boundaries, knowledge: Knowledge) -> Tensor:
     """
     scores, start = boundaries.scores, boundaries.words.offset[:, None]
     end = start + torch.arange(scores.shape[1], device=start.device)
-    known, is_mention = mention_labels(torch.stack([start.expand_as(end), end], 2), knowledge)
+    known, is_mention = mention_labels(torch.stack([start.expand_as(end), end], 2), annotation)
     known &= scores > IMPOSSIBLE
     first, width = (known & is_mention).nonzero().T
     detection = binary_loss(scores, is_mention.float(), known.float(), reduction="sum")
@@ -131,12 +131,12 @@ def _boundary_loss(boundaries: Boundaries, knowledge: Knowledge) -> Tensor:
 
 
 def _steps(
-    documents: Sequence[Knowledge], random: np.random.Generator
-) -> Iterator[list[Knowledge]]:
-    step: list[Knowledge] = []
+    documents: Sequence[PartialAnnotation], random: np.random.Generator
+) -> Iterator[list[PartialAnnotation]]:
+    step: list[PartialAnnotation] = []
     for index in random.permutation(len(documents)):
         step.append(documents[index])
-        if sum(len(knowledge.text.words) for knowledge in step) >= WORDS_A_STEP:
+        if sum(len(annotation.text.words) for annotation in step) >= WORDS_A_STEP:
             yield step
             step = []
     if step:

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from coref.active.strategies import STRATEGIES
+from coref.active.strategies import DEFAULT_STRATEGIES
 from coref.settings import PAPER_FINE_TUNING, FineTuning, Mask, Settings, TrainingSettings
 from ray_jobs.cluster.resources import Resources
 from sweeps.specs.fields import Count, Interval, Keyword, Limit, Seeds, Several, keyword, shorthand
@@ -91,7 +91,7 @@ class SweepSpec(Resources):
 
 
 class ActiveSpec(SweepSpec):
-    strategies: Several[Strategy] = tuple(STRATEGIES)
+    strategies: Several[Strategy] = DEFAULT_STRATEGIES
     k: Several[Count] = (50,)
     m: Several[Limit] = (5,)
     spans: Count = 300

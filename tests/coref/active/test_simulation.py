@@ -5,7 +5,7 @@ import torch
 
 from coref.active.records import CycleRecord
 from coref.active.simulation import Simulation
-from coref.active.strategies import STRATEGIES
+from coref.active.strategies import STRATEGIES, question_of
 from coref.corpora import load_corpus
 from coref.document import Document, Text, reading_key
 from coref.errors import SettingsError
@@ -52,7 +52,11 @@ def test_every_strategy_keeps_to_its_budget_and_reports_what_it_read(simulation,
     last, read = records[-1], {label.document for label in labels}
     assert last.documents_read == len(read)
     furthest = sum(max(x.span[1] + 1 for x in labels if x.document == d) for d in read)
-    assert last.words_read >= furthest if last.passages else last.words_read == furthest
+    if not last.passages:
+        assert last.words_read == furthest
+    assert last.hours == settings.costs.hours(settings.strategy, 30, last.words_read)
+    for label in labels:
+        question_of(settings.strategy).check(label, split.pool[label.document])
     assert sum(last.kinds.values()) == 30
     assert last.kinds["non_mention"] == sum(label.answer == "not-mention" for label in labels)
     assert len(last.evaluation.document_counts) == len(split.evaluation)

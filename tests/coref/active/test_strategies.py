@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from coref.active.annotator import SimulatedAnnotator
 from coref.active.selection import all_spans, is_among, select
-from coref.active.strategies import STRATEGIES, load_strategy
+from coref.active.strategies import load_strategy, uncertainty
 from coref.document import Document, Text
 from coref.errors import StrategyError
 from coref.settings import TrialSettings
@@ -22,23 +22,13 @@ def pick(spans, scores, k, seed=0, **settings):
     return select(np.array(spans), scores, k, TrialSettings(**settings), random).tolist()
 
 
-@pytest.mark.parametrize(
-    ("name", "expected"),
-    [
-        ("ment-ent", [LN2, 0, QUARTER, 0]),
-        ("clust-ent", [1, 2, 4, 3]),
-        ("cond-ent", [0.5, 2, 1, 0]),
-        ("joint-ent", [LN2 + 0.5, 2, QUARTER + 1, 0]),
-        ("li-clust-ent", [5, 6, 7, 8]),
-    ],
-)
-def test_equations_6_to_9(name, expected):
-    pool = SimpleNamespace(
-        mention_probability=np.array([0.5, 1, 0.25, 0]),
-        cluster_entropy=np.array([1, 2, 4, 3]),
-        antecedent_cluster_entropy=np.array([5, 6, 7, 8]),
-    )
-    assert STRATEGIES[name].score(pool, None) == pytest.approx(expected)
+def test_equations_6_to_9():
+    probability, entropy = np.array([0.5, 1, 0.25, 0]), np.array([1, 2, 4, 3])
+    pool = SimpleNamespace(mention_probability=probability)
+    assert uncertainty.mention_entropy(pool, None) == pytest.approx([LN2, 0, QUARTER, 0])
+    assert uncertainty.conditional_entropy(probability, entropy) == pytest.approx([0.5, 2, 1, 0])
+    joint = uncertainty.joint_entropy(probability, entropy)
+    assert joint == pytest.approx([LN2 + 0.5, 2, QUARTER + 1, 0])
 
 
 def test_the_paper_s_limit_can_read_fewer_documents_than_its_code_s():

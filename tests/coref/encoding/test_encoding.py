@@ -13,7 +13,7 @@ from coref.document import Text
 from coref.encoding.cache import FeatureCache
 from coref.encoding.encoder import Encoder, check_device
 from coref.encoding.hub import fetch_encoder, resolve
-from coref.encoding.shelf import Shelf
+from coref.encoding.tensor_cache import TensorCache
 from coref.encoding.top_layers import TopLayers
 from coref.encoding.windows import NO_WORD, Window, plan_windows
 from coref.errors import CorefsweepError, ModelError, SettingsError
@@ -139,18 +139,18 @@ def test_bad_encoders_and_devices_are_named(tmp_path):
 
 FILLING = """
 import resource, signal, torch
-from coref.encoding.shelf import Shelf
+from coref.encoding.tensor_cache import TensorCache
 signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-shelf = Shelf("full")
+cache = TensorCache("full")
 resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, 10_000))
-shelf.put("entry", {"values": torch.ones(100_000)})
+cache.put("entry", {"values": torch.ones(100_000)})
 """
 
 
 def test_a_write_that_runs_out_of_room_leaves_the_old_entry_and_nothing_else():
-    shelf = Shelf("full")
-    shelf.put("entry", {"values": torch.zeros(3)})
+    cache = TensorCache("full")
+    cache.put("entry", {"values": torch.zeros(3)})
     failed = subprocess.run([sys.executable, "-c", FILLING], capture_output=True, text=True)
     assert "CorefsweepError: cannot write to the cache" in failed.stderr
-    assert [path.name for path in shelf.folder.iterdir()] == ["entry.safetensors"]
-    assert shelf.get("entry")["values"].tolist() == [0, 0, 0]
+    assert [path.name for path in cache.folder.iterdir()] == ["entry.safetensors"]
+    assert cache.get("entry")["values"].tolist() == [0, 0, 0]

@@ -82,12 +82,14 @@ def candidates(model, text):
         own = quick[start, end]
         boundary = [own, own - math.log(from_start[start]), own - math.log(to_end[end])]
         boundary = torch.tensor(boundary).clamp(min=-20)
-        trust = 0.5 + math.exp((boundary[1] + boundary[2]) / 2)
+        confidence = 0.5 + math.exp((boundary[1] + boundary[2]) / 2)
         mix = (2 * attention + 1 / len(inside)) / 3
-        meaning = trust * (mix @ features[start : end + 1]) @ scorer.components
-        grounds = torch.cat([boundary / 4, scorer.mention_hidden(hidden).relu(), meaning])
-        rating = scorer.rating(grounds).item()
-        evidence = torch.cat([torch.tensor([rating, math.tanh(rating / 2), trust - 1]), grounds])
+        components = confidence * (mix @ features[start : end + 1]) @ scorer.components
+        inputs = torch.cat([boundary / 4, scorer.mention_hidden(hidden).relu(), components])
+        rating = scorer.rating(inputs).item()
+        evidence = torch.cat(
+            [torch.tensor([rating, math.tanh(rating / 2), confidence - 1]), inputs]
+        )
         facts = {
             name: getattr(words, name)[start].item() for name in ("sentence", "turn", "quoted")
         } | {"speaker": speakers[start][0]}
@@ -139,14 +141,14 @@ def pair_score(linker, span, rank, entity):
     turns = span.facts["turn"] - last.facts["turn"]
     sentences = span.facts["sentence"] - last.facts["sentence"]
     counts = [span.start - last.start, sentences, turns, rank - entity.rank, entity.size]
-    clues = [math.log1p(min(count, 4096)) / 2 for count in counts]
-    clues += [probe in entity.strings for probe in span.probes]
-    clues += [span.facts[k] == last.facts[k] for k in ("sentence", "turn", "speaker", "quoted")]
-    clues += [span.end <= last.end, span.start == last.start, turns % 4 == 0, entity.size == 1]
-    clues = torch.tensor(clues)
-    hidden = linker.span_term(span.vector) + entity.term + linker.clue_term(clues)
+    features = [math.log1p(min(count, 4096)) / 2 for count in counts]
+    features += [probe in entity.strings for probe in span.probes]
+    features += [span.facts[k] == last.facts[k] for k in ("sentence", "turn", "speaker", "quoted")]
+    features += [span.end <= last.end, span.start == last.start, turns % 4 == 0, entity.size == 1]
+    features = torch.tensor(features)
+    hidden = linker.span_term(span.vector) + entity.term + linker.clue_term(features)
     hidden = (hidden + linker.product_term(span.vector * entity.vector)).relu()
-    return linker.output(torch.cat([hidden, clues])).item()
+    return linker.output(torch.cat([hidden, features])).item()
 
 
 def entropy(probabilities):

@@ -7,7 +7,7 @@ import torch
 from coref.active.learner import Learner
 from coref.corpora import load_corpus
 from coref.document import Text
-from coref.models import clues
+from coref.models import pair_features
 from coref.models.linker import NEW, Linker
 from coref.models.model import Model, Shortlist
 from coref.models.spans import Spans
@@ -135,8 +135,8 @@ def test_turns_and_quotes_are_read_off_the_surface():
 
 def test_a_full_filter_misses_nothing_and_seldom_matches_falsely():
     keys = torch.randint(2**31, (5011, 10), generator=torch.Generator().manual_seed(0))
-    cells, bits = clues.probes(keys)
-    stored = np.bitwise_or.reduce(clues.filters(cells[:11], bits[:11]).numpy())  # 99 keys
+    cells, bits = pair_features.probes(keys)
+    stored = np.bitwise_or.reduce(pair_features.filters(cells[:11], bits[:11]).numpy())  # 99 keys
     matches = torch.from_numpy(stored)[cells] & bits == bits
     assert matches[:11, :-1].all()
     assert matches[11:].float().mean() < 0.01

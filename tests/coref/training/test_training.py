@@ -15,9 +15,15 @@ from coref.models.shortlists import ShortlistCache
 from coref.models.store import Origin, read_model, save_model
 from coref.settings import FineTuning, TrainingSettings, TrialSettings
 from coref.training import supervised
-from coref.training.adaptation import Examples, refit
-from coref.training.knowledge import Knowledge
-from coref.training.lessons import Lesson, forced_spans, link_examples, link_loss, mention_examples
+from coref.training.examples import (
+    Example,
+    forced_spans,
+    link_examples,
+    link_loss,
+    mention_examples,
+)
+from coref.training.partial_annotation import PartialAnnotation
+from coref.training.recipes.adapt import Choices, refit
 from coref.training.supervised import train_on_gold
 from coref.training.trainer import document_loss
 
@@ -32,10 +38,10 @@ def split():
     return load_corpus("sample-dialogue").split(0)
 
 
-def lesson(model, knowledge):
+def example(model, annotation):
     cache = ShortlistCache(model)
-    forced = cache.spans(knowledge.text, forced_spans(knowledge, model.settings.max_span_width))
-    return Lesson(knowledge, cache(knowledge.text), forced)
+    forced = cache.spans(annotation.text, forced_spans(annotation, model.settings.max_span_width))
+    return Example(annotation, cache(annotation.text), forced)
 
 
 def score(model, documents):
@@ -55,7 +61,7 @@ def test_refitting_finds_the_posterior_mode():
     layer = torch.nn.Linear(1, 1)
     weight, bias = layer.weight.item(), layer.bias.item()
     right = torch.tensor([[False, True]] * 3)
-    examples = Examples(torch.ones(3, 1, 1), -torch.ones(3, 1), right, torch.ones(3))
+    examples = Choices(torch.ones(3, 1, 1), -torch.ones(3, 1), right, torch.ones(3))
     refit(layer, examples, torch.tensor([0.0, 2.0]))
     expected = brentq(lambda b: b / 4 - 3 / (1 + math.exp(b - 1)), 0, 10)
     assert (layer.weight.item(), layer.bias.item() - bias) == pytest.approx(
@@ -71,14 +77,14 @@ def test_a_labelled_link_trains_as_a_link_though_pruning_dropped_both_ends(sourc
     starts = text.sentence_starts
     junk = [(a + 1, b - 1) for a, b in pairwise(starts) if b - a > 4]
     antecedent, span = [span for span in junk if span not in listed][:2]
-    taught = lesson(source, Knowledge(text, {span: antecedent}))
+    taught = example(source, PartialAnnotation(text, {span: antecedent}))
 
     assert mention_examples(taught)[1].tolist() == [1, 1]
     ((_, right),) = link_examples(source, [taught])
     assert right.any()
     assert not right[0, 0]
     with torch.enable_grad():
-        loss = document_loss(source, taught.knowledge)
+        loss = document_loss(source, taught.annotation)
         assert torch.autograd.grad(loss, source.linker.output.weight)[0].abs().sum() > 0
 
 
@@ -89,7 +95,7 @@ def test_a_forced_span_is_described_as_in_its_whole_document(source, split):
     boundaries = source.spans.boundaries(next(source.blocks(text)))
     for end in range(start, start + 3):
         whole = source.spans.describe(boundaries, torch.tensor([start]), torch.tensor([end]))
-        alone = ShortlistCache(source)._describe_alone(text, (start, end))
+        alone = source.describe_alone(text, (start, end))
         for ours, theirs in zip(alone, whole, strict=True):
             torch.testing.assert_close(ours, theirs, atol=1e-4, rtol=1e-4)
 
@@ -97,14 +103,14 @@ def test_a_forced_span_is_described_as_in_its_whole_document(source, split):
 def test_a_link_to_a_span_that_cannot_be_proposed_stays_a_link():
     text = Text("d", [["w"] * 8, ["w"] * 4])
     wide, across = (1, 5), (7, 8)
-    chain = Knowledge(text, {(0, 0): None, wide: (0, 0), (6, 6): wide, (10, 10): across})
+    chain = PartialAnnotation(text, {(0, 0): None, wide: (0, 0), (6, 6): wide, (10, 10): across})
     assert chain.links(width=3) == {(0, 0): None, (6, 6): (0, 0), (10, 10): (7, 7)}
-    assert Knowledge(text, {(6, 6): wide}).links(width=3) == {(6, 6): (1, 3)}
+    assert PartialAnnotation(text, {(6, 6): wide}).links(width=3) == {(6, 6): (1, 3)}
 
 
 def test_a_passage_rules_out_its_other_spans_and_says_nothing_of_the_rest(source, split):
     text = split.pool[0].text
-    taught = lesson(source, Knowledge(text, {(20, 20): None}, complete_until=(20, 20)))
+    taught = example(source, PartialAnnotation(text, {(20, 20): None}, complete=((0, (20, 20)),)))
     spans = taught.shortlists[0].spans.bounds.tolist()
     others = sum(start <= 20 and (start, end) != (20, 20) for start, end in spans)
     assert mention_examples(taught)[1].tolist() == [1] + [0] * others

@@ -1,4 +1,4 @@
-"""Distance, speaker and string-match clues between a span and an entity.
+"""Distance, speaker and string-match features of a span and an entity.
 
 An entity remembers the strings of all its mentions in a Bloom filter, so that its size is fixed
 however often it is mentioned. With a hundred distinct keys, about 1 probe in 200 matches falsely.
@@ -14,7 +14,7 @@ START, END, SENTENCE, TURN, SPEAKER, QUOTED = range(6)
 
 FILTER_CELLS = 32
 _STORED_KEYS = 9
-CLUE_COUNT = 23
+PAIR_FEATURE_COUNT = 23
 
 
 def span_places(words: Words, first: Tensor, last: Tensor) -> Tensor:
@@ -60,7 +60,7 @@ def filters(cells: Tensor, bits: Tensor) -> Tensor:
     return result
 
 
-def pair_clues(
+def between(
     place: Tensor,  # [spans, 1, 6]
     rank: Tensor,  # [spans, 1]
     cells: Tensor,  # [spans, 1, 10]
@@ -70,7 +70,7 @@ def pair_clues(
     entity_size: Tensor,  # [spans, options]
     entity_filter: Tensor,  # [spans, options, FILTER_CELLS]
 ) -> Tensor:
-    """[spans, options, CLUE_COUNT]. Distances are to the entity's most recent mention."""
+    """[spans, options, PAIR_FEATURE_COUNT]. Distances are to the entity's most recent mention."""
     gap = place - entity_place
     counts = [gap[..., START], gap[..., SENTENCE], gap[..., TURN], rank - entity_rank, entity_size]
     matches = entity_filter.gather(2, cells.expand(-1, entity_filter.shape[1], -1)) & bits == bits

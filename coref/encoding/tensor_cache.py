@@ -21,7 +21,7 @@ def weights_hash(weights: Mapping[str, Tensor]) -> str:
     return result.hexdigest()[:32]
 
 
-class Shelf:
+class TensorCache:
     """One kind of entry, made in one way. `recipe` is all that an entry depends on but its key."""
 
     def __init__(self, kind: str, *recipe: object) -> None:

@@ -4,15 +4,24 @@ A span's score is at most its formula at the highest possible entropy. If even t
 leaders found so far, the span matters only when its document is one of the m that get read.
 """
 
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
 import numpy as np
 
-from coref.active.pool import ScoredPool
-from coref.active.strategies import Formula
 from coref.settings import TrialSettings
+
+if TYPE_CHECKING:
+    from coref.active.candidates import Candidates
+
+Formula = Callable[[np.ndarray, np.ndarray], np.ndarray]
+"""A score from P(X = 1) and H(C | X = 1), which rises with the latter."""
 
 
 def deciding_scores(
-    pool: ScoredPool, formula: Formula, k: int, settings: TrialSettings
+    pool: Candidates, formula: Formula, k: int, settings: TrialSettings
 ) -> np.ndarray:
     """The true score of every span that can affect the selection, and -inf for the others."""
     probability = pool.mention_probability

@@ -3,6 +3,7 @@
 Labelled spans and their antecedents are forced in, whatever pruning made of them.
 """
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -13,22 +14,24 @@ from coref.document import Span, reading_key
 from coref.models.linker import NEW, Options, entity_numbers
 from coref.models.model import Model, Shortlist
 from coref.models.spans import Boundaries, Spans, reading_order
-from coref.training.knowledge import EVERYTHING, Knowledge
+from coref.training.partial_annotation import EVERYTHING, PartialAnnotation
 
 DISTRACTOR_THRESHOLD = -1.0
 """In a fully labelled document, wrong spans that score above this train as new entities."""
 
 
 @dataclass(frozen=True)
-class Lesson:
-    knowledge: Knowledge
+class Example:
+    annotation: PartialAnnotation
     shortlists: Sequence[Shortlist]
     forced: Spans
     """The spans of `forced_spans`."""
 
 
-def forced_spans(knowledge: Knowledge, width: int) -> list[Span]:
-    spans = {knowledge.clip(span, width) for span in knowledge.mentions() | knowledge.non_mentions}
+def forced_spans(annotation: PartialAnnotation, width: int) -> list[Span]:
+    spans = {
+        annotation.clip(span, width) for span in annotation.mentions() | annotation.non_mentions
+    }
     return sorted(spans, key=reading_key)
 
 
@@ -40,64 +43,71 @@ def within_block(boundaries: Boundaries, spans: Sequence[Span]) -> tuple[Tensor,
     return first, last.clamp(max=len(offsets) - 1)
 
 
-def mention_labels(bounds: Tensor, knowledge: Knowledge) -> tuple[Tensor, Tensor]:
+def mention_labels(bounds: Tensor, annotation: PartialAnnotation) -> tuple[Tensor, Tensor]:
     """For any spans [..., 2]: which are labelled, and which of them are mentions."""
 
     def orders(spans: Sequence[Span]) -> Tensor:
         return reading_order(bounds.new_tensor(spans).view(-1, 2))
 
     order = reading_order(bounds)
-    is_mention = torch.isin(order, orders(list(knowledge.mentions())))
-    known = is_mention | torch.isin(order, orders(list(knowledge.non_mentions)))
-    if knowledge.complete_until:
-        known |= order <= orders([knowledge.complete_until])
+    is_mention = torch.isin(order, orders(list(annotation.mentions())))
+    known = is_mention | torch.isin(order, orders(list(annotation.non_mentions)))
+    for start, last in annotation.complete:
+        known |= (bounds[..., 0] >= start) & (order <= orders([last]))
     return known, is_mention
 
 
-def mention_examples(lesson: Lesson) -> tuple[Tensor, Tensor]:
+def mention_examples(example: Example) -> tuple[Tensor, Tensor]:
     """The evidence [examples, size] of every labelled span, and 1.0 where it is a mention."""
     evidence, targets = [], []
-    for spans in (lesson.forced, *(shortlist.spans for shortlist in lesson.shortlists)):
-        known, is_mention = mention_labels(spans.bounds, lesson.knowledge)
-        if spans is not lesson.forced:
-            known &= ~torch.isin(spans.order, lesson.forced.order)
+    for spans in (example.forced, *(shortlist.spans for shortlist in example.shortlists)):
+        known, is_mention = mention_labels(spans.bounds, example.annotation)
+        if spans is not example.forced:
+            known &= ~torch.isin(spans.order, example.forced.order)
         evidence.append(spans.evidence.index_select(0, known.nonzero()[:, 0]))
         targets.append(is_mention[known])
     return torch.cat(evidence), torch.cat(targets).float()
 
 
-def link_examples(model: Model, lessons: Sequence[Lesson]) -> Iterator[tuple[Options, Tensor]]:
+def link_examples(model: Model, examples: Sequence[Example]) -> Iterator[tuple[Options, Tensor]]:
     """The options of each labelled mention, and which are right: [spans, 1 + options].
 
     Unlabelled mentions are linked as the model sees fit, so the right option is the entity that
     the model has put the antecedent in (equation 5). A mention is left out if eviction or coarse
-    pruning has left it no right option.
+    pruning has left it no right option. The first mention of an entity in a passage may be new, or
+    join any entity that was last mentioned before the annotator began to read.
     """
-    links = [lesson.knowledge.links(model.settings.max_span_width) for lesson in lessons]
-    taught = [(lesson, link) for lesson, link in zip(lessons, links, strict=True) if link]
-    histories = [_history(model, lesson, link) for lesson, link in taught]
+    links = [example.annotation.links(model.settings.max_span_width) for example in examples]
+    taught = [(example, link) for example, link in zip(examples, links, strict=True) if link]
+    histories = [_history(model, example, link) for example, link in taught]
     guesses = [[NEW] * len(history) for history in histories]
-    if any(lesson.knowledge.complete_until != EVERYTHING for lesson, _ in taught):
+    if any(example.annotation.complete != EVERYTHING for example, _ in taught):
         with torch.no_grad():
             guesses, _ = model.linker.link(histories, model.linker.start(len(histories)))
 
-    for (lesson, link), history, antecedents in zip(taught, histories, guesses, strict=True):
+    for (example, link), history, antecedents in zip(taught, histories, guesses, strict=True):
         position = {(start, end): i for i, (start, end) in enumerate(history.bounds.tolist())}
-        asked = []
+        starts = [start for start, _ in position]
+        asked, may_follow = [], []
         for span, index in position.items():
             antecedent = link.get(span)
-            if span in link or lesson.knowledge.complete_until == EVERYTHING:
+            if span in link or example.annotation.complete == EVERYTHING:
                 earlier = position.get(antecedent, NEW) if antecedent else NEW
-                antecedents[index] = earlier if earlier < index else NEW
+                unsearched = example.annotation.searched_from.get(span, 0)
+                if not 0 <= antecedents[index] < bisect_left(starts, unsearched):
+                    antecedents[index] = earlier if earlier < index else NEW
                 asked.append(index)
+                may_follow.append(bisect_left(starts, unsearched))
         entity = history.place.new_tensor(entity_numbers(antecedents))
         queries = history.place.new_tensor(asked)
         done = 0
         for options in model.linker.options(history.take(queries), history, antecedents):
             own = queries[done : done + len(options), None]
+            unread = own.new_tensor(may_follow[done : done + len(options)])[:, None]
             done += len(options)
-            same = (entity[options.mention] == entity[own]) & (options.mention != NEW)
-            right = torch.cat([entity[own] == own, same], 1)
+            same = (entity[options.mention] == entity[own]) | (options.mention < unread)
+            same &= options.mention != NEW
+            right = torch.cat([(entity[own] == own) | (unread > 0), same], 1)
             reachable = right.any(1)
             yield (options, right) if reachable.all() else (options[reachable], right[reachable])
 
@@ -107,18 +117,18 @@ def link_loss(scores: Tensor, right: Tensor) -> Tensor:
     return (scores.logsumexp(1) - scores.masked_fill(~right, -torch.inf).logsumexp(1)).sum()
 
 
-def _history(model: Model, lesson: Lesson, links: dict[Span, Span | None]) -> Spans:
+def _history(model: Model, example: Example, links: dict[Span, Span | None]) -> Spans:
     """The mentions up to the last labelled one: the model's, as the labels correct them."""
-    complete = lesson.knowledge.complete_until == EVERYTHING
+    complete = example.annotation.complete == EVERYTHING
     threshold = DISTRACTOR_THRESHOLD if complete else 0.0
-    found = Spans.concatenate([model.mentions(block, threshold) for block in lesson.shortlists])
+    found = Spans.concatenate([model.mentions(block, threshold) for block in example.shortlists])
     linked = reading_order(found.place.new_tensor([*links, *filter(None, links.values())]))
     keep = ~torch.isin(found.order, linked) & (found.order < linked.max())
     if not complete:
-        known, is_mention = mention_labels(found.bounds, lesson.knowledge)
+        known, is_mention = mention_labels(found.bounds, example.annotation)
         keep &= is_mention | ~known
-    forced = lesson.forced.for_linking().take(
-        torch.isin(lesson.forced.order, linked).nonzero()[:, 0]
+    forced = example.forced.for_linking().take(
+        torch.isin(example.forced.order, linked).nonzero()[:, 0]
     )
     spans = Spans.concatenate([found.take(keep.nonzero()[:, 0]), forced])
     return spans.take(spans.order.argsort())

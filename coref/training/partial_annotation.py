@@ -6,7 +6,10 @@ from dataclasses import dataclass, field
 
 from coref.document import Cluster, Document, Span, Text, reading_key
 
-EVERYTHING: Span = (2**30, 2**30)
+Range = tuple[int, Span]
+"""The spans from those that start at a word, up to a span in reading order."""
+
+EVERYTHING: tuple[Range] = ((0, (2**30, 2**30)),)
 
 
 def most_recent_antecedents(clusters: Iterable[Cluster]) -> dict[Span, Span | None]:
@@ -19,22 +22,26 @@ def most_recent_antecedents(clusters: Iterable[Cluster]) -> dict[Span, Span | No
 
 
 @dataclass(frozen=True)
-class Knowledge:
+class PartialAnnotation:
     text: Text
     antecedents: dict[Span, Span | None] = field(default_factory=dict)
-    """The labelled mentions."""
+    """The mentions whose links are labelled."""
     non_mentions: frozenset[Span] = frozenset()
-    complete_until: Span | None = None
-    """Up to this span in reading order, every mention is labelled."""
+    complete: tuple[Range, ...] = ()
+    """Where every mention is labelled."""
+    unlinked: frozenset[Span] = frozenset()
+    """Mentions whose links are unknown."""
+    searched_from: dict[Span, int] = field(default_factory=dict)
+    """For a mention with no antecedent from this word on, which may have one before it."""
 
     @classmethod
-    def of_gold(cls, document: Document) -> "Knowledge":
+    def of_gold(cls, document: Document) -> "PartialAnnotation":
         antecedents = most_recent_antecedents(document.clusters)
-        return cls(document.text, antecedents, complete_until=EVERYTHING)
+        return cls(document.text, antecedents, complete=EVERYTHING)
 
     def mentions(self) -> set[Span]:
         """An antecedent is known to be a mention too."""
-        return {*self.antecedents, *filter(None, self.antecedents.values())}
+        return {*self.antecedents, *self.unlinked, *filter(None, self.antecedents.values())}
 
     def clip(self, span: Span, width: int) -> Span:
         """The longest beginning of a span that a model can propose."""

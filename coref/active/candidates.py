@@ -1,0 +1,129 @@
+"""The spans of a pool that survive a model's pruning, with its beliefs about them."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+import torch
+
+from coref.active.selection import is_among
+from coref.document import Span, Text
+from coref.models.linker import NEW
+from coref.models.model import DOCUMENTS_IN_STEP, Model, Shortlist
+from coref.models.spans import Spans
+from coref.training.partial_annotation import PartialAnnotation
+
+
+class Candidates:
+    """Each array has a row for each candidate that is not `labelled`, in reading order."""
+
+    def __init__(
+        self,
+        model: Model,
+        texts: Sequence[Text],
+        shortlists: Sequence[Sequence[Shortlist]],
+        labelled: np.ndarray,
+    ) -> None:
+        self.texts = tuple(texts)
+        self._model, self._shortlists = model, shortlists
+        rows, logits = [], []
+        for document, blocks in enumerate(shortlists):
+            before = 0
+            for block in blocks:
+                kept, scores = model.candidates(block)
+                columns = [torch.full_like(kept, document), block.spans.bounds[kept], before + kept]
+                rows.append(torch.column_stack(columns))
+                logits.append(scores.detach())
+                before += len(block.spans)
+        table = torch.cat(rows).cpu().numpy()
+        unlabelled = ~is_among(table[:, :3], labelled)
+        self.spans = _read_only(table[unlabelled, :3])
+        probability = torch.cat(logits).double().sigmoid().cpu().numpy()
+        self.mention_probability = _read_only(probability[unlabelled])
+        self._positions = table[unlabelled, 3]  # in the document's shortlists
+        self._first_rows = np.searchsorted(self.spans[:, 0], np.arange(len(texts) + 1))
+
+    @cached_property
+    def cluster_entropy(self) -> np.ndarray:
+        return self._every_entropy(by_antecedent=False)
+
+    @cached_property
+    def antecedent_cluster_entropy(self) -> np.ndarray:
+        return self._every_entropy(by_antecedent=True)
+
+    @property
+    def highest_entropy(self) -> np.ndarray:
+        """A bound on each span's cluster entropy, rounding included."""
+        settings = self._model.settings
+        entities = np.array([antecedents.count(NEW) for _, antecedents in self._resolved])
+        options = 1 + entities.clip(max=max(settings.max_entities, settings.max_antecedents))
+        return np.log(options)[self.spans[:, 0]] + 1e-3
+
+    def embeddings(self, with_bias: bool = False) -> np.ndarray:
+        """A new array of the inputs of the mention scorer's last layer, then perhaps a 1."""
+        size = self._model.mention_output.in_features
+        result = np.ones((len(self.spans), size + with_bias), dtype=np.float32)
+        for document, blocks in enumerate(self._shortlists):
+            rows = self.rows_of(document)
+            evidence = Spans.concatenate([block.spans for block in blocks]).evidence
+            result[rows, :size] = evidence.cpu().numpy()[self._positions[rows]]
+        return result
+
+    @torch.no_grad()
+    def embeddings_of(self, spans: Sequence[tuple[int, Span]]) -> np.ndarray:
+        """The same for any (document, span), whatever pruning made of it."""
+        model = self._model
+        result = np.zeros((len(spans), model.mention_output.in_features), dtype=np.float32)
+        for document in {document for document, _ in spans}:
+            text = self.texts[document]
+            clip = PartialAnnotation(text).clip
+            wanted = {
+                row: clip(span, model.settings.max_span_width)
+                for row, (own, span) in enumerate(spans)
+                if own == document
+            }
+            found = model.described(text, self._shortlists[document], sorted(set(wanted.values())))
+            evidence = dict(
+                zip(map(tuple, found.bounds.tolist()), found.evidence.cpu(), strict=True)
+            )
+            for row, span in wanted.items():
+                result[row] = evidence[span]
+        return result
+
+    def rows_of(self, document: int) -> np.ndarray:
+        return np.arange(*self._first_rows[document : document + 2])
+
+    @torch.no_grad()
+    def entropies(self, document: int, rows: np.ndarray, by_antecedent: bool = False) -> np.ndarray:
+        """The cluster entropies of some of one document's rows of `spans`."""
+        if not len(rows):
+            return np.zeros(0)
+        blocks = [block.spans.for_linking() for block in self._shortlists[document]]
+        position = torch.from_numpy(self._positions[rows]).to(self._model.device)
+        spans = Spans.concatenate(blocks).take(position)
+        return self._model.linker.entropies(spans, *self._resolved[document], by_antecedent)
+
+    def _every_entropy(self, by_antecedent: bool) -> np.ndarray:
+        documents = range(len(self.texts))
+        parts = [
+            self.entropies(number, self.rows_of(number), by_antecedent) for number in documents
+        ]
+        return _read_only(np.concatenate(parts))
+
+    @cached_property
+    @torch.no_grad()
+    def _resolved(self) -> list[tuple[Spans, list[int]]]:
+        """Each document's predicted mentions, and their antecedents."""
+        model = self._model
+        resolved: list[tuple[Spans, list[int]]] = []
+        for start in range(0, len(self.texts), DOCUMENTS_IN_STEP):
+            group = self._shortlists[start : start + DOCUMENTS_IN_STEP]
+            mentions = [Spans.concatenate([*map(model.mentions, blocks)]) for blocks in group]
+            links, _ = model.linker.link(mentions, model.linker.start(len(group)))
+            resolved += zip(mentions, links, strict=True)
+        return resolved
+
+
+def _read_only(array: np.ndarray) -> np.ndarray:
+    array.flags.writeable = False
+    return array

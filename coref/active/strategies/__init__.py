@@ -1,0 +1,89 @@
+"""The table of strategies, and the way to plug in another. Imports no torch."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import fields, replace
+from functools import lru_cache, partial
+from typing import Any
+
+from coref.active.questions import DocumentQuestion, MentionsQuestion, PassageQuestion, Question
+from coref.active.strategies import baselines, diversity, passages, uncertainty
+from coref.active.strategies.strategy import Pool, Strategy, by_rows, by_score
+from coref.errors import StrategyError
+from coref.parameters import checked_parameters, checked_value, import_function, split_call, unknown
+
+__all__ = ["DEFAULT_STRATEGIES", "STRATEGIES", "Pool", "Strategy", "load_strategy", "question_of"]
+
+STRATEGIES = {
+    "random": Strategy(baselines.any_spans),
+    "random-ment": Strategy(by_score(baselines.uniform)),
+    "ment-ent": Strategy(by_score(uncertainty.mention_entropy)),
+    "clust-ent": Strategy(by_score(uncertainty.cluster_entropy)),
+    "cond-ent": Strategy(uncertainty.by_formula(uncertainty.conditional_entropy)),
+    "joint-ent": Strategy(uncertainty.by_formula(uncertainty.joint_entropy)),
+    "li-clust-ent": Strategy(by_score(uncertainty.antecedent_cluster_entropy)),
+    "whole-doc": Strategy(baselines.unread_documents, DocumentQuestion()),
+    "badge": Strategy(by_rows(diversity.badge)),
+    "core-set": Strategy(by_rows(diversity.core_set)),
+    "random-passages": Strategy(passages.at_random, PassageQuestion()),
+    "passages": Strategy(passages.by_model, PassageQuestion()),
+    "mentions-only": Strategy(passages.at_random, MentionsQuestion()),
+}
+
+DEFAULT_STRATEGIES = (
+    *("random", "random-ment", "ment-ent", "clust-ent"),
+    *("cond-ent", "joint-ent", "li-clust-ent", "whole-doc"),
+)
+"""Those of a spec that names none. It never grows, or it would widen stored sweeps."""
+
+
+def load_strategy(text: str) -> Strategy:
+    """A built-in strategy by name, or the user's as `module:name`, with any parameters."""
+    name, given = split_call(text)
+    what = f"the strategy {name}"
+    if name in STRATEGIES:
+        strategy, fixed = STRATEGIES[name], 4
+        function: Callable[..., Any] = strategy.choose
+    elif all(name.partition(":")):
+        function = import_function("strategy", name, StrategyError)
+        strategy, fixed = Strategy(function), _fixed_arguments(name, function)
+    else:
+        raise StrategyError(unknown("strategy", name, STRATEGIES))
+    question: Any = strategy.question
+    of_question = {
+        field.name: checked_value(what, field.name, field.type, given.pop(field.name))
+        for field in fields(question)
+        if field.name in given
+    }
+    if name in STRATEGIES and given:
+        takes = ", ".join(field.name for field in fields(question)) or "none"
+        raise StrategyError(f"{what} has no parameter {min(given)}; it takes {takes}")
+    if name not in STRATEGIES:
+        function = partial(function, **checked_parameters(what, function, fixed, given))
+        function = by_rows(function) if fixed == 4 else by_score(function)
+    return Strategy(function, replace(question, **of_question))
+
+
+@lru_cache(maxsize=1024)
+def question_of(text: str) -> Question:
+    """The kind of question, without loading anything. A user's strategy asks about spans."""
+    name = text.partition("(")[0].strip()
+    return STRATEGIES.get(name, STRATEGIES["random"]).question
+
+
+def _fixed_arguments(name: str, function: Callable[..., Any]) -> int:
+    required = [
+        each
+        for each in inspect.signature(function).parameters.values()
+        if each.default is each.empty
+        and each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD)
+    ]
+    if len(required) == 4:
+        return 4
+    try:
+        inspect.signature(function).bind_partial(None, None)
+    except TypeError:
+        raise StrategyError(
+            f"the strategy {name!r} must be a function of (pool, random) or of (pool, k, m, random)"
+        ) from None
+    return 2
