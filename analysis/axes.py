@@ -115,8 +115,18 @@ class Plan(NamedTuple):
         return " ".join([self.strategy, *values])
 
     def label(self, axes: Iterable[Axis]) -> str:
-        """As a person reads it, on the axes given: usually `varying_axes` of its rivals."""
-        return ", ".join(axis.label(self.on(axis)) for axis in axes)
+        """As a person reads it, on the axes given: usually `varying_axes` of its rivals.
+
+        >>> Plan("default", "head", 0.1, "badge", 50, "5").label([FINE_TUNING, STRATEGY])
+        'badge (head)'
+        """
+        parts = {axis: axis.label(self.on(axis)) for axis in axes}
+        strategy, rest = parts.pop(STRATEGY, ""), ", ".join(filter(None, parts.values()))
+        return f"{strategy} ({rest})" if strategy and rest else strategy or rest
+
+    def without(self, axis: Axis) -> tuple[Any, ...]:
+        """The same for plans that differ on this axis alone."""
+        return tuple(self.on(other) for other in PLAN_AXES if other is not axis)
 
     def sort_key(self) -> tuple[Any, ...]:
         return tuple(axis.sort_key(self.on(axis)) for axis in PLAN_AXES)

@@ -17,7 +17,7 @@ from scipy.stats import kendalltau, spearmanr
 from analysis import penalty_matrix
 from analysis.names import BASELINE, WHOLE_DOCUMENT, points
 from analysis.recommender.adviser import Adviser, ask
-from analysis.recommender.study import SHIPPED, read_study
+from analysis.recommender.files import SHIPPED, read_evidence
 from analysis.report.figures.canvas import MUTED, key, styled
 from analysis.report.palette import palette
 from analysis.statistics.estimates import Sample
@@ -27,7 +27,7 @@ CELL = ["domain", "strategy", "k", "m", "seed"]
 
 
 def trials(sweep: str) -> pd.DataFrame:
-    return read_study(SHIPPED / f"{sweep}.json.gz").trial_table()
+    return read_evidence(SHIPPED / f"{sweep}.json.gz").trial_table()
 
 
 def gains(table: pd.DataFrame) -> pd.Series:

@@ -146,7 +146,7 @@ def _routes(adviser: Adviser, profiler: "_Profiler") -> APIRouter:
     @router.get("/domains/{name:path}/results")
     def results(name: str) -> list[dict[str, Any]]:
         """A row for each cycle of each trial. Cycle 0 is the source model."""
-        return rows_of(name).to_dict("records")
+        return rows_of(name).drop(columns="model").to_dict("records")
 
     @router.get("/domains/{name:path}/penalty")
     def penalty(name: str) -> dict[str, Any]:

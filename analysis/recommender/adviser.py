@@ -14,8 +14,9 @@ from pydantic import ValidationError
 
 from analysis.names import UNCONSTRAINED, listed
 from analysis.recommender.caveats import Case, doubts_about_budget, doubts_about_text
-from analysis.recommender.constraints import allowed_settings, fits_a_cycle
-from analysis.recommender.evidence import Evidence, all_studies
+from analysis.recommender.constraints import allowed_plans, fits_a_cycle
+from analysis.recommender.evidence import Evidence, all_evidence
+from analysis.recommender.files import texts_hash
 from analysis.recommender.forecasts import (
     Forecast,
     at_own_level,
@@ -29,7 +30,6 @@ from analysis.recommender.pilot import plan_pilot
 from analysis.recommender.profile import Profile, profile
 from analysis.recommender.rollback import advise_rollback
 from analysis.recommender.similarity import Subject, distances
-from analysis.recommender.study import texts_hash
 from coref.document import Text
 from coref.errors import SettingsError
 from coref.models.store import read_model
@@ -77,7 +77,7 @@ def ask(**fields: Any) -> Question:
 class Adviser:
     def __init__(self, model: str | Path = "default") -> None:
         self._saved = read_model(model)
-        self.evidence = Evidence(all_studies(), self._saved.fingerprint)
+        self.evidence = Evidence(all_evidence(), self._saved.fingerprint)
         if own := self.evidence.left_out:
             logger.warning("not pooled, being of another model or method: %s", listed(own))
 
@@ -102,7 +102,7 @@ class Adviser:
         evidence, budget = self.evidence, question.budget
         names, domains = list(evidence.domains), list(evidence.domains.values())
         outcomes = evidence.curves.at(budget, question.singletons)
-        allowed = allowed_settings(outcomes, question)
+        allowed = allowed_plans(outcomes, question)
         subject = Subject(profile, question.singletons, question.entities)
         own = None
         if name and fits_a_cycle(outcomes)[allowed].any():
@@ -129,7 +129,7 @@ class Adviser:
             untested.append(note)
         choice = _choice(outcomes, forecast, forecast.best)
         density = domains[names.index(nearest[0])].mentions_per_word
-        ranked = [outcomes.settings[index] for index in forecast.ranking]
+        ranked = [outcomes.plans[index] for index in forecast.ranking]
         return Advice(
             **choice,
             interval=(round(forecast.interval[0], 4), round(forecast.interval[1], 4)),
@@ -188,7 +188,7 @@ def _alternatives(outcomes: Outcomes, forecast: Forecast) -> list[int]:
     """The runners-up, the leading ties, and each other strategy's best."""
     best_of: dict[str, int] = {}
     for index in forecast.ranking:
-        best_of.setdefault(outcomes.settings[index].strategy, index)
+        best_of.setdefault(outcomes.plans[index].strategy, index)
     shown = {
         *forecast.ranking[:4],
         *(forecast.tied & {*forecast.ranking[:TIES]}),
@@ -198,11 +198,11 @@ def _alternatives(outcomes: Outcomes, forecast: Forecast) -> list[int]:
 
 
 def _choice(outcomes: Outcomes, forecast: Forecast, index: int) -> dict[str, Any]:
-    strategy, k, m = outcomes.settings[index]
+    plan = outcomes.plans[index]
     return {
-        "strategy": strategy,
-        "k": k,
-        "m": m if m == UNCONSTRAINED else int(m),
+        "strategy": plan.strategy,
+        "k": plan.k,
+        "m": plan.m if plan.m == UNCONSTRAINED else int(plan.m),
         "expected_gain": round(float(forecast.gains[index]), 4),
         "spans": round(forecast.expected(outcomes.spans, index)),
         "hours": round(forecast.expected(outcomes.hours, index), 2),

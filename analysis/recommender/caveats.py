@@ -11,7 +11,7 @@ from analysis.recommender.constraints import fits_a_cycle
 from analysis.recommender.evidence import Evidence
 from analysis.recommender.forecasts import Forecast
 from analysis.recommender.messages import Confidence, Question
-from analysis.recommender.outcomes import Budget, Outcomes
+from analysis.recommender.outcomes import ADVISED_AXES, Budget, Outcomes
 from analysis.recommender.profile import Profile
 from analysis.recommender.similarity import oddities
 
@@ -71,10 +71,10 @@ class Case:
         domains = counted(len(self.evidence.domains), "known domain")
         if self.doubts:
             return f"This is the best default over {domains}, because {'; and '.join(self.doubts)}."
-        ties = counted(len(forecast.tied), "other setting")
-        standing = f"tied with {ties}" if forecast.tied else "clear of every other setting"
+        ties = counted(len(forecast.tied), "other plan")
+        standing = f"tied with {ties}" if forecast.tied else "clear of every other plan"
         if self.own and len(forecast.ranking) == 1:
-            return f"{self.own} has been swept, but with no other setting that fits."
+            return f"{self.own} has been swept, but with no other plan that fits."
         if self._seeds == 1:
             return f"{self.own} has been swept with one seed, so this may have come first by luck."
         if self.own:
@@ -98,15 +98,15 @@ class Case:
         """Rollback has its own."""
         forecast, outcomes = self.forecast, self.outcomes
         names = np.array(list(self.evidence.domains))
-        best, ran = outcomes.settings[forecast.best], outcomes.tested[:, forecast.best]
+        best, ran = outcomes.plans[forecast.best], outcomes.tested[:, forecast.best]
         if self.own:
-            every = dict.fromkeys(setting.strategy for setting in outcomes.settings)
+            every = dict.fromkeys(plan.strategy for plan in outcomes.plans)
             if absent := [name for name in every if name not in self._strategies]:
                 yield f"{listed(absent)} did not run on {self.own}."
         else:
             yield "No trial was run on this text at this budget: the pilot checks the advice."
             if ran.mean() < 0.5:
-                yield f"{best} was run only on {listed(names[ran])}."
+                yield f"{best.label(ADVISED_AXES)} was run only on {listed(names[ran])}."
         if not self._spends_all:
             hours = forecast.expected(outcomes.hours, forecast.best)
             spans = counted(forecast.expected(outcomes.spans, forecast.best), "span")
@@ -135,13 +135,12 @@ class Case:
             f"{WHOLE_DOCUMENT} counts only the mentions marked, at "
             f"{self.question.mention_seconds:g} s each, and assumes that none is overlooked."
         )
-        queries = (i for i in forecast.ranking if outcomes.settings[i].strategy != WHOLE_DOCUMENT)
+        queries = (i for i in forecast.ranking if outcomes.plans[i].strategy != WHOLE_DOCUMENT)
         if (other := next(queries, None)) is None:
             return note
         gain = points(forecast.gains[other], signed=True)
-        return (
-            f"{note} The best that asks about single spans is {outcomes.settings[other]}: {gain}."
-        )
+        name = outcomes.plans[other].label(ADVISED_AXES)
+        return f"{note} The best that asks about single spans is {name}: {gain}."
 
     @property
     def _spends_all(self) -> bool:
@@ -156,8 +155,8 @@ class Case:
     @property
     def _strategies(self) -> set[str]:
         """Those that its own trials compared."""
-        ran = compress(self.outcomes.settings, self.outcomes.tested[self._index])
-        return {setting.strategy for setting in ran}
+        ran = compress(self.outcomes.plans, self.outcomes.tested[self._index])
+        return {plan.strategy for plan in ran}
 
     @property
     def _index(self) -> int:

@@ -1,4 +1,4 @@
-"""Which settings a question leaves to choose from."""
+"""Which plans a question leaves to choose from."""
 
 import numpy as np
 
@@ -9,15 +9,16 @@ from analysis.recommender.messages import Question
 from analysis.recommender.outcomes import Outcomes, seed_mean
 
 
-def allowed_settings(outcomes: Outcomes, question: Question) -> np.ndarray:
-    """[settings]. Those whose first cycle is over the budget stay only if there is no other."""
-    strategies = dict.fromkeys(setting.strategy for setting in outcomes.settings)
+def allowed_plans(outcomes: Outcomes, question: Question) -> np.ndarray:
+    """[plans]. Those whose first cycle is over the budget stay only if there is no other."""
+    strategies = dict.fromkeys(plan.strategy for plan in outcomes.plans)
     if not set(question.without) < strategies.keys():
         raise QuestionError("without", f"name some of {listed(strategies, 20)}, but not all")
     allowed = np.array(
         [
-            document_limit(m) <= (question.max_m or np.inf) and strategy not in question.without
-            for strategy, _, m in outcomes.settings
+            document_limit(plan.m) <= (question.max_m or np.inf)
+            and plan.strategy not in question.without
+            for plan in outcomes.plans
         ]
     )
     if not allowed.any():
@@ -27,5 +28,5 @@ def allowed_settings(outcomes: Outcomes, question: Question) -> np.ndarray:
 
 
 def fits_a_cycle(outcomes: Outcomes) -> np.ndarray:
-    """[settings]: whether the budget pays for a first cycle."""
+    """[plans]: whether the budget pays for a first cycle."""
     return seed_mean(seed_mean(outcomes.cycles).T) >= 1 - 1e-9

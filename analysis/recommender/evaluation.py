@@ -1,6 +1,6 @@
 """How good the advice is on domains that it has not seen.
 
-Each seed is scored in turn, and has no say in any choice. Regret is against the setting that the
+Each seed is scored in turn, and has no say in any choice. Regret is against the plan that the
 domain's own other seeds would have picked, so it can be below zero.
 """
 
@@ -10,16 +10,17 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from analysis.axes import Plan
 from analysis.errors import EvidenceError
 from analysis.names import BASELINE
 from analysis.recommender.caveats import FEWEST_DOMAINS
-from analysis.recommender.constraints import allowed_settings
+from analysis.recommender.constraints import allowed_plans
 from analysis.recommender.evidence import Evidence
+from analysis.recommender.files import KnownDomain
 from analysis.recommender.messages import Question
-from analysis.recommender.outcomes import Outcomes, Setting, seed_mean
+from analysis.recommender.outcomes import Outcomes, seed_mean
 from analysis.recommender.predictor import Predictor
 from analysis.recommender.similarity import Subject
-from analysis.recommender.study import KnownDomain
 from analysis.statistics.estimates import Sample
 
 HeldOut = Literal["domain", "corpus"]
@@ -27,7 +28,7 @@ HELD_OUT: tuple[HeldOut, ...] = ("domain", "corpus")
 
 RECOMMENDER = "the recommender"
 FIXED = {
-    f"always {name}, m = {m}": Setting(name, 50, m)
+    f"always {name}, m = {m}": {"strategy": name, "k": 50, "m": m}
     for name, m in (("random", "5"), (BASELINE, "5"), ("ment-ent", "5"), ("ment-ent", "all"))
 }
 _HINDSIGHT = "best in hindsight, on other seeds"
@@ -44,7 +45,7 @@ def evaluate(evidence: Evidence, question: Question, held_out: HeldOut) -> pd.Da
         [domain.corpus if held_out == "corpus" else domain.texts for domain in domains]
     )
     outcomes = evidence.curves.at(question.budget).comparable
-    allowed = allowed_settings(outcomes, question)
+    allowed = allowed_plans(outcomes, question)
     scored = np.flatnonzero(outcomes.reached[:, allowed].any(1)).tolist()
     if len(set(units[scored])) < FEWEST_DOMAINS or len(outcomes.seeds) < 2:
         raise EvidenceError(
@@ -57,7 +58,7 @@ def evaluate(evidence: Evidence, question: Question, held_out: HeldOut) -> pd.Da
         for record in _trials(outcomes, domains, index, units != units[index], allowed)
     )
     if rows.empty:
-        raise EvidenceError("the domains have no setting in common")
+        raise EvidenceError("the domains have no plan in common")
     by_domain = rows.groupby(["policy", "unit", "domain"], sort=False).mean()
     records = []
     for policy, own in by_domain.groupby("policy", sort=False):
@@ -86,14 +87,15 @@ def _trials(
 ) -> Iterator[dict[str, object]]:
     known = [other for other, used in zip(domains, training, strict=True) if used]
     own = outcomes.gain[domain]
+    plans = {name: Plan.of(outcomes.plans[0].params | values) for name, values in FIXED.items()}
+    fixed = {name: outcomes.plans.index(p) for name, p in plans.items() if p in outcomes.plans}
     for seed, scored in enumerate(own.T):
         others = seed_mean(np.delete(outcomes.gain, seed, axis=2))
         open_ = allowed & ~np.isnan(scored + others[domain]) & ~np.isnan(others[training]).all(0)
         if not open_.any():
             continue
-        predictor = Predictor(known, outcomes.settings, others[training], open_)
+        predictor = Predictor(known, outcomes.plans, others[training], open_)
         advice = predictor.predict(Subject.of(domains[domain]))
-        fixed = {n: outcomes.settings.index(s) for n, s in FIXED.items() if s in outcomes.settings}
         choices: dict[str, Any] = {
             RECOMMENDER: advice.ranking[0],
             "best on average": predictor.predict(None).ranking[0],

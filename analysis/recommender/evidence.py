@@ -1,4 +1,4 @@
-"""The studies that may be pooled for one source model, as one table."""
+"""The files that may be pooled for one source model, as one table."""
 
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
@@ -6,30 +6,29 @@ from pathlib import Path
 
 import pandas as pd
 
+from analysis.axes import TRIAL
 from analysis.errors import EvidenceError, QuestionError
 from analysis.frontier import System, systems
 from analysis.names import listed
-from analysis.recommender.outcomes import Curves
-from analysis.recommender.study import (
+from analysis.recommender.files import (
     SHIPPED,
+    EvidenceFile,
     KnownDomain,
-    Study,
+    evidence_paths,
     own_folder,
-    read_study,
-    study_files,
+    read_evidence,
 )
+from analysis.recommender.outcomes import Curves
 from analysis.tables.layouts import ONLINE
 from analysis.tables.tidy import tidy
 
-_CELL = ["domain", "strategy", "k", "m", "seed"]
-
 
 class Evidence:
-    """Pools the studies that have this model, and one method: the default, or else the most run."""
+    """Pools the files that have this model, and one method: the default, or else the most run."""
 
-    def __init__(self, studies: Sequence[Study], model_hash: str) -> None:
-        self._studies = studies
-        own = [study for study in studies if study.model.hash == model_hash]
+    def __init__(self, files: Sequence[EvidenceFile], model_hash: str) -> None:
+        self._files = files
+        own = [file for file in files if file.model.hash == model_hash]
         if not own:
             raise EvidenceError(
                 f"there is no evidence for the model {model_hash}; run a sweep with it, and add "
@@ -37,31 +36,33 @@ class Evidence:
             )
         leader = max(own, key=lambda s: (len(s.method) == 1, len(s.trials["f1"]), s.sweep))
         self.model, self.method = leader.model, leader.method
-        self.pooled = [study for study in own if study.method == self.method]
+        self.pooled = [file for file in own if file.method == self.method]
         self.domains: dict[str, KnownDomain] = {}
         tables = []
-        for number, study in enumerate(self.pooled):
-            names = {name: self._admit(name, study) for name in study.domains}
-            table = study.trial_table()
-            tables.append(table.assign(domain=table["domain"].map(names), study=number))
+        for number, file in enumerate(self.pooled):
+            names = {name: self._admit(name, file) for name in file.domains}
+            table = file.trial_table()
+            tables.append(table.assign(domain=table["domain"].map(names), file=number))
         table = pd.concat(tables, ignore_index=True)
         # A cell that several sweeps ran counts once, as its longest run.
         longest = (
-            table.sort_values("budget", kind="stable").groupby(_CELL)["study"].transform("last")
+            table.sort_values("budget", kind="stable")
+            .groupby(list(TRIAL))["file"]
+            .transform("last")
         )
-        self.table = table[table["study"] == longest.sort_index()].drop(columns="study")
+        self.table = table[table["file"] == longest.sort_index()].drop(columns="file")
         self.curves = Curves(self.table, list(self.domains))
 
     @cached_property
-    def online(self) -> tuple[Study, dict[str, list[System]]] | None:
-        """The last study of rollback with this model, or else its encoder; and its systems."""
+    def online(self) -> tuple[EvidenceFile, dict[str, list[System]]] | None:
+        """The last file of rollback with this model, or else its encoder; and its systems."""
         fitting = [
-            study
-            for study in self._studies
-            if study.online.get("domain")
-            and (study.model.encoder, study.method) == (self.model.encoder, self.method)
+            file
+            for file in self._files
+            if file.online.get("domain")
+            and (file.model.encoder, file.method) == (self.model.encoder, self.method)
         ]
-        fitting.sort(key=lambda study: study.model == self.model)
+        fitting.sort(key=lambda file: file.model == self.model)
         if not fitting:
             return None
         by_domain = tidy(fitting[-1].online_table(), ONLINE).groupby("domain", sort=False)
@@ -70,7 +71,7 @@ class Evidence:
     @property
     def left_out(self) -> list[str]:
         """The user's own sweeps whose trials are of another model or method."""
-        own = [_read(path, path.stat().st_mtime_ns) for path in study_files(own_folder())]
+        own = [_read(path, path.stat().st_mtime_ns) for path in evidence_paths(own_folder())]
         return [s.sweep for s in own if (s.model, s.method) != (self.model, self.method)]
 
     def find(self, name: str) -> str:
@@ -84,23 +85,23 @@ class Evidence:
             )
         return found
 
-    def _admit(self, name: str, study: Study) -> str:
+    def _admit(self, name: str, file: EvidenceFile) -> str:
         """A domain that is known with other data is kept apart, under a longer name."""
-        domain = study.domains[name]
+        domain = file.domains[name]
         for known, other in self.domains.items():
             if other.data == domain.data:
                 return known
-        name = f"{name}@{study.sweep}" if name in self.domains else name
+        name = f"{name}@{file.sweep}" if name in self.domains else name
         self.domains[name] = domain
         return name
 
 
-def all_studies() -> list[Study]:
+def all_evidence() -> list[EvidenceFile]:
     """The shipped ones, and then the user's own."""
-    paths = [*study_files(SHIPPED), *study_files(own_folder())]
+    paths = [*evidence_paths(SHIPPED), *evidence_paths(own_folder())]
     return [_read(path, path.stat().st_mtime_ns) for path in paths]
 
 
 @lru_cache(maxsize=256)
-def _read(path: Path, modified: int) -> Study:
-    return read_study(path)
+def _read(path: Path, modified: int) -> EvidenceFile:
+    return read_evidence(path)

@@ -5,8 +5,8 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from analysis.curves.hours import DEFAULT_COSTS, AnnotationCosts
+from analysis.recommender.files import Entities, SourceModel
 from analysis.recommender.outcomes import Budget
-from analysis.recommender.study import Entities, SourceModel
 
 DEFAULT_SPANS = 300
 
@@ -72,7 +72,7 @@ class Choice(Message):
 
 class Alternative(Choice):
     tied: bool
-    """Whether the evidence cannot tell it from the advised setting."""
+    """Whether the evidence cannot tell it from the advised plan."""
 
 
 class Neighbour(Message):

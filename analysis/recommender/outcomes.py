@@ -1,29 +1,24 @@
-"""What each setting gained in each domain, at one budget."""
+"""What each plan gained in each domain, at one budget."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from analysis.axes import document_limit
+from analysis.axes import PLAN, PLAN_AXES, TRIAL, Plan
 from analysis.curves.hours import DEFAULT_COSTS, AnnotationCosts
-from analysis.curves.option import weights_at
-from analysis.names import counted, strategy_order
+from analysis.curves.interpolation import padded_rows, weights_at
+from analysis.names import counted
 from analysis.statistics.estimates import Sample
 
 _NEARLY = 0.9
 """Trials whose hours come to this share of a budget count as having tested it."""
 
 
-class Setting(NamedTuple):
-    strategy: str
-    k: int
-    m: str
-
-    def __str__(self) -> str:
-        return f"{self.strategy} (k = {self.k}, m = {self.m})"
+ADVISED_AXES = tuple(axis for axis in PLAN_AXES if axis.default is None)
+"""Advice chooses among these. The plans of pooled evidence agree on the other axes."""
 
 
 @dataclass(frozen=True)
@@ -43,12 +38,12 @@ class Budget:
 
 @dataclass(frozen=True, eq=False)
 class Outcomes:
-    """Arrays are [domains, settings, seeds], with NaN for trials that were not run.
+    """Arrays are [domains, plans, seeds], with NaN for trials that were not run.
 
     A trial that ended before the budget was spent counts with what it had gained by then.
     """
 
-    settings: tuple[Setting, ...]
+    plans: tuple[Plan, ...]
     seeds: np.ndarray
     gain: np.ndarray
     spans: np.ndarray
@@ -62,7 +57,7 @@ class Outcomes:
 
     @cached_property
     def comparable(self) -> "Outcomes":
-        """Without trials that ended sooner than is usual for their setting, such as a pilot's."""
+        """Without trials that ended sooner than is usual for their plan, such as a pilot's."""
         usual = np.nanmedian(np.fmax.reduce(self.planned, axis=2), axis=0)
         short = (self.planned < usual[:, None]) & (self.progress < 1)
         return self._without(short)
@@ -73,42 +68,39 @@ class Outcomes:
 
     def _without(self, trials: np.ndarray) -> "Outcomes":
         arrays = (self.gain, self.spans, self.hours, self.cycles, self.progress, self.planned)
-        return Outcomes(self.settings, self.seeds, *(np.where(trials, np.nan, a) for a in arrays))
+        return Outcomes(self.plans, self.seeds, *(np.where(trials, np.nan, a) for a in arrays))
 
     @cached_property
     def tested(self) -> np.ndarray:
-        """[domains, settings]"""
+        """[domains, plans]"""
         return ~np.isnan(self.gain).all(2)
 
     @cached_property
     def reached(self) -> np.ndarray:
-        """[domains, settings]: whether the trials went on for the whole budget."""
+        """[domains, plans]: whether the trials went on for the whole budget."""
         return seed_mean(self.progress) >= 1
 
-    def sample(self, domain: int, setting: int) -> Sample:
-        known = ~np.isnan(self.gain[domain, setting])
-        return Sample(self.seeds[known], self.gain[domain, setting, known])
+    def sample(self, domain: int, plan: int) -> Sample:
+        known = ~np.isnan(self.gain[domain, plan])
+        return Sample(self.seeds[known], self.gain[domain, plan, known])
 
 
 class Curves:
-    """Every trial of a table of `study.TRIAL_COLUMNS`, as arrays [trials, points]."""
+    """Every trial of an `EvidenceFile.trial_table`, as arrays [trials, points]."""
 
     def __init__(self, table: pd.DataFrame, domains: list[str]) -> None:
-        keys = ["domain", "strategy", "k", "m", "seed"]
-        table = table.sort_values([*keys, "cycle"])
-        starts = np.flatnonzero(~table.duplicated(keys))
-        lengths = np.diff(starts, append=len(table))
-        rows = starts[:, None] + np.minimum(np.arange(max(lengths.max(), 2)), lengths[:, None] - 1)
+        table = table.sort_values([*TRIAL, "cycle"])
+        rows = padded_rows(table.groupby(list(TRIAL)).ngroup().to_numpy())
         numbers = table.select_dtypes("number")
         self._points = {name: numbers[name].to_numpy(float)[rows] for name in numbers}
-        first = table.iloc[starts]
-        own = [Setting(s, int(k), m) for s, k, m in first[["strategy", "k", "m"]].to_numpy()]
-        self.settings = tuple(sorted(set(own), key=_setting_order))
+        first = table.iloc[rows[:, 0]]
+        own = [Plan(*values) for values in first[list(PLAN)].itertuples(index=False)]
+        self.plans = tuple(sorted(set(own), key=Plan.sort_key))
         self._trials_of = first.groupby("strategy", observed=True).indices
         self._seeds, seed = np.unique(first["seed"], return_inverse=True)
         domain = pd.Index(domains).get_indexer(first["domain"])
-        self._place = domain, np.array([*map(self.settings.index, own)]), seed
-        self._shape = len(domains), len(self.settings), len(self._seeds)
+        self._place = domain, np.array([*map(self.plans.index, own)]), seed
+        self._shape = len(domains), len(self.plans), len(self._seeds)
 
     def at(self, budget: Budget, singletons: bool | None = None) -> Outcomes:
         """With `singletons=False` they are not scored. Otherwise each corpus keeps its rule."""
@@ -129,7 +121,7 @@ class Curves:
             extent / budget.amount,
             points["budget"][:, 0],
         ]
-        return Outcomes(self.settings, self._seeds, *map(self._spread, values))
+        return Outcomes(self.plans, self._seeds, *map(self._spread, values))
 
     def _spread(self, values: np.ndarray) -> np.ndarray:
         result = np.full(self._shape, np.nan)
@@ -141,7 +133,3 @@ def seed_mean(values: np.ndarray) -> np.ndarray:
     """The mean along the last axis without its NaNs, and NaN where there is nothing else."""
     counts = np.count_nonzero(~np.isnan(values), axis=-1)
     return np.where(counts > 0, np.nansum(values, axis=-1) / np.maximum(counts, 1), np.nan)
-
-
-def _setting_order(setting: Setting) -> tuple[object, ...]:
-    return strategy_order(setting.strategy), setting.k, document_limit(setting.m)

@@ -1,13 +1,13 @@
-"""A small labelled study with which a team can check the advice on its own text."""
+"""A small labelled sweep with which a team can check the advice on its own text."""
 
 import json
 import math
 from collections.abc import Sequence
 
+from analysis.axes import Plan
 from analysis.curves.hours import AnnotationCosts
 from analysis.names import BASELINE, WHOLE_DOCUMENT
 from analysis.recommender.messages import Pilot
-from analysis.recommender.outcomes import Setting
 from analysis.recommender.profile import Profile
 
 MOST_SPANS = 300
@@ -22,16 +22,16 @@ _SHORTEST_DOCUMENT, _LONGEST_DOCUMENT = 40, 1000
 
 
 def plan_pilot(
-    ranked: Sequence[Setting],
+    ranked: Sequence[Plan],
     spans: int,
     profile: Profile,
     mentions_per_word: float,
     singletons: bool | None,
     costs: AnnotationCosts,
 ) -> Pilot:
-    """The advised setting against the next two strategies and the baseline."""
+    """The advised plan against the next two strategies and the baseline."""
     best, spans = ranked[0], max(1, min(spans, MOST_SPANS))
-    leaders = list(dict.fromkeys(setting.strategy for setting in ranked))[:3]
+    leaders = list(dict.fromkeys(plan.strategy for plan in ranked))[:3]
     words = math.ceil(_MENTIONS_PER_QUERY * spans / mentions_per_word / _POOL_SHARE / 100) * 100
     words = max(words, _FEWEST_WORDS)
     length = min(max(profile.words / profile.documents, _SHORTEST_DOCUMENT), _LONGEST_DOCUMENT)

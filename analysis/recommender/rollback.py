@@ -14,7 +14,7 @@ def advise_rollback(
     """The advice, if there is any, and what about it is untested."""
     if evidence.online is None:
         return None, "There is no evidence on rollback for this model's encoder."
-    study, measured = evidence.online
+    file, measured = evidence.online
     domain = next(name for name in [*nearest, *measured] if name in measured)
     candidates = measured[domain]
     choice = best_rollback(candidates, budget_ms)
@@ -30,11 +30,11 @@ def advise_rollback(
         latency_p95_ms=round(choice.system.latency_ms, 1),
         final_f1_gain=0.0 if math.isnan(lead) else round(lead, 4),
         measured_on=domain,
-        model=study.model,
+        model=file.model,
     )
     unsure = choice.system.rollback and not choice.adjusted_p < 0.05
     return advice, (
         f"Rollback was measured on {domain} ({choice.system.model_label}) with the model "
-        f"{study.model.hash[:8]}, on the sweep's hardware and not yours."
+        f"{file.model.hash[:8]}, on the sweep's hardware and not yours."
         + (" Its lead over no rollback is within the noise." if unsure else "")
     )

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from analysis.recommender.files import Entities, KnownDomain
 from analysis.recommender.profile import FEATURES, Profile
-from analysis.recommender.study import Entities, KnownDomain
 
 # The least spread that a feature is given, so that a few similar domains do not make all else
 # look far away. Each is about the difference between two samples of one domain.
-_LEAST_SPREAD = {
+_LEAST_DEVIATION = {
     "document_length": 0.5,
     "sentence_length": 0.15,
     "pronoun_rate": 0.01,
@@ -21,14 +21,14 @@ _LEAST_SPREAD = {
     "mention_entropy": 0.02,
     "cluster_entropy": 0.06,
 }
-_EMBEDDING_SPREAD = 0.15
-_LEAST = np.array([_LEAST_SPREAD[name] for name in FEATURES])
+_EMBEDDING_DEVIATION = 0.15
+_LEAST = np.array([_LEAST_DEVIATION[name] for name in FEATURES])
 
 # Ordinary English of an unswept genre stays well inside these limits. Its other features need not:
 # quiz questions, say, have far more pronouns than any known domain.
 _TELLING = ("function_word_rate", "subwords_per_word")
 OUTLYING = 2.5
-"""A feature is strange this many spreads outside the range of the known domains."""
+"""A feature is strange this many standard deviations outside the range of the known domains."""
 FARTHEST_EMBEDDING = 0.28
 
 
@@ -55,12 +55,12 @@ def distances(subject: Subject, known: Sequence[KnownDomain]) -> np.ndarray:
         for d in known
     ]
     features = (feature_gaps(subject.profile, known) ** 2).mean(1)
-    embedding = (embedding_gaps(subject.profile, known) / _EMBEDDING_SPREAD) ** 2
+    embedding = (embedding_gaps(subject.profile, known) / _EMBEDDING_DEVIATION) ** 2
     return np.sqrt(features + embedding + differing)
 
 
 def feature_gaps(profile: Profile, known: Sequence[KnownDomain]) -> np.ndarray:
-    """[domains, features]: how many spreads the profile lies above each domain."""
+    """[domains, features]: how many standard deviations the profile lies above each domain."""
     table = np.array([_features(domain.profile) for domain in known])
     return (_features(profile) - table) / np.maximum(table.std(0), _LEAST)
 

@@ -145,7 +145,7 @@ def _advised(texts: Sequence[Text], model: str, given: dict[str, Any]) -> TrialS
     except EvidenceError:
         logger.warning("this model has no evidence, so the settings are the default model's")
         adviser = Adviser()
-    known = {setting.strategy for setting in adviser.evidence.curves.settings}
+    known = {plan.strategy for plan in adviser.evidence.curves.plans}
     wanted = known & {given["strategy"]} if "strategy" in given else known - {WHOLE_DOCUMENT}
     question = ask(spans=given.get("spans"), without=sorted(known - wanted) if wanted else None)
     advice = adviser.about_texts(texts, question)

@@ -18,24 +18,24 @@ app = App(
 
 
 @app.command(name="list")
-def list_studies() -> None:
+def list_evidence() -> None:
     """List the shipped sweeps and your own, with the model that each came from.
 
     Example: `corefsweep evidence list`
     """
     from analysis.names import listed
-    from analysis.recommender.evidence import all_studies
+    from analysis.recommender.evidence import all_evidence
     from sweeps.terminal import columns
 
     rows = [
         (
-            study.sweep,
-            f"{study.model.hash[:8]} {study.model.encoder} {study.model.train_mask}",
-            ", ".join(key for key in study.method if key != "version") or "default",
-            listed(study.domains, 3),
-            study.trials["cycle"].count(0),
+            file.sweep,
+            f"{file.model.hash[:8]} {file.model.encoder} {file.model.train_mask}",
+            ", ".join(key for key in file.method if key != "version") or "default",
+            listed(file.domains, 3),
+            file.trials["cycle"].count(0),
         )
-        for study in all_studies()
+        for file in all_evidence()
     ]
     print(columns([("sweep", "source model", "method", "domains", "trials"), *rows], left=4))
 
@@ -67,31 +67,31 @@ def add(
     to
         The folder to write in. By default COREFSWEEP_HOME/evidence, which advice reads.
     """
-    from analysis.recommender.evidence import Evidence, all_studies
-    from analysis.recommender.study import own_folder
+    from analysis.recommender.evidence import Evidence, all_evidence
+    from analysis.recommender.files import own_folder
     from coref.models.store import read_model
-    from sweeps.results.evidence import study_of
+    from sweeps.results.evidence import evidence_of
 
     if malformed := [flag for flag in domain or () if "=" not in flag]:
         raise SettingsError(f"--domain takes NAME=PATH, not {malformed[0]}")
     paths = {flag.partition("=")[0]: flag.partition("=")[2] for flag in domain or ()}
-    known = all_studies()
-    study = study_of(name, paths, model, entities, known)
-    pooled = Evidence([*(other for other in known if other.sweep != name), study], study.model.hash)
-    path = study.save(to or own_folder())
-    if pooled.method != study.method:
+    known = all_evidence()
+    file = evidence_of(name, paths, model, entities, known)
+    pooled = Evidence([*(other for other in known if other.sweep != name), file], file.model.hash)
+    path = file.save(to or own_folder())
+    if pooled.method != file.method:
         logger.warning(
             "%s learned by another method than this model's other evidence, so advice will not "
             "use it",
             name,
         )
-    elif study.model.hash != read_model().fingerprint:
+    elif file.model.hash != read_model().fingerprint:
         logger.warning(
             "%s is of another source model, so it is not pooled with the default one's evidence. "
             "Give that model to `recommend` or `serve` with --model",
             name,
         )
-    data = {domain.data for domain in study.domains.values()}
+    data = {domain.data for domain in file.domains.values()}
     names = [each for each, domain in pooled.domains.items() if domain.data in data]
     print(f"saved {path}" + f", with the domains {', '.join(names)}" * bool(names))
 
@@ -102,9 +102,9 @@ def remove(name: str, /) -> None:
 
     Example: `corefsweep evidence remove pilot`
     """
-    from analysis.recommender.study import own_folder, study_path
+    from analysis.recommender.files import evidence_path, own_folder
 
-    path = study_path(own_folder(), name)
+    path = evidence_path(own_folder(), name)
     if not path.exists():
         raise SettingsError(f"you have not added {name!r}; see `corefsweep evidence list`")
     path.unlink()

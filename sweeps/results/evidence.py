@@ -1,4 +1,4 @@
-"""From a finished sweep to a study that the recommender can use."""
+"""From a finished sweep to evidence that the recommender can use."""
 
 import json
 import logging
@@ -9,17 +9,17 @@ from typing import Any
 import pandas as pd
 
 from analysis.errors import EvidenceError
-from analysis.recommender.profile import profile
-from analysis.recommender.study import (
+from analysis.recommender.files import (
     ONLINE_COLUMNS,
     TRIAL_COLUMNS,
     Entities,
+    EvidenceFile,
     KnownDomain,
     SourceModel,
-    Study,
     columns_of,
     texts_hash,
 )
+from analysis.recommender.profile import profile
 from coref.corpora import CATALOGUE
 from coref.formats.files import stem
 from coref.settings import TrialSettings
@@ -37,16 +37,16 @@ PROFILE_EFFORT = 4
 _CAPS = ("pool_words", "pool_documents", "evaluation_documents")
 
 
-def study_of(
+def evidence_of(
     name: str,
     paths: Mapping[str, str],
     model: str | None,
     entities: Entities | None,
-    known: Sequence[Study] = (),
-) -> Study:
+    known: Sequence[EvidenceFile] = (),
+) -> EvidenceFile:
     """`paths` and `model` say where inputs are that have moved since the sweep last ran.
 
-    `known` studies lend their profiles of the same texts under the same model.
+    `known` files lend their profiles of the same texts under the same model.
     """
     sweep = read_sweep(name)
     runs = [run for run in sweep.runs if run.kind == TRIAL and run.is_finished]
@@ -68,9 +68,9 @@ def study_of(
     saved = source_of(runs[0], model, spec.get("model"))
     profiles = {
         domain.texts: domain.profile
-        for study in known
-        if study.model.hash == saved.fingerprint
-        for domain in study.domains.values()
+        for file in known
+        if file.model.hash == saved.fingerprint
+        for domain in file.domains.values()
     }
 
     use_one_thread()
@@ -94,7 +94,7 @@ def study_of(
         )
     trials = active_table(sweep).assign(budget=int(runs[0].params["budget"]))
     encoder = saved.settings.encoder
-    return Study(
+    return EvidenceFile(
         sweep=name,
         spec=_grid(runs[0], trials),
         model=SourceModel(

@@ -3,15 +3,15 @@
 import numpy as np
 import pandas as pd
 
-from analysis.recommender.profile import FEATURES, Profile
-from analysis.recommender.study import (
+from analysis.recommender.files import (
     ONLINE_COLUMNS,
     TRIAL_COLUMNS,
+    EvidenceFile,
     KnownDomain,
     SourceModel,
-    Study,
     columns_of,
 )
+from analysis.recommender.profile import FEATURES, Profile
 
 MODEL = SourceModel(hash="made-up", encoder="none", train_mask="full")
 
@@ -40,7 +40,7 @@ def trial(name, strategy, seed, gain, k=50, m="5", budget=100):
         yield (*place, spans, cycle, 10 * spans, 0.4 + rise, 0.4 + rise / 2)
 
 
-def study(domains, gains, noise=0.0, seeds=5, random=None, name="made-up", **fields):
+def evidence_file(domains, gains, noise=0.0, seeds=5, random=None, name="made-up", **fields):
     """`gains` maps (domain, strategy) to the true gain at the end."""
     random = random or np.random.default_rng(0)
     options = {key: fields.pop(key) for key in ("k", "m", "budget") if key in fields}
@@ -59,4 +59,4 @@ def study(domains, gains, noise=0.0, seeds=5, random=None, name="made-up", **fie
         "trials": columns_of(pd.DataFrame(rows, columns=TRIAL_COLUMNS), TRIAL_COLUMNS),
         "online": {column: [] for column in ONLINE_COLUMNS},
     }
-    return Study(**parts | fields)
+    return EvidenceFile(**parts | fields)

@@ -6,14 +6,14 @@ import pytest
 
 from analysis import recommend
 from analysis.recommender.adviser import Adviser, ask
+from analysis.recommender.files import own_folder
 from analysis.recommender.profile import ENCODED_SUBWORDS
-from analysis.recommender.study import own_folder
 from coref.errors import CorefsweepError
 from coref.storage import home
 from sweeps.cli.app import main
 from sweeps.specs.active import ActiveSpec
 from sweeps.specs.loading import load_spec
-from tests.analysis.recommender.made_up import study
+from tests.analysis.recommender.made_up import evidence_file
 from tests.analysis.recommender.strange import strange_texts
 
 
@@ -147,7 +147,7 @@ def with_own(adviser, tmp_path, monkeypatch):
             "mine": like.model_copy(update=dict.fromkeys(("corpus", "data", "texts"), "mine"))
         }
         own = {("mine", strategy): gain for strategy, gain in gains.items()}
-        study(
+        evidence_file(
             domains,
             own,
             noise=0.001,
@@ -182,7 +182,7 @@ def test_one_odd_sweep_does_not_move_the_advice_for_other_text(adviser, with_own
 def test_a_sweep_of_one_strategy_is_no_firm_advice(with_own):
     advice = with_own({"random": 0.05}).about_domain("mine", ask(spans=100))
     assert (advice.strategy, advice.confidence) == ("random", "medium")
-    assert "no other setting" in advice.reason and "ment-ent" in advice.untested[0]
+    assert "no other plan" in advice.reason and "ment-ent" in advice.untested[0]
 
 
 def test_past_its_own_trials_a_domain_keeps_its_level_with_low_confidence(adviser):

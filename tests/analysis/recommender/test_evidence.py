@@ -6,18 +6,18 @@ import pytest
 
 from analysis import AnnotationCosts, EvidenceError
 from analysis.recommender.evidence import Evidence
+from analysis.recommender.files import SHIPPED, evidence_paths, read_evidence
 from analysis.recommender.outcomes import Budget
-from analysis.recommender.study import SHIPPED, read_study, study_files
-from tests.analysis.recommender.made_up import MODEL, domain, study
+from tests.analysis.recommender.made_up import MODEL, domain, evidence_file
 
 ONE = {"a": domain("a")}
 
 
-def test_a_study_comes_back_as_it_was_saved(tmp_path):
-    saved = study(ONE, {("a", "ment-ent"): 0.1}, noise=0.01, name="my sweep/é")
+def test_a_file_comes_back_as_it_was_saved(tmp_path):
+    saved = evidence_file(ONE, {("a", "ment-ent"): 0.1}, noise=0.01, name="my sweep/é")
     path = saved.save(tmp_path)
     assert path.parent == tmp_path
-    assert read_study(path) == saved
+    assert read_evidence(path) == saved
 
 
 @pytest.mark.parametrize(
@@ -29,17 +29,21 @@ def test_a_study_comes_back_as_it_was_saved(tmp_path):
         (lambda content: gzip.compress(b'{"format_version": 2}'), "newer corefsweep"),
     ],
 )
-def test_a_damaged_or_newer_study_is_refused(tmp_path, change, message):
-    path = study(ONE, {("a", "ment-ent"): 0.1}).save(tmp_path)
+def test_a_damaged_or_newer_file_is_refused(tmp_path, change, message):
+    path = evidence_file(ONE, {("a", "ment-ent"): 0.1}).save(tmp_path)
     path.write_bytes(change(path.read_bytes()))
     with pytest.raises(EvidenceError, match=message):
-        read_study(path)
+        read_evidence(path)
 
 
 def test_other_models_and_methods_are_not_pooled():
-    first = study(ONE, {("a", "ment-ent"): 0.1})
-    model = study(ONE, {("a", "random"): 0.9}, model=MODEL.model_copy(update={"hash": "other"}))
-    method = study(ONE, {("a", "joint-ent"): 0.9}, method={"version": 1, "annotator_error": 0.1})
+    first = evidence_file(ONE, {("a", "ment-ent"): 0.1})
+    model = evidence_file(
+        ONE, {("a", "random"): 0.9}, model=MODEL.model_copy(update={"hash": "other"})
+    )
+    method = evidence_file(
+        ONE, {("a", "joint-ent"): 0.9}, method={"version": 1, "annotator_error": 0.1}
+    )
     for wanted, strategy in ((MODEL.hash, "ment-ent"), ("other", "random")):
         assert set(Evidence([first, model, method], wanted).table["strategy"]) == {strategy}
     with pytest.raises(EvidenceError, match="no evidence for the model"):
@@ -47,9 +51,9 @@ def test_other_models_and_methods_are_not_pooled():
 
 
 def test_a_repeated_cell_counts_once_and_other_data_is_kept_apart():
-    long = study(ONE, {("a", "ment-ent"): 0.2}, budget=200)
-    short = study(ONE, {("a", "ment-ent"): 0.1})
-    changed = study({"a": domain("a", data="new")}, {("a", "ment-ent"): 0.3}, name="mine")
+    long = evidence_file(ONE, {("a", "ment-ent"): 0.2}, budget=200)
+    short = evidence_file(ONE, {("a", "ment-ent"): 0.1})
+    changed = evidence_file({"a": domain("a", data="new")}, {("a", "ment-ent"): 0.3}, name="mine")
     evidence = Evidence([long, short, changed], MODEL.hash)
     assert list(evidence.domains) == ["a", "a@mine"]
     assert evidence.table.groupby("domain").size().tolist() == [5 * 5, 5 * 3]
@@ -57,7 +61,7 @@ def test_a_repeated_cell_counts_once_and_other_data_is_kept_apart():
 
 def test_gains_are_read_between_cycles_and_never_past_the_end():
     curves = Evidence(
-        [study(ONE, {("a", "ment-ent"): 0.1, ("a", "whole-doc"): 0.1})], MODEL.hash
+        [evidence_file(ONE, {("a", "ment-ent"): 0.1, ("a", "whole-doc"): 0.1})], MODEL.hash
     ).curves
     assert curves.at(Budget(75)).gain[0, :, 0] == pytest.approx([0.075, 0.075])
     assert curves.at(Budget(75), singletons=False).gain[0, 0, 0] == pytest.approx(0.0375)
@@ -73,7 +77,7 @@ def test_gains_are_read_between_cycles_and_never_past_the_end():
 def test_the_shipped_evidence_is_the_whole_grid_of_the_shipped_model():
     from coref.models.store import read_model
 
-    shipped = {(found := read_study(path)).sweep: found for path in study_files(SHIPPED)}
+    shipped = {(found := read_evidence(path)).sweep: found for path in evidence_paths(SHIPPED)}
     main = shipped["strategies"]
     assert main.model.hash == read_model().fingerprint
     cells = main.trial_table().query("cycle == 0").groupby(["domain", "strategy", "m"]).size()
@@ -92,7 +96,7 @@ def test_a_shipped_trial_is_what_the_code_computes_today(mirror):
 
     simulation = Simulation(read_model().load(), load_corpus("gum-letter").split(0))
     scores = [record.evaluation.scores["f1"] for record in simulation.run(TrialSettings())]
-    table = read_study(SHIPPED / "strategies.json.gz").trial_table()
+    table = read_evidence(SHIPPED / "strategies.json.gz").trial_table()
     stored = table.query("domain == 'gum-letter' & strategy == 'ment-ent' & m == '5' & seed == 0")
     assert scores[0] == pytest.approx(stored["f1"].iloc[0], abs=0.01)
     assert np.mean(scores[1:]) == pytest.approx(stored["f1"].iloc[1:].mean(), abs=0.02)

@@ -1,16 +1,17 @@
 import numpy as np
 import pytest
 
+from analysis.axes import Plan
 from analysis.recommender.evaluation import RECOMMENDER, evaluate
 from analysis.recommender.evidence import Evidence
 from analysis.recommender.forecasts import from_own_trials
 from analysis.recommender.messages import Question
-from analysis.recommender.outcomes import Budget, Setting
+from analysis.recommender.outcomes import Budget
 from analysis.recommender.predictor import Predictor, fill_gaps
 from analysis.recommender.similarity import Subject
-from tests.analysis.recommender.made_up import MODEL, domain, study
+from tests.analysis.recommender.made_up import MODEL, domain, evidence_file
 
-TWO = [Setting("ment-ent", 50, "5"), Setting("random-ment", 50, "5")]
+TWO = [Plan.of({"strategy": name, "k": 50, "m": 5}) for name in ("ment-ent", "random-ment")]
 BOTH = np.ones(2, dtype=bool)
 PLACES = np.linspace(0, 1, 12)
 DOMAINS = [domain(str(number), place) for number, place in enumerate(PLACES)]
@@ -19,7 +20,7 @@ DOMAINS = [domain(str(number), place) for number, place in enumerate(PLACES)]
 def test_the_profile_chooses_where_it_tells_the_winner():
     gains = np.stack([np.full(12, 0.11), 0.2 * PLACES], 1)
     predictor = Predictor(DOMAINS, TWO, gains, BOTH)
-    assert predictor.choice_trust > 0
+    assert predictor.choice_share > 0
     winners = [
         predictor.predict(Subject.of(domain("new", place))).ranking[0] for place in (0.1, 0.9)
     ]
@@ -34,7 +35,7 @@ def test_a_useless_profile_is_seldom_trusted_and_intervals_cover():
         predictor = Predictor(DOMAINS, TWO, gains[:12], BOTH)
         found = predictor.predict(Subject.of(domain("new", random.random())))
         best = found.ranking[0]
-        trusted.append(predictor.choice_trust > 0)
+        trusted.append(predictor.choice_share > 0)
         covered.append(abs(found.gains[best] - gains[12, best]) <= found.margin)
     assert np.mean(trusted) < 0.15
     assert 0.9 <= np.mean(covered) < 1
@@ -48,9 +49,9 @@ def test_siblings_count_for_less_than_strangers():
 
 
 def test_a_gap_is_filled_from_the_same_strategy_by_a_shrunk_difference():
-    settings = [*TWO, Setting("ment-ent", 10, "5")]
+    plans = [*TWO, TWO[0]._replace(k=10)]
     gains = np.array([[0.1, 0.0, 0.12], [0.2, 0.0, 0.26], [0.3, 0.0, np.nan]])
-    filled, error, margin = fill_gaps(gains, settings)
+    filled, error, margin = fill_gaps(gains, plans)
     # The differences are 0.02 and 0.06: a mean of 0.04 with an error of 0.02, of which 3/4 is kept.
     assert filled[:, 2] == pytest.approx([0.12, 0.26, 0.33])
     assert error == pytest.approx([0, 0, 0.02])
@@ -61,7 +62,9 @@ def test_a_swept_domain_s_gain_is_not_flattered_by_picking_the_winner():
     random, observed, reported = np.random.default_rng(0), [], []
     equal = {("a", f"strategy:{number}"): 0.1 for number in range(8)}
     for _ in range(60):
-        evidence = Evidence([study({"a": domain("a")}, equal, 0.03, random=random)], MODEL.hash)
+        evidence = Evidence(
+            [evidence_file({"a": domain("a")}, equal, 0.03, random=random)], MODEL.hash
+        )
         outcomes = evidence.curves.at(Budget(100))
         forecast = from_own_trials(outcomes, 0, np.ones(8, dtype=bool))
         observed.append(outcomes.gain[0, forecast.best].mean())
@@ -72,7 +75,9 @@ def test_a_swept_domain_s_gain_is_not_flattered_by_picking_the_winner():
 
 def regrets(gains, held_out, corpus=lambda name: name):
     domains = {name: domain(name, corpus=corpus(name)) for name, _ in gains}
-    table = evaluate(Evidence([study(domains, gains)], MODEL.hash), Question(spans=100), held_out)
+    table = evaluate(
+        Evidence([evidence_file(domains, gains)], MODEL.hash), Question(spans=100), held_out
+    )
     return table.set_index("policy")["regret"]
 
 

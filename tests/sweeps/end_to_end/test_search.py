@@ -8,7 +8,7 @@ import optuna
 import pytest
 from optuna.storages.journal import JournalFileBackend, JournalStorage
 
-from analysis.recommender.study import read_study
+from analysis.recommender.files import read_evidence
 from ray_jobs.cells.search import RUNGS
 from ray_jobs.tracking.reader import find_sweep
 from ray_jobs.tracking.store import open_store
@@ -78,7 +78,9 @@ def test_one_command_adds_a_sweep_to_the_evidence_of_its_own_model(undisturbed, 
     with project.active():
         assert main(["evidence", "add", "study"]) == 0
         assert "not pooled" in capsys.readouterr().err
-        assert PLANTED not in read_study(project.home / "evidence/study.json.gz").model_dump_json()
+        assert (
+            PLANTED not in read_evidence(project.home / "evidence/study.json.gz").model_dump_json()
+        )
         corpus = str(project.folder / "notes.jsonlines")
         assert main(["recommend", corpus, "--model", model, "--spans", "15", "--json"]) == 0
         advice = json.loads(capsys.readouterr().out)

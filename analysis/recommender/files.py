@@ -1,15 +1,16 @@
-"""A study: one sweep's results as stored evidence. It holds numbers, and no corpus text."""
+"""One sweep's results as a file of evidence. It holds numbers, and no corpus text."""
 
 import gzip
 import json
 import zlib
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, JsonValue
 
+from analysis.axes import ANNOTATOR_ERROR, FINE_TUNING
 from analysis.errors import EvidenceError
 from analysis.recommender.profile import Profile
 from coref.document import Text
@@ -19,6 +20,7 @@ FORMAT_VERSION = 1
 SUFFIX = ".json.gz"
 SHIPPED = Path(__file__).with_name("shipped")
 
+# The stored format: these do not follow the columns of the results table.
 TRIAL_COLUMNS = (
     *("domain", "strategy", "k", "m", "seed", "cycle", "budget"),
     *("spans", "documents_read", "words_read", "f1", "f1_without_singletons"),
@@ -56,28 +58,39 @@ class KnownDomain(Stored):
     profile: Profile
 
 
-class Study(Stored):
+class EvidenceFile(Stored):
     format_version: Literal[1] = 1
     sweep: str
     spec: dict[str, JsonValue]
     model: SourceModel
     method: dict[str, JsonValue]
-    """Its `version`, and the settings that are not the default. Pooled studies agree on it."""
+    """Its `version`, and the settings that are not the default. Pooled files agree on it."""
     domains: dict[str, KnownDomain]
     trials: dict[str, list[JsonValue]]
     """`TRIAL_COLUMNS`, each as a list."""
     online: dict[str, list[JsonValue]]
     """`ONLINE_COLUMNS`, likewise."""
 
+    @property
+    def recipe(self) -> str:
+        """Its name, without its parameters."""
+        recipe: Any = self.method.get(FINE_TUNING.name, {})
+        return recipe.get("method", FINE_TUNING.default)
+
     def trial_table(self) -> pd.DataFrame:
-        return pd.DataFrame(self.trials, columns=list(TRIAL_COLUMNS))
+        """With all of a plan's columns. The model goes by the start of its hash."""
+        return pd.DataFrame(self.trials, columns=list(TRIAL_COLUMNS)).assign(
+            model=self.model.hash[:8],
+            fine_tuning=self.recipe,
+            annotator_error=self.method.get(ANNOTATOR_ERROR.name, ANNOTATOR_ERROR.default),
+        )
 
     def online_table(self) -> pd.DataFrame:
         return pd.DataFrame(self.online, columns=list(ONLINE_COLUMNS))
 
     def save(self, folder: Path) -> Path:
-        """The same study always gives the same bytes."""
-        path = study_path(folder, self.sweep)
+        """The same evidence always gives the same bytes."""
+        path = evidence_path(folder, self.sweep)
         try:
             with atomic_path(path) as temporary:
                 temporary.write_bytes(gzip.compress(self.model_dump_json().encode(), mtime=0))
@@ -90,29 +103,37 @@ def own_folder() -> Path:
     return home() / "evidence"
 
 
-def study_path(folder: Path, sweep: str) -> Path:
+def evidence_path(folder: Path, sweep: str) -> Path:
     plain = sweep.isascii() and sweep.replace("-", "").isalnum()
     return folder / f"{sweep if plain else digest(sweep)}{SUFFIX}"
 
 
-def study_files(folder: Path) -> list[Path]:
+def evidence_paths(folder: Path) -> list[Path]:
     return sorted(folder.glob(f"*{SUFFIX}"))
 
 
-def read_study(path: Path) -> Study:
+def read_evidence(path: Path) -> EvidenceFile:
     try:
         content = json.loads(gzip.decompress(path.read_bytes()))
         if content["format_version"] > FORMAT_VERSION:
             raise EvidenceError(f"{path} was written by a newer corefsweep; upgrade to use it")
-        study = Study.model_validate(content)
-        if not set(study.trial_table()["domain"]) <= study.domains.keys():
+        file = EvidenceFile.model_validate(content)
+        if not set(file.trial_table()["domain"]) <= file.domains.keys():
             raise ValueError("it has trials of a domain that it does not describe")
-    except (OSError, EOFError, zlib.error, KeyError, TypeError, ValueError) as error:
+    except (
+        OSError,
+        EOFError,
+        zlib.error,
+        AttributeError,
+        KeyError,
+        TypeError,
+        ValueError,
+    ) as error:
         cause = str(error).partition("\n")[0]
         raise EvidenceError(
             f"{path} is damaged ({cause}); delete it, or add its sweep to the evidence again"
         ) from error
-    return study
+    return file
 
 
 def columns_of(table: pd.DataFrame, names: Iterable[str]) -> dict[str, list[JsonValue]]:
