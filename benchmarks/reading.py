@@ -6,13 +6,11 @@ Usage: python benchmarks/reading.py
 import tempfile
 import time
 from pathlib import Path
-from typing import get_args
 
 import numpy as np
 
 from coref.document import Document
 from coref.formats import read_documents, write_documents
-from coref.formats.writing import Format
 from coref.metrics import count
 
 SENTENCE_WORDS = 20
@@ -32,7 +30,7 @@ def synthetic_document(words: int, seed: int = 0) -> Document:
 def time_reading(path: Path) -> None:
     for words in (10_000, 100_000, 1_000_000):
         document = synthetic_document(words)
-        for format in get_args(Format):
+        for format in ("jsonlines", "conll", "conllu"):
             path.write_bytes(write_documents([document], format).encode())
             start = time.process_time()
             read_documents(path)

@@ -4,7 +4,7 @@ The span convention, everywhere in corefsweep: `(start, end)` counts words from 
 document, and `end` is inclusive.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate, chain
 
@@ -66,6 +66,8 @@ class Document(Text):
     """
 
     clusters: tuple[Cluster, ...] = ()
+    original: object = field(default=None, compare=False, repr=False, kw_only=True)
+    """What else its file held, such as other columns or the raw text, for writing it back."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

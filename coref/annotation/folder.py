@@ -12,15 +12,16 @@ from pydantic import ValidationError
 
 from coref.active.records import Record
 from coref.annotation.events import ProjectError
-from coref.corpora.unlabelled import load_texts
+from coref.corpora.loading import read_corpus
+from coref.corpora.unlabelled import text_of
 from coref.document import Text
 from coref.errors import CorpusError
 from coref.formats.folders import list_files
-from coref.formats.input_file import Repairs
+from coref.formats.input_file import ReadOptions, Repairs
 from coref.formats.raw import RawText
 from coref.formats.text import read_text
 from coref.models.store import SavedModel
-from coref.settings import TrialSettings
+from coref.settings import TrialSettings, added
 from coref.storage import atomic_path, digest
 
 logger = logging.getLogger(__name__)
@@ -41,6 +42,8 @@ class Card(Record):
     texts: str
     """A hash of the project's copy of them."""
     settings: TrialSettings
+    format: str | None = added(None)
+    """What the texts were read as, if the user named it."""
 
 
 def is_project(folder: Path) -> bool:
@@ -48,14 +51,19 @@ def is_project(folder: Path) -> bool:
 
 
 def create(
-    folder: Path, source: str, texts: Sequence[Text], model: SavedModel, settings: TrialSettings
+    folder: Path,
+    source: str,
+    texts: Sequence[Text],
+    model: SavedModel,
+    settings: TrialSettings,
+    format: str | None = None,
 ) -> None:
     """The card is written last, so a folder is either a whole project or none."""
     check_new(folder, source)
     lines = "".join(json.dumps(asdict(text)) + "\n" for text in texts)
     for name, content in {TEXTS: lines.encode(), SOURCE_MODEL: model.content, JOURNAL: b""}.items():
         _write(folder / name, content)
-    write_card(folder, Card(source=source, texts=digest(lines), settings=settings))
+    write_card(folder, Card(source=source, texts=digest(lines), settings=settings, format=format))
 
 
 def check_new(folder: Path, source: str) -> None:
@@ -108,9 +116,11 @@ def read_texts(folder: Path, card: Card) -> list[Text]:
     return texts
 
 
-def changed_sources(source: str, texts: Sequence[Text], labelled: Collection[int]) -> list[str]:
+def changed_sources(
+    source: str, texts: Sequence[Text], labelled: Collection[int], format: str | None = None
+) -> list[str]:
     """The labelled documents that differ from their files now. Other differences get a warning."""
-    now = _contents_now(source, texts)
+    now = _contents_now(source, texts, format)
     changed = [n for n, text in enumerate(texts) if now.get(text.id) != _content(text)]
     others = sorted({*now} - {t.id for t in texts}) + [
         texts[n].id for n in changed if n not in labelled
@@ -124,16 +134,35 @@ def changed_sources(source: str, texts: Sequence[Text], labelled: Collection[int
     return [texts[number].id for number in changed if number in labelled]
 
 
-def _contents_now(source: str, texts: Sequence[Text]) -> dict[str, str]:
-    """By id. What cannot be read is left out, and so counts as changed."""
-    root, contents = Path(source), {}
+def _contents_now(source: str, texts: Sequence[Text], format: str | None) -> dict[str, str]:
+    """By id. What cannot be read is left out, and so counts as changed.
+
+    Raw text is compared by its characters, so a new tokeniser changes nothing.
+    """
+
+    def unchanged(contents: dict[str, str]) -> int:
+        return sum(contents.get(text.id) == _content(text) for text in texts)
+
+    raw = {text.id for text in texts if isinstance(text, RawText)}
+    by_file = _files_now(Path(source), texts[0].id) if raw else {}
+    if unchanged(by_file) == len(texts):
+        return by_file
+    by_document = {}
     with suppress(CorpusError):
-        if not isinstance(texts[0], RawText):
-            return {text.id: _content(text) for text in load_texts(source) if text.words}
+        for document in read_corpus(source, ReadOptions(format=format, role="text")).documents:
+            by_document[document.id] = _content(
+                text_of(document) if document.id in raw else document
+            )
+    return max(by_file, by_document, key=unchanged) if raw else by_document
+
+
+def _files_now(root: Path, single_id: str) -> dict[str, str]:
+    contents = {}
+    with suppress(CorpusError):
         for file in list_files(root, Repairs()) if root.is_dir() else [root]:
-            name = file.relative_to(root).as_posix() if root.is_dir() else texts[0].id
+            name = file.relative_to(root).as_posix() if root.is_dir() else single_id
             with suppress(CorpusError):
-                contents[name] = read_text(file)
+                contents[name] = read_text(file, warn=lambda _: None)
     return {name: content for name, content in contents.items() if content.strip()}
 
 

@@ -65,7 +65,8 @@ class Project:
     def changed_sources(self, source: str | None = None) -> list[str]:
         """`source` is where the texts are now, if they have moved."""
         labelled = {reply.document for reply in self.progress().replies}
-        return files.changed_sources(source or self.card.source, self.texts, labelled)
+        source = source or self.card.source
+        return files.changed_sources(source, self.texts, labelled, self.card.format)
 
     def save_model(self, path: Path) -> None:
         """The source model, adapted to every label so far."""

@@ -6,33 +6,52 @@ from difflib import get_close_matches
 
 from coref.corpora.catalogue import CATALOGUE, Published, Sample
 from coref.corpora.corpus import Corpus
+from coref.corpora.language import warn_if_not_english
 from coref.corpora.own import locate, read_own
 from coref.errors import CorpusError
+from coref.formats.input_file import ReadOptions
+from coref.formats.table import find_format
 
 _UNDISTRIBUTED = {"ontonotes": "OntoNotes", "preco": "PreCo", "qbcoref": "QBCoref"}
 
 
-def load_corpus(name_or_path: str | os.PathLike[str], singletons: bool | None = None) -> Corpus:
+def load_corpus(
+    name_or_path: str | os.PathLike[str],
+    singletons: bool | None = None,
+    *,
+    format: str | None = None,
+    language: str = "en",
+) -> Corpus:
     """An annotated corpus from the catalogue, fetched if need be, or from a file or a folder.
 
     A path may end in `#conversational` or `#text` for those genres of OntoNotes, or in `#folds`
     for five rotating folds. `singletons` overrides whether clusters of one mention count.
+    `format` overrides recognition, and `language` has the rules that divide raw text into words.
     """
-    corpus = read_corpus(name_or_path)
+    corpus = read_corpus(name_or_path, ReadOptions(format=format, language=language))
     if not any(document.clusters for document in corpus.documents):
         raise CorpusError(
             f"{name_or_path} has no coreference annotation; give files with gold clusters, "
             "or run `corefsweep predict` on raw text"
         )
+    if corpus.private:
+        warn_if_not_english(corpus.documents, os.fspath(name_or_path))
+    # These documents travel to actors, which need nothing else of their files.
+    documents = tuple(
+        replace(one, original=None) if one.original else one for one in corpus.documents
+    )
+    corpus = replace(corpus, documents=documents)
     return corpus if singletons is None else replace(corpus, singletons=singletons)
 
 
-def read_corpus(name_or_path: str | os.PathLike[str]) -> Corpus:
+def read_corpus(name_or_path: str | os.PathLike[str], options: ReadOptions) -> Corpus:
     """A corpus, annotated or not. An exact name wins over a path: `./litbank` is the folder."""
+    if options.format:
+        find_format(options.format)
     reference = os.fspath(name_or_path)
     is_name = isinstance(name_or_path, str) and reference in CATALOGUE
     if not is_name and (located := locate(reference)):
-        return read_own(*located)
+        return read_own(*located, options)
     return find_entry(reference).load()
 
 

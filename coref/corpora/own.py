@@ -11,7 +11,8 @@ from coref.corpora.parts import parts_by_name
 from coref.document import Document
 from coref.errors import CorpusError
 from coref.formats.conll import BOUNDARY
-from coref.formats.files import read_path, stem
+from coref.formats.files import read_path
+from coref.formats.input_file import ReadOptions, stem
 from coref.formats.text import read_text
 
 _GENRES = {"conversational": ("bc", "tc"), "text": ("bn", "mz", "nw", "pt", "wb")}
@@ -36,13 +37,15 @@ def locate(reference: str) -> tuple[Path, str] | None:
     return None
 
 
-def read_own(path: Path, selector: str) -> Corpus:
-    found = read_path(path)
+def read_own(path: Path, selector: str, options: ReadOptions) -> Corpus:
+    found = read_path(path, options)
     named = Path(os.path.abspath(path))  # noqa: PTH100 (a link keeps its own name)
     name = named.name if path.is_dir() else stem(named)
     if selector in _GENRES:
         found, name = _of_genres(found, _GENRES[selector], path), f"{name}-{selector}"
     documents = [document for documents in found.values() for document in documents]
+    if options.role == "text":
+        return Corpus(name, tuple(documents), singletons=True, private=True)
     _warn_of_copies(documents, path)
     folds = selector == "folds" or _is_qbcoref(found)
     parts = {} if folds else parts_by_name(path, found)
@@ -71,7 +74,7 @@ def _is_qbcoref(found: dict[Path, list[Document]]) -> bool:
     if (
         others
         or len(documents) != _QBCOREF_DOCUMENTS
-        or not BOUNDARY.match(read_text(file).lstrip())
+        or not BOUNDARY.match(read_text(file, warn=lambda _: None).lstrip())
     ):
         return False
     logger.info("%s has the shape of QBCoref, so it is split into five rotating folds", file)

@@ -4,21 +4,61 @@ import logging
 import re
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Sequence
+from pathlib import Path
 
+from coref.corpora.catalogue import CATALOGUE
+from coref.corpora.common_words import letters, on_common_words
 from coref.document import Document
 from coref.errors import CorpusError
+from coref.formats import UnknownFormatError, read_documents
+
+Pair = tuple[Document, Document | None]
+
+_SHIFTS = {
+    (0, -1): "ends are one too high, as if exclusive",
+    (0, 1): "ends are one too low, or the key's are exclusive",
+    (-1, -1): "offsets are one too high, as if counted from 1",
+    (1, 1): "offsets are one too low, or the key's are counted from 1",
+}
 
 logger = logging.getLogger(__name__)
 
 
-def pair_documents(
-    key: Sequence[Document], response: Sequence[Document]
-) -> list[tuple[Document, Document | None]]:
-    """Each key document with its response, if any. Whatever is amiss gets a warning."""
+def read_pairs(
+    key: str,
+    response: Path,
+    format: str | None = None,
+    key_format: str | None = None,
+    language: str = "en",
+) -> list[Pair]:
+    """`key` may be a catalogue name. `format` is the key's too, if that is not recognised."""
+    gold: Sequence[Document]
+    if key in CATALOGUE:
+        gold = CATALOGUE[key].load().documents
+    else:
+        try:
+            gold = read_documents(key, format=key_format, language=language)
+        except UnknownFormatError:
+            if key_format or not format:
+                raise
+            gold = read_documents(key, format=format, language=language)
+    if not any(document.clusters for document in gold):
+        raise CorpusError(f"the key {key} has no coreference annotation; give the gold file first")
+    guessed = read_documents(response, predicted=True, format=format, language=language)
+    return pair_documents(gold, guessed)
+
+
+def pair_documents(key: Sequence[Document], response: Sequence[Document]) -> list[Pair]:
+    """Each key document with its response, if any. Whatever is amiss gets a warning.
+
+    Two tokenisations of one text are both divided into the same words.
+    """
     matched: dict[int, Document] = {}
     spare = list(response)
 
     def match(identify: Callable[[Document], Hashable]) -> list[Document]:
+        if not spare:
+            return []
         waiting: dict[Hashable, deque[Document]] = defaultdict(deque)
         for document in spare:
             waiting[identify(document)].append(document)
@@ -32,6 +72,10 @@ def pair_documents(
 
     match(lambda document: (_plain_id(document), document.words))
     renamed = match(lambda document: document.words)
+    unmatched = set(range(len(key))) - matched.keys()
+    retokenised = match(lambda document: (_plain_id(document), letters(document)))
+    retokenised += match(letters)
+    to_align = unmatched & matched.keys()
     reworded = match(_plain_id)
     if not matched:
         raise CorpusError(
@@ -43,7 +87,40 @@ def pair_documents(
     _warn("documents whose words differ from the key's, scored by position", reworded)
     _warn("documents missing from the response, scored as having no mentions", missing)
     _warn("documents missing from the key, not scored", spare)
-    return [(document, matched.get(index)) for index, document in enumerate(key)]
+    _warn("documents in other words than the key's, matched by their characters", retokenised)
+    pairs: list[Pair] = [
+        on_common_words(document, matched[index])
+        if index in to_align
+        else (document, matched.get(index))
+        for index, document in enumerate(key)
+    ]
+    _explain_misses(pairs)
+    return pairs
+
+
+def _explain_misses(pairs: Sequence[Pair]) -> None:
+    """Warn of a response that has no mentions, or that would match far better if moved by one."""
+    spans = [
+        [
+            {span for cluster in document.clusters for span in cluster}
+            for document in (key, response)
+        ]
+        for key, response in pairs
+        if response
+    ]
+
+    def found(shift: tuple[int, int]) -> int:
+        return sum((a + shift[0], b + shift[1]) in key for key, own in spans for a, b in own)
+
+    total, best = sum(len(own) for _, own in spans), max(_SHIFTS, key=found)
+    if not total:
+        logger.warning("the response has no mentions")
+    elif found(best) > max(2 * found((0, 0)), total / 3, 1):
+        logger.warning(
+            "the response looks off by one: its %s. %d of its %d mentions match, and %d would. "
+            "Offsets count words from 0, and the end is inclusive",
+            *(_SHIFTS[best], found((0, 0)), total, found(best)),
+        )
 
 
 def _plain_id(document: Document) -> str:

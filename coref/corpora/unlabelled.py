@@ -1,39 +1,26 @@
 """Texts to run a model on: a corpus, annotated or not, or else raw text files."""
 
-from pathlib import Path
-
+from coref.corpora.language import warn_if_not_english
 from coref.corpora.loading import read_corpus
-from coref.document import Text
-from coref.errors import CorpusError
-from coref.formats import UnknownFormatError
-from coref.formats.folders import list_files
-from coref.formats.input_file import InputFile, Repairs
-from coref.formats.raw import RawText, tokenise
-from coref.formats.text import read_text
+from coref.document import Document, Text
+from coref.formats.input_file import ReadOptions
+from coref.formats.raw import raw_original
 
 
-def load_texts(name_or_path: str) -> list[Text]:
+def load_texts(name_or_path: str, format: str | None = None, language: str = "en") -> list[Text]:
     """Each raw file is one document, named by its path below the folder or by its own name."""
-    try:
-        return [document.text for document in read_corpus(name_or_path).documents]
-    except UnknownFormatError:
-        root, repairs = Path(name_or_path).expanduser(), Repairs()
-    texts: list[Text] = []
-    for file in list_files(root, repairs) if root.is_dir() else [root]:
-        text = _read_raw(
-            InputFile(file, repairs), file.relative_to(root if root.is_dir() else root.parent)
-        )
-        if text.words:
-            texts.append(text)
-        else:
-            repairs.add("files skipped, as they have no words", str(file))
-    if not texts:
-        raise CorpusError(f"{root} holds no text")
-    repairs.warn()
-    return texts
+    return list(map(text_of, load_unlabelled(name_or_path, format, language)))
 
 
-def _read_raw(file: InputFile, name: Path) -> RawText:
-    text = tokenise(name.as_posix(), read_text(file.path))
-    file.check_length(1, len(text.words))
-    return text
+def load_unlabelled(
+    name_or_path: str, format: str | None = None, language: str = "en"
+) -> tuple[Document, ...]:
+    """The same as documents, which remember their files. Their clusters are not to be relied on."""
+    options = ReadOptions(format=format, language=language, role="text")
+    documents = read_corpus(name_or_path, options).documents
+    warn_if_not_english(documents, name_or_path)
+    return documents
+
+
+def text_of(document: Document) -> Text:
+    return raw_original(document) or document.text

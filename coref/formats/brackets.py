@@ -1,15 +1,24 @@
 """The bracket notation that CoNLL-2012 and CoNLL-U share: `(1`, `1)` and `(1)`."""
 
+import logging
+import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 from coref.document import Cluster, Document, Span, reading_key
 from coref.errors import CorpusError
 from coref.formats.input_file import InputFile
 
+_UNFIT_FOR_A_COLUMN = re.compile(r"[\t\n\r\0]|^ | \Z")
+
+logger = logging.getLogger(__name__)
+
 
 class Bracket(NamedTuple):
+    """One that neither opens nor closes marks a word inside a mention."""
+
     opens: bool
     entity: str
     closes: bool
@@ -29,6 +38,10 @@ class BracketMatcher:
             spans, stack = self._spans.setdefault(entity, []), self._open[entity]
             if opens:
                 stack.append((start, line))
+            elif not closes and not stack:
+                raise self._file.error(
+                    line, "the last column is not coreference: an id is in no bracket"
+                )
             if closes:
                 if not stack:
                     raise self._file.error(line, "a bracket closes a mention that is not open")
@@ -41,8 +54,13 @@ class BracketMatcher:
         return self._spans
 
 
-def brackets_by_word(document: Document, entities: Iterable[str]) -> list[list[str]]:
-    """Each word's brackets, in an order that reads back the same. `entities` names the clusters."""
+def brackets_by_word(
+    document: Document, entities: Iterable[str], details: Callable[[Span], str] = lambda span: ""
+) -> list[list[str]]:
+    """Each word's brackets, in an order that reads back the same.
+
+    `entities` names the clusters, and a mention's `details` follow the name where it opens.
+    """
     mentions: list[tuple[Span, str]] = []
     for cluster, entity in zip(document.clusters, entities, strict=False):
         _refuse_crossing(document, cluster)
@@ -50,9 +68,9 @@ def brackets_by_word(document: Document, entities: Iterable[str]) -> list[list[s
     opening, whole, closing = (defaultdict[int, list[str]](list) for _ in range(3))
     for (start, end), entity in sorted(mentions, key=lambda mention: reading_key(mention[0])):
         if start == end:
-            whole[start].append(f"({entity})")
+            whole[start].append(f"({entity}{details((start, end))})")
         else:
-            opening[start].append(f"({entity}")
+            opening[start].append(f"({entity}{details((start, end))}")
             closing[end].append(f"{entity})")
     # Brackets nest, as `(1(2)` and `(2)1)`, and mentions close before others open.
     return [
@@ -61,6 +79,34 @@ def brackets_by_word(document: Document, entities: Iterable[str]) -> list[list[s
         else opening[word] + whole[word]
         for word in range(len(document.words))
     ]
+
+
+def fit_for_columns(documents: Iterable[Document]) -> list[Document]:
+    """The documents, with `_` for each blank that would break a row."""
+    changed = 0
+
+    def fit(value: str, empty: str = "") -> str:
+        nonlocal changed
+        fitted = _UNFIT_FOR_A_COLUMN.sub("_", value) or empty
+        changed += fitted != value
+        return fitted
+
+    fitted = [
+        replace(
+            document,
+            id=fit(document.id),
+            sentences=tuple(
+                tuple(fit(word, "_") for word in words) for words in document.sentences
+            ),
+            speakers=tuple(map(fit, document.speakers)),
+        )
+        for document in documents
+    ]
+    if changed:
+        logger.warning(
+            "words and names whose blanks a column cannot hold, written as _: %d", changed
+        )
+    return fitted
 
 
 def _refuse_crossing(document: Document, cluster: Cluster) -> None:

@@ -1,24 +1,49 @@
 """The CoNLL-2012 family: one word a row, with coreference in the last column."""
 
+import logging
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import count, groupby, pairwise
 from typing import NamedTuple
 
 from coref.document import Document
-from coref.formats.brackets import Bracket, BracketMatcher, brackets_by_word
-from coref.formats.input_file import InputFile
+from coref.formats.brackets import Bracket, BracketMatcher, brackets_by_word, fit_for_columns
+from coref.formats.input_file import InputFile, stem
 
 BOUNDARY = re.compile(r"#\s*(begin|end)\s+document(?!\w)(.*)", re.IGNORECASE)
 NOBODY = ("-", "_", "*")
 
-_ENTITY = r"[a-z_]*+[0-9]++\*?+"
+_BEGINNING = re.compile(r"^[ \t]*+#[ \t]*+begin[ \t]++document(?!\w)", re.IGNORECASE | re.MULTILINE)
+_ENTITY = r"(?:[A-Za-z_]++-?+)*+[0-9]++\*?+"
 _BRACKET = re.compile(rf"(\(?)({_ENTITY})(\)?)")
 _COREFERENCE = re.compile(rf"[-_]|(?:(?:\({_ENTITY}\)?+|{_ENTITY}\))\|?+)++")
+_WITH_BARE_IDS = re.compile(rf"(?:\(?+{_ENTITY}\)?+\|?+)++")
+_YEAR = re.compile(r"\([12][0-9]{3}\)")
+_TOUCHING = re.compile(rf"(?<![(\w-])({_ENTITY})\).*\(\1(?![0-9)])")
 _PART = re.compile(r"(.+)_part([1-9][0-9]{0,8})")
 _SPACED_COLUMNS = re.compile(r"  |^[0-9]+ | [0-9]+ ")
 _SPEAKER_COLUMN = 9
 _ONTONOTES_COLUMNS = 12
+_TOUCHING_WARNING = (
+    "words where one mention of a cluster ends and the next begins, "
+    "whose brackets the official scorer pairs otherwise"
+)
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class _Original:
+    """A document's lines, with its header and comments, and the clusters that they hold."""
+
+    document: Document
+    lines: list[str]
+    word_lines: list[int]
+    has_header: bool
+    has_plain_ids: bool
+    """Whether its clusters are named by numbers alone, as the official scorer needs."""
 
 
 class _Row(NamedTuple):
@@ -45,6 +70,13 @@ _INDEX = _Layout(1, (0,))
 _WORD_FIRST = _Layout(0, ())
 
 
+def recognises(file: InputFile) -> bool:
+    if _BEGINNING.search(file.text):
+        return True
+    named = "conll" in "".join(file.path.suffixes).lower()
+    return _are_columns(file.first_rows) or (named and _end_in_coreference(file.first_rows))
+
+
 def coreference_column(line: str) -> str | None:
     """The last field of a line that could be a row."""
     fields = _fields(line)
@@ -53,43 +85,125 @@ def coreference_column(line: str) -> str | None:
     return None
 
 
-def read_conll(text: str, file: InputFile) -> Iterator[Document]:
+def read(file: InputFile) -> Iterator[Document]:
+    lines = file.text.removesuffix("\n").split("\n")
+    has_headers = bool(_BEGINNING.search(file.text))
     header: tuple[int, str] | None = None
     rows: list[_Row] = []
-    after_blank = False
-    for number, line in enumerate([*text.split("\n"), "#end document"], start=1):
+    after_blank, title, first = False, "", 0
+    for number, line in enumerate([*lines, "#end document"], start=1):
         content = line.strip(" \t")
         if not content:
             after_blank = True
         elif content[0] == "#" and (boundary := BOUNDARY.match(content)):
-            if header:
-                yield _document(*header, rows, file)
-            elif rows:
-                yield from _headless_documents(rows, file)
             begins = boundary[1].lower() == "begin"
-            header, rows = (number, _header_id(boundary[2])) if begins else None, []
+            last = number - 1 if begins else _after_blanks(lines, number)
+            if header:
+                yield _document(*header, rows, file, lines[first:last], first, has_header=True)
+            elif rows and has_headers and not _lost_their_header(rows, lines):
+                file.repaired(rows[0].line, "lines between documents skipped", len(rows))
+            elif rows:
+                yield from _headless_documents(rows, file, lines, range(first, last))
+            first = last if header or rows else first
+            title, part = _title_and_part(boundary[2], file) if begins else ("", 0)
+            header, rows = (number, document_id(title, part)) if begins else None, []
         elif content[0] != "#" or _is_word_not_comment(line, rows):
+            if " " in title and content.startswith((f"{title} ", f"{title}\t")):
+                line = line.replace(title, "_", 1)
             rows.append(_Row(number, _fields(line), after_blank))
             after_blank = False
             if header:
                 file.check_length(header[0], len(rows))
 
 
-def write_conll(documents: Sequence[Document]) -> Iterator[str]:
-    """Lines in OntoNotes' twelve columns."""
-    for document in documents:
+def write(documents: Sequence[Document]) -> Iterator[str]:
+    """The lines that a document was read from, or else OntoNotes' twelve columns."""
+    touching = 0
+    for document in fit_for_columns(documents):
+        cells = ["|".join(brackets) for brackets in brackets_by_word(document, map(str, count()))]
+        touching += sum(bool(_TOUCHING.search(cell)) for cell in cells if "|" in cell)
         numbered = _PART.fullmatch(document.id)
         name, part = (numbered[1], int(numbered[2])) if numbered else (document.id, 0)
-        id_column = "_".join(name.split()) or "_"
-        brackets = iter(brackets_by_word(document, map(str, count())))
-        yield f"#begin document ({name}); part {part:03d}"
-        for sentence, speaker in zip(document.sentences, document.speakers, strict=True):
-            annotations = "\t".join([*"-----", speaker or "-", "*"])
-            for index, word in enumerate(sentence):
-                mentions = "|".join(next(brackets)) or "-"
-                yield f"{id_column}\t{part}\t{index}\t{word}\t{annotations}\t{mentions}"
-            yield ""
-        yield "#end document"
+        original = document.original
+        if isinstance(original, _Original) and original.document.sentences == document.sentences:
+            is_same = original.has_plain_ids and original.document.clusters == document.clusters
+            lines = original.lines if is_same else _with_coreference(original, cells)
+            has_header = original.has_header
+        else:
+            lines, has_header = list(_ontonotes_rows(document, name, part, cells)), False
+        if not has_header:
+            yield f"#begin document ({name}); part {part:03d}"
+        yield from lines
+        last = next(line for line in reversed(["#", *lines]) if line.strip())
+        if not BOUNDARY.match(last.strip()):
+            yield "#end document"
+    if touching:
+        logger.warning("%s: %d", _TOUCHING_WARNING, touching)
+
+
+def _ontonotes_rows(document: Document, name: str, part: int, cells: list[str]) -> Iterator[str]:
+    id_column, remaining = "_".join(name.split()) or "_", iter(cells)
+    for sentence, speaker in zip(document.sentences, document.speakers, strict=True):
+        annotations = "\t".join([*"-----", speaker or "-", "*"])
+        for index, word in enumerate(sentence):
+            yield f"{id_column}\t{part}\t{index}\t{word}\t{annotations}\t{next(remaining) or '-'}"
+        yield ""
+
+
+def _with_coreference(original: _Original, cells: list[str]) -> list[str]:
+    """The same lines with another last column, and the file's own sign for "no mention"."""
+    rows = [original.lines[index].rstrip(" ") for index in original.word_lines]
+    if any(row.endswith("\t") and _ends_in_brackets(row) for row in rows):
+        rows = [row.rstrip(" \t") for row in rows]
+    starts = [max(row.rfind("\t"), row.rfind(" ")) + 1 for row in rows]
+    used = Counter(row[start:] for row, start in zip(rows, starts, strict=True))
+    nothing = max(("-", "_", ""), key=used.__getitem__)
+    lines = original.lines.copy()
+    for index, row, start, cell in zip(original.word_lines, rows, starts, cells, strict=True):
+        blank = nothing if nothing or row[start - 1] == "\t" else "-"
+        lines[index] = row[:start] + (cell or blank)
+    return lines
+
+
+def _ends_in_brackets(row: str) -> bool:
+    _, *fields = row.split()
+    return bool(fields) and fields[-1] not in "-_" and bool(_COREFERENCE.fullmatch(fields[-1]))
+
+
+def _end_in_coreference(rows: list[str]) -> bool:
+    found = sum(coreference_column(row) is not None for row in rows)
+    return found > 0 and 2 * found >= len(rows)
+
+
+def _are_columns(rows: list[str]) -> bool:
+    """Whether rows with no header are CoNLL. Notes too have lines that end in a tab or "(1998)"."""
+    if not _end_in_coreference(rows):
+        return False
+    split = [_Row(0, _fields(row), False) for row in rows]
+    cells = [coreference_column(row) for row in rows]
+    brackets = [cell for cell in cells if cell and cell not in "-_" and not _YEAR.fullmatch(cell)]
+    has_blanks = "-" in cells or "_" in cells
+    for layout in (_ID_PART_INDEX, _ID_INDEX, _INDEX):
+        indices = [int(row.fields[layout.numbers[-1]]) for row in split if layout.fits(row)]
+        counted = sum(later == earlier + 1 for earlier, later in pairwise(indices))
+        if counted and 2 * counted >= len(rows) - 1 and (has_blanks or layout == _ID_PART_INDEX):
+            return True
+    [(_, alike)] = Counter(len(row.fields) for row in split).most_common(1)
+    if 4 * alike < 3 * len(rows):
+        return False
+    if all("\t" in row for row in rows):
+        damaged = any(row.fields[-1].startswith("(") for row in split)
+        return bool(brackets) or (has_blanks and (damaged or all(cells)))
+    is_open = any(cell.count("(") != cell.count(")") for cell in brackets)
+    return is_open or (bool(brackets) and (has_blanks or _ID_PART_INDEX.fits(split[0])))
+
+
+def _lost_their_header(rows: list[_Row], lines: list[str]) -> bool:
+    return len(rows) > 3 and _are_columns([lines[row.line - 1] for row in rows[:200]])
+
+
+def _after_blanks(lines: list[str], index: int) -> int:
+    return next((n for n in range(index, len(lines)) if lines[n].strip()), len(lines))
 
 
 def _is_word_not_comment(line: str, rows: list[_Row]) -> bool:
@@ -100,16 +214,18 @@ def _is_word_not_comment(line: str, rows: list[_Row]) -> bool:
     return len(_fields(line)) in (2, len(rows[-1].fields) if rows else 2)
 
 
-def _header_id(header: str) -> str:
+def _title_and_part(header: str, file: InputFile) -> tuple[str, int]:
+    if "_" in header and not header.strip("_(); \t"):
+        return stem(file.path), 0
     name, separator, tail = header.rpartition(";")
     part = re.fullmatch(r"(?:part\s*([0-9]{1,9}))?", tail.strip()) if separator else None
     name = (name if part else header).strip()
     if name.startswith("(") and name.endswith(")"):
         name = name[1:-1]
-    return _document_id(name, int(part[1] or 0) if part else 0)
+    return name, int(part[1] or 0) if part else 0
 
 
-def _document_id(name: str, part: int) -> str:
+def document_id(name: str, part: int) -> str:
     return f"{name}_part{part}" if part else name
 
 
@@ -121,26 +237,39 @@ def _fields(line: str) -> list[str]:
     fields = [field.strip(" ") for field in content.split("\t")]
     # Between tabs, a space belongs to its word, unless spaces are seen to separate columns too.
     _, space, tail = fields[-1].rpartition(" ")
+    has_title = len(fields) > 3 and fields[1].isdecimal()
     if (
         "\t" not in line
-        or _SPACED_COLUMNS.search(fields[0])
+        or (_SPACED_COLUMNS.search(fields[0]) and not has_title)
         or (space and _COREFERENCE.fullmatch(tail))
     ):
         fields = [field for field in content.replace("\t", " ").split(" ") if field]
     return [*fields, ""] if line.rstrip(" ").endswith("\t") else fields
 
 
-def _headless_documents(rows: list[_Row], file: InputFile) -> Iterator[Document]:
+def _headless_documents(
+    rows: list[_Row], file: InputFile, lines: list[str], indices: range
+) -> Iterator[Document]:
     """With no `#begin document`, only the id and part columns can tell documents apart."""
+    groups = [("", rows)]
     if all(map(_ID_PART_INDEX.fits, rows)):
-        for id, group in groupby(rows, lambda row: _document_id(row.fields[0], int(row.fields[1]))):
-            own_rows = list(group)
-            yield _document(own_rows[0].line, id, own_rows, file)
-    else:
-        yield _document(rows[0].line, "", rows, file)
+        by_id = groupby(rows, lambda row: document_id(row.fields[0], int(row.fields[1])))
+        groups = [(id, list(group)) for id, group in by_id]
+    bounds = [indices.start, *(own[0].line - 1 for _, own in groups[1:]), indices.stop]
+    for (id, own), (first, last) in zip(groups, pairwise(bounds), strict=True):
+        yield _document(own[0].line, id, own, file, lines[first:last], first, has_header=False)
 
 
-def _document(line: int, id: str, rows: list[_Row], file: InputFile) -> Document:
+def _document(
+    line: int,
+    id: str,
+    rows: list[_Row],
+    file: InputFile,
+    lines: list[str],
+    first: int,
+    has_header: bool,
+) -> Document:
+    """`lines` are the document's own, and follow the `first` lines of the file."""
     file.check_length(line, len(rows))
     layout = _layout(rows, file)
     sentences: list[list[str]] = []
@@ -156,7 +285,12 @@ def _document(line: int, id: str, rows: list[_Row], file: InputFile) -> Document
         mentions = row.fields[-1] or _before_trailing_tabs(row.fields[layout.word + 1 :])
         if mentions not in ("-", "_"):
             matcher.add(row.line, offset, offset, _brackets(mentions, row.line, file))
-    return file.document(line, id, sentences, speakers, matcher.finish().values())
+            file.repaired(row.line, _TOUCHING_WARNING, bool(_TOUCHING.search(mentions)))
+    spans = matcher.finish()
+    read = file.document(line, id, sentences, speakers, spans.values())
+    word_lines = [row.line - first - 1 for row in rows]
+    original = _Original(read, lines, word_lines, has_header, all(map(str.isdecimal, spans)))
+    return replace(read, original=original)
 
 
 def _layout(rows: list[_Row], file: InputFile) -> _Layout:
@@ -199,7 +333,7 @@ def _before_trailing_tabs(fields: list[str]) -> str:
 
 
 def _brackets(field: str, line: int, file: InputFile) -> list[Bracket]:
-    if not _COREFERENCE.fullmatch(field):
+    if not _WITH_BARE_IDS.fullmatch(field):
         raise file.error(line, "the last column is not coreference, such as -, (1), (1 or 1)")
     found = _BRACKET.findall(field.replace("*", ""))
     return [Bracket(bool(opens), entity, bool(closes)) for opens, entity, closes in found]

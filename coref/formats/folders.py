@@ -12,6 +12,7 @@ from coref.formats.input_file import Repairs
 _CLUTTER = re.compile(r"\..*|.*~|__MACOSX|thumbs\.db|desktop\.ini", re.IGNORECASE)
 # In lower case, `notice.txt` may well be one of the documents.
 _NOTES = re.compile(r"((?i:readme)|LICEN[CS]E|NOTICE|CHANGELOG)(?i:\.md|\.txt|\.rst)?")
+_BRAT_SETTINGS = re.compile(r"(annotation|visual|tools|kb_shortcuts)\.conf")
 _ONTONOTES_FILE = re.compile(r"(.+)\.v\d+_(gold|auto)(_\w+)?_(conll|skel)(\.gz)?")
 _ONTONOTES_LANGUAGES = {"arabic", "chinese"}
 
@@ -25,9 +26,14 @@ def list_files(folder: Path, repairs: Repairs) -> list[Path]:
             continue
         visited.add(real)
         children[:] = sorted(name for name in children if not _CLUTTER.fullmatch(name))
-        wanted = (n for n in names if not (_CLUTTER.fullmatch(n) or _NOTES.fullmatch(n)))
-        files += [Path(parent, name) for name in sorted(wanted)]
+        files += [Path(parent, name) for name in sorted(names) if not is_passed_over(name)]
     return _one_version_of_ontonotes(files, folder, repairs)
+
+
+def is_passed_over(name: str) -> bool:
+    return bool(
+        _CLUTTER.fullmatch(name) or _NOTES.fullmatch(name) or _BRAT_SETTINGS.fullmatch(name)
+    )
 
 
 def _refuse(error: OSError) -> NoReturn:

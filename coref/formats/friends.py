@@ -40,7 +40,11 @@ class _Season(Record):
     episodes: list[_Episode]
 
 
-def read_friends(value: dict[str, Any], line: int, file: InputFile) -> Iterator[Document]:
+def recognises(value: dict[str, Any]) -> bool:
+    return "episodes" in value
+
+
+def read(value: dict[str, Any], line: int, file: InputFile) -> Iterator[Document]:
     for i, episode in enumerate(_Season.check(value, line, file).episodes):
         for j, scene in enumerate(episode.scenes):
             yield _document(scene, f"episodes[{i}].scenes[{j}]", line, file)

@@ -6,23 +6,41 @@ Messages reach logs, so they give files, lines, offsets and counts, and never qu
 import logging
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from itertools import chain
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain, islice
 from pathlib import Path
+from typing import Literal
 
 from coref.document import Document, Span
 from coref.errors import CorpusError
+from coref.formats.raw import language_code
+from coref.formats.text import read_text
 
 MAX_DOCUMENT_WORDS = 1_000_000
 
 _SURROGATE = re.compile("[\\ud800-\\udfff]")
+_LINE = re.compile(r"[^\n]+")
 
 logger = logging.getLogger(__name__)
 
 
 class UnknownFormatError(CorpusError):
     """A file is in none of the corpus formats, as opposed to being a damaged corpus."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    format: str | None = None
+    """A name in `coref.formats.table.FORMATS`. Left out, each file is known by what it holds."""
+    language: str = "en"
+    """Whose rules divide raw text into sentences and words."""
+    role: Literal["key", "response", "text"] = "key"
+    """What is wanted: gold clusters, a system's clusters, or the words alone."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "language", language_code(self.language))
 
 
 class Repairs:
@@ -45,11 +63,34 @@ class Repairs:
 class InputFile:
     path: Path
     repairs: Repairs
-    predicted: bool = False
-    """Take a system's clusters from a file that holds them beside the gold ones."""
+    options: ReadOptions = field(default_factory=ReadOptions)
+    name: str = ""
+    """Its path below the folder being read, or else its own name."""
+
+    @cached_property
+    def text(self) -> str:
+        return read_text(self.path, warn=lambda kind: self.repairs.add(kind, str(self.path)))
+
+    @cached_property
+    def first_rows(self) -> list[str]:
+        """Enough rows to tell formats apart."""
+        return list(islice(self.rows(), 200))
+
+    def rows(self) -> Iterator[str]:
+        """The lines that are neither blank nor comments."""
+        lines = (line[0] for line in _LINE.finditer(self.text))
+        return (line for line in lines if line.strip() and not line.lstrip().startswith("#"))
 
     def error(self, line: int, cause: str) -> CorpusError:
         return CorpusError(f"{self.path}, line {line}: {cause}")
+
+    def unread_annotation(self, line: int, cause: str) -> None:
+        """Coreference that no reader understands must not pass for a document with no mentions."""
+        if self.options.role == "text":
+            return
+        if not self.options.format:
+            raise self.error(line, cause)
+        self.repaired(line, f"annotation left unread ({cause})")
 
     def repaired(self, line: int, kind: str, count: int = 1) -> None:
         if count:
@@ -68,6 +109,7 @@ class InputFile:
         sentences: Sequence[Sequence[str]],
         speakers: Sequence[str],
         clusters: Iterable[Iterable[Span]],
+        original: object = None,
     ) -> Document:
         """The document that starts at `line`, less its empty sentences and repeated spans."""
         length = sum(map(len, sentences))
@@ -97,4 +139,11 @@ class InputFile:
             tuple(tuple(sentences[index]) for index in filled),
             tuple(speakers[index] for index in filled),
             tuple(distinct),
+            original=original,
         )
+
+
+def stem(path: Path) -> str:
+    """A file's name without its extension, or its two if it is gzipped."""
+    name = (Path(path.stem) if path.suffix.lower() == ".gz" else path).stem
+    return name.encode(errors="replace").decode()

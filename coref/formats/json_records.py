@@ -5,12 +5,22 @@ import re
 from collections.abc import Iterator
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import AliasChoices, BaseModel, ConfigDict, ValidationError
 
 from coref.formats.input_file import InputFile
 
 _GAP = re.compile(r"(?:[\s,]++|(?:#|//|```).*+)*+")
 """What may stand between values: blanks, commas, comments and Markdown fences."""
+_JSON = re.compile(
+    r"""
+    (?: \s*+ (?: \# | // | ``` ) .*+ )*+ \s*+          # comments, or a Markdown fence
+    (?: \[ \s*+ )? (?: \{ \s*+ ["'}] | \[ \s*+ [\["] ) | \s*+ \[ \s*+ \] \s*+ $
+    """,
+    re.VERBOSE,
+)
+_ANNOTATION_KEY = re.compile(r"cluster|coref|chain|(?<![a-z])mention")
+
+ID_KEYS = AliasChoices("doc_key", "doc_id", "id", "document_id")
 
 
 class Record(BaseModel):
@@ -30,9 +40,24 @@ class Record(BaseModel):
             raise file.error(line, f"{place[1:]}: {cause[0].lower()}{cause[1:]}") from None
 
 
-def read_records(text: str, file: InputFile) -> Iterator[tuple[int, Any]]:
-    """Each value and its line. An array at the top stands for its items."""
-    decoder = json.JSONDecoder()
+def holds_json(file: InputFile) -> bool:
+    return bool(_JSON.match(file.text))
+
+
+def check_no_annotation(value: dict[str, Any], line: int, file: InputFile) -> None:
+    """For a record without "clusters", which may hold them under a key that no reader knows."""
+    for key, held in value.items():
+        if _ANNOTATION_KEY.search(key) and held and isinstance(held, list | dict):
+            cause = f'"{key[:40]}" is not understood; give the word offsets as "clusters"'
+            return file.unread_annotation(line, cause)
+
+
+def read_records(file: InputFile) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each object, with keys in lower case, and its line. An array at the top stands for its items.
+
+    Any other value gives an empty object.
+    """
+    text, decoder = file.text, json.JSONDecoder()
     position, counted, line, in_array = 0, 0, 1, False
     while (position := _skip_gap(text, position)) < len(text):
         line += text.count("\n", counted, position)
@@ -50,7 +75,7 @@ def read_records(text: str, file: InputFile) -> Iterator[tuple[int, Any]]:
             raise file.error(line, "the JSON is nested too deeply") from None
         except ValueError:
             raise file.error(line, "a number has too many digits") from None
-        yield line, value
+        yield line, {key.lower(): value[key] for key in value} if isinstance(value, dict) else {}
     if in_array:
         raise file.error(line, "the JSON array never closes; is the file cut short?")
 

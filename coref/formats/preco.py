@@ -15,7 +15,11 @@ class _Document(Record):
     mention_clusters: list[list[tuple[int, int, int]]]
 
 
-def read_preco(value: dict[str, Any], line: int, file: InputFile) -> Iterator[Document]:
+def recognises(value: dict[str, Any]) -> bool:
+    return "mention_clusters" in value
+
+
+def read(value: dict[str, Any], line: int, file: InputFile) -> Iterator[Document]:
     record = _Document.check(value, line, file)
     # A sentence of one space separates paragraphs.
     sentences = [words if "".join(words).strip() else [] for words in record.sentences]

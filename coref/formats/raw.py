@@ -1,49 +1,89 @@
-"""Raw text: a small rule-based tokeniser in the style of the Penn Treebank, for English.
+"""Raw text, divided into sentences by sentencex and into words by spaCy's rules.
 
 Every word is a stretch of the original text, so spans map back to characters.
 """
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
+from itertools import pairwise
+from threading import Lock
+from typing import Any
 
-from coref.document import Document, Text
-from coref.formats.jsonlines import json_line, jsonlines_record
+from coref.document import Document, Span, Text
+from coref.errors import SettingsError
+from coref.formats.layout import Block, blocks
 
-_TITLES = "Mr|Mrs|Ms|Mx|Dr|Prof|St|Mt|Gen|Col|Capt|Lt|Sgt|Sen|Rep|Gov|Rev|Hon|vs|cf|Fig|approx"
-_CLITIC = r"(?i:n['\u2019]t|['\u2019](?:s|m|d|re|ve|ll))\b"
-_WORD = re.compile(
-    rf"""
-    https?://\S*[\w/] | \w[\w.+-]{{0,63}}@\w[\w-]*(?:\.\w+)+   # addresses
-    | (?:{_TITLES}|Jr|Sr|Inc|Ltd|Co|etc)\. | (?:[^\W\d_]\.){{2,}} | [A-HJ-Z]\.(?=\ [A-Z])
-    | \d+(?:[.,:/]\d+)+
-    | {_CLITIC}
-    | (?:(?!{_CLITIC})(?:[\w\u0300-\u036f]|(?<=\w)[-'\u2019&](?=\w)))+
-    | \.{{2,}} | -{{2,}} | `` | '' | \S
-    """,
-    re.VERBOSE,
-)
-_ENDS_SENTENCE = re.compile(r"[.!?\u2026\u3002]|\.{2,}")
-_CLOSERS = frozenset([*"\"')]!?\u2019\u201d", "''"])
+Stretch = tuple[int, int]
+"""A start in characters, and an exclusive end."""
+
+_SPACE = re.compile(r"\s")
+_SURROGATE = re.compile("[\\ud800-\\udfff]")
+_LONG_RUN = re.compile(r"\S{500}|[^\w\s]{20}")
+"""spaCy's time is quadratic in the length of these, so a word always ends after one."""
+_QUOTES = re.compile(r'["\u201c\u201d\u201e\u00ab\u00bb]')
+_ADDRESS = re.compile(r"(?<!\S)\S{1,64}?(?:://|@)\S*[\w/]")
+_CLOSERS = frozenset("\"')]\u2019\u201d\u00bb")
+
+_spacy_lock = Lock()
 
 
 @dataclass(frozen=True)
 class RawText(Text):
     source: str = ""
-    characters: tuple[tuple[int, int], ...] = ()
+    characters: tuple[Stretch, ...] = ()
     """For each word, its start in `source` and its exclusive end."""
 
+    def stretch(self, span: Span) -> Stretch:
+        return self.characters[span[0]][0], self.characters[span[1]][1]
 
-def tokenise(id: str, source: str) -> RawText:
-    """
+    @classmethod
+    def of_stretches(
+        cls, id: str, source: str, sentences: list[list[Stretch]], speakers: list[str]
+    ) -> "RawText":
+        words = tuple(tuple(source[start:end] for start, end in one) for one in sentences)
+        characters = tuple(word for sentence in sentences for word in sentence)
+        return cls(id, words, tuple(speakers), source, characters)
+
+
+def tokenise(id: str, source: str, language: str = "en", *, keep_names: bool = False) -> RawText:
+    """In a chat, the name before each turn is its speaker, and a word only with `keep_names`.
+
     >>> tokenise("d", "Dr. Lee can't come. She's ill.").sentences
     (('Dr.', 'Lee', 'ca', "n't", 'come', '.'), ('She', "'s", 'ill', '.'))
     """
-    sentences = list(_sentences(source))
-    words = tuple(tuple(word[0] for word in sentence) for sentence in sentences)
-    characters = tuple(word.span() for sentence in sentences for word in sentence)
-    return RawText(id, words, (), source, characters)
+    code = language_code(language)
+    plain = _SURROGATE.sub("\ufffd", _SPACE.sub(" ", source))
+    sentences, speakers = [], []
+    # The zone makes spaCy forget the words that it has seen.
+    with _spacy_lock, _rules(code).memory_zone():
+        for block in blocks(source):
+            found = list(_sentences(plain, block, code))
+            if block.marker and (keep_names or not block.is_turn):
+                marker = _words(plain, *block.marker, code) if block.is_turn else [block.marker]
+                found[:1] = [marker + (found[0] if found else [])]
+            sentences += found
+            speakers += [block.speaker] * len(found)
+    return RawText.of_stretches(id, source, sentences, speakers)
+
+
+def language_code(language: str) -> str:
+    """
+    >>> language_code("pt-BR")
+    'pt'
+    """
+    if not (code := re.fullmatch(r"([a-z]{2,3})(?:[-_]\w+)?", language.strip().lower())):
+        raise SettingsError(f"the language is a code such as en, de or fr, not {language!r}")
+    return code[1]
+
+
+def raw_original(document: Document) -> RawText | None:
+    """The raw text that a document's words were taken from, if there is one."""
+    raw = document.original
+    if isinstance(raw, RawText) and raw.sentences == document.sentences:
+        return replace(raw, id=document.id, speakers=document.speakers)
+    return None
 
 
 def as_raw(text: Text) -> RawText:
@@ -53,6 +93,11 @@ def as_raw(text: Text) -> RawText:
     'Jo: Hi !\\nBye'
     """
     return text if isinstance(text, RawText) else _laid_out(text)
+
+
+def written_text(document: Document) -> RawText:
+    """What an annotation tool is to show: the raw text, or else the words, a sentence a line."""
+    return raw_original(document) or as_raw(Text(document.id, document.sentences))
 
 
 @lru_cache(maxsize=16)
@@ -69,35 +114,66 @@ def _laid_out(text: Text) -> RawText:
     return RawText(text.id, text.sentences, text.speakers, "\n".join(lines), tuple(characters))
 
 
-def write_raw_jsonlines(documents: Sequence[Document], texts: Sequence[Text]) -> str:
-    """As `write_documents`. Raw text adds itself, and the offsets of words and mentions in it."""
-    lines = []
-    for document, text in zip(documents, texts, strict=True):
-        record = jsonlines_record(document)
-        if isinstance(text, RawText):
-            characters = text.characters
-            record["text"] = text.source
-            record["word_characters"] = characters
-            record["cluster_characters"] = [
-                [(characters[start][0], characters[end][1]) for start, end in cluster]
-                for cluster in document.clusters
-            ]
-        lines.append(json_line(record) + "\n")
-    return "".join(lines)
+@cache
+def _rules(code: str) -> Any:
+    import spacy  # It takes seconds, which a file that is already in words should not wait for.
+
+    try:
+        return spacy.blank(code)
+    except ImportError as error:
+        cause = "has no rules for it" if "E048" in str(error) else f"needs more: {error}"
+        raise SettingsError(
+            f"the language {code!r} cannot be tokenised, as spaCy {cause}; xx gives general rules"
+        ) from None
 
 
-def _sentences(source: str) -> Iterator[list[re.Match[str]]]:
-    """A sentence ends at a blank line, or after final punctuation unless lower case follows."""
-    sentence: list[re.Match[str]] = []
-    ended = False
-    for word in _WORD.finditer(source):
-        gap = source[sentence[-1].end() : word.start()] if sentence else ""
-        closes = not gap and word[0] in _CLOSERS
-        continues = closes or word[0][0].islower() or word[0] in ",;"
-        if gap.count("\n") > 1 or (ended and not continues):
-            yield sentence
-            sentence = []
-        sentence.append(word)
-        ended = bool(_ENDS_SENTENCE.fullmatch(word[0])) or (ended and closes)
+def _words(plain: str, start: int, end: int, code: str) -> list[Stretch]:
+    cuts = [start, *(run.end() for run in _LONG_RUN.finditer(plain, start, end)), end]
+    return [
+        (first + token.idx, first + token.idx + len(token))
+        for first, last in pairwise(cuts)
+        for token in _rules(code).tokenizer(plain[first:last])
+        if not token.is_space
+    ]
+
+
+def _sentences(plain: str, block: Block, code: str) -> Iterator[list[Stretch]]:
+    import sentencex
+
+    # Shown the quotation marks, sentencex would keep a whole speech as one sentence.
+    unquoted = _QUOTES.sub(" ", plain[block.start : block.end])
+    unquoted = _ADDRESS.sub(lambda address: address[0][0] + "x" * (len(address[0]) - 1), unquoted)
+    found = sentencex.get_sentence_boundaries(code, unquoted)
+    ends = [block.start + one["start_index"] + len(one["text"].rstrip()) for one in found][::-1]
+    sentence: list[Stretch] = []
+    for start, end in _words(plain, block.start, block.end, code):
+        if sentence and ends and ends[-1] <= start and not _closes(plain, sentence[-1], start, end):
+            while ends and ends[-1] <= start:
+                ends.pop()
+            if not _goes_on(plain, sentence[-1], start):
+                yield _with_full_stop_apart(plain, sentence)
+                sentence = []
+        sentence.append((start, end))
     if sentence:
-        yield sentence
+        yield _with_full_stop_apart(plain, sentence)
+
+
+def _closes(plain: str, previous: Stretch, start: int, end: int) -> bool:
+    """Whether a word is a quotation mark or a bracket that belongs to the sentence before it."""
+    is_spaced_guillemet = plain[start] == "\u00bb" and not plain[end : end + 1].strip()
+    is_attached = previous[1] == start and plain[start] in _CLOSERS | {"\u201c", "\u00ab"}
+    return is_attached or is_spaced_guillemet
+
+
+def _goes_on(plain: str, previous: Stretch, start: int) -> bool:
+    """As after the quotation in `"Go!" she said`, or an ellipsis."""
+    word = plain[slice(*previous)]
+    return plain[start] in ",;" or (plain[start].islower() and word not in (".", "?", "!"))
+
+
+def _with_full_stop_apart(plain: str, sentence: list[Stretch]) -> list[Stretch]:
+    """spaCy takes the end of "So am I." for an initial."""
+    start, end = sentence[-1]
+    if plain[start:end] == "I.":
+        return [*sentence[:-1], (start, start + 1), (start + 1, end)]
+    return sentence

@@ -1,25 +1,30 @@
 """A file's text, however it was saved."""
 
-import codecs
 import gzip
+import logging
 import os
 import re
 import zlib
+from collections.abc import Callable
 from pathlib import Path
+
+import chardet
 
 from coref.errors import CorefsweepError, CorpusError
 
 MAX_FILE_BYTES = 2**30
 
-# UTF-32 comes first because its little-endian mark starts with that of UTF-16.
-_BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8-sig",
-}
-_ARCHIVE = re.compile(rb"PK\x03\x04|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|.{257}ustar[ \0]", re.DOTALL)
+_UNICODE = ["ascii", "utf-8", "utf-8-sig"] + [
+    f"utf-{bits}{order}" for bits in (16, 32) for order in ("", "-le", "-be")
+]
+_LEGACY = [
+    *("cp1252", "cp1250", "iso8859-2", "cp1251", "koi8-r", "cp1253", "cp1255"),
+    *("gb18030", "big5", "cp932", "cp949"),
+]
+_PRIOR: dict[str | None, float] = {"cp1252": 0.05}
+"""A few accents fit many code pages about equally well, and this one is by far the commonest."""
+
+logger = logging.getLogger(__name__)
 
 
 def read_text(
@@ -27,13 +32,15 @@ def read_text(
     *,
     error: type[CorefsweepError] = CorpusError,
     max_bytes: int = MAX_FILE_BYTES,
+    warn: Callable[[str], None] | None = None,
 ) -> str:
-    """Decode UTF-8, UTF-16, UTF-32 or Windows-1252, gzipped or not. Lines end in a line feed.
+    """Decode Unicode or a common code page, gzipped or not. Lines end in a line feed.
 
     Raises `error`, naming the file, for anything else and for more than `max_bytes` unpacked.
+    A code page can only be guessed, so it gets a warning, through `warn` if that is given.
     """
     try:
-        text = _decode(_read_bytes(Path(path), max_bytes))
+        text, encoding = _decode(_read_bytes(Path(path), max_bytes))
     except FileNotFoundError:
         raise error(f"{path} does not exist") from None
     except (gzip.BadGzipFile, EOFError, zlib.error):
@@ -42,6 +49,12 @@ def read_text(
         raise error(f"{path} cannot be read: {cause.strerror}") from None
     except ValueError as cause:
         raise error(f"{path}: {cause}") from None
+    if encoding not in _UNICODE:
+        guess = f"not Unicode, so read as {encoding}; if letters look wrong, save as UTF-8"
+        if warn:
+            warn(f"files that are {guess}")
+        else:
+            logger.warning("%s is %s", path, guess)
     # Joining files leaves each one's byte-order mark at the start of a line.
     return re.sub(r"\r\r\n|\r\n?", "\n", text).replace("\n\ufeff", "\n")
 
@@ -60,43 +73,23 @@ def _read_bytes(path: Path, max_bytes: int) -> bytes:
     return bytes(content)
 
 
-def _decode(content: bytes) -> str:
-    if _ARCHIVE.match(content):
-        raise ValueError("this is an archive or an office file; unpack it, or save it as text")
-    encoding = _encoding(content)
+def _decode(content: bytes) -> tuple[str, str]:
+    """The text, and its encoding."""
+    guesses = chardet.detect_all(
+        content,
+        ignore_threshold=True,
+        max_bytes=len(content) + 1,
+        include_encodings=_UNICODE + _LEGACY,
+        compat_names=False,
+    )
+    best = max(guesses, key=lambda one: one["confidence"] + _PRIOR.get(one["encoding"], 0))
+    encoding = best["encoding"]
     try:
-        text = content.decode(encoding)
+        if encoding and "\0" not in (text := content.decode(encoding)):
+            return text, encoding
     except UnicodeDecodeError as cause:
-        if encoding != "utf-8" or _is_mostly_utf8(content):
-            raise _undecodable(cause) from None
-        try:
-            text = content.decode("cp1252")
-        except UnicodeDecodeError:
-            raise _undecodable(cause) from None
-    if "\0" in text:
-        raise ValueError("this is a binary file, not text")
-    return text
-
-
-def _encoding(content: bytes) -> str:
-    for mark, encoding in _BYTE_ORDER_MARKS.items():
-        if content.startswith(mark):
-            return encoding
-    # With no mark, UTF-16 shows in the zero byte that accompanies each ASCII character.
-    head = content[:4096]
-    even, odd = head[0::2].count(0), head[1::2].count(0)
-    if abs(even - odd) > len(head) / 8:
-        return "utf-16-be" if even > odd else "utf-16-le"
-    return "utf-8"
-
-
-def _is_mostly_utf8(content: bytes) -> bool:
-    """Whether this is damaged UTF-8, whose every accent Windows-1252 would silently garble."""
-    valid = content.decode("utf-8", "ignore")
-    invalid_bytes = len(content) - len(valid.encode())
-    return len(valid) - len(valid.encode("ascii", "ignore")) >= invalid_bytes
-
-
-def _undecodable(cause: UnicodeDecodeError) -> ValueError:
-    line = cause.object.count(b"\n", 0, cause.start) + 1
-    return ValueError(f"line {line} is not valid {cause.encoding.upper()}; save the file as UTF-8")
+        line = cause.object.count(b"\n", 0, cause.start) + 1
+        raise ValueError(
+            f"line {line} is not valid {cause.encoding.upper()}; save the file as UTF-8"
+        ) from None
+    raise ValueError("this is a binary file, not text; unpack an archive, or save it as text")

@@ -1,59 +1,49 @@
-"""Documents as text, in the formats that can be written."""
+"""Documents as the text of a file, or of a folder's files."""
 
 import logging
 import re
 from collections.abc import Iterable
-from dataclasses import replace
-from typing import Literal, get_args
+from itertools import chain, count
 
 from coref.document import Document
 from coref.errors import SettingsError
-from coref.formats.conll import write_conll
-from coref.formats.conllu import write_conllu
+from coref.formats.folders import is_passed_over
+from coref.formats.table import find_format
 
-Format = Literal["jsonlines", "conll", "conllu"]
-
-_UNFIT_FOR_A_COLUMN = re.compile(r"[\t\n\r\0]|^ | \Z")
+_UNSAFE = re.compile(r"[^\w .,()+=@#-]|^[. ]|[. ]$")
 
 logger = logging.getLogger(__name__)
 
 
-def write_documents(documents: Iterable[Document], format: Format) -> str:
+def write_documents(documents: Iterable[Document], format: str) -> str:
     """The whole file, which reads back as the same documents."""
-    if format not in get_args(Format):
-        raise SettingsError(f"the format is one of {', '.join(get_args(Format))}, not {format!r}")
-    if format == "jsonlines":
-        from coref.formats.jsonlines import write_jsonlines
-
-        lines = write_jsonlines(list(documents))
-    else:
-        write = write_conll if format == "conll" else write_conllu
-        lines = write(_fit_for_columns(documents))
-    return "".join(f"{line}\n" for line in lines)
+    found, documents = find_format(format, to_write=True), list(documents)
+    if not found.write or (found.write_folder and len(documents) > 1):
+        raise SettingsError(f"{format} has files for each document; give a folder as --output")
+    return "".join(f"{line}\n" for line in found.write(documents))
 
 
-def _fit_for_columns(documents: Iterable[Document]) -> list[Document]:
-    changed = 0
+def write_files(documents: Iterable[Document], format: str) -> dict[str, str]:
+    """The text of each file, by its path below a folder, for a format with files for a document."""
+    write_folder = find_format(format, to_write=True).write_folder
+    if not write_folder:
+        raise SettingsError(f"{format} is written as one file")
+    named: dict[str, Document] = {}
+    taken: set[str] = set()
+    for document in documents:
+        wanted = _safe_name(document.id)
+        names = chain([wanted], (f"{wanted}-{number}" for number in count(2)))
+        name = next(name for name in names if name.casefold() not in taken)
+        taken.add(name.casefold())
+        named[name] = document
+    if lost := sum(any(document.speakers) for document in named.values()):
+        logger.warning("documents with speakers, for which %s has no field: %d", format, lost)
+    return dict(write_folder(named))
 
-    def fit(value: str, empty: str = "") -> str:
-        nonlocal changed
-        fitted = _UNFIT_FOR_A_COLUMN.sub("_", value) or empty
-        changed += fitted != value
-        return fitted
 
-    fitted = [
-        replace(
-            document,
-            id=fit(document.id),
-            sentences=tuple(
-                tuple(fit(word, "_") for word in words) for words in document.sentences
-            ),
-            speakers=tuple(map(fit, document.speakers)),
-        )
-        for document in documents
+def _safe_name(id: str) -> str:
+    """An id's slashes make sub-folders, and nothing leads out of the folder."""
+    parts = [
+        _UNSAFE.sub("_", part[:60]) for part in id.removesuffix(".txt").split("/")[-8:] if part
     ]
-    if changed:
-        logger.warning(
-            "words and names whose blanks a column cannot hold, written as _: %d", changed
-        )
-    return fitted
+    return "/".join(f"_{part}_" if is_passed_over(part) else part for part in parts) or "_"

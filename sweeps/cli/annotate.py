@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts import Parameter
 
 from coref.errors import SettingsError
+from sweeps.cli.inputs import Format, Language
 
 if TYPE_CHECKING:
     from coref.annotation.folder import Card
@@ -31,6 +32,8 @@ def annotate(
     spans: str | None = None,
     seed: int | None = None,
     model: str | None = None,
+    format: Format = None,
+    language: Language = "en",
     port: int = 8100,
     no_page: bool = False,
     ignore_changes: bool = False,
@@ -76,7 +79,7 @@ def annotate(
     folder = path if source is None else project or Path(f"{Path(source).stem}-labels")
     listener = None if no_page else listen("127.0.0.1", port)
     if source and not files.is_project(folder):
-        _start(folder, source, model or "default", given)
+        _start(folder, source, model or "default", given, format, language)
         labelling = opened(folder, device)
     else:
         card = _resumed(folder, source, model, given)
@@ -117,15 +120,17 @@ def _given(
     return {name: value for name, (flag, value) in values.items() if flag is not None}
 
 
-def _start(folder: Path, source: str, model: str, given: dict[str, Any]) -> None:
+def _start(
+    folder: Path, source: str, model: str, given: dict[str, Any], format: str | None, language: str
+) -> None:
     from coref.annotation import folder as files
     from coref.corpora.unlabelled import load_texts
     from coref.models.store import read_model
 
     files.check_new(folder, source)
-    saved, texts = read_model(model), [text for text in load_texts(source) if text.words]
+    saved, texts = read_model(model), load_texts(source, format, language)
     settings = _advised(texts, model, given)
-    files.create(folder, source, texts, saved, settings)
+    files.create(folder, source, texts, saved, settings, format)
     logger.info(
         "started %s on %d documents: %s, k = %d, m = %s, %d spans",
         *(folder, len(texts), settings.strategy, settings.k, settings.m or "all", settings.spans),

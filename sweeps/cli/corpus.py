@@ -9,9 +9,9 @@ from cyclopts import App, Parameter
 from coref.corpora import CATALOGUE, Corpus
 from coref.corpora.loading import find_entry, read_corpus
 from coref.corpora.statistics import corpus_statistics
-from coref.formats import write_documents
-from coref.formats.writing import Format
-from sweeps.outputs import check_output, write_output
+from coref.formats.input_file import ReadOptions
+from sweeps.cli.inputs import Format, Language
+from sweeps.cli.written import check_destination, write_to
 from sweeps.terminal import columns
 
 app = App(name="corpus")
@@ -49,7 +49,14 @@ def fetch(name: str, /, *more: str) -> None:
 
 
 @app.command
-def stats(corpus: str, /, *, as_json: Annotated[bool, Parameter(name="--json")] = False) -> None:
+def stats(
+    corpus: str,
+    /,
+    *,
+    format: Format = None,
+    language: Language = "en",
+    as_json: Annotated[bool, Parameter(name="--json")] = False,
+) -> None:
     """Count a corpus, and show how it will be split and scored.
 
     Example: `corefsweep corpus stats litbank --json`
@@ -63,7 +70,8 @@ def stats(corpus: str, /, *, as_json: Annotated[bool, Parameter(name="--json")] 
     """
     from coref.settings import ModelSettings
 
-    loaded, width = read_corpus(corpus), ModelSettings().max_span_width
+    loaded = read_corpus(corpus, ReadOptions(format=format, language=language))
+    width = ModelSettings().max_span_width
     counts = corpus_statistics(loaded.documents, width)
     sizes = dict(zip(("pool", "dev", "test"), map(len, loaded.divide(seed=0)), strict=True))
     if as_json:
@@ -87,7 +95,15 @@ def stats(corpus: str, /, *, as_json: Annotated[bool, Parameter(name="--json")] 
 
 
 @app.command
-def convert(corpus: str, /, *, to: Format, output: Path | None = None) -> None:
+def convert(
+    corpus: str,
+    /,
+    *,
+    to: str,
+    output: Path | None = None,
+    format: Format = None,
+    language: Language = "en",
+) -> None:
     """Write a corpus in another format.
 
     Example: `corefsweep corpus convert sample-quiz --to conll --output quiz.conll`
@@ -97,12 +113,13 @@ def convert(corpus: str, /, *, to: Format, output: Path | None = None) -> None:
     corpus
         A catalogue name, a file or a folder.
     to
-        The format to write.
+        `jsonlines`, `conll`, `conllu`, `brat` or `webanno`.
     output
-        The file to write, in place of standard output.
+        The file to write, in place of standard output. For brat and WebAnno, a new folder.
     """
-    check_output(output, corpus)
-    write_output(output, write_documents(read_corpus(corpus).documents, to))
+    check_destination(to, output, corpus)
+    options = ReadOptions(format=format, language=language)
+    write_to(read_corpus(corpus, options).documents, to, output)
 
 
 def _split_kind(corpus: Corpus) -> str:

@@ -1,12 +1,11 @@
 """`corefsweep predict`."""
 
+from dataclasses import replace
 from pathlib import Path
 
-from coref.document import Document
-from coref.formats import write_documents
-from coref.formats.writing import Format
 from coref.threads import use_one_thread
-from sweeps.outputs import check_output, write_output
+from sweeps.cli.inputs import Format, Language
+from sweeps.cli.written import check_destination, write_to
 
 
 def predict(
@@ -14,8 +13,10 @@ def predict(
     /,
     *,
     model: str = "default",
-    to: Format = "jsonlines",
+    to: str = "jsonlines",
     output: Path | None = None,
+    format: Format = None,
+    language: Language = "en",
     no_singletons: bool = False,
     device: str = "auto",
 ) -> None:
@@ -28,29 +29,26 @@ def predict(
     model
         `default`, `default-c2f`, or a file that `corefsweep train` wrote.
     to
-        The output's format. For raw text, jsonlines also has character offsets.
+        `jsonlines`, `conll`, `conllu`, `brat` or `webanno`. For raw text, jsonlines also has
+        character offsets.
     output
-        The file to write, in place of standard output.
+        The file to write, in place of standard output. For brat and WebAnno, a new folder.
     no_singletons
         Leave out clusters of one mention.
     device
         `cpu`, `cuda` or `auto`.
     """
-    from coref.corpora.unlabelled import load_texts
-    from coref.formats.raw import write_raw_jsonlines
+    from coref.corpora.unlabelled import load_unlabelled
     from coref.models.store import read_model
 
-    check_output(output, source, model)
-    saved, texts = read_model(model), load_texts(source)
+    check_destination(to, output, source, model)
+    saved, given = read_model(model), load_unlabelled(source, format, language)
     use_one_thread()
+    predicted = saved.load(device).predict([document.text for document in given])
     documents = [
-        Document(text.id, text.sentences, text.speakers, clusters)
-        for text, clusters in zip(texts, saved.load(device).predict(texts), strict=True)
+        replace(document, clusters=clusters)
+        for document, clusters in zip(given, predicted, strict=True)
     ]
     if no_singletons:
         documents = [document.without_singletons() for document in documents]
-    if to == "jsonlines":
-        written = write_raw_jsonlines(documents, texts)
-    else:
-        written = write_documents(documents, to)
-    write_output(output, written)
+    write_to(documents, to, output)

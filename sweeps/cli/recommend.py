@@ -11,6 +11,7 @@ from cyclopts import Parameter
 
 from coref.threads import use_one_thread
 from sweeps.cli.costs import Costs
+from sweeps.cli.inputs import Format, Language
 
 if TYPE_CHECKING:
     from analysis import Advice
@@ -28,6 +29,8 @@ def recommend(
     entities: Literal["all", "some"] | None = None,
     latency_budget: float | None = None,
     model: str = "default",
+    format: Format = None,
+    language: Language = "en",
     as_json: Annotated[bool, Parameter(name="--json")] = False,
     costs: Costs = Costs(),
 ) -> None:
@@ -68,7 +71,9 @@ def recommend(
         advice = adviser.about_domain(name, question)
     else:
         use_one_thread()
-        advice = adviser.about_texts([t for s in sources for t in load_texts(s)], question)
+        advice = adviser.about_texts(
+            [t for s in sources for t in load_texts(s, format, language)], question
+        )
     print(advice.model_dump_json(indent=2) if as_json else describe(advice))
 
 

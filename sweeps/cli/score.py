@@ -6,10 +6,8 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from coref.corpora import CATALOGUE, load_corpus
-from coref.corpora.pairing import pair_documents
-from coref.errors import CorpusError
-from coref.formats import read_documents
+from coref.corpora.pairing import read_pairs
+from sweeps.cli.inputs import Language
 
 _TITLES = {"muc": "MUC", "bcubed": "B-cubed", "ceafe": "CEAF-e", "mention": "Mentions"}
 
@@ -20,6 +18,9 @@ def score(
     /,
     *,
     no_singletons: bool = False,
+    format: str | None = None,
+    key_format: str | None = None,
+    language: Language = "en",
     as_json: Annotated[bool, Parameter(name="--json")] = False,
 ) -> None:
     """Score a system's clusters against gold ones, as the official CoNLL scorer does.
@@ -32,17 +33,20 @@ def score(
         The system's file or folder, in any corpus format.
     no_singletons
         Drop clusters of one mention from both sides, as OntoNotes results do.
+    format
+        The response's format, and the key's if that is not recognised. By default each file is
+        known by what it holds.
+    key_format
+        The key's format.
     as_json
         Print one JSON object, with scores from 0 to 1.
     """
     from coref.metrics import METRICS, count, f1_scores, precision_recall_f1
 
-    gold = load_corpus(key).documents if key in CATALOGUE else read_documents(Path(key))
-    if not any(document.clusters for document in gold):
-        raise CorpusError(f"the key {key} has no coreference annotation; give the gold file first")
+    pairs = read_pairs(key, response, format, key_format, language)
     counts = sum(
         count(truth.clusters, guess.clusters if guess else (), singletons=not no_singletons)
-        for truth, guess in pair_documents(gold, read_documents(response, predicted=True))
+        for truth, guess in pairs
     )
     scores = {
         metric: dict(zip(("precision", "recall", "f1"), map(float, values), strict=True))

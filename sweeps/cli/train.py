@@ -10,6 +10,7 @@ from cyclopts import Parameter
 from coref.errors import SettingsError
 from coref.settings import Mask, ModelSettings, TrainingSettings
 from coref.threads import use_one_thread
+from sweeps.cli.inputs import Format, Language
 from sweeps.outputs import check_output
 from sweeps.specs.training_presets import TRAINING_PRESETS, TrainingPreset, with_flags
 
@@ -80,6 +81,8 @@ def train(
     output: Path,
     model: str | None = None,
     device: str = "auto",
+    format: Format = None,
+    language: Language = "en",
     design: Design = Design(),
     recipe: Recipe = Recipe(),
     recorded: Recorded = Recorded(),
@@ -111,12 +114,19 @@ def train(
     elif model and design != Design():
         raise SettingsError("--model fixes the architecture and the encoder; leave those out")
     else:
-        _train(corpus, output, model, device, design, recipe)
+        _train(corpus, output, model, device, design, recipe, format, language)
     print(f"saved {output}")
 
 
 def _train(
-    name: str, output: Path, start: str | None, device: str, design: Design, recipe: Recipe
+    name: str,
+    output: Path,
+    start: str | None,
+    device: str,
+    design: Design,
+    recipe: Recipe,
+    format: str | None,
+    language: str,
 ) -> None:
     from coref.corpora import load_corpus
     from coref.models.store import Origin, read_model, save_model
@@ -125,7 +135,7 @@ def _train(
     preset = TRAINING_PRESETS[preset_name]
     settings, training = design.settings(preset), recipe.settings(preset)
     parent = read_model(start) if start else None
-    corpus = load_corpus(name, preset.singletons)
+    corpus = load_corpus(name, preset.singletons, format=format, language=language)
     if recipe.all_documents:
         from coref.corpora import Split
 

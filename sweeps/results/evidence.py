@@ -21,7 +21,7 @@ from analysis.recommender.files import (
 )
 from analysis.recommender.profile import profile
 from coref.corpora import CATALOGUE
-from coref.formats.files import stem
+from coref.formats.input_file import stem
 from coref.settings import TrialSettings
 from coref.storage import digest
 from coref.threads import use_one_thread

@@ -14,7 +14,7 @@ from pydantic_core import ErrorDetails
 
 from coref.corpora import CATALOGUE
 from coref.errors import SettingsError
-from coref.formats.files import stem
+from coref.formats.input_file import stem
 from coref.models.store import SHIPPED
 from sweeps.specs.active import Domain, SweepSpec
 from sweeps.specs.fields import keyword

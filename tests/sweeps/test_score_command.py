@@ -30,7 +30,7 @@ def test_documents_match_by_id_across_orders_and_formats(score):
     scores, warnings = score([A, B], write_documents(documents, "conll"), "--json")
     perfect = {"precision": 1, "recall": 1, "f1": 1}
     assert scores == dict.fromkeys(["muc", "bcubed", "ceafe", "mention"], perfect) | {"conll_f1": 1}
-    assert not warnings
+    assert [line.split(" as ")[1] for line in warnings.splitlines()] == ["jsonlines", "conll"]
 
 
 def test_the_key_may_be_a_catalogue_name(tmp_path, capsys):

@@ -75,7 +75,7 @@ def test_a_document_with_no_words_is_skipped_with_a_warning(read, caplog):
     assert "no words: 1 (first at" in caplog.text
 
 
-@pytest.mark.parametrize("text", ["", "\n", "[]", "Plain text.\nMore of it.", '{"text": "Hi"}'])
+@pytest.mark.parametrize("text", ["", "\n", "[]", "Plain text.\nMore of it.", '{"body": "Hi"}'])
 def test_what_is_no_corpus_has_its_own_error(read, text):
     with pytest.raises(UnknownFormatError, match=r"input.*CoNLL-2012"):
         read(text)

@@ -53,9 +53,16 @@ def test_only_the_words_are_needed(read):
     assert read({"tokens": ["Hi", "🙂"]}) == [Document("document-1", [["Hi", "🙂"]])]
 
 
-def test_clusters_under_another_key_are_reported(read, caplog):
-    assert read({"sentences": [["Hi"]], "coref_chains": [[[0, 0]]]})[0].clusters == ()
-    assert 'their key is not "clusters": 1' in caplog.text
+@pytest.mark.parametrize("words", [{"sentences": [["Hi"]]}, {"text": "Hi"}])
+def test_clusters_under_another_key_are_refused(read, words):
+    with pytest.raises(CorpusError, match='line 1: "coref_chains" is not understood'):
+        read(words | {"coref_chains": [[[0, 0]]]})
+
+
+def test_naming_the_format_leaves_such_clusters_unread(read, caplog):
+    record = {"sentences": [["Hi"]], "coref_chains": [[[0, 0]]]}
+    assert read(record, format="jsonlines")[0].clusters == ()
+    assert "annotation left unread" in caplog.text
 
 
 def test_predictions_beside_the_gold_clusters_are_taken_on_request(read):

@@ -16,7 +16,7 @@ from coref.formats.raw import tokenise
         ('"Go!" she said. "Now." He went.', '" Go ! " she said . / " Now . " / He went .'),
         (
             "Lizzy's well-known dogs' bowls\u2014gone",
-            "Lizzy 's well-known dogs ' bowls \u2014 gone",
+            "Lizzy 's well - known dogs ' bowls \u2014 gone",
         ),
         ("At 3.5 p.m. in the U.S. it's $1,000", "At 3.5 p.m. in the U.S. it 's $ 1,000"),
         ("A title\n\nA wrapped\nline. O'Brien", "A title / A wrapped line . / O'Brien"),

@@ -133,5 +133,5 @@ def test_conll_is_written_as_ontonotes_writes_it():
 
 
 def test_an_unknown_format_is_refused():
-    with pytest.raises(SettingsError, match="jsonlines, conll, conllu"):
+    with pytest.raises(SettingsError, match="brat, conll, conllu, jsonlines, webanno, not 'xml'"):
         write_documents([STORY], "xml")

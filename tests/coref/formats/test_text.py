@@ -34,7 +34,6 @@ def test_joined_files_lose_their_marks(path):
     ("content", "cause"),
     [
         (TEXT.encode() + b"caf\xe9\n", "line 3 is not valid UTF-8"),
-        (b"one\n\x81\x8d", "line 2 is not valid UTF-8"),
         (codecs.BOM_UTF16_LE + b"a\0b", "not valid UTF-16"),
         (gzip.compress(TEXT.encode(), mtime=0)[:-9], "incomplete gzip"),
         (b"\0\0\0\0text", "binary"),

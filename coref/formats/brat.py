@@ -1,0 +1,208 @@
+"""brat standoff: NAME.ann gives mentions by their characters in NAME.txt, and links them."""
+
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
+from itertools import accumulate, count, pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+from coref.document import Document
+from coref.formats.characters import read_raw, read_tokenised
+from coref.formats.input_file import InputFile, Repairs
+from coref.formats.links import connected, names_identity, names_other_anaphora
+from coref.formats.raw import RawText, Stretch, written_text
+from coref.formats.text import read_text
+
+_MENTION = re.compile(r"(T\S*)\s+(\S+) +(\d{1,9} \d{1,9}(?:;\d{1,9} \d{1,9})*)(?:\s(.*))?")
+_LINK = re.compile(r"^[ \t]*(?:R\S*|\*)[ \t]+(\S+)((?: +\S+){2,})", re.MULTILINE)
+_IGNORED = re.compile(r"[EAMN]\d\S*\s|#")
+_ENTITY_TYPE = re.compile(
+    r"(?i)mention|markable|entity|span|np|coref(?:erence)?|referent|anaphor|antecedent|"
+    r"pron(?:oun)?|nom(?:inal)?|prop|name|per(?:s|son)?|people|character|org(?:ani[sz]ation)?|"
+    r"loc(?:ation)?|place|gpe|fac(?:ility)?|veh(?:icle)?|misc|other|date|time|event|object|thing|"
+    r"abstract|animal|product|problem|test|treatment|disease|drug|chemical|gene|protein"
+)
+_ATTACHED_MARK = re.compile(r"\w(?:[,;:?!](?!\S)|\.$|[\u3002\uff0c])", re.MULTILINE)
+_SPACED_MARK = re.compile(r"(?<!\S)[,.](?!\S)")
+_CONFIGURATION = """\
+[entities]
+Mention
+[relations]
+Coreference\tArg1:Mention, Arg2:Mention
+<OVERLAP>\tArg1:Mention, Arg2:Mention, <OVL-TYPE>:<ANY>
+[events]
+[attributes]
+"""
+
+
+class _Mention(NamedTuple):
+    line: int
+    label: str
+    fragments: list[Stretch]
+    quoted: str
+
+
+def recognises(file: InputFile) -> bool:
+    first = [row.strip() for row in file.first_rows[:1]]
+    fits = all(_MENTION.fullmatch(row) or _LINK.match(row) or _IGNORED.match(row) for row in first)
+    return file.path.suffix.lower() == ".ann" and fits
+
+
+def text_of(path: Path) -> Path | None:
+    """The .txt file beside an .ann file."""
+    return _beside(path, ".ann", ".txt")
+
+
+def annotations_of(path: Path) -> Path | None:
+    """The .ann file beside a .txt file."""
+    return _beside(path, ".txt", ".ann")
+
+
+def read(file: InputFile) -> Iterator[Document]:
+    if not (path := text_of(file.path)):
+        raise file.error(1, "brat needs NAME.ann and its text, NAME.txt, in one folder")
+    source = InputFile(path, file.repairs).text
+    mentions, links = _annotations(file)
+    place = _places(source, list(mentions.values()), file)
+    stretches: dict[str, Stretch] = {}
+    for name, mention in mentions.items():
+        fragments = sorted((place(start), place(end)) for start, end in mention.fragments)
+        # brat itself breaks a mention where a line ends.
+        if any(source[end:start].strip() for (_, end), (start, _) in pairwise(fragments)):
+            file.repaired(mention.line, "discontinuous mentions dropped")
+        else:
+            stretches[name] = (fragments[0][0], fragments[-1][1])
+    groups = connected(mentions, links or _links_by_label(mentions, file))
+    clusters = [[stretches[name] for name in group if name in stretches] for group in groups]
+    id = file.name[: -len(".ann")]
+    if _is_tokenised(source):
+        yield read_tokenised(file, 1, _split_at_blanks(id, source), clusters)
+    else:
+        yield read_raw(file, 1, id, source, clusters)
+
+
+def write_folder(documents: Mapping[str, Document]) -> Iterator[tuple[str, str]]:
+    yield "annotation.conf", _CONFIGURATION
+    for name, document in documents.items():
+        raw = written_text(document)
+        # Programs disagree on whether a carriage return counts, so a space takes its place.
+        source = raw.source.replace("\r\n", " \n").replace("\r", "\n")
+        spans = sorted(span for cluster in document.clusters for span in cluster)
+        names = {span: f"T{number}" for number, span in enumerate(spans, start=1)}
+        lines = [
+            f"{names[span]}\tMention {_fragments(source, raw.stretch(span))}" for span in spans
+        ]
+        pairs = (pair for cluster in document.clusters for pair in pairwise(cluster))
+        for number, (antecedent, anaphor) in zip(count(1), pairs):
+            lines.append(f"R{number}\tCoreference Arg1:{names[anaphor]} Arg2:{names[antecedent]}")
+        yield f"{name}.txt", source if source.endswith("\n") else f"{source}\n"
+        yield f"{name}.ann", "".join(f"{line}\n" for line in lines)
+
+
+def _fragments(source: str, stretch: Stretch) -> str:
+    found = list(re.compile(r"\S(?:.*\S)?").finditer(source, *stretch))
+    offsets = ";".join(f"{one.start()} {one.end()}" for one in found)
+    return f"{offsets or '{} {}'.format(*stretch)}\t{' '.join(one[0] for one in found)}"
+
+
+def _beside(path: Path, own: str, other: str) -> Path | None:
+    if path.suffix.lower() != own:
+        return None
+    candidates = (path.with_suffix(suffix) for suffix in (other, other.upper()))
+    return next((candidate for candidate in candidates if candidate.is_file()), None)
+
+
+def _annotations(file: InputFile) -> tuple[dict[str, _Mention], list[tuple[str, str]]]:
+    mentions: dict[str, _Mention] = {}
+    relations: list[tuple[int, str, list[str]]] = []
+    for number, line in enumerate(map(str.strip, file.text.split("\n")), start=1):
+        if found := _MENTION.fullmatch(line):
+            if found[1] in mentions:
+                raise file.error(number, "this mention's id is used twice")
+            offsets = list(map(int, re.split("[ ;]", found[3])))
+            fragments = list(zip(offsets[::2], offsets[1::2], strict=True))
+            mentions[found[1]] = _Mention(number, found[2], fragments, found[4] or "")
+        elif found := _LINK.match(line):
+            relations.append((number, found[1], [a.rpartition(":")[2] for a in found[2].split()]))
+        elif line and not _IGNORED.match(line):
+            raise file.error(number, "this is no brat line, such as T1<tab>Mention 0 3<tab>Ann")
+    links: list[tuple[str, str]] = []
+    for number, label, names in relations:
+        if any(name.startswith("E") for name in names):
+            file.repaired(number, "relations of events ignored")
+        elif not names_identity(label):
+            if not names_other_anaphora(label) and not _has_links(file.path.parent, file.repairs):
+                cause = (
+                    f"no relation is coreference by its name; rename {label[:40]} to Coreference"
+                )
+                file.unread_annotation(number, cause)
+            file.repaired(number, f"relations ignored, as {label[:40]} is not coreference")
+        elif not mentions.keys() >= set(names):
+            raise file.error(number, "this relation names a mention that the file does not have")
+        else:
+            links += pairwise(names)
+    return mentions, links
+
+
+def _links_by_label(mentions: dict[str, _Mention], file: InputFile) -> list[tuple[str, str]]:
+    """Where a folder has no relations, a label that is no entity type names a cluster."""
+    if not mentions or _has_links(file.path.parent, file.repairs):
+        return []
+    by_label = defaultdict(list)
+    for name, mention in mentions.items():
+        if not all(map(_ENTITY_TYPE.fullmatch, re.split("[-_]", mention.label))):
+            by_label[mention.label].append(name)
+    meaning = "each label is taken for a cluster" if by_label else "each mention stands alone"
+    file.repaired(1, f"files with no coreference relations, in which {meaning}")
+    return [link for names in by_label.values() for link in pairwise(names)]
+
+
+@lru_cache(maxsize=4)
+def _has_links(folder: Path, reading: Repairs) -> bool:
+    """Whether any file of the folder has coreference relations. The answer lasts one reading."""
+    files = (path for path in sorted(folder.glob("[!.]*.[aA][nN][nN]")) if path.is_file())
+    texts = (read_text(path, warn=lambda _: None) for path in files)
+    return any(names_identity(link[1]) for text in texts for link in _LINK.finditer(text))
+
+
+def _places(source: str, mentions: list[_Mention], file: InputFile) -> Callable[[int], int]:
+    """From the file's offsets to ours. The quoted words show how its tool counted.
+
+    It may have counted a byte-order mark, two characters for a line's end, or two for an emoji.
+    """
+    fewest: list[_Mention] | None = None
+    for mark, newline, emoji in ((m, n, e) for m in (0, 1) for n in (1, 2) for e in (1, 2)):
+        sizes = (newline if c == "\n" else emoji if c > "\uffff" else 1 for c in source)
+        offsets = list(accumulate(sizes, initial=mark))
+
+        def place(offset: int, offsets: list[int] = offsets) -> int:
+            return bisect_left(offsets, offset)
+
+        wrong = [mention for mention in mentions if not _is_quoted(mention, source, place)]
+        if not wrong:
+            return place
+        fewest = min(fewest or wrong, wrong, key=len)
+    raise file.error(
+        fewest[0].line if fewest else 1,
+        "the text at these offsets is not what the line quotes; was the .txt file edited?",
+    )
+
+
+def _is_quoted(mention: _Mention, source: str, place: Callable[[int], int]) -> bool:
+    pieces = [source[place(start) : place(end)] for start, end in mention.fragments]
+    return not mention.quoted or "".join("".join(pieces).split()) == "".join(mention.quoted.split())
+
+
+def _is_tokenised(source: str) -> bool:
+    """As LitBank's texts are, and those written from a corpus: a sentence a line, words apart."""
+    return 4 * len(_ATTACHED_MARK.findall(source)) <= len(_SPACED_MARK.findall(source))
+
+
+def _split_at_blanks(id: str, source: str) -> RawText:
+    word = re.compile(r"\S+")
+    lines = (word.finditer(source, *line.span()) for line in re.finditer(r"\S.*", source))
+    sentences = [[one.span() for one in words] for words in lines]
+    return RawText.of_stretches(id, source, sentences, [])

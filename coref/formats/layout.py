@@ -1,0 +1,120 @@
+"""How raw text is laid out: paragraphs, headings, list items, table rows and the turns of a chat.
+
+No sentence runs from one block into the next. Other line breaks only wrap a long line.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+_LINE = re.compile(r"([^\r\n\f\u2028\u2029]*+)(?:\r\n|.|\n|\Z)")
+_ITEM = re.compile(
+    r"\s*([-*+\u2022\u00b7\u2013\u25aa\u25e6]|#{1,6}|\(?(?:\d{1,2}\.)*\d{1,3}[.)]|\(?[a-z]\)|[a-h]\.)\s+"
+)
+_TIME = r"[\[(]?+\d[\d/.,: -]{0,18}?:\d\d(?::\d\d)?+(?:\.\d+)?+(?:\s?[AaPp][Mm])?+[\])]?+"
+_NAME = r"[^\W\d_][\w.'\u2019-]{0,24}+(?: (?:[^\Wa-z_][\w.'\u2019-]{0,24}+|van|von|de|der)){0,3}"
+_LABEL = re.compile(
+    rf"\s*((?:{_TIME}\s*+(?:- )?)?+\*{{0,2}}({_NAME})(?: {_TIME})?\*{{0,2}} ?:\*{{0,2}})(?:\s+|$)"
+)
+_FIELD = re.compile(
+    r"(?i)from|to|cc|re|subject|date|time|title|name|age|sex|address|phone|e?-?mail|location|"
+    r"status|notes?|summary|comments?|description|warning|tip|example|step.*|source|reason|"
+    r"results?|plan|assessment|diagnosis|history|exam|impression|findings|medications?|"
+    r"allergies|chief complaint|subjective|objective|vitals|hpi|pmh|ros|bp|hr|temp|pulse"
+)
+_TALK = re.compile(r"(?i)\?|\b(?:i|me|my|you|your|we|hi|hello|hey|yes|ok|okay|thanks|bye)\b")
+_UNFINISHED = re.compile(
+    r"(?:[,-]|\b(?:an?|the|of|to|in|on|at|by|for|with|from|and|or|that|as|is|was|his|their))$"
+)
+_SENTENCE_END = re.compile(r"[^\W\d][.!?](?:\W|$)")
+_WIDEST_WRAP = 130
+
+
+class Block(NamedTuple):
+    start: int
+    end: int
+    marker: tuple[int, int] | None = None
+    """The bullet, number or speaker's name that comes before `start`."""
+    speaker: str = ""
+    is_turn: bool = False
+
+
+class _Line(NamedTuple):
+    start: int
+    text: str
+
+
+def blocks(source: str) -> Iterator[Block]:
+    lines = [_Line(found.start(), found[1].rstrip()) for found in _LINE.finditer(source)]
+    speakers, speaker = _speakers([line.text for line in lines if line.text]), ""
+    for first, last in _joined(lines, speakers):
+        end = last.start + len(last.text)
+        label = _LABEL.match(first.text)
+        is_turn = bool(label and label[2] in speakers)
+        speaker = label[2] if label and is_turn else speaker
+        if marker := label if is_turn else _ITEM.match(first.text):
+            stretch = (first.start + marker.start(1), first.start + marker.end(1))
+            yield Block(first.start + marker.end(), end, stretch, speaker, is_turn)
+        else:
+            yield Block(first.start, end, None, speaker)
+
+
+def _speakers(lines: list[str]) -> set[str]:
+    """The names in `Name: text` lines, if these are a conversation and not the fields of a form."""
+    labels = {n: label for n, line in enumerate(lines) if (label := _LABEL.match(line))}
+    turns = [
+        (labels[n][2], " ".join([lines[n][labels[n].end() :], *lines[n + 1 : following]]))
+        for n, following in pairwise([*labels, len(lines)])
+        if not _FIELD.fullmatch(labels[n][2])
+    ]
+    names = Counter(name for name, _ in turns)
+    if len(names) < 2 or 2 * len(turns) <= len(labels) or 5 * len(turns) < min(len(lines), 30):
+        return set()
+    talk = sum(bool(_TALK.search(said)) for _, said in turns) / len(turns)
+    figures = sum(bool(re.search(r"\d", said)) for _, said in turns) / len(turns)
+    take_turns = len(turns) >= 1.5 * len(names)
+    return set(names) if talk >= 0.5 or (take_turns and figures < 0.5) else set()
+
+
+def _joined(lines: list[_Line], speakers: set[str]) -> Iterator[tuple[_Line, _Line]]:
+    """The first and last line of each block."""
+    paragraph: list[_Line] = []
+    for line in [*lines, _Line(0, "")]:
+        if line.text:
+            paragraph.append(line)
+        elif paragraph:
+            width, first = _wrapping_width([one.text for one in paragraph]), paragraph[0]
+            for above, below in pairwise(paragraph):
+                label = _LABEL.match(below.text)
+                if (label and label[2] in speakers) or not _wraps(above.text, below.text, width):
+                    yield first, above
+                    first = below
+            yield first, paragraph[-1]
+            paragraph = []
+
+
+def _wrapping_width(lines: list[str]) -> int | None:
+    """None for lines that are too long to have been wrapped, or short and in no sentences."""
+    width = max(map(len, lines))
+    is_prose = width >= 60 or any(map(_SENTENCE_END.search, lines))
+    return width if is_prose and width <= _WIDEST_WRAP else None
+
+
+def _wraps(above: str, below: str, width: int | None) -> bool:
+    """Whether the break between two lines is only for want of room."""
+    word = below.split(None, 1)[0]
+    is_lower = word[0].islower()
+    if _ITEM.match(below) or "\t" in above.strip() or "\t" in below.strip():
+        return False
+    if above.lstrip().startswith("#") or not any(map(str.isalnum, below)):
+        return False
+    if _UNFINISHED.search(above[-10:]) and any(map(str.isalnum, above)):
+        return True
+    if not is_lower and (_LABEL.match(below) or above.isupper() != below.isupper()):
+        return below.isupper() and word.endswith(".") and not _LABEL.match(below)
+    if width is None:
+        is_indented = len(below) - len(below.lstrip()) > len(above) - len(above.lstrip())
+        return is_lower and (is_indented or len(above) > 60)
+    return len(above) + 1 + len(word) > width * (0.6 if is_lower else 0.85)

@@ -1,0 +1,71 @@
+"""Plain text: a file is one document, with no mentions. It is whatever shows no structure."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from coref.document import Document
+from coref.formats.characters import read_raw
+from coref.formats.input_file import InputFile
+
+_OPENINGS = {
+    "XML or HTML": re.compile(r"\s*<(?:\?xml|!(?i:doctype)|([\w:-]++)[^<>]*+>(?=(?s:.*)</\1>))"),
+    "RTF": re.compile(r"\{\\rtf"),
+    "PDF": re.compile(r"%PDF-"),
+    "WebAnno TSV 2, which must be exported again as TSV 3": re.compile(
+        r"\s*# *(?:de\.tudarmstadt|webanno\.custom)\."
+    ),
+}
+_ROWS = {
+    "JSON records among other lines": re.compile(r"\s*\{\s*\".*\},?\s*"),
+    "brat annotations, which belong in NAME.ann beside NAME.txt": re.compile(
+        r"T\d+\t\S+ \d+ [\d ;]+\t.*|[RE]\d+\t\S+ \w+:\w+.*"
+    ),
+    "a word a line, with tags that are not coreference": re.compile(
+        r"\S+(?:\s+\S+){0,9}\s+(?:O|[BIES]-[\w-]+)\s*"
+    ),
+}
+_COLUMN_NAME = re.compile(r"[^\W\d][\w.-]*")
+
+
+def recognises(file: InputFile) -> bool:
+    return structure_of(file) is None
+
+
+def read(file: InputFile) -> Iterator[Document]:
+    yield read_raw(file, 1, file.name, file.text)
+
+
+def structure_of(file: InputFile) -> str | None:
+    """What a file seems to be, if that is not prose."""
+    rows = file.first_rows
+    for kind, opening in _OPENINGS.items():
+        if opening.match(file.text):
+            return kind
+    for kind, row in _ROWS.items():
+        found = sum(bool(row.fullmatch(one)) for one in rows)
+        if 2 * found >= len(rows) and found > ("tags" in kind):
+            return kind
+    if any(_is_table(file, delimiter) for delimiter in "\t,;"):
+        return "a table, with no column of coreference brackets"
+    return None
+
+
+def _is_table(file: InputFile, delimiter: str) -> bool:
+    """Rows of one width, with column names or a word a cell. A table within a note is neither."""
+    try:
+        rows = list(csv.reader(file.first_rows, delimiter=delimiter))
+    except csv.Error:
+        return False
+    if len(rows) < 2:
+        return False
+    [(width, alike)] = Counter(map(len, rows)).most_common(1)
+    if width < 2 or alike < 0.7 * len(rows):
+        return False
+    if {".csv", ".tsv"}.intersection(map(str.lower, file.path.suffixes)):
+        return True
+    if len(rows[0]) == width and all(map(_COLUMN_NAME.fullmatch, rows[0])):
+        return True
+    words = sum(len(row) == width and " " not in "".join(row) for row in rows)
+    return delimiter == "\t" and len(rows) > 2 and words >= 0.9 * len(rows)

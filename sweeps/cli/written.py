@@ -1,0 +1,48 @@
+"""Documents written where a command's --to and --output say."""
+
+import shutil
+import uuid
+from collections.abc import Sequence
+from pathlib import Path
+
+from coref.document import Document
+from coref.errors import SettingsError
+from coref.formats.table import find_format
+from coref.formats.writing import write_documents, write_files
+from sweeps.outputs import check_output, write_output
+
+
+def check_destination(to: str, output: Path | None, *inputs: str) -> None:
+    """Before the work, so that none is lost, and nothing is written over."""
+    if not _is_folder(to, output):
+        check_output(output, *inputs)
+    elif output is None:
+        raise SettingsError(f"{to} has files for each document; give a folder as --output")
+    elif output.exists() and (not output.is_dir() or any(output.iterdir())):
+        raise SettingsError(f"--output {output} exists; {to} needs a new or empty folder")
+
+
+def write_to(documents: Sequence[Document], to: str, output: Path | None) -> None:
+    if output is None or not _is_folder(to, output):
+        write_output(output, write_documents(documents, to))
+        return
+    folder = output.resolve()
+    temporary = folder.with_name(f".{uuid.uuid4().hex}.part")
+    try:
+        for name, text in write_files(documents, to).items():
+            (temporary / name).parent.mkdir(parents=True, exist_ok=True)
+            (temporary / name).write_bytes(text.encode())
+        folder.mkdir(exist_ok=True)
+        for path in list(temporary.iterdir()):
+            path.rename(folder / path.name)
+    except OSError as error:
+        raise SettingsError(f"cannot write {output}: {error.strerror}") from None
+    finally:
+        shutil.rmtree(temporary, ignore_errors=True)
+
+
+def _is_folder(to: str, output: Path | None) -> bool:
+    """A format that can be either is one file if the output is absent or has an extension."""
+    format = find_format(to, to_write=True)
+    is_file = output is None or (bool(output.suffix) and not output.is_dir())
+    return bool(format.write_folder) and not (format.write and is_file)
