@@ -37,7 +37,7 @@ def split_call(text: str) -> tuple[str, dict[str, JsonValue]]:
         key = found[1].replace("-", "_")
         if key in parameters:
             raise SettingsError(f"{text!r} gives {key} twice")
-        parameters[key], rest = _read(found[2]), rest[found.end() :]
+        parameters[key], rest = read_value(found[2]), rest[found.end() :]
     return call[1].strip(), parameters
 
 
@@ -103,7 +103,7 @@ def checked_value(what: str, key: str, annotation: Any, value: JsonValue) -> Any
         raise SettingsError(f"{key} of {what}: {error.errors()[0]['msg']}, not {value!r}") from None
 
 
-def _read(value: str) -> JsonValue:
+def read_value(value: str) -> JsonValue:
     try:
         return json.loads(value)  # YAML would take 1e-3 for a word.
     except ValueError:
@@ -116,6 +116,6 @@ def _read(value: str) -> JsonValue:
 
 
 def _write(value: JsonValue) -> str:
-    if isinstance(value, str) and re.fullmatch(r"[\w.-]+", value) and _read(value) == value:
+    if isinstance(value, str) and re.fullmatch(r"[\w.-]+", value) and read_value(value) == value:
         return value
     return json.dumps(value, separators=(",", ":"))

@@ -14,6 +14,8 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from tenacity import RetryError, Retrying, retry_if_not_result, stop_after_delay, wait_fixed
+
 from coref.errors import CorefsweepError
 from coref.storage import home
 from ray_jobs.cluster.loopback import HOST, MLFLOW_ENVIRONMENT, head_announced, ray_environment
@@ -166,15 +168,25 @@ def _stop(process: subprocess.Popen[bytes]) -> None:
 
 
 def _wait_until_ready(service: Service, process: subprocess.Popen[bytes]) -> None:
-    deadline = time.monotonic() + _START_SECONDS
     without_proxy = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    while time.monotonic() < deadline:
+
+    def is_ready() -> bool:
         _check_alive(service, process)
         with suppress(OSError), without_proxy.open(service.url + service.health_path, timeout=5):
-            if service.ready_line in service.log.read_text(errors="replace"):
-                return
-        time.sleep(0.25)
-    raise ServiceError(f"{service.name} did not answer in {_START_SECONDS} s; see {service.log}")
+            return service.ready_line in service.log.read_text(errors="replace")
+        return False
+
+    poll = Retrying(
+        retry=retry_if_not_result(bool),
+        stop=stop_after_delay(_START_SECONDS),
+        wait=wait_fixed(0.25),
+    )
+    try:
+        poll(is_ready)
+    except RetryError:
+        raise ServiceError(
+            f"{service.name} did not answer in {_START_SECONDS} s; see {service.log}"
+        ) from None
 
 
 def _check_alive(service: Service, process: subprocess.Popen[bytes]) -> None:

@@ -30,15 +30,23 @@ logger = logging.getLogger(__name__)
 _DISK_ERRORS = (errno.EACCES, errno.EDQUOT, errno.ENOSPC, errno.ENOTDIR, errno.EROFS)
 
 
-def launch(plan: PlannedSweep, conclude: Callable[[Recorder], str] | None = None) -> int:
+def _print_now(text: str) -> None:
+    print(text, flush=True)
+
+
+def launch(
+    plan: PlannedSweep,
+    conclude: Callable[[Recorder], str] | None = None,
+    show: Callable[[str], None] = _print_now,
+) -> int:
     """Run what is unfinished, and return the exit code: 1 if a cell failed.
 
-    `conclude` prints the results and says where to look next. By default it writes the report.
+    `conclude` shows the results and says where to look next. By default it writes the report.
     """
     for encoder in plan.encoders:
         fetch_encoder(encoder)
     try:
-        return _launch(plan, conclude or partial(_conclude, plan))
+        return _launch(plan, conclude or partial(_conclude, plan, show), show)
     except OSError as error:
         if error.errno not in _DISK_ERRORS:
             raise
@@ -48,15 +56,17 @@ def launch(plan: PlannedSweep, conclude: Callable[[Recorder], str] | None = None
         ) from error
 
 
-def _launch(plan: PlannedSweep, conclude: Callable[[Recorder], str]) -> int:
+def _launch(
+    plan: PlannedSweep, conclude: Callable[[Recorder], str], show: Callable[[str], None]
+) -> int:
     cells = [cell.description for cell in plan.cells]
-    with recording(plan.name, cells) as recorder:
+    with recording(plan.name, cells, plan.defaults) as recorder:
         _run_unfinished(plan, recorder)
         recorder.flush()
         where_next = conclude(recorder)
         failed = sum(not recorder.sweep.is_finished(cell.identity) for cell in cells)
         recorder.finish(failed=bool(failed))
-    print(where_next)
+    show(where_next)
     if failed:
         logger.error(
             "%d of %d cells failed. `corefsweep status %s` lists them, and their runs in MLflow "
@@ -71,8 +81,8 @@ def report_folder(name: str) -> Path:
     return home() / "reports" / (plain if plain == name else f"{plain}-{digest(name)[:6]}")
 
 
-def _conclude(plan: PlannedSweep, recorder: Recorder) -> str:
-    print(standings(recorder.sweep), flush=True)
+def _conclude(plan: PlannedSweep, show: Callable[[str], None], recorder: Recorder) -> str:
+    show(standings(recorder.sweep))
     return _where_next(recorder.sweep, _report(plan, recorder))
 
 
@@ -123,10 +133,7 @@ def _report(plan: PlannedSweep, recorder: Recorder) -> Path | None:
     page = write_report(
         active, folder, title=sweep.name, online=online_rows, progress=sweep.progress
     )
-    spec = plan.spec.model_dump(mode="json", exclude={"domains"}) | {
-        "name": plan.name,
-        "domains": [d.model_dump(mode="json", exclude_unset=True) for d in plan.spec.domains],
-    }
+    spec = plan.spec.as_file() | {"name": plan.name}
     (folder / SPEC_FILE).write_text(yaml.safe_dump(spec, sort_keys=False), encoding="utf-8")
     recorder.attach_report(folder)
     return page

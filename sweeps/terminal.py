@@ -2,19 +2,24 @@
 
 from collections.abc import Sequence
 
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+_NEVER_WRAP = 1_000_000
+
 
 def columns(rows: Sequence[Sequence[object]], left: int = 1) -> str:
-    """Align the first `left` columns to the left and the rest to the right, and never wrap.
+    """Align the first `left` columns to the left and the rest to the right. Values are plain text.
 
-    >>> print(columns([("name", "n"), ("ab", 100)]))
+    >>> print(columns([("name", "n"), ("[b]", 100)]))
     name    n
-    ab    100
+    [b]   100
     """
-    widths = [max(len(str(value)) for value in column) for column in zip(*rows, strict=True)]
-    return "\n".join(
-        "  ".join(
-            str(value).ljust(width) if index < left else str(value).rjust(width)
-            for index, (value, width) in enumerate(zip(row, widths, strict=True))
-        ).rstrip()
-        for row in rows
-    )
+    count = max(map(len, rows), default=0)
+    sides = (Column(justify="left" if index < left else "right") for index in range(count))
+    table = Table.grid(*sides, padding=(0, 2))
+    for row in rows:
+        table.add_row(*(Text(str(value)) for value in row))
+    lines = Console(width=_NEVER_WRAP).render_lines(table, pad=False)
+    return "\n".join("".join(segment.text for segment in line).rstrip() for line in lines)

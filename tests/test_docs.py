@@ -1,4 +1,6 @@
+import importlib
 import json
+import pkgutil
 import re
 import shlex
 from pathlib import Path
@@ -90,3 +92,18 @@ def test_the_tuning_page_s_spec_loads(tmp_path):
     (block,) = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/tuning.md").read_text(), re.DOTALL)
     (tmp_path / "search.yaml").write_text(block)
     assert len(load_spec(TuneSpec, str(tmp_path / "search.yaml"), {}).spec.space.dimensions()) == 4
+
+
+@pytest.mark.parametrize(
+    "package", ["sweeps", "analysis", "coref.corpora", "coref.formats", "coref.online"]
+)
+def test_the_reference_has_every_exported_name(package):
+    page, module = (ROOT / "docs/python.md").read_text(), importlib.import_module(package)
+    assert all(getattr(module, name) for name in module.__all__)
+    assert [name for name in module.__all__ if not re.search(rf"[`.]{name}[`(]", page)] == []
+
+
+def test_the_reference_s_names_exist():
+    names = re.findall(r"`(coref\.[\w.]+)", (ROOT / "docs/python.md").read_text())
+    assert len(names) > 10
+    assert all(map(pkgutil.resolve_name, names))

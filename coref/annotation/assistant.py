@@ -43,7 +43,7 @@ class Assistant:
         settings, done, labels = progress.settings, progress.answered_cycles, progress.labels()
         model = self.model(progress)
         size, queries = max(0, min(settings.k, settings.spans - len(labels))), []
-        if progress.by_passage:
+        if progress.question.by_passage:
             size *= any(unread(self._texts, progress.passages(), settings.seed))
         elif size:
             asked = self._learner.ask(model, labels, size, settings, done + 1, progress.skipped())

@@ -6,10 +6,9 @@ from pydantic import Field, NonNegativeInt, TypeAdapter
 
 from coref.active.records import Label, Record
 from coref.document import Span
-from coref.errors import AnswerError as AnswerError
 from coref.errors import CorefsweepError
 
-Verdict = Literal["not-mention", "first-mention", "linked", "skip", "end"]
+ReplyKind = Literal["not-mention", "first-mention", "linked", "skip", "end"]
 """`end` is for `whole-doc`: the document has no more mentions."""
 
 
@@ -24,7 +23,7 @@ class StaleError(CorefsweepError):
 class Reply(Record):
     document: NonNegativeInt
     span: Span | None = None
-    answer: Verdict
+    answer: ReplyKind
     antecedent: Span | None = None
     seconds: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None
     """From the question's appearing to its answer."""

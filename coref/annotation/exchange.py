@@ -7,9 +7,10 @@ from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
-from coref.annotation.events import AnswerError, Reply, Verdict
+from coref.annotation.events import Reply, ReplyKind
 from coref.annotation.project import Project
 from coref.document import Span, Text
+from coref.errors import AnswerError
 from coref.formats.raw import as_raw
 from coref.formats.text import read_text
 
@@ -25,7 +26,7 @@ class _Line(_Place):
     """Other keys are ignored, so a line of a batch with its answer added will do."""
 
     document: str
-    answer: Verdict
+    answer: ReplyKind
     antecedent: _Place | None = None
     seconds: float | None = Field(None, ge=0, allow_inf_nan=False)
 
@@ -84,15 +85,15 @@ def import_answers(project: Project, path: Path) -> tuple[int, int]:
             continue
         try:
             reply = _reply(line, numbers, project)
-            key, verdict = (reply.document, reply.span), (reply.answer, reply.antecedent)
-            if given.get(key, verdict) != verdict:
+            key, said = (reply.document, reply.span), (reply.answer, reply.antecedent)
+            if given.get(key, said) != said:
                 raise AnswerError(f"that span was already answered otherwise ({given[key][0]})")
             if key in given:
                 known += 1
             else:
                 progress.accept(reply)
                 new.append(reply)
-                given[key] = verdict
+                given[key] = said
         except AnswerError as error:
             raise AnswerError(f"{path}, line {number}: {error}. No answer was stored") from None
     if not new and not known:

@@ -11,6 +11,7 @@ from typing import Literal
 from pydantic import ValidationError
 
 from coref.active.records import Record
+from coref.annotation.asking import check_askable
 from coref.annotation.events import ProjectError
 from coref.corpora.loading import read_corpus
 from coref.corpora.unlabelled import text_of
@@ -60,6 +61,7 @@ def create(
 ) -> None:
     """The card is written last, so a folder is either a whole project or none."""
     check_new(folder, source)
+    check_askable(settings.strategy)
     lines = "".join(json.dumps(asdict(text)) + "\n" for text in texts)
     for name, content in {TEXTS: lines.encode(), SOURCE_MODEL: model.content, JOURNAL: b""}.items():
         _write(folder / name, content)

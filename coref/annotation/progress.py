@@ -7,8 +7,9 @@ from itertools import islice
 from coref.active.records import Label, Passage
 from coref.active.selection import final_span, unread
 from coref.active.strategies import question_of
-from coref.annotation.events import AnswerError, Batch, Event, Replies, Reply
+from coref.annotation.events import Batch, Event, Replies, Reply
 from coref.document import Span, Text, reading_key
+from coref.errors import AnswerError
 from coref.settings import TrialSettings
 
 
@@ -32,7 +33,7 @@ class Progress:
         self, events: Sequence[Event], texts: Sequence[Text], settings: TrialSettings
     ) -> None:
         self.revision, self.settings, self._texts = len(events), settings, texts
-        self.by_passage = question_of(settings.strategy).by_passage
+        self.question = question_of(settings.strategy)
         self.cycles: list[Cycle] = []
         for event in events:
             if isinstance(event, Replies):
@@ -65,7 +66,7 @@ class Progress:
         found: list[Label] = []
         for cycle in self.cycles[:cycles]:
             labels = [label for reply in cycle.replies if (label := reply.label)]
-            if not self.by_passage:
+            if not self.question.by_passage:
                 labels.sort(key=lambda label: (label.document, reading_key(label.span)))
             found += labels
         return found
@@ -75,7 +76,7 @@ class Progress:
             reply.document: reply.span or final_span(self._texts[reply.document])
             for cycle in self.cycles[:cycles]
             for reply in cycle.replies
-            if self.by_passage
+            if self.question.by_passage
         }
         return [Passage(document=document, last=span) for document, span in last.items()]
 
@@ -87,7 +88,7 @@ class Progress:
         if not self.cycles:
             return
         cycle = self.cycles[-1]
-        if not self.by_passage:
+        if not self.question.by_passage:
             answered = {(reply.document, reply.span) for reply in cycle.replies}
             queries = (
                 Query(document, (start, end)) for document, start, end in cycle.batch.queries
@@ -121,28 +122,16 @@ class Progress:
 
     def accept(self, reply: Reply) -> None:
         """Add a reply to this copy of the state, if it fits."""
-        if (reply.answer == "linked") != (reply.antecedent is not None):
-            raise AnswerError("`linked` needs an antecedent, and the other answers have none")
+        if reply.answer in ("skip", "end") and reply.antecedent is not None:
+            raise AnswerError(f"`{reply.answer}` takes no antecedent")
         if (reply.answer == "end") != (reply.span is None):
             raise AnswerError("every answer but `end` needs its span")
-        if self.by_passage:
+        if self.question.by_passage:
             self._check_mention(reply)
         elif Query(reply.document, reply.span) not in self.open_queries():
             raise AnswerError("that span is not waiting for an answer in the present batch")
-        length = len(self._texts[reply.document].words)
-        for start, end in filter(None, (reply.span, reply.antecedent)):
-            if not 0 <= start <= end < length:
-                raise AnswerError(
-                    f"({start}, {end}) is not a span of the document's {length} words"
-                )
-        if (
-            reply.span
-            and reply.antecedent
-            and reading_key(reply.antecedent) >= reading_key(reply.span)
-        ):
-            raise AnswerError(
-                "the antecedent must start before the span, or start with it and be longer"
-            )
+        if label := reply.label:
+            self.question.check(label, self._texts[reply.document])
         self.cycles[-1].replies.append(reply)
 
     def _check_mention(self, reply: Reply) -> None:

@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from coref.annotation import folder as files
-from coref.annotation.events import AnswerError, Replies, Reply, StaleError, Undo
+from coref.annotation.events import Replies, Reply, StaleError, Undo
 from coref.annotation.journal import Journal
 from coref.annotation.progress import Progress
+from coref.errors import AnswerError
 from coref.models.store import Origin, read_model, save_model
 
 if TYPE_CHECKING:

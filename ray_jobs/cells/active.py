@@ -64,7 +64,7 @@ class TrialCell:
     description: Description
     stage: Stage
     settings: TrialSettings
-    code: UserCode | None = None
+    code: tuple[UserCode, ...] = ()
 
     @property
     def needs(self) -> tuple[Shared[object], ...]:
@@ -73,8 +73,8 @@ class TrialCell:
     def steps(
         self, workspace: Workspace, history: Sequence[Step], parent: Sequence[Step]
     ) -> Iterator[Step | Note]:
-        if self.code:
-            self.code.install()
+        for code in self.code:
+            code.install()
         simulation = yield from self.stage.simulation(workspace)
         for record in simulation.run(self.settings, cycle_records(history)):
             yield cycle_step(record)
@@ -106,6 +106,8 @@ def cycle_step(record: CycleRecord) -> Step:
         "spans": record.spans,
         "documents_read": record.documents_read,
         "words_read": record.words_read,
+        "corrections": record.corrections,
+        **({} if record.hours is None else {"hours": record.hours}),
         **{f"picked_{kind}": count for kind, count in record.kinds.items()},
     }
     return Step(position=record.spans, metrics=metrics, checkpoint=record.model_dump(mode="json"))

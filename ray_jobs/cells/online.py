@@ -10,6 +10,7 @@ from coref.settings import Mask, OnlineSettings, TrialSettings
 from ray_jobs.cells.active import Stage, cycle_records
 from ray_jobs.cells.protocol import Description, Note, Step
 from ray_jobs.cells.shared import Shared
+from ray_jobs.cells.user_code import UserCode
 from ray_jobs.cells.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -60,6 +61,7 @@ class OnlineCell(_StagedCell):
     settings: OnlineSettings
     trial: TrialSettings | None = None
     """If given, the parent is this trial, and its final model is the one evaluated."""
+    code: tuple[UserCode, ...] = ()
 
     def steps(
         self, workspace: Workspace, history: Sequence[Step], parent: Sequence[Step]
@@ -87,6 +89,8 @@ class OnlineCell(_StagedCell):
         key = (self.description.parent, self.settings.mask)
         if kept := workspace.recall(key):
             return kept
+        for code in self.code:
+            code.install()
         model = simulation.rebuild(self.trial, cycle_records(parent))
         return workspace.keep(key, model.with_mask(self.settings.mask))
 

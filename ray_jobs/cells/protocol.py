@@ -27,10 +27,16 @@ class Description(Record):
 
     When a launch changes one, the sweep's cells that had the old value are set aside.
     """
+    axis_values: dict[str, str] = {}  # noqa: RUF012
+    """For a condition that an axis varies, the cell's value on it, such as the model's name.
+
+    Only cells with the same value must then agree on that condition.
+    """
     tags: dict[str, str] = {}  # noqa: RUF012
     """Facts that do not change the numbers, such as the path of the model."""
     chosen: dict[str, str] = {}  # noqa: RUF012
-    """Further params, which a search decides only as the cell starts."""
+    """Params outside the identity, shown in place of any of the same name: the values that a
+    search decides as the cell starts, and names for what `conditions` hold as hashes."""
     expected_steps: int = 1
     parent: str | None = None
     """The identity of a cell that must finish first, and whose steps this one is given."""

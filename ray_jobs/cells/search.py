@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -28,26 +28,24 @@ _CYCLES = TypeAdapter(list[list[CycleRecord]])
 
 
 @dataclass(frozen=True)
-class Prices:
-    """The shares of the budget that a label and a word read take."""
-
-    label: float
-    word: float
-
-
-@dataclass(frozen=True)
 class CandidateCell:
     description: Description
-    stages: tuple[tuple[int, Stage], ...]
-    """Each with its seed."""
+    stages_by_model: Mapping[str, tuple[tuple[int, Stage], ...]]
+    model: str
     settings: TrialSettings
-    prices: Prices | None
-    """None for a budget in spans."""
+    hours: float | None = None
+    """The budget, unless it is the `spans` of `settings`."""
     code: tuple[UserCode, ...] = ()
 
     @property
+    def stages(self) -> tuple[tuple[int, Stage], ...]:
+        """Each with its seed."""
+        return self.stages_by_model[self.model]
+
+    @property
     def needs(self) -> tuple[Shared[object], ...]:
-        return tuple(need for _, stage in self.stages for need in stage.needs)
+        every = (stage for stages in self.stages_by_model.values() for _, stage in stages)
+        return tuple(need for stage in every for need in stage.needs)
 
     def steps(
         self, workspace: Workspace, history: Sequence[Step], parent: Sequence[Step]
@@ -78,7 +76,7 @@ class CandidateCell:
             yield Step(position=rung, metrics=metrics, checkpoint=checkpoint)
 
     def _simulations(self, workspace: Workspace) -> Generator[Note, None, list[Simulation]]:
-        key = tuple(need.key for need in self.needs)
+        key = tuple(need.key for _, stage in self.stages for need in stage.needs)
         if kept := workspace.recall(key):
             return kept
         simulations = []
@@ -102,9 +100,10 @@ class CandidateCell:
         return float(f1), float(np.interp(share, spent, [self._asked(record) for record in curve]))
 
     def _spent(self, record: CycleRecord) -> float:
-        if self.prices is None:
+        if self.hours is None:
             return self._asked(record) / self.settings.spans
-        return self.prices.label * record.spans + self.prices.word * record.words_read
+        amounts = record.spans, record.words_read, record.corrections
+        return self.settings.costs.hours(self.settings.strategy, *amounts) / self.hours
 
     def _asked(self, record: CycleRecord) -> int:
         return min(record.cycle * self.settings.k, self.settings.spans)

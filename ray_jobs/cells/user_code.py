@@ -1,4 +1,4 @@
-"""The source of a user's `module:name` strategy: to identify its cells, and to reach the actors."""
+"""The source of a user's strategy or recipe: to identify its cells, and to reach the actors."""
 
 import ast
 import hashlib
@@ -30,6 +30,10 @@ class UserCode:
     def fingerprint(self) -> str:
         return digest({name: hashlib.sha256(code).hexdigest() for name, code in self.files.items()})
 
+    @property
+    def short_hash(self) -> str:
+        return digest(self.fingerprint)[:16]
+
     def install(self) -> None:
         """Make it importable, from its own folder if this node has that, and else from a copy."""
         if self.root is None:
@@ -39,6 +43,11 @@ class UserCode:
         if folder not in sys.path:
             sys.path.insert(0, folder)
             importlib.invalidate_caches()
+
+
+def code_condition(name: str) -> str:
+    """The condition that holds the `short_hash` of `module:name`."""
+    return f"the source of {name}"
 
 
 def find_code(module: str, folders: Sequence[Path]) -> UserCode | None:

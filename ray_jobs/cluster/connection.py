@@ -18,12 +18,22 @@ _CONNECT_SECONDS = 20
 
 def is_local() -> bool:
     """Whether `connected` starts a Ray of its own."""
-    return os.environ.get("RAY_ADDRESS", "") in ("", "local")
+    return os.environ.get("RAY_ADDRESS", "") in ("", "local") and not _is_connected()
+
+
+def _is_connected() -> bool:
+    return "ray" in sys.modules and sys.modules["ray"].is_initialized()
 
 
 @contextmanager
 def connected() -> Iterator[None]:
-    """Hold a connection. A Ray started here ends with the block, or with this process."""
+    """Hold a connection. A Ray started here ends with the block, or with this process.
+
+    A script that has called `ray.init` keeps its own connection.
+    """
+    if _is_connected():
+        yield
+        return
     with ExitStack() as stack:
         # Ray prints its warnings to standard output, which is for results.
         stack.enter_context(redirect_stdout(sys.stderr))

@@ -25,8 +25,10 @@ class Timings:
 
 
 def _likeness(kind: str, params: Mapping[str, str]) -> list[tuple[str, ...]]:
-    domain, strategy = params.get("domain", ""), params.get("strategy", "")
-    return [(kind, domain, strategy), (kind, domain), (kind,)]
+    """From the most alike to the least. The recipe decides more of a cycle than the strategy."""
+    recipe = params.get("fine_tuning", "").partition("(")[0]
+    closest = (kind, params.get("domain", ""), recipe, params.get("strategy", ""))
+    return [closest[:length] for length in range(len(closest), 0, -1)]
 
 
 def duration(seconds: float) -> str:

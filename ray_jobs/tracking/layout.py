@@ -10,7 +10,9 @@ from itertools import count
 
 from ray_jobs.cells.protocol import Step
 
-FORMAT_VERSION = "1"
+FORMAT_VERSION = "2"
+READABLE_VERSIONS = ("1", FORMAT_VERSION)
+"""In 1, a sweep has one source model, recipe and annotator error. A launch upgrades it."""
 
 # Tags of the experiment.
 FORMAT = "corefsweep.format"
@@ -41,13 +43,13 @@ def compact_json(value: object) -> str:
     return json.dumps(value, separators=(",", ":"))
 
 
-def spread(name: str, text: str) -> dict[str, str]:
+def split_into_tags(name: str, text: str) -> dict[str, str]:
     """Cut a text into tags that MLflow will take. A short tag, maybe empty, ends the text."""
     starts = range(0, len(text) + 1, _TAG_LENGTH)
     return {f"{name}.{index}": text[at : at + _TAG_LENGTH] for index, at in enumerate(starts)}
 
 
-def gather(name: str, tags: Mapping[str, str]) -> str:
+def join_tags(name: str, tags: Mapping[str, str]) -> str:
     pieces = []
     for index in count():
         pieces.append(tags.get(f"{name}.{index}", ""))

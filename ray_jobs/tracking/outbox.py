@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from pydantic import ValidationError
+from tenacity import RetryCallState, Retrying, wait_exponential
 
 from coref.storage import atomic_path
 from ray_jobs.cells.protocol import CellState
@@ -83,29 +84,39 @@ class Outbox:
         return self.folder / f"{identity}.json"
 
     def _deliver_until_closed(self) -> None:
-        pause = 0.0
-        while not self._closed.wait(pause):
-            with self._changed:
-                self._changed.wait_for(lambda: self._waiting or self._closed.is_set())
-                if self._closed.is_set():
-                    return
-                state = next(iter(self._waiting.values()))
-            try:
-                self._deliver(state)
-            except Exception as error:  # MLflow lets through those of every driver under it.
-                if not pause:
-                    logger.warning(
-                        "MLflow is not taking results (%s); they wait in %s",
-                        cause_of(error),
-                        self.folder,
-                    )
-                pause = min(max(2 * pause, _FIRST_PAUSE_SECONDS), _LONGEST_PAUSE_SECONDS)
-                self._settle(state, delivered=False)
-            else:
-                if pause:
-                    logger.info("MLflow is taking results again")
-                pause = 0.0
-                self._settle(state, delivered=True)
+        def warn(state: RetryCallState) -> None:
+            if state.attempt_number == 1 and state.outcome and (error := state.outcome.exception()):
+                cause = cause_of(error)
+                logger.warning(
+                    "MLflow is not taking results (%s); they wait in %s", cause, self.folder
+                )
+
+        until_closed = Retrying(
+            wait=wait_exponential(_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS),
+            sleep=self._pause,
+            before_sleep=warn,
+        )
+        while until_closed(self._deliver_oldest):
+            if until_closed.statistics["attempt_number"] > 1:
+                logger.info("MLflow is taking results again")
+
+    def _pause(self, seconds: float) -> None:
+        self._closed.wait(seconds)
+
+    def _deliver_oldest(self) -> bool:
+        """Waits for a state. Returns False once the outbox is closed."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._waiting or self._closed.is_set())
+            if self._closed.is_set():
+                return False
+            state = next(iter(self._waiting.values()))
+        try:
+            self._deliver(state)
+        except Exception:
+            self._settle(state, delivered=False)
+            raise
+        self._settle(state, delivered=True)
+        return True
 
     def _settle(self, state: CellState, *, delivered: bool) -> None:
         identity = state.description.identity

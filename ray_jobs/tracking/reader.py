@@ -10,13 +10,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
 
 from ray_jobs.cells.protocol import Step
 from ray_jobs.errors import TrackingError
 from ray_jobs.tracking import layout
+from ray_jobs.tracking.conditions import SOURCE_MODEL, Conditions, with_budget
 from ray_jobs.tracking.database import select_runs
 from ray_jobs.tracking.store import (
     is_database,
@@ -64,11 +65,11 @@ class StoredRun:
     @cached_property
     def curve(self) -> list[dict[str, float]]:
         """The metrics of each step."""
-        return layout.decode_curve(layout.gather(layout.CURVE, self.tags))
+        return layout.decode_curve(layout.join_tags(layout.CURVE, self.tags))
 
-    def holds_under(self, conditions: Mapping[str, str]) -> bool:
-        own = json.loads(self.tags[layout.CONDITIONS])
-        return all(conditions.get(name, value) == value for name, value in own.items())
+    @cached_property
+    def conditions(self) -> dict[str, str]:
+        return with_budget(json.loads(self.tags[layout.CONDITIONS]), self.params)
 
 
 @dataclass(frozen=True)
@@ -84,16 +85,29 @@ class StoredSweep:
     @cached_property
     def _plan(self) -> dict:
         tags = self.summary.tags if self.summary else {}
-        return json.loads(layout.gather(layout.PLAN, tags) or "{}")
+        return json.loads(layout.join_tags(layout.PLAN, tags) or "{}")
+
+    @cached_property
+    def conditions(self) -> Conditions:
+        if "conditions" not in self._plan:
+            return Conditions(self._plan.get("accepted", {}))
+        values = self._plan["conditions"]
+        models = {
+            run.conditions.get(SOURCE_MODEL): run.tags.get("model", "")
+            for run in self.every_run.values()
+        }
+        return Conditions.of_format_1(values, models.get(values.get(SOURCE_MODEL), ""))
 
     @property
-    def conditions(self) -> dict[str, str]:
-        return self._plan.get("conditions", {})
+    def defaults(self) -> dict[str, Any] | None:
+        """What the keys that a spec leaves out meant when the sweep began. None in format 1."""
+        return None if "conditions" in self._plan else self._plan.get("defaults", {})
 
     @cached_property
     def runs(self) -> list[StoredRun]:
-        """The cells made under the sweep's present data, model and settings."""
-        return [run for run in self.every_run.values() if run.holds_under(self.conditions)]
+        """The cells made under the sweep's present data, models and settings."""
+        every = self.every_run.values()
+        return [run for run in every if not self.conditions.broken(run.conditions)]
 
     @property
     def progress(self) -> tuple[int, int]:
@@ -121,7 +135,7 @@ def find_sweep(name: str) -> StoredSweep | None:
         return None
     if layout.FORMAT not in experiment.tags:
         return None
-    if experiment.tags[layout.FORMAT] != layout.FORMAT_VERSION:
+    if experiment.tags[layout.FORMAT] not in layout.READABLE_VERSIONS:
         raise TrackingError(f"the sweep {name!r} was written by a newer corefsweep; upgrade")
     runs: dict[str, StoredRun] = {}
     for run in _runs(client, experiment.experiment_id):

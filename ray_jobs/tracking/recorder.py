@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import logging
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
 
 from coref.storage import digest
 from ray_jobs.cells.protocol import CellState, Description, Step
@@ -34,7 +35,9 @@ _EXIT_PATIENCE_SECONDS = 5
 
 
 @contextmanager
-def recording(name: str, cells: Sequence[Description]) -> Iterator[Recorder]:
+def recording(
+    name: str, cells: Sequence[Description], defaults: Mapping[str, Any] | None = None
+) -> Iterator[Recorder]:
     """Open the sweep, creating it if need be, and mend what a killed launch left behind."""
     client = open_store()
     experiment_id = retry(partial(_find_or_create_experiment, client, name))
@@ -44,7 +47,7 @@ def recording(name: str, cells: Sequence[Description]) -> Iterator[Recorder]:
         with closing(Outbox(sweep_folder(name), writer.deliver)) as outbox:
             recorder = Recorder(client, sweep, outbox)
             try:
-                recorder.begin(cells)
+                recorder.begin(cells, defaults or {})
                 yield recorder
             except BaseException:
                 recorder.abandon()
@@ -61,7 +64,7 @@ class Recorder:
         self.sweep = sweep
         """As of the last `flush`."""
 
-    def begin(self, cells: Sequence[Description]) -> None:
+    def begin(self, cells: Sequence[Description], defaults: Mapping[str, Any]) -> None:
         for state in self._outbox.leftovers():
             killed = state.status == "RUNNING"
             self.write(state.model_copy(update={"status": "KILLED"}) if killed else state)
@@ -70,7 +73,7 @@ class Recorder:
             if run.status == "RUNNING":
                 retry(partial(self._client.set_terminated, run.run_id, "KILLED"))
         self._summary_id = retry(self._find_or_create_summary)
-        self._declare(cells)
+        self._declare(cells, defaults)
         self._fetch_histories(cells)
 
     def history(self, identity: str) -> tuple[Step, ...]:
@@ -127,14 +130,19 @@ class Recorder:
         run = self._client.create_run(self.sweep.experiment_id, tags=tags, run_name=layout.SUMMARY)
         return run.info.run_id
 
-    def _declare(self, cells: Sequence[Description]) -> None:
+    def _declare(self, cells: Sequence[Description], defaults: Mapping[str, Any]) -> None:
         """Make these cells' conditions the sweep's, and count what is planned under them."""
-        conditions = self.sweep.conditions | conditions_of(cells)
+        conditions = self.sweep.conditions.after(cells)
         if warning := describe_changes(self.sweep, cells):
             logger.warning(warning)
-        kept = {key for key, run in self.sweep.every_run.items() if run.holds_under(conditions)}
-        plan = {"conditions": conditions, "cells": len(kept | {cell.identity for cell in cells})}
-        tags = layout.spread(layout.PLAN, layout.compact_json(plan))
+        runs = self.sweep.every_run
+        kept = {key for key, run in runs.items() if not conditions.broken(run.conditions)}
+        plan = {
+            "accepted": conditions.accepted,
+            "cells": len(kept | {cell.identity for cell in cells}),
+            "defaults": {**(self.sweep.defaults or {}), **defaults},
+        }
+        tags = layout.split_into_tags(layout.PLAN, layout.compact_json(plan))
         params = {layout.KIND_PARAM: layout.SUMMARY}
         retry(partial(log_batches, self._client, self._summary_id, (), params, tags))
         known = self.sweep.summary.tags if self.sweep.summary else {}
@@ -156,31 +164,31 @@ class Recorder:
 
 def retry_through_outage(action: Callable[[], T]) -> T:
     """Like `retry`, for a launch that is under way and so should wait for the store."""
-    deadline = time.monotonic() + OUTAGE_PATIENCE_SECONDS
-    with suppress(TrackingError):
-        return retry(action)
-    logger.warning("MLflow is not answering; waiting for it")
-    while time.monotonic() < deadline:
-        with suppress(TrackingError):
-            return retry(action)
-        time.sleep(1)
-    return retry(action)
 
+    def warn(state: RetryCallState) -> None:
+        if state.attempt_number == 1:
+            logger.warning("MLflow is not answering; waiting for it")
 
-def conditions_of(cells: Sequence[Description]) -> dict[str, str]:
-    return {name: value for cell in cells for name, value in cell.conditions.items()}
+    patiently = Retrying(
+        retry=retry_if_exception_type(TrackingError),
+        stop=stop_after_delay(OUTAGE_PATIENCE_SECONDS),
+        wait=wait_fixed(1),
+        before_sleep=warn,
+        reraise=True,
+    )
+    return patiently(retry, action)
 
 
 def describe_changes(sweep: StoredSweep, cells: Sequence[Description]) -> str:
     """Say which of the sweep's results these cells would set aside, or nothing if none."""
-    conditions = conditions_of(cells)
-    count = sum(not run.holds_under(conditions) for run in sweep.runs)
-    if not count:
+    conditions = sweep.conditions.after(cells)
+    broken = [names for run in sweep.runs if (names := conditions.broken(run.conditions))]
+    if not broken:
         return ""
-    changed = [name for name, old in sweep.conditions.items() if conditions.get(name, old) != old]
+    changed = dict.fromkeys(name for names in broken for name in names)
     return (
-        f"changed since {sweep.name!r} last ran: {', '.join(changed)}. {count} earlier cells stay "
-        "in MLflow, but leave its results and reports; use --name to keep both"
+        f"changed since {sweep.name!r} last ran: {', '.join(changed)}. {len(broken)} earlier cells "
+        "stay in MLflow, but leave its results and reports; use --name to keep both"
     )
 
 
@@ -195,6 +203,6 @@ def _find_or_create_experiment(client: MlflowClient, name: str) -> str:
             f"the experiment {name!r} was deleted, and MLflow keeps its name until `mlflow gc`; "
             "restore it, or choose another --name"
         )
-    if layout.FORMAT not in experiment.tags:
+    if experiment.tags.get(layout.FORMAT, "1") == "1":
         client.set_experiment_tag(experiment.experiment_id, layout.FORMAT, layout.FORMAT_VERSION)
     return experiment.experiment_id

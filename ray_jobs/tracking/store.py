@@ -5,12 +5,19 @@ from __future__ import annotations
 import logging
 import os
 import re
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from filelock import FileLock
+from tenacity import (
+    RetryError,
+    Retrying,
+    retry_if_exception_type,
+    retry_if_not_exception_type,
+    stop_after_attempt,
+    wait_exponential,
+)
 
 from coref.errors import CorefsweepError
 from coref.storage import atomic_path, home
@@ -25,7 +32,7 @@ T = TypeVar("T")
 logger = logging.getLogger(__name__)
 
 _SQLITE = "sqlite:///"
-_RETRY_SECONDS = (0.5, 2)
+_ATTEMPTS = 3
 
 
 def tracking_uri() -> str:
@@ -88,19 +95,19 @@ def open_store() -> MlflowClient:
 
 def retry(action: Callable[[], T]) -> T:
     """Do something to the store that is safe to repeat, and ride out a brief fault."""
-    pauses = iter(_RETRY_SECONDS)
-    while True:
-        try:
-            return action()
-        except CorefsweepError:
-            raise
-        except Exception as error:  # MLflow lets through those of every driver under it.
-            if (pause := next(pauses, None)) is None:
-                raise TrackingError(
-                    f"the MLflow store at {shown_uri()} cannot be used: {cause_of(error)}. "
-                    "Check that it is up, or change MLFLOW_TRACKING_URI"
-                ) from error
-            time.sleep(pause)
+    briefly = Retrying(
+        # MLflow lets through the exceptions of every driver under it.
+        retry=retry_if_exception_type(Exception) & retry_if_not_exception_type(CorefsweepError),
+        stop=stop_after_attempt(_ATTEMPTS),
+        wait=wait_exponential(multiplier=0.5, exp_base=4),
+    )
+    try:
+        return briefly(action)
+    except RetryError as error:
+        raise TrackingError(
+            f"the MLflow store at {shown_uri()} cannot be used: {cause_of(error)}. "
+            "Check that it is up, or change MLFLOW_TRACKING_URI"
+        ) from error
 
 
 def cause_of(error: BaseException) -> str:

@@ -82,7 +82,7 @@ class Writer:
         if new_steps:
             lines = "".join(step.model_dump_json() + "\n" for step in state.steps)
             self._client.log_text(run.run_id, lines, layout.STEPS_FILE)
-            tags |= layout.spread(layout.CURVE, layout.encode_curve(state.steps))
+            tags |= layout.split_into_tags(layout.CURVE, layout.encode_curve(state.steps))
         if state.traceback:
             self._client.log_text(run.run_id, state.traceback, layout.TRACEBACK_FILE)
             tags[layout.ERROR] = headline(state.traceback)

@@ -14,11 +14,11 @@ from pydantic import BaseModel
 
 from analysis.api.app import STATIC as SHARED_STATIC
 from analysis.api.guards import Guards
-from coref.annotation.events import AnswerError, Reply, StaleError
+from coref.annotation.events import Reply, StaleError
 from coref.annotation.project import Project
 from coref.annotation.timing import measure
 from coref.document import Span, Text
-from coref.errors import CorefsweepError
+from coref.errors import AnswerError, CorefsweepError
 from coref.formats.raw import as_raw
 
 STATIC = Path(__file__).with_name("static")

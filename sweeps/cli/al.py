@@ -4,6 +4,8 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from sweeps.cli.costs import Costs
+
 
 def al(
     spec: str | None = None,
@@ -16,11 +18,15 @@ def al(
     m: Annotated[list[str] | None, Parameter(name=["--m", "-m"])] = None,
     seeds: str | None = None,
     spans: str | None = None,
+    hours: str | None = None,
     rollback: list[str] | None = None,
-    model: str | None = None,
+    model: list[str] | None = None,
+    fine_tuning: list[str] | None = None,
+    annotator_error: list[str] | None = None,
     dry_run: bool = False,
+    costs: Costs = Costs(),
 ) -> int:
-    """Run an active-learning sweep over strategy, k, m and seed. With no arguments, run the demo.
+    """Run one trial for each combination of the flags' values. With no arguments, run the demo.
 
     Flags override the spec. Running the same command again resumes it, and computes nothing twice.
 
@@ -33,7 +39,8 @@ def al(
     domain
         Catalogue names, or paths of annotated corpora. NAME=PATH names one.
     strategy
-        Built-in strategies, or your own as module:name. By default all eight.
+        Built-in strategies, or your own as module:name, with any parameters as in
+        'passages(words=120)'. By default the paper's eight.
     k
         Spans labelled in a cycle. By default 50.
     m
@@ -42,10 +49,17 @@ def al(
         Run seeds 0 to N-1. By default 5.
     spans
         Spans labelled in a whole trial. By default 300.
+    hours
+        A budget in annotator hours, in place of --spans.
     rollback
         Also evaluate each trial's final model online, at these intervals. 0 is no rollback.
     model
-        The source model: a file from `corefsweep train`. By default the shipped one.
+        Source models: shipped ones, or files from `corefsweep train`. By default `default`.
+    fine_tuning
+        Recipes: adapt, threshold, gradient, paper or your own module:name, with any parameters as
+        in 'gradient(epochs=5)'. By default adapt.
+    annotator_error
+        Shares of wrong answers, such as 0 0.1. By default 0.
     dry_run
         List the cells, say which are done, estimate the time, and stop.
     """
@@ -68,7 +82,11 @@ def al(
         "seeds": seeds,
         "spans": spans,
         "rollback": rollback,
+        "hours": hours,
         "model": model,
+        "fine_tuning": fine_tuning,
+        "annotator_error": annotator_error,
+        **_prices(costs),
     }
     if spec is None and all(value is None for value in flags.values()):
         spec = "demo"
@@ -78,3 +96,13 @@ def al(
         print(preview(plan))
         return 0
     return launch(plan)
+
+
+def _prices(costs: Costs) -> dict[str, float]:
+    """Those that flags give. The others stay as the spec has them."""
+    prices = vars(costs.resolved()) if costs != Costs() else {}
+    return {
+        key: price
+        for key, price in prices.items()
+        if costs.costs_from or getattr(costs, key, None) is not None
+    }

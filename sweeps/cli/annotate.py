@@ -32,6 +32,7 @@ def annotate(
     spans: str | None = None,
     seed: int | None = None,
     model: str | None = None,
+    fine_tuning: str | None = None,
     format: Format = None,
     language: Language = "en",
     port: int = 8100,
@@ -59,6 +60,8 @@ def annotate(
         Breaks ties between spans. By default, 0.
     model
         The source model: a file from `corefsweep train`. By default the shipped one.
+    fine_tuning
+        The recipe, as for `corefsweep al`.
     port
         The page's port on 127.0.0.1.
     no_page
@@ -71,9 +74,9 @@ def annotate(
     from analysis.api.serving import address, listen, run
     from coref.annotation import folder as files
     from sweeps.annotation.app import create_app
-    from sweeps.cli.project import find_own_strategy, opened
+    from sweeps.cli.project import find_own_code, opened
 
-    given = _given(strategy, k, m, spans, seed)
+    given = _given(strategy, fine_tuning, k, m, spans, seed)
     path = Path(texts).expanduser()
     source = None if files.is_project(path) else str(path.resolve()) if path.exists() else texts
     folder = path if source is None else project or Path(f"{Path(source).stem}-labels")
@@ -86,7 +89,7 @@ def annotate(
         labelling = opened(folder, device, card.source, refuse_changes=not ignore_changes)
         files.write_card(folder, card)
         logger.info("resuming %s", folder)
-    find_own_strategy(labelling)
+    find_own_code(labelling)
     labelling.advance()
     if listener is None:
         print(f"corefsweep project batch {shlex.quote(str(folder))}")
@@ -97,21 +100,30 @@ def annotate(
 
 
 def _given(
-    strategy: str | None, k: str | None, m: str | None, spans: str | None, seed: int | None
+    strategy: str | None,
+    fine_tuning: str | None,
+    k: str | None,
+    m: str | None,
+    spans: str | None,
+    seed: int | None,
 ) -> dict[str, Any]:
     """The flags that were given, read as `corefsweep al` reads them."""
-    from sweeps.planning.active import find_strategy
+    from coref.annotation.asking import check_askable
+    from sweeps.planning.plug_ins import find_plug_ins
     from sweeps.specs.active import ActiveSpec
     from sweeps.specs.loading import load_spec
 
-    spec = load_spec(
-        ActiveSpec, None, {"strategies": strategy, "k": k, "m": m, "spans": spans}
-    ).spec
+    flags = {"strategies": strategy, "fine_tuning": fine_tuning, "k": k, "m": m, "spans": spans}
+    spec = load_spec(ActiveSpec, None, flags).spec
     if seed is not None and seed < 0:
         raise SettingsError(f"--seed must be at least 0, not {seed}")
-    find_strategy(spec.strategies[0], [Path.cwd()])
+    find_plug_ins(spec.strategies, spec.fine_tuning, [Path.cwd()])
+    check_askable(spec.strategies[0])
+    if spec.fine_tuning[0].training.patience:
+        raise SettingsError(f"{fine_tuning} stops early on a dev set, and a project has none")
     values = {
         "strategy": (strategy, spec.strategies[0]),
+        "fine_tuning": (fine_tuning, spec.fine_tuning[0]),
         "k": (k, spec.k[0]),
         "m": (m, spec.m[0]),
         "spans": (spans, spec.spans),
@@ -126,21 +138,25 @@ def _start(
     from coref.annotation import folder as files
     from coref.corpora.unlabelled import load_texts
     from coref.models.store import read_model
+    from sweeps.specs.active import DEFAULT_RECIPE
 
     files.check_new(folder, source)
     saved, texts = read_model(model), load_texts(source, format, language)
-    settings = _advised(texts, model, given)
+    settings = _advised(texts, model, {"fine_tuning": DEFAULT_RECIPE} | given)
     files.create(folder, source, texts, saved, settings, format)
     logger.info(
-        "started %s on %d documents: %s, k = %d, m = %s, %d spans",
+        "started %s on %d documents: %s, k = %d, m = %s, %d spans, learning by %s",
         *(folder, len(texts), settings.strategy, settings.k, settings.m or "all", settings.spans),
+        settings.fine_tuning.method,
     )
 
 
 def _advised(texts: Sequence[Text], model: str, given: dict[str, Any]) -> TrialSettings:
     from analysis import EvidenceError
-    from analysis.names import WHOLE_DOCUMENT, points
+    from analysis.names import points
     from analysis.recommender.adviser import Adviser, ask
+    from coref.active.questions import SpanQuestion
+    from coref.active.strategies import load_strategy
     from coref.settings import TrialSettings
 
     if given.keys() >= {"strategy", "k", "m"}:
@@ -151,7 +167,9 @@ def _advised(texts: Sequence[Text], model: str, given: dict[str, Any]) -> TrialS
         logger.warning("this model has no evidence, so the settings are the default model's")
         adviser = Adviser()
     known = {plan.strategy for plan in adviser.evidence.curves.plans}
-    wanted = known & {given["strategy"]} if "strategy" in given else known - {WHOLE_DOCUMENT}
+    built_in = (name for name in known if ":" not in name)
+    by_span = {name for name in built_in if load_strategy(name).question == SpanQuestion()}
+    wanted = known & {given["strategy"]} if "strategy" in given else by_span
     question = ask(spans=given.get("spans"), without=sorted(known - wanted) if wanted else None)
     advice = adviser.about_texts(texts, question)
     logger.info(
@@ -175,8 +193,8 @@ def _resumed(folder: Path, source: str | None, model: str | None, given: dict[st
         differing.append("model")
     if differing:
         raise SettingsError(
-            f"{folder} was started with another --{differing[0]}; leave that flag out, or start "
-            "a new project with --project"
+            f"{folder} was started with another --{differing[0].replace('_', '-')}; leave that "
+            "flag out, or start a new project with --project"
         )
     if source and source != card.source and Path(card.source).exists():
         raise SettingsError(

@@ -1,6 +1,5 @@
 """The list of commands, and the one place where errors become exit codes."""
 
-import logging
 import os
 import sys
 from collections.abc import Sequence
@@ -9,6 +8,7 @@ from importlib.metadata import version
 from cyclopts import App, CycloptsError, Group, Parameter
 
 from coref.errors import CorefsweepError
+from sweeps.messages import progress_shown
 
 app = App(
     name="corefsweep",
@@ -23,7 +23,7 @@ app = App(
 _COMMANDS = {
     "Sweeps": {
         "al:al": (
-            "Run an active-learning sweep over strategy, k, m and seed. Alone, it runs the demo.",
+            "Sweep source models, recipes, strategies, k and m. Alone, it runs the demo.",
             "al --domain litbank --strategy ment-ent random-ment --k 20 50 --m 5 all",
         ),
         "online:online": (
@@ -103,9 +103,9 @@ for _title, _commands in _COMMANDS.items():
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command. A user's mistake exits 2; a command may return another code."""
-    _log_to_standard_error()
     try:
-        return app(arguments, exit_on_error=False) or 0
+        with progress_shown(always=True):
+            return app(arguments, exit_on_error=False) or 0
     except CycloptsError:
         return 2
     except CorefsweepError as error:
@@ -117,17 +117,3 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # The reader left, as `| head` does. Python would fail again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
-
-
-class _StandardError(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        prefix = "warning: " if record.levelno == logging.WARNING else ""
-        print(prefix + self.format(record), file=sys.stderr, flush=True)
-
-
-def _log_to_standard_error() -> None:
-    for package in ("coref", "analysis", "ray_jobs", "sweeps"):
-        logger = logging.getLogger(package)
-        logger.handlers = [_StandardError()]
-        logger.setLevel(logging.INFO)
-        logger.propagate = False

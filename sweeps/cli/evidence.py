@@ -70,30 +70,36 @@ def add(
     from analysis.recommender.evidence import Evidence, all_evidence
     from analysis.recommender.files import own_folder
     from coref.models.store import read_model
-    from sweeps.results.evidence import evidence_of
+    from sweeps.results.evidence import evidence_of, files_of
 
     if malformed := [flag for flag in domain or () if "=" not in flag]:
         raise SettingsError(f"--domain takes NAME=PATH, not {malformed[0]}")
     paths = {flag.partition("=")[0]: flag.partition("=")[2] for flag in domain or ()}
-    known = all_evidence()
-    file = evidence_of(name, paths, model, entities, known)
-    pooled = Evidence([*(other for other in known if other.sweep != name), file], file.model.hash)
-    path = file.save(to or own_folder())
-    if pooled.method != file.method:
-        logger.warning(
-            "%s learned by another method than this model's other evidence, so advice will not "
-            "use it",
-            name,
-        )
-    elif file.model.hash != read_model().fingerprint:
-        logger.warning(
-            "%s is of another source model, so it is not pooled with the default one's evidence. "
-            "Give that model to `recommend` or `serve` with --model",
-            name,
-        )
-    data = {domain.data for domain in file.domains.values()}
-    names = [each for each, domain in pooled.domains.items() if domain.data in data]
-    print(f"saved {path}" + f", with the domains {', '.join(names)}" * bool(names))
+    known, folder = all_evidence(), to or own_folder()
+    files = evidence_of(name, paths, model, entities, known)
+    outdated = set(files_of(name, folder))
+    others = [other for other in known if other.sweep.partition(" [")[0] != name]
+    for file in files:
+        pooled = Evidence([*others, *files], file.model.hash)
+        path = file.save(folder)
+        outdated.discard(path)
+        if pooled.method != file.method:
+            logger.warning(
+                "%s learned by another method than this model's other evidence, so advice will "
+                "not use it",
+                file.sweep,
+            )
+        elif file.model.hash != read_model().fingerprint:
+            logger.warning(
+                "%s is of another source model, so it is not pooled with the default one's "
+                "evidence. Give that model to `recommend` or `serve` with --model",
+                file.sweep,
+            )
+        data = {domain.data for domain in file.domains.values()}
+        names = [each for each, domain in pooled.domains.items() if domain.data in data]
+        print(f"saved {path}" + f", with the domains {', '.join(names)}" * bool(names))
+    for path in outdated:
+        path.unlink()
 
 
 @app.command
@@ -102,12 +108,14 @@ def remove(name: str, /) -> None:
 
     Example: `corefsweep evidence remove pilot`
     """
-    from analysis.recommender.files import evidence_path, own_folder
+    from analysis.recommender.files import own_folder
+    from sweeps.results.evidence import files_of
 
-    path = evidence_path(own_folder(), name)
-    if not path.exists():
+    paths = files_of(name, own_folder())
+    if not paths:
         raise SettingsError(f"you have not added {name!r}; see `corefsweep evidence list`")
-    path.unlink()
+    for path in paths:
+        path.unlink()
     print(f"removed {path}")
 
 

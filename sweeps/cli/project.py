@@ -33,7 +33,7 @@ def batch(project: Path, /) -> None:
     from coref.annotation.exchange import batch_lines, json_lines
 
     labelling = opened(project, "auto")
-    find_own_strategy(labelling)
+    find_own_code(labelling)
     lines = json_lines(batch_lines(labelling))
     sys.stdout.write(lines)
     if not lines:
@@ -76,15 +76,18 @@ def model(project: Path, /, *, output: Path) -> None:
     check_output(output)
     if output.resolve().parent == project.resolve():
         raise SettingsError("--output must lie outside the project's folder")
-    opened(project, "auto").save_model(output)
+    labelling = opened(project, "auto")
+    find_own_code(labelling, strategy=False)
+    labelling.save_model(output)
     print(f"saved {output}")
 
 
-def find_own_strategy(project: Project) -> None:
-    """As in a sweep, `module:name` may lie in the working folder."""
-    from sweeps.planning.active import find_strategy
+def find_own_code(project: Project, *, strategy: bool = True) -> None:
+    """As in a sweep, a strategy or recipe `module:name` may lie in the working folder."""
+    from sweeps.planning.plug_ins import find_plug_ins
 
-    find_strategy(project.card.settings.strategy, [Path.cwd()])
+    settings = project.card.settings
+    find_plug_ins([settings.strategy] if strategy else [], [settings.fine_tuning], [Path.cwd()])
 
 
 def opened(

@@ -6,30 +6,33 @@ import sys
 logger = logging.getLogger(__name__)
 
 
-def results(name: str, /, *, online: bool = False, csv: bool = False) -> None:
+def results(names: list[str], /, *, online: bool = False, csv: bool = False) -> None:
     """Show the results of a sweep's finished cells.
 
     Parameters
     ----------
-    name
-        The sweep.
+    names
+        The sweep, or several to join in one table.
     online
         Show the online evaluations, in place of the active-learning trials.
     csv
         Write every row as CSV, with scores as fractions.
     """
     from ray_jobs.tracking.reader import read_sweep
+    from sweeps.results.joining import warn_of_differences
     from sweeps.results.standings import active_standings, online_standings
     from sweeps.results.tables import active_table, online_table
 
-    sweep = read_sweep(name)
-    done, planned = sweep.progress
-    if done < planned:
-        logger.warning("%s is partial: %d of its %d cells are done", name, done, planned)
-    table = online_table(sweep) if online else active_table(sweep)
+    sweeps = [read_sweep(name) for name in dict.fromkeys(names)]
+    for sweep in sweeps:
+        done, planned = sweep.progress
+        if done < planned:
+            logger.warning("%s is partial: %d of its %d cells are done", sweep.name, done, planned)
+    warn_of_differences(sweeps)
+    table = online_table(*sweeps) if online else active_table(*sweeps)
     if table.empty:
         kind = "online evaluations" if online else "active-learning trials (try --online)"
-        logger.warning("%s has no finished %s", name, kind)
+        logger.warning("%s has no finished %s", " + ".join(names), kind)
     if csv:
         table.to_csv(sys.stdout, index=False, lineterminator="\n")
     elif not table.empty:

@@ -18,7 +18,9 @@ def tune(
     seeds: str | None = None,
     spans: str | None = None,
     hours: float | None = None,
-    model: str | None = None,
+    model: list[str] | None = None,
+    fine_tuning: list[str] | None = None,
+    annotator_error: list[str] | None = None,
     output: Path | None = None,
     dry_run: bool = False,
 ) -> int:
@@ -43,7 +45,11 @@ def tune(
     hours
         The budget in annotator hours.
     model
-        The source model: a file from `corefsweep train`. By default the shipped one.
+        The source model, or several to search among. By default `default`.
+    fine_tuning
+        The recipe, or several to search among.
+    annotator_error
+        The share of wrong answers, or several to search among. By default 0.
     output
         Also write the best settings here, as a spec for `corefsweep al`.
     dry_run
@@ -62,12 +68,13 @@ def tune(
 
     check_output(output, spec)
     flags = {"name": name, "domains": domain, "trials": trials, "sampler": sampler}
-    budget = {"seeds": seeds, "spans": spans, "hours": hours, "model": model}
-    if spec is None and all(value is None for value in (flags | budget).values()):
+    budget = {"seeds": seeds, "spans": spans, "hours": hours}
+    axes = {"model": model, "fine_tuning": fine_tuning, "annotator_error": annotator_error}
+    if spec is None and all(value is None for value in (flags | budget | axes).values()):
         spec = "demo"
-    loaded = load_spec(TuneSpec, spec, flags | budget, PRESETS / "tune")
-    chosen = loaded.spec.model_copy(update={"hours": None} if spans else {})
-    tuning = plan_search(chosen, loaded.folders)
+    loaded = load_spec(TuneSpec, spec, flags | budget | axes, PRESETS / "tune")
+    searched = [key for key, values in axes.items() if values]
+    tuning = plan_search(loaded.spec.searching(searched), loaded.folders)
     if dry_run:
         print(preview(tuning.plan))
         return 0

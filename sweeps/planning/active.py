@@ -1,21 +1,25 @@
 """From an active-learning spec to its cells."""
 
-import logging
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict
 from itertools import product
 from pathlib import Path
 
-from coref.active.strategies import load_strategy
-from coref.errors import ModelError, SettingsError
-from coref.models.store import read_model
-from coref.settings import TrainingSettings, TrialSettings
+from analysis.axes import Plan
+from coref.active.costs import AnnotationCosts
+from coref.errors import SettingsError
+from coref.parameters import split_call
+from coref.settings import FineTuning, TrainingSettings, TrialSettings
 from ray_jobs.cells.active import CEILING, TRIAL, CeilingCell, Stage, TrialCell
 from ray_jobs.cells.protocol import Cell, Description
-from ray_jobs.cells.source_models import SharedModel
-from ray_jobs.cells.user_code import UserCode, find_code
-from sweeps.planning.model_variants import variant
+from ray_jobs.cells.user_code import UserCode, code_condition
+from ray_jobs.tracking.conditions import TRIAL_SETTINGS
+from ray_jobs.tracking.reader import StoredSweep, find_sweep
+from sweeps.planning.defaults import with_first_defaults
 from sweeps.planning.online_cells import joint_cells
+from sweeps.planning.plug_ins import find_plug_ins
+from sweeps.planning.source_models import source_models
 from sweeps.planning.sweep import PlannedSweep
 from sweeps.planning.targets import (
     Target,
@@ -25,127 +29,119 @@ from sweeps.planning.targets import (
     short_hash,
 )
 from sweeps.specs.active import ActiveSpec
-
-logger = logging.getLogger(__name__)
+from sweeps.specs.choices import recipe_name
 
 MAX_CYCLES = 10_000
 
 
-def plan_active(spec: ActiveSpec, folders: Sequence[Path] = ()) -> PlannedSweep:
-    """Trials are grouped by split, which actors keep. Ceilings are slow, so they start last."""
-    _check_size(spec)
-    if spec.fine_tuning.method != "gradient" and spec.fine_tuning.training != TrainingSettings():
+def plan_active(given: ActiveSpec, folders: Sequence[Path] = ()) -> PlannedSweep:
+    """Trials are grouped by model and split, which actors keep. Ceilings are slow, and go last."""
+    _check_size(given)
+    if any(r.method != "gradient" and r.training != TrainingSettings() for r in given.fine_tuning):
         raise SettingsError("`fine_tuning.training` has no effect without `method: gradient`")
-    code = {strategy: find_strategy(strategy, folders) for strategy in spec.strategies}
-    source = active_source(spec)
-    targets = [each.of_model(source, spec.model, "the source model") for each in load_targets(spec)]
-    stops_early = spec.fine_tuning.training.patience or (spec.ceiling and spec.ceiling.patience)
+    code = find_plug_ins(given.strategies, given.fine_tuning, folders)
+    sources = source_models(given, given.model)
+    targets = load_targets(given)
+    name = given.name or "+".join(target.name for target in targets)[:200]
+    spec, defaults = with_first_defaults(given, find_sweep(name) or StoredSweep(name))
+    if spec.model != given.model:
+        sources = source_models(spec, spec.model)
+    trainings = [*(recipe.training for recipe in spec.fine_tuning), spec.ceiling]
+    stops_early = any(training and training.patience for training in trainings)
     trials: list[TrialCell] = []
     online: list[Cell] = []
-    ceilings: list[Cell] = []
-    for target in targets:
-        stages: dict[str, Stage] = {}
-        first = len(trials)
-        for seed in spec.seeds:
-            split = checked_split(spec, target, seed, bool(stops_early))
-            if split.fingerprint not in stages:
-                stages[split.fingerprint] = stage = target.stage(source, split)
-                ceilings += [_ceiling(target, stage, spec.ceiling)] if spec.ceiling else []
-            trials += _trials(spec, target, stages[split.fingerprint], seed, code)
-        online += joint_cells(spec, target, trials[first:])
-    name = spec.name or "+".join(target.name for target in targets)[:200]
-    return PlannedSweep(
-        name, spec, [*trials, *online, *ceilings], [source.model.value.settings.encoder]
-    )
+    ceilings: dict[str, Cell] = {}
+    for domain in targets:
+        splits = {seed: checked_split(spec, domain, seed, stops_early) for seed in spec.seeds}
+        for model, source in sources.items():
+            target, first = domain.on_axis(source, model), len(trials)
+            for seed, split in splits.items():
+                stage = target.stage(source, split)
+                trials += _trials(spec, target, stage, seed, code)
+                if spec.ceiling:
+                    ceiling = _ceiling(target, stage, spec.ceiling)
+                    ceilings[ceiling.description.identity] = ceiling
+            online += joint_cells(spec, target, trials[first:])
+    encoders = dict.fromkeys(source.model.value.settings.encoder for source in sources.values())
+    return PlannedSweep(name, spec, [*trials, *online, *ceilings.values()], [*encoders], defaults)
 
 
 def _check_size(spec: ActiveSpec) -> None:
     grids = [(spec.setting(domain, "k"), spec.setting(domain, "m")) for domain in spec.domains]
-    count = len(spec.strategies) * len(spec.seeds) * sum(len(k) * len(m) for k, m in grids)
+    axes = (spec.model, spec.fine_tuning, spec.annotator_error, spec.strategies, spec.seeds)
+    count = math.prod(map(len, axes)) * sum(len(k) * len(m) for k, m in grids)
     check_cell_count(count * (1 + len(spec.rollback)))
     smallest = min(min(k) for k, _ in grids)
-    if spec.spans > smallest * MAX_CYCLES:
+    if max(map(spec.most_labels, spec.strategies)) > smallest * MAX_CYCLES:
+        budget, unit = (f"{spec.hours:g}", "hours") if spec.hours else (f"{spec.spans:,}", "spans")
         raise SettingsError(
-            f"{spec.spans:,} spans at k = {smallest} are over the limit of {MAX_CYCLES:,} cycles "
-            "a trial; raise k, or lower `spans`"
+            f"{budget} {unit} at k = {smallest} are over the limit of {MAX_CYCLES:,} cycles "
+            f"a trial; raise k, or lower `{unit}`"
         )
 
 
-def find_strategy(strategy: str, folders: Sequence[Path]) -> UserCode | None:
-    module, is_users, _ = strategy.partition(":")
-    code = find_code(module, folders) if is_users else None
-    if code:
-        code.install()
-    load_strategy(strategy)
-    return code
+def _budget_params(spec: ActiveSpec) -> dict[str, str]:
+    params = {"budget": f"{spec.hours} hours" if spec.hours else str(spec.spans)}
+    if spec.costs != AnnotationCosts():
+        params["prices"] = " ".join(f"{key}={value}" for key, value in asdict(spec.costs).items())
+    return params
 
 
-def active_source(spec: ActiveSpec) -> SharedModel:
-    model = read_model(spec.model)
-    if spec.model_preset and model.preset != spec.model_preset:
-        raise ModelError(
-            f"this spec needs a source model made by the training preset `{spec.model_preset}`, "
-            f"and the model {spec.model!r} is not one. Train it with `corefsweep train` (see its "
-            "--help), and give it with --model"
-        )
-    architecture = model.settings.architecture
-    mask = spec.train_mask or model.settings.encoder.mask
-    if spec.rollback and architecture != "icoref":
-        raise ModelError(f"rollback needs an ICoref model, and {spec.model!r} is C2F")
-    if spec.rollback and mask == "full":
-        logger.warning(
-            "a model trained with full attention loses accuracy online, where it runs masked; "
-            "the preset `joint`, or `train_mask: masked`, trains it masked"
-        )
-    return variant(model, architecture, mask)
-
-
-def trial_settings(spec: ActiveSpec) -> TrialSettings:
-    """What all of a spec's trials have in common."""
+def _common_settings(spec: ActiveSpec, recipe: FineTuning, error: float) -> TrialSettings:
+    """All but the strategy, k, m and the seed."""
+    budget = {"hours": spec.hours} if spec.hours else {"spans": spec.spans}
     return TrialSettings(
-        spans=spec.spans,
         document_rule=spec.document_rule,
-        fine_tuning=spec.fine_tuning,
-        annotator_error=spec.annotator_error,
-    )
+        fine_tuning=recipe,
+        annotator_error=error,
+        costs=spec.costs,
+    ).model_copy(update=budget)
 
 
 def _trials(
-    spec: ActiveSpec, target: Target, stage: Stage, seed: int, code: dict[str, UserCode | None]
+    spec: ActiveSpec, target: Target, stage: Stage, seed: int, code: Mapping[str, UserCode]
 ) -> Iterator[TrialCell]:
-    common = trial_settings(spec)
-    params = target.params | {
+    """Stored sweeps are found by these params and conditions, so their forms must not change."""
+    params = {
+        **target.params,
+        **_budget_params(spec),
         "split_hash": stage.split.value.fingerprint,
-        "budget": str(spec.spans),
         "document_rule": spec.document_rule,
-        "fine_tuning": spec.fine_tuning.method,
-        "annotator_error": str(spec.annotator_error),
+        "seed": str(seed),
     }
-    conditions = target.conditions | {"the trial settings": short_hash(common.model_dump())}
-    grid = product(spec.setting(target.domain, "k"), spec.setting(target.domain, "m"), code.items())
-    for k, m, (strategy, source) in grid:
-        place = {"strategy": strategy, "k": str(k), "m": str(m or "all"), "seed": str(seed)}
-        own = {f"the source of {strategy}": short_hash(source.fingerprint)} if source else {}
-        settings = common.model_copy(update={"strategy": strategy, "k": k, "m": m, "seed": seed})
-        description = Description(
-            kind=TRIAL,
-            name=f"{target.name} {strategy} k={k} m={place['m']} seed={seed}",
-            params=params | place,
-            conditions=conditions | own,
-            tags=target.tags | {"settings": settings.model_dump_json()},
-            expected_steps=1 + math.ceil(spec.spans / k),
-        )
-        yield TrialCell(description, stage, settings, source)
+    ks, ms = (spec.setting(target.domain, key) for key in ("k", "m"))
+    for recipe, error in product(spec.fine_tuning, spec.annotator_error):
+        common = _common_settings(spec, recipe, error)
+        conditions = target.conditions | {TRIAL_SETTINGS: short_hash(common.model_dump())}
+        named = target.chosen | {"fine_tuning": recipe_name(recipe)}
+        axis_values = target.axis_values | {TRIAL_SETTINGS: f"{named['fine_tuning']} {error}"}
+        for k, m, strategy in product(ks, ms, spec.strategies):
+            place = {"strategy": strategy, "k": k, "m": m}
+            plan = Plan.of({**named, **place, "annotator_error": error})
+            settings = common.model_copy(update=place | {"seed": seed})
+            identifying = {key: value for key, value in plan.params.items() if key not in named}
+            own = {n: code[n] for n in (split_call(strategy)[0], recipe.method) if n in code}
+            sources = {code_condition(name): each.short_hash for name, each in own.items()}
+            description = Description(
+                kind=TRIAL,
+                name=f"{target.name} {plan.run_name} seed={seed}",
+                params=params | identifying | {"fine_tuning": recipe.method},
+                conditions=conditions | sources,
+                axis_values=axis_values,
+                tags=target.tags | {"settings": settings.model_dump_json()},
+                chosen=named,
+                expected_steps=1 + math.ceil(spec.most_labels(strategy) / k),
+            )
+            yield TrialCell(description, stage, settings, tuple(own.values()))
 
 
 def _ceiling(target: Target, stage: Stage, training: TrainingSettings) -> CeilingCell:
     split_hash = stage.split.value.fingerprint
-    description = Description(
-        kind=CEILING,
-        name=f"{target.name} ceiling split={split_hash[:6]}",
-        params=target.params | {"split_hash": split_hash},
-        conditions=target.conditions
-        | {"the ceiling's training": short_hash(training.model_dump())},
-        tags=target.tags | {"settings": training.model_dump_json()},
+    description = target.describe(
+        CEILING,
+        f"ceiling split={split_hash[:6]}",
+        params={"split_hash": split_hash},
+        conditions={"the ceiling's training": short_hash(training.model_dump())},
+        tags={"settings": training.model_dump_json()},
     )
     return CeilingCell(description, stage, training)

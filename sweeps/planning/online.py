@@ -9,9 +9,11 @@ from coref.models.store import SavedModel, read_model
 from coref.settings import Architecture, Mask
 from ray_jobs.cells.active import Stage
 from ray_jobs.cells.online import MODEL, ModelCell
-from ray_jobs.cells.protocol import Cell, Description
+from ray_jobs.cells.protocol import Cell
 from ray_jobs.cells.source_models import SharedModel
 from ray_jobs.cells.trained_models import TrainedModel
+from ray_jobs.tracking.reader import StoredSweep, find_sweep
+from sweeps.planning.defaults import with_first_defaults
 from sweeps.planning.model_variants import can_retrain, continued, variant
 from sweeps.planning.online_cells import accuracy_cell, latency_cell
 from sweeps.planning.sweep import PlannedSweep
@@ -41,6 +43,9 @@ class _Choice:
 def plan_online(spec: OnlineSpec) -> PlannedSweep:
     """Models to train start first. Latency cells run last, whatever their place here."""
     _check(spec)
+    targets = load_targets(spec)
+    name = spec.name or f"online-{'+'.join(target.name for target in targets)}"[:200]
+    spec, defaults = with_first_defaults(spec, find_sweep(name) or StoredSweep(name))
     contenders = spec.contenders()
     given = {path: read_model(path) for path in spec.model}
     models = {a: _candidates(given, a) for a in dict.fromkeys(c.architecture for c in contenders)}
@@ -48,16 +53,14 @@ def plan_online(spec: OnlineSpec) -> PlannedSweep:
         (architecture, mask): _choose(spec, models[architecture], architecture, mask)
         for architecture, mask in dict.fromkeys(contender[:2] for contender in contenders)
     }
-    targets = load_targets(spec)
     cells = {
         cell.description.identity: cell
         for target in targets
         for cell in _cells(spec, target, contenders, choices)
     }
-    name = spec.name or f"online-{'+'.join(target.name for target in targets)}"[:200]
     encoders = {choice.source.model.value.settings.encoder for choice in choices.values()}
     ordered = sorted(cells.values(), key=lambda cell: cell.description.kind != MODEL)
-    return PlannedSweep(name, spec, ordered, list(encoders))
+    return PlannedSweep(name, spec, ordered, list(encoders), defaults)
 
 
 def _check(spec: OnlineSpec) -> None:
@@ -140,13 +143,10 @@ def _cells(
 def _model_cell(target: Target, stage: Stage, seed: int) -> ModelCell:
     settings = stage.source.model.value.settings
     architecture, mask = settings.architecture, settings.encoder.mask
-    description = Description(
-        kind=MODEL,
-        name=f"{target.name} model {architecture} {mask} seed={seed}",
-        params=target.params
-        | {"architecture": architecture, "train_mask": mask, "seed": str(seed)},
-        conditions=target.conditions,
-        tags=target.tags
-        | {"file": f"cache/models/{stage.source.model.value.fingerprint}.safetensors"},
+    description = target.describe(
+        MODEL,
+        f"model {architecture} {mask} seed={seed}",
+        params={"architecture": architecture, "train_mask": mask, "seed": str(seed)},
+        tags={"file": f"cache/models/{stage.source.model.value.fingerprint}.safetensors"},
     )
     return ModelCell(description, stage)

@@ -8,7 +8,8 @@ from ray_jobs.cells.online import LATENCY, ONLINE, UNADAPTED, LatencyCell, Onlin
 from ray_jobs.cells.protocol import Cell, Description
 from ray_jobs.cells.source_models import SharedModel
 from sweeps.planning.targets import Target, short_hash
-from sweeps.specs.active import ActiveSpec, SweepSpec
+from sweeps.specs.active import ActiveSpec
+from sweeps.specs.base import SweepSpec
 
 
 def accuracy_cell(
@@ -26,15 +27,8 @@ def accuracy_cell(
         "seed": str(seed),
         "split_hash": stage.split.value.fingerprint,
     }
-    description = Description(
-        kind=kind,
-        name=f"{target.name} {_label(stage.source, settings)} {train_mask}/{settings.mask} "
-        f"seed={seed}",
-        params=target.params | place,
-        conditions=target.conditions,
-        tags=target.tags,
-        parent=parent,
-    )
+    name = f"{_label(stage.source, settings)} {train_mask}/{settings.mask} seed={seed}"
+    description = target.describe(kind, name, place, parent=parent)
     return OnlineCell(description, stage, settings)
 
 
@@ -44,12 +38,11 @@ def latency_cell(
     """One for all seeds, trials and training masks, which change no weight's shape."""
     split = target.corpus.split(0, spec.evaluate_on, pool_documents=1)
     timed = short_hash(spec.timed_documents, spec.timed_prefixes, spec.device, spec.cpus_per_trial)
-    description = Description(
-        kind=LATENCY,
-        name=f"{target.name} latency {_label(source, settings)} {settings.mask}",
-        params=target.params | _place(source, settings),
-        conditions=target.conditions | {f"what is timed of {target.name}": timed},
-        tags=target.tags,
+    description = target.describe(
+        LATENCY,
+        f"latency {_label(source, settings)} {settings.mask}",
+        params=_place(source, settings),
+        conditions={f"what is timed of {target.name}": timed},
     )
     stage = target.stage(source, split.scored_on(spec.timed_documents, 0))
     return LatencyCell(description, stage, settings, spec.timed_prefixes)
@@ -74,10 +67,12 @@ def _after(trial: TrialCell, target: Target, settings: OnlineSettings) -> Online
         name=f"{parent.name} r={settings.rollback}",
         params=parent.params | plain.params,
         conditions=parent.conditions,
+        axis_values=parent.axis_values,
         tags=parent.tags,
+        chosen=parent.chosen,
         parent=parent.identity,
     )
-    return OnlineCell(description, trial.stage, settings, trial.settings)
+    return OnlineCell(description, trial.stage, settings, trial.settings, trial.code)
 
 
 def _place(source: SharedModel, settings: OnlineSettings) -> dict[str, str]:

@@ -9,7 +9,6 @@ from ray_jobs.execution.timings import Timings, duration
 from ray_jobs.tracking.reader import StoredRun, StoredSweep, find_sweep, recent_runs
 from ray_jobs.tracking.recorder import describe_changes
 from sweeps.planning.sweep import PlannedSweep
-from sweeps.terminal import columns
 
 logger = logging.getLogger(__name__)
 
@@ -19,7 +18,7 @@ def preview(plan: PlannedSweep) -> str:
     cells = [cell.description for cell in plan.cells]
     if warning := describe_changes(sweep, cells):
         logger.warning(warning)
-    listing = columns([(_state(sweep, cell.identity), cell.name) for cell in cells], left=2)
+    listing = "\n".join(f"{_state(sweep, cell.identity):9}  {cell.name}" for cell in cells)
     done = sum(sweep.is_finished(cell.identity) for cell in cells)
     summary = f"{plan.name}: {len(cells)} cells, {done} already done, {len(cells) - done} to run"
     if done < len(cells):

@@ -2,18 +2,21 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from pathlib import Path
 
+from analysis.axes import MODEL
 from coref.active.records import METHOD_VERSION
 from coref.corpora import Corpus, Split, load_corpus
 from coref.errors import CorpusError, SettingsError
 from coref.storage import digest
 from ray_jobs.cells.active import Stage
+from ray_jobs.cells.protocol import Description
 from ray_jobs.cells.shared import Shared
 from ray_jobs.cells.source_models import SharedModel
-from sweeps.specs.active import Domain, SweepSpec
+from ray_jobs.tracking.conditions import SOURCE_MODEL
+from sweeps.specs.base import Domain, SweepSpec
 
 MAX_CELLS = 100_000
 
@@ -29,6 +32,8 @@ class Target:
     params: dict[str, str]
     conditions: dict[str, str]
     tags: dict[str, str]
+    chosen: dict[str, str] = field(default_factory=dict)
+    axis_values: dict[str, str] = field(default_factory=dict)
 
     def under(self, conditions: Mapping[str, str]) -> "Target":
         return replace(self, conditions={**self.conditions, **conditions})
@@ -41,6 +46,38 @@ class Target:
         params = self.params | {"model_hash": model.fingerprint}
         described = replace(self, params=params, tags=self.tags | tags)
         return described.under({role: short_hash(model.fingerprint)})
+
+    def on_axis(self, source: SharedModel, name: str) -> "Target":
+        """For the cells of one of an active-learning sweep's source models."""
+        described = self.of_model(source, name, SOURCE_MODEL)
+        return replace(
+            described,
+            tags=described.tags | {"model": name},
+            chosen={MODEL.name: name},
+            axis_values={SOURCE_MODEL: name},
+        )
+
+    def describe(
+        self,
+        kind: str,
+        name: str,
+        params: Mapping[str, str],
+        conditions: Mapping[str, str] | None = None,
+        tags: Mapping[str, str] | None = None,
+        parent: str | None = None,
+    ) -> Description:
+        """A cell that has all that the target has, and these."""
+        model = self.chosen.get(MODEL.name, MODEL.default)
+        return Description(
+            kind=kind,
+            name=f"{self.name} {name}" + f" model={model}" * (model != MODEL.default),
+            params={**self.params, **params},
+            conditions={**self.conditions, **(conditions or {})},
+            axis_values=self.axis_values,
+            tags={**self.tags, **(tags or {})},
+            chosen=self.chosen,
+            parent=parent,
+        )
 
     def stage(self, source: SharedModel, split: Split) -> Stage:
         return Stage(source, Shared(f"split-{split.fingerprint}", split), self.private)

@@ -1,6 +1,7 @@
-"""Finds the source model and the data of a stored cell again, and checks them by their hashes."""
+"""Finds a stored cell's source model, data and recipe again, and checks them by their hashes."""
 
 import tempfile
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -9,9 +10,11 @@ from typing import Any
 import yaml
 
 from coref.corpora import CATALOGUE, Corpus, Split, load_corpus
-from coref.errors import CorpusError, ModelError
+from coref.errors import CorpusError, ModelError, SettingsError
 from coref.models.store import SHIPPED, SavedModel, read_model
+from coref.settings import FineTuning
 from ray_jobs.cells.trained_models import trained_here
+from ray_jobs.cells.user_code import code_condition, find_code
 from ray_jobs.tracking.reader import StoredRun, StoredSweep
 from ray_jobs.tracking.store import open_store, retry
 
@@ -30,13 +33,14 @@ def launched_spec(sweep: StoredSweep) -> dict[str, Any]:
         return yaml.safe_load(Path(path).read_bytes())
 
 
-def source_of(run: StoredRun, given: str | None, launched: str | None = None) -> SavedModel:
+def source_of(run: StoredRun, given: str | None, elsewhere: Sequence[str] = ()) -> SavedModel:
+    """With none given, it is looked for among the shipped models, and then `elsewhere`."""
     wanted = run.params["model_hash"]
     if not given and (trained := trained_here(wanted)):
         return trained
     if given and (model := read_model(given)).fingerprint == wanted:
         return model
-    for name in [] if given else filter(None, [*SHIPPED, launched]):
+    for name in [] if given else [*SHIPPED, *elsewhere]:
         with suppress(ModelError):
             if (model := read_model(name)).fingerprint == wanted:
                 return model
@@ -44,6 +48,20 @@ def source_of(run: StoredRun, given: str | None, launched: str | None = None) ->
         f"the cell started from the model {run.tags['model']} with the hash {wanted}; "
         "give that very file with --model"
     )
+
+
+def check_recipe(run: StoredRun, recipe: FineTuning) -> None:
+    """A user's recipe is looked for in the working folder, and must be the code that ran."""
+    wanted = run.conditions.get(code_condition(recipe.method))
+    if wanted is None:
+        return
+    code = find_code(recipe.method.partition(":")[0], [Path.cwd()])
+    if code is None or code.short_hash != wanted:
+        raise SettingsError(
+            f"the cell was fine-tuned by {recipe.method}, whose source "
+            f"{'has changed' if code else 'is not here'}; run this where it is as it was"
+        )
+    code.install()
 
 
 def split_of(run: StoredRun, given: str | None) -> tuple[Corpus, Split]:

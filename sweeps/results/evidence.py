@@ -1,13 +1,22 @@
 """From a finished sweep to evidence that the recommender can use."""
 
-import json
 import logging
+import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from analysis.axes import (
+    ANNOTATOR_ERROR,
+    FINE_TUNING,
+    MODEL,
+    Plan,
+    varying_axes,
+)
+from analysis.axes import TRIAL as TRIAL_KEY
 from analysis.errors import EvidenceError
 from analysis.recommender.files import (
     ONLINE_COLUMNS,
@@ -17,23 +26,27 @@ from analysis.recommender.files import (
     KnownDomain,
     SourceModel,
     columns_of,
+    evidence_path,
+    evidence_paths,
+    read_evidence,
     texts_hash,
 )
 from analysis.recommender.profile import profile
 from coref.corpora import CATALOGUE
 from coref.formats.input_file import stem
-from coref.settings import TrialSettings
+from coref.models.store import SavedModel
 from coref.storage import digest
 from coref.threads import use_one_thread
 from ray_jobs.cells.active import TRIAL
-from ray_jobs.tracking.layout import CONDITIONS
 from ray_jobs.tracking.reader import StoredRun, read_sweep
 from sweeps.results.cell_inputs import launched_spec, source_of, split_of
+from sweeps.results.plans import plan_of, settings_of
 from sweeps.results.tables import active_table, online_table
 
 logger = logging.getLogger(__name__)
 
 PROFILE_EFFORT = 4
+_UNPOOLED = (MODEL, FINE_TUNING, ANNOTATOR_ERROR)
 _CAPS = ("pool_words", "pool_documents", "evaluation_documents")
 
 
@@ -43,29 +56,72 @@ def evidence_of(
     model: str | None,
     entities: Entities | None,
     known: Sequence[EvidenceFile] = (),
-) -> EvidenceFile:
-    """`paths` and `model` say where inputs are that have moved since the sweep last ran.
+) -> list[EvidenceFile]:
+    """A file for each source model, recipe and annotator error, since those are not pooled.
 
-    `known` files lend their profiles of the same texts under the same model.
+    `paths` and `model` say where inputs are that have moved since the sweep last ran. `known`
+    files lend their profiles of the same texts under the same model.
     """
     sweep = read_sweep(name)
-    runs = [run for run in sweep.runs if run.kind == TRIAL and run.is_finished]
-    if not runs:
+    groups: defaultdict[tuple[Any, ...], list[StoredRun]] = defaultdict(list)
+    plans: dict[tuple[Any, ...], Plan] = {}
+    for run in sweep.runs:
+        if run.kind == TRIAL and run.is_finished:
+            plan = plan_of(run, sweep)
+            key = tuple(map(plan.on, _UNPOOLED))
+            groups[key].append(run)
+            plans[key] = plan
+    if not groups:
         raise EvidenceError(f"{name} has no finished active-learning trial")
     done, planned = sweep.progress
     if done < planned:
         logger.warning("%s is partial: %d of its %d cells are done", name, done, planned)
+    axes = [axis for axis in varying_axes(plans.values()) if axis in _UNPOOLED]
+    spec, active, online = launched_spec(sweep), active_table(sweep), online_table(sweep)
+    launched = spec.get("model", [])
+    models = [model, *([launched] if isinstance(launched, str) else launched)]
+    files: list[EvidenceFile] = []
+    for key, runs in groups.items():
+        saved = source_of(runs[0], None, list(filter(None, models)))
+        part = f"{name} [{plans[key].label(axes)}]" if axes else name
+        rows = (_rows_of(table, plans[key]) for table in (active, online))
+        domains = _domains(name, runs, saved, paths, spec, entities, [*known, *files])
+        files.append(_file(part, runs[0], saved, domains, *rows))
+    return files
+
+
+def files_of(name: str, folder: Path) -> list[Path]:
+    """Those that were made of this sweep."""
+    own = re.compile(rf"{re.escape(name)}( \[.*\])?")
+    whole = evidence_path(folder, name)  # Found by its name alone, so it may be damaged.
+    return [
+        p for p in evidence_paths(folder) if p == whole or own.fullmatch(read_evidence(p).sweep)
+    ]
+
+
+def _rows_of(table: pd.DataFrame, plan: Plan) -> pd.DataFrame:
+    fits = [table[axis.name].astype(str) == plan.params[axis.name] for axis in _UNPOOLED]
+    return table[pd.concat(fits, axis="columns").all(axis="columns")]
+
+
+def _domains(
+    name: str,
+    runs: Sequence[StoredRun],
+    saved: SavedModel,
+    paths: Mapping[str, str],
+    spec: Mapping[str, Any],
+    entities: Entities | None,
+    known: Sequence[EvidenceFile],
+) -> dict[str, KnownDomain]:
     firsts = {run.params["domain"]: run for run in runs}
     if unknown := paths.keys() - firsts.keys():
         raise EvidenceError(f"{name} has no domain {min(unknown)}, only {', '.join(firsts)}")
-    spec = launched_spec(sweep)
     launched = {
         name: given["corpus"]
         for given in spec.get("domains", ())
         for path in [Path(given["corpus"])]
         for name in ([given["name"]] if given.get("name") else [path.name, stem(path)])
     }
-    saved = source_of(runs[0], model, spec.get("model"))
     profiles = {
         domain.texts: domain.profile
         for file in known
@@ -92,24 +148,37 @@ def evidence_of(
             pool_words=pool_words,
             profile=found,
         )
-    trials = active_table(sweep).assign(budget=int(runs[0].params["budget"]))
-    encoder = saved.settings.encoder
+    return domains
+
+
+def _file(
+    name: str,
+    run: StoredRun,
+    saved: SavedModel,
+    domains: dict[str, KnownDomain],
+    trials: pd.DataFrame,
+    online: pd.DataFrame,
+) -> EvidenceFile:
+    settings, encoder = settings_of(run), saved.settings.encoder
+    reached = trials.groupby(list(TRIAL_KEY))["spans"].transform("max")
+    trials = trials.assign(budget=reached if settings.hours else settings.spans)
+    corrections = ["corrections"] if trials["corrections"].any() else []
     return EvidenceFile(
         sweep=name,
-        spec=_grid(runs[0], trials),
+        spec=_grid(run, trials),
         model=SourceModel(
-            hash=runs[0].params["model_hash"], encoder=encoder.name, train_mask=encoder.mask
+            hash=run.params["model_hash"], encoder=encoder.name, train_mask=encoder.mask
         ),
-        method=_method(runs[0]),
+        method=_method(run),
         domains=domains,
-        trials=columns_of(trials, TRIAL_COLUMNS),
-        online=columns_of(online_table(sweep), ONLINE_COLUMNS),
+        trials=columns_of(trials, [*TRIAL_COLUMNS, *corrections]),
+        online=columns_of(online, ONLINE_COLUMNS),
     )
 
 
 def _method(run: StoredRun) -> dict[str, Any]:
-    settings = TrialSettings.model_validate_json(run.tags["settings"])
-    version = json.loads(run.tags[CONDITIONS])["the method's version"]
+    settings = settings_of(run)
+    version = run.conditions["the method's version"]
     kept = {"fine_tuning", "document_rule", "annotator_error"}
     return {
         "version": version,
@@ -120,12 +189,12 @@ def _method(run: StoredRun) -> dict[str, Any]:
 def _grid(run: StoredRun, trials: pd.DataFrame) -> dict[str, Any]:
     """The spec of what has finished, which several launches may have added to. It has no path."""
     columns = {"domains": "domain", "strategies": "strategy", "k": "k", "m": "m", "seeds": "seed"}
-    method = _method(run)
+    method, settings = _method(run), settings_of(run)
     del method["version"]
     return {
         **{key: trials[column].unique().tolist() for key, column in columns.items()},
         **{key: int(run.params[key]) for key in _CAPS if key in run.params},
-        "spans": int(run.params["budget"]),
+        **({"hours": settings.hours} if settings.hours else {"spans": settings.spans}),
         "evaluate_on": run.params["evaluate_on"],
         "train_mask": run.tags["train_mask"],
         **method,

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from coref.errors import SettingsError
 from coref.models.store import Origin, save_model
-from coref.settings import TrialSettings
 from coref.threads import use_one_thread
 from ray_jobs.cells.active import TRIAL, cycle_records
 from ray_jobs.tracking.reader import StoredRun, read_steps, read_sweep
 from ray_jobs.tracking.store import open_store
-from sweeps.results.cell_inputs import source_of, split_of
+from sweeps.results.cell_inputs import check_recipe, source_of, split_of
+from sweeps.results.plans import plan_of, settings_of
 
 logger = logging.getLogger(__name__)
 
@@ -30,7 +30,8 @@ def rebuild_cell(
     cycle = len(records) - 1 if cycle is None else cycle
     if not 0 <= cycle < len(records):
         raise SettingsError(f"{run.name} has recorded {len(records)} cycles from 0, not {cycle}")
-    settings = TrialSettings.model_validate_json(run.tags["settings"])
+    settings = settings_of(run)
+    check_recipe(run, settings.fine_tuning)
     source = source_of(run, model)
     data, split = split_of(run, corpus)
     trained_on = "private" if data.private else data.name
@@ -47,11 +48,24 @@ def rebuild_cell(
 
 
 def _find(sweep: str, cell: str) -> StoredRun:
+    """By its run's id, by its name, or by enough of the words of its name to tell it apart."""
     stored = read_sweep(sweep)
-    current = [run for run in stored.runs if run.kind == TRIAL]
-    by_id = [run for run in stored.every_run.values() if run.kind == TRIAL and run.run_id == cell]
-    found = by_id or [run for run in current if run.name == " ".join(cell.split())]
-    if not found:
-        example = f", such as {current[0].name!r}" if current else ""
-        raise SettingsError(f"{sweep} has no trial {cell!r}; give a run's id or its name{example}")
-    return found[0]
+    for run in stored.every_run.values():
+        if run.kind == TRIAL and run.run_id == cell:
+            return run
+    names = {
+        f"{run.params['domain']} {plan_of(run, stored).run_name} seed={run.params['seed']}": run
+        for run in stored.runs
+        if run.kind == TRIAL
+    }
+    if exact := names.get(" ".join(cell.split())):
+        return exact
+    found = [name for name in names if set(cell.split()) <= set(name.split())]
+    if len(found) == 1:
+        return names[found[0]]
+    if found:
+        raise SettingsError(
+            f"{cell!r} fits {len(found)} trials, such as {found[0]!r}; give one's whole name"
+        )
+    example = f", such as {next(iter(names))!r}" if names else ""
+    raise SettingsError(f"{sweep} has no trial {cell!r}; give a run's id or its name{example}")

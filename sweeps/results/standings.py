@@ -2,9 +2,11 @@
 
 import pandas as pd
 
+from analysis.axes import MODEL, PLAN, PLAN_AXES
 from sweeps.terminal import columns
 
-_SETTING = ["strategy", "k", "m"]
+_GAINS = {"f1": "gain", "muc_f1": "MUC gain", "f1_without_singletons": "no-singleton gain"}
+_AMOUNTS = ["spans", "documents_read", "hours"]
 _ONLINE_FIGURES = {
     "source_final_f1": "source F1",
     "final_f1": "final F1",
@@ -18,14 +20,14 @@ _ONLINE_FIGURES = {
 
 
 def active_standings(table: pd.DataFrame) -> str:
-    """For each domain, the settings in order of their mean final F1."""
+    """For each domain, the plans in order of their mean final F1."""
     return "\n\n".join(_domain(str(name), rows) for name, rows in table.groupby("domain"))
 
 
 def online_standings(table: pd.DataFrame) -> str:
     """Each system's means over seeds."""
-    names = ["domain", "system", "architecture", "train_mask", "inference_mask", *_SETTING]
-    keys = [name for name in names if table[name].ne("").any()]
+    names = ["domain", "system", "architecture", "train_mask", "inference_mask"]
+    keys = [name for name in (*names, *_shown_axes(table)) if table[name].ne("").any()]
     means = table.groupby([*keys, "rollback"])[list(_ONLINE_FIGURES)].mean()
     means = means.dropna(axis="columns", how="all")
     rows = [
@@ -40,29 +42,53 @@ def _figure(name: str, value: float) -> str:
     return f"{value:.1f}" if name.endswith("_ms") and pd.notna(value) else _points(value)
 
 
+def _shown_axes(table: pd.DataFrame) -> list[str]:
+    """Strategy, k and m, and then any other axis that leaves its default."""
+    others = [
+        axis.name
+        for axis in PLAN_AXES
+        if axis.default is not None and set(map(str, table[axis.name])) - {str(axis.default), ""}
+    ]
+    return [*(axis.name for axis in PLAN_AXES if axis.default is None), *others]
+
+
 def _domain(name: str, table: pd.DataFrame) -> str:
-    trials = table.sort_values("cycle").groupby([*_SETTING, "seed"])
-    last = trials.last().assign(source=trials["f1"].first())
-    groups = last.assign(gain=last["f1"] - last["source"]).groupby(_SETTING)
-    means = groups[["f1", "gain", "spans", "documents_read"]].mean()
-    means = means.assign(deviation=groups["f1"].std(), seeds=groups.size())
+    trials = table.sort_values("cycle").groupby([*PLAN, "seed"])
+    first, last = trials.first(), trials.last()
+    gains = (last[list(_GAINS)] - first[list(_GAINS)]).rename(columns=_GAINS)
+    axes = _shown_axes(table)
+    plans = last.join(gains).groupby(axes)
+    means = plans[["f1", *_AMOUNTS, *gains]].mean()
+    means = means.assign(deviation=plans["f1"].std(), seeds=plans.size())
     rows = [
         (
-            *row.Index,
-            row.seeds,
-            f"{row.spans:.0f}",
-            f"{row.documents_read:.1f}",
-            _points(row.f1),
-            _points(row.deviation),
-            f"{100 * row.gain:+.1f}",
+            *plan,
+            f"{row['seeds']:.0f}",
+            f"{row['spans']:.0f}",
+            f"{row['documents_read']:.1f}",
+            f"{row['hours']:.1f}",
+            _points(row["f1"]),
+            _points(row["deviation"]),
+            *(f"{100 * row[gain]:+.1f}" for gain in gains),
         )
-        for row in means.sort_values("f1", ascending=False, kind="stable").itertuples()
+        for plan, row in means.sort_values("f1", ascending=False, kind="stable").iterrows()
     ]
-    title = f"{name}: source model {_points(last['source'].mean())} F1"
-    if last["ceiling_f1"].notna().any():
-        title += f", fully supervised {_points(last['ceiling_f1'].mean())}"
-    header = (*_SETTING, "seeds", "spans", "documents", "final F1", "sd", "gain")
-    return f"{title}\n{columns([header, *rows])}"
+    header = (*axes, "seeds", "spans", "documents", "hours", "final F1", "sd", *gains)
+    titles = [_source(name, str(model), own) for model, own in first.groupby(MODEL.name)]
+    return "\n".join([*titles, columns([header, *rows], left=len(axes))])
+
+
+def _source(domain: str, model: str, first_cycles: pd.DataFrame) -> str:
+    means = first_cycles.groupby("seed")[[*_GAINS, "ceiling_f1"]].mean().mean()
+    title = (
+        f"{domain}: source model {model}, {_points(means['f1'])} F1 "
+        f"(MUC {_points(means['muc_f1'])}, no singletons {_points(means['f1_without_singletons'])})"
+    )
+    if pd.notna(means["ceiling_f1"]):
+        title += f", fully supervised {_points(means['ceiling_f1'])}"
+    if first_cycles["sibling"].any():
+        title += "; a sibling, trained on other documents of this corpus"
+    return title
 
 
 def _points(fraction: float) -> str:

@@ -1,4 +1,4 @@
-"""A named sweep as a tidy table: the form in which results leave MLflow."""
+"""Stored sweeps as a tidy table: the form in which results leave MLflow."""
 
 import json
 import logging
@@ -9,86 +9,91 @@ from typing import Any
 
 import pandas as pd
 
+from analysis.axes import ACTIVE_COLUMNS, ONLINE_COLUMNS, PICKED_COLUMNS, Plan
+from analysis.axes import TRIAL as TRIAL_KEY
+from coref.active.costs import AnnotationCosts
 from ray_jobs.cells.active import CEILING, TRIAL, cycle_records
 from ray_jobs.cells.online import LATENCY, ONLINE, UNADAPTED
 from ray_jobs.tracking.reader import StoredRun, StoredSweep, read_steps
 from ray_jobs.tracking.store import open_store
+from sweeps.results.joining import finished_runs
+from sweeps.results.plans import SIBLING
 
 logger = logging.getLogger(__name__)
 
-_PICKED = ("picked_non_mention", "picked_pronoun", "picked_singleton", "picked_linked")
-_ACTIVE_COLUMNS = {
-    **{"domain": str, "strategy": str, "k": int, "m": str, "seed": int},
-    **{"cycle": int, "spans": int, "documents_read": int, "f1": float, "mention_f1": float},
-    "words_read": int,
-    **dict.fromkeys(("muc_f1", "bcubed_f1", "ceafe_f1"), float),
-    **dict.fromkeys(("f1_with_singletons", "f1_without_singletons"), float),
-    **dict.fromkeys(_PICKED, int),
-    "ceiling_f1": float,
-}
-_ONLINE_COLUMNS = {
-    **{"domain": str, "system": str, "rollback": int, "seed": int},
-    **{"train_mask": str, "inference_mask": str},
-    **dict.fromkeys(("final_f1", "running_f1", "wait_ms"), float),
-    **dict.fromkeys(("latency_p50_ms", "latency_p95_ms", "rollback_rate"), float),
-    **{"architecture": str, "strategy": str, "k": str, "m": str},
-    **dict.fromkeys(("source_final_f1", "source_running_f1", "edits"), float),
-    **{
-        f"edits_{subject}{outcome}": float
-        for subject in ("", "mention_", "link_")
-        for outcome in ("fixed", "broken", "swapped")
-    },
-    **dict.fromkeys(("wait_cpu_ms", "latency_p50_cpu_ms", "latency_p95_cpu_ms"), float),
-}
 _DOWNLOAD_THREADS = 4
 
 
-def active_table(sweep: StoredSweep, document_counts: bool = False) -> pd.DataFrame:
-    ceilings = {_split_of(run): run.curve[0]["f1"] for run in _finished(sweep, CEILING)}
-    runs = _finished(sweep, TRIAL)
+def active_table(*sweeps: StoredSweep, document_counts: bool = False) -> pd.DataFrame:
+    ceilings = {_stage_of(run): run.curve[0]["f1"] for run in _finished(sweeps, CEILING)}
+    trials = finished_runs(sweeps, TRIAL)
     rows = [
-        {**run.params, **metrics, "ceiling_f1": ceilings.get(_split_of(run))}
-        for run in runs
+        {**own, **metrics, "hours": _hours(run, metrics)}
+        for run, plan in trials
+        for own in [_trial_columns(run, plan, ceilings.get(_stage_of(run)))]
         for metrics in run.curve
     ]
-    table = pd.DataFrame(rows, columns=list(_ACTIVE_COLUMNS))
-    table = table.fillna(dict.fromkeys(_PICKED, 0)).astype(_ACTIVE_COLUMNS)
+    table = pd.DataFrame(rows, columns=list(ACTIVE_COLUMNS))
+    table = table.fillna(dict.fromkeys((*PICKED_COLUMNS, "corrections"), 0)).astype(ACTIVE_COLUMNS)
     if document_counts:
-        table["document_counts"] = list(_document_counts(runs))
-    return _sorted(table, ["domain", "strategy", "k", "m", "seed", "cycle"])
+        table["document_counts"] = list(_document_counts([run for run, _ in trials]))
+    return _sorted(table, [*TRIAL_KEY, "cycle"])
 
 
-def online_table(sweep: StoredSweep) -> pd.DataFrame:
+def online_table(*sweeps: StoredSweep) -> pd.DataFrame:
     """Each evaluation, with its system's latency and, after a trial, its source model's scores."""
-    latencies = {_system_of(run): run.curve[-1] for run in _finished(sweep, LATENCY)}
+    # An online sweep times one model of each architecture, whichever it evaluates.
+    latencies = {
+        (_system_of(run), model): run.curve[-1]
+        for run in _finished(sweeps, LATENCY)
+        for model in (run.params["model_hash"], None)
+    }
     sources = {
-        (_system_of(run), _split_of(run), run.params["model_hash"]): {
+        (_system_of(run), _stage_of(run)): {
             f"source_{name}": value for name, value in run.curve[-1].items()
         }
-        for run in _finished(sweep, UNADAPTED)
+        for run in _finished(sweeps, UNADAPTED)
     }
     rows = [
         {
             **run.params,
-            **latencies.get(_system_of(run), {}),
-            **sources.get((_system_of(run), _split_of(run), run.params["model_hash"]), {}),
+            **(plan.params if plan else {}),
+            **latencies.get((_system_of(run), run.params["model_hash"] if plan else None), {}),
+            **sources.get((_system_of(run), _stage_of(run)), {}),
             **run.curve[-1],
         }
-        for run in _finished(sweep, ONLINE)
+        for run, plan in finished_runs(sweeps, ONLINE)
     ]
-    table = pd.DataFrame(rows, columns=list(_ONLINE_COLUMNS))
-    texts = [name for name, kind in _ONLINE_COLUMNS.items() if kind is str]
+    table = pd.DataFrame(rows, columns=list(ONLINE_COLUMNS))
+    texts = [name for name, kind in ONLINE_COLUMNS.items() if kind is str]
     table[texts] = table[texts].astype(object).fillna("")
-    order = [name for name, kind in _ONLINE_COLUMNS.items() if kind is not float]
-    return _sorted(table.astype(_ONLINE_COLUMNS), order)
+    order = [name for name, kind in ONLINE_COLUMNS.items() if kind is not float]
+    return _sorted(table.astype(ONLINE_COLUMNS), order)
 
 
-def _finished(sweep: StoredSweep, kind: str) -> list[StoredRun]:
-    return [run for run in sweep.runs if run.is_finished and run.kind == kind]
+def _trial_columns(run: StoredRun, plan: Plan | None, ceiling: float | None) -> dict[str, Any]:
+    sibling = run.tags.get(SIBLING) == "true"
+    return {
+        **run.params,
+        **(plan._asdict() if plan else {}),
+        "ceiling_f1": ceiling,
+        SIBLING: sibling,
+    }
 
 
-def _split_of(run: StoredRun) -> tuple[str, str]:
-    return run.params["domain"], run.params["split_hash"]
+def _hours(run: StoredRun, metrics: dict[str, float]) -> float:
+    """A cycle in format 1 has none, and knew only the default prices."""
+    if "hours" in metrics:
+        return metrics["hours"]
+    return AnnotationCosts().hours(run.params["strategy"], metrics["spans"], metrics["words_read"])
+
+
+def _finished(sweeps: Sequence[StoredSweep], kind: str) -> list[StoredRun]:
+    return [run for sweep in sweeps for run in sweep.runs if run.is_finished and run.kind == kind]
+
+
+def _stage_of(run: StoredRun) -> tuple[str, ...]:
+    return tuple(run.params[name] for name in ("domain", "split_hash", "model_hash"))
 
 
 def _system_of(run: StoredRun) -> tuple[str, ...]:

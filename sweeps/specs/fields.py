@@ -29,11 +29,21 @@ def _whole_number(value: Any) -> Any:
     raise ValueError(f"{value!r} is not a whole number{advice}")
 
 
+def _share(value: Any) -> Any:
+    """
+    >>> _share("7 %"), _share("0.07")
+    (0.07, '0.07')
+    """
+    if isinstance(value, str) and re.fullmatch(r"\d+(\.\d+)?\s*%", value, re.ASCII):
+        return float(Decimal(value.removesuffix("%")) / 100)
+    return value
+
+
 def _limit(value: Any) -> Any:
     return None if isinstance(value, str) and value.lower() in _NO_LIMIT else value
 
 
-def _as_list(value: Any) -> Any:
+def as_list(value: Any) -> Any:
     if value is None or value == [] or value == ():
         raise ValueError("it is empty; give at least one value, or leave it out")
     return value if isinstance(value, list | tuple) else [value]
@@ -45,7 +55,7 @@ def _distinct(values: tuple[T, ...]) -> tuple[T, ...]:
 
 def _seeds(value: Any) -> Any:
     if value is None or isinstance(value, list | tuple):
-        return _as_list(value)
+        return as_list(value)
     count = _whole_number(value)
     if not isinstance(count, int) or not 1 <= count <= MAX_SEEDS:
         raise ValueError(f"give a count from 1 to {MAX_SEEDS:,}, or a list of seeds, not {value}")
@@ -60,6 +70,13 @@ def keyword(value: Any) -> Any:
     return re.sub(r"[\s_]+", "-", value.strip().lower()) if isinstance(value, str) else value
 
 
+def with_keywords(value: Any) -> Any:
+    """Every word in the settings of training is a built-in name, at any depth."""
+    if isinstance(value, dict):
+        return {key: with_keywords(inner) for key, inner in value.items()}
+    return keyword(value) if isinstance(value, str) and value.isalpha() else value
+
+
 def shorthand(expand: Callable[[str], Any]) -> BeforeValidator:
     """Lets one word stand for a mapping."""
     return BeforeValidator(lambda value: expand(value) if isinstance(value, str) else value)
@@ -68,7 +85,14 @@ def shorthand(expand: Callable[[str], Any]) -> BeforeValidator:
 Count = Annotated[int, Field(ge=1), BeforeValidator(_whole_number)]
 Interval = Annotated[int, Field(ge=0), BeforeValidator(_whole_number)]
 Limit = Annotated[Count | None, BeforeValidator(_limit)]
+Share = Annotated[float, Field(ge=0, le=1), BeforeValidator(_share), AfterValidator(abs)]
+ModelName = Annotated[str, Field(min_length=1)]
 Keyword = Annotated[T, BeforeValidator(keyword)]
-Several = Annotated[tuple[T, ...], BeforeValidator(_as_list), AfterValidator(_distinct)]
+Several = Annotated[tuple[T, ...], BeforeValidator(as_list), AfterValidator(_distinct)]
+SeveralOrNone = Annotated[
+    tuple[T, ...],
+    BeforeValidator(lambda value: () if value in ([], ()) else as_list(value)),
+    AfterValidator(_distinct),
+]
 Seed = Annotated[int, Field(ge=0, lt=2**31), BeforeValidator(_whole_number)]
 Seeds = Annotated[tuple[Seed, ...], BeforeValidator(_seeds), AfterValidator(_distinct)]

@@ -5,7 +5,6 @@ import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any, Generic, TypeVar, get_args
 
@@ -16,8 +15,8 @@ from coref.corpora import CATALOGUE
 from coref.errors import SettingsError
 from coref.formats.input_file import stem
 from coref.models.store import SHIPPED
-from sweeps.specs.active import Domain, SweepSpec
-from sweeps.specs.fields import keyword
+from sweeps.specs.base import Domain, SweepSpec
+from sweeps.specs.fields import as_list, keyword
 from sweeps.specs.yaml_reading import Location, YamlFile, read_yaml
 
 SpecT = TypeVar("SpecT", bound=SweepSpec)
@@ -26,7 +25,7 @@ ModelT = TypeVar("ModelT", bound=BaseModel)
 PRESETS = Path(__file__).parents[1] / "presets"
 
 _FLAGS = {"domains": "domain", "strategies": "strategy", "systems": "system", "masks": "mask"}
-_ALIASES = {flag: key for key, flag in _FLAGS.items()}
+ALIASES = {flag: key for key, flag in _FLAGS.items()}
 _PROBLEMS_SHOWN = 10
 _UNION_TAGS = ("[range]", "[choices]", "constrained-int", "literal['all']")
 
@@ -35,23 +34,33 @@ _UNION_TAGS = ("[range]", "[choices]", "constrained-int", "literal['all']")
 class Loaded(Generic[SpecT]):
     spec: SpecT
     folders: tuple[Path, ...]
-    """Where a user's strategies are looked for: beside the spec, then in the working folder."""
+    """Where a user's code is looked for: beside the spec, then in the working folder."""
 
 
 def load_spec(
-    kind: type[SpecT], source: str | None, flags: Mapping[str, Any], presets: Path = PRESETS
+    kind: type[SpecT],
+    source: str | Mapping[str, Any] | None,
+    flags: Mapping[str, Any],
+    presets: Path = PRESETS,
+    *,
+    as_flags: bool = True,
 ) -> Loaded[SpecT]:
-    """Flags that are not None override the file. A spec with no name takes the file's."""
-    flags = {key: value for key, value in flags.items() if value is not None}
+    """`flags` override the file. A spec with no name takes the file's.
+
+    On the command line, None is a flag that was not given. From Python, it is the value None.
+    """
+    flags = {key: value for key, value in flags.items() if value is not None or not as_flags}
     spec, folders = kind(), [Path.cwd()]
-    if source is not None:
+    if isinstance(source, Mapping):
+        spec = _validate(kind, source, as_flags=False)
+    elif source is not None:
         path = _find(source, presets)
-        file = read_yaml(path, _ALIASES)
+        file = read_yaml(path, ALIASES)
         spec = _validate(kind, {"name": stem(path) or None} | file.values, path, file)
         if path.parent != presets:
             folders.insert(0, path.parent.absolute())
             spec = _anchor(spec, folders[0])
-    return Loaded(_override(spec, flags), tuple(dict.fromkeys(folders)))
+    return Loaded(_override(spec, flags, as_flags), tuple(dict.fromkeys(folders)))
 
 
 def _find(source: str, presets: Path) -> Path:
@@ -73,10 +82,21 @@ def _anchor(spec: SpecT, folder: Path) -> SpecT:
         domain.model_copy(update={"corpus": _beside(folder, domain.corpus)})
         for domain in spec.domains
     )
-    given = getattr(spec, "model", ())
-    beside = partial(_beside, folder)
-    model = beside(given) if isinstance(given, str) else tuple(map(beside, given))
-    return spec.model_copy(update={"domains": domains} | ({"model": model} if model else {}))
+    anchored = spec.model_copy(update={"domains": domains})
+    return _anchor_models(anchored, folder)
+
+
+def _anchor_models(settings: ModelT, folder: Path) -> ModelT:
+    """Those of the spec, and those in a search's space."""
+    changes: dict[str, Any] = {}
+    for key in settings.model_fields_set & {"model", "space"}:
+        given = getattr(settings, key)
+        changes[key] = (
+            _anchor_models(given, folder)
+            if key == "space"
+            else tuple(_beside(folder, name) for name in given)
+        )
+    return settings.model_copy(update=changes)
 
 
 def _beside(folder: Path, name: str) -> str:
@@ -90,11 +110,16 @@ def _beside(folder: Path, name: str) -> str:
     return str(path) if is_a_path or os.path.isfile(name) else name  # noqa: PTH113 (never raises)
 
 
-def _override(spec: SpecT, flags: Mapping[str, Any]) -> SpecT:
+def _override(spec: SpecT, flags: Mapping[str, Any], as_flags: bool) -> SpecT:
     """A flag holds for every domain, whatever the domain's own setting."""
-    given = _validate(type(spec), flags)
+    given = _validate(type(spec), flags, as_flags=as_flags)
     changes = {key: getattr(given, key) for key in flags}
-    domains = [_flag_domain(flag, spec.domains) for flag in flags.get("domains", ())]
+    if "spans" in flags:
+        changes["hours"] = None
+    domains = [
+        _flag_domain(flag, spec.domains) if isinstance(flag, str) else Domain.model_validate(flag)
+        for flag in (as_list(flags["domains"]) if "domains" in flags else ())
+    ]
     overridden = flags.keys() - {"name"}
     changes["domains"] = tuple(
         Domain(**domain.model_dump(exclude_unset=True, exclude=overridden))
@@ -123,6 +148,7 @@ def _validate(
     values: Mapping[str, Any],
     path: Path | None = None,
     file: YamlFile | None = None,
+    as_flags: bool = True,
 ) -> ModelT:
     """Problems are placed by their line in `file`, or else by their flag."""
     try:
@@ -131,12 +157,16 @@ def _validate(
         problems = []
         for detail in error.errors()[:_PROBLEMS_SHOWN]:
             keys = _keys(detail["loc"])
-            if file is None:
-                place = f"--{_FLAGS.get(keys[0], keys[0])}" if keys else "the flags"
+            if not as_flags:
+                place = ""
+            elif file is None:
+                place = (
+                    f"--{_FLAGS.get(keys[0], keys[0])}".replace("_", "-") if keys else "the flags"
+                )
             else:
                 line = file.line(detail["loc"])
                 place = f"{path}, line {line}" if line else str(path)
-            problems.append(f"{place}: {_explain(kind, detail, '.'.join(keys))}")
+            problems.append(f"{place}: {_explain(kind, detail, '.'.join(keys))}".removeprefix(": "))
         raise SettingsError("\n".join(problems)) from None
 
 
@@ -154,6 +184,8 @@ def _explain(kind: type[BaseModel], detail: ErrorDetails, key: str) -> str:
         return f"{key}: {detail['ctx']['error']}".removeprefix(": ")
     if detail["type"] == "greater_than_equal":
         return f"{key} must be at least {detail['ctx']['ge']}, not {detail['input']}"
+    if detail["type"] == "less_than_equal" and key.endswith("annotator_error"):
+        return f"{key} is a fraction or a percentage, such as 0.1 or 10%, not {detail['input']}"
     if detail["type"] == "model_type":
         return f"{key} should be a name, or `key: value` lines"
     given = "empty" if detail["input"] is None else f"{detail['input']!r:.60}"

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import Annotated, Literal, NamedTuple, cast, get_args
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator
 
 from coref.settings import Architecture, Mask, OnlineSettings, System
-from sweeps.specs.active import SweepSpec, Training
-from sweeps.specs.fields import Interval, Keyword, Seeds, Several
+from sweeps.specs.base import SweepSpec, Training
+from sweeps.specs.fields import Interval, Keyword, ModelName, Seeds, Several
 
 Masks = Annotated[
     Literal["full", "masked", "full/full", "full/masked", "masked/masked", "masked/full"],
@@ -23,13 +23,15 @@ class Contender(NamedTuple):
 
 
 class OnlineSpec(SweepSpec):
+    kind = "online"
+
     seeds: Seeds = (0,)
     systems: Several[Keyword[System]] = get_args(System)
     architectures: Several[Keyword[Architecture]] = ("icoref",)
     """Of `offline`. The other systems have their own."""
     masks: Several[Masks] = ("full",)
     rollback: Several[Interval] = (0,)
-    model: Several[Annotated[str, Field(min_length=1)]] = ("default",)
+    model: Several[ModelName] = ("default",)
     """Each architecture and training mask takes the closest of these."""
     training: Training = None
     """Continued training on each domain's pool."""

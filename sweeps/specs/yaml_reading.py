@@ -32,8 +32,11 @@ class YamlFile:
 
     def line(self, location: Location) -> int | None:
         """The line of the value, or else of the nearest thing that holds it."""
-        prefixes = (location[:length] for length in range(len(location), 0, -1))
-        return next((self.lines[prefix] for prefix in prefixes if prefix in self.lines), None)
+        found: Location = ()
+        for part in location:
+            if (*found, part) in self.lines:  # A lone value stands for a list, and has no position.
+                found = (*found, part)
+        return self.lines.get(found)
 
 
 def read_yaml(path: Path, aliases: dict[str, str] | None = None) -> YamlFile:
@@ -104,6 +107,7 @@ class _Builder:
             if not isinstance(key_node, yaml.ScalarNode):
                 raise self.error(key_node, "a key must be a plain word")
             key = "_".join(key_node.value.lower().replace("-", " ").split())
+            key = key_node.value if ":" in key else key  # A user's module:name keeps its case.
             key = key if location else self._aliases.get(key, key)
             if key in own:
                 raise self.error(key_node, f"`{key}` is given twice; keep one")

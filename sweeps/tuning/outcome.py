@@ -8,29 +8,26 @@ import yaml
 
 from analysis.names import counted, listed, points
 from coref.corpora import CATALOGUE
+from coref.models.store import SHIPPED
+from coref.settings import TrainingSettings
 from ray_jobs.cells.search import RUNGS
 from ray_jobs.tracking.reader import StoredRun
 from ray_jobs.tracking.recorder import Recorder
 from sweeps.launch import report_folder
 from sweeps.outputs import write_output
+from sweeps.planning.source_models import model_name
 from sweeps.specs.active import ActiveSpec
+from sweeps.specs.choices import recipe_name
 from sweeps.terminal import columns
 from sweeps.tuning.plan import STUDY_FILE, Tuning
+from sweeps.tuning.search import AS_GIVEN, NUMBER, VALUES, candidates
 from sweeps.tuning.spec import with_values
-from sweeps.tuning.study import AS_GIVEN, NUMBER, VALUES, candidates
 
 BEST_FILE = "best.yaml"
 _LEADERS = 5
 _SET_AFRESH = {
-    "name",
-    "domains",
-    "seeds",
-    "evaluate_on",
-    "strategies",
-    "k",
-    "m",
-    "spans",
-    "fine_tuning",
+    *("name", "domains", "seeds", "evaluate_on", "spans", "hours"),
+    *("model", "fine_tuning", "annotator_error", "strategies", "k", "m"),
 }
 
 
@@ -63,17 +60,24 @@ def _table(tuning: Tuning, runs: list[StoredRun]) -> str:
     names = list(tuning.spec.space.dimensions())
     rows = []
     for run in runs:
-        settings = with_values(tuning.base, json.loads(run.tags[VALUES]))
+        chosen = json.loads(run.tags[VALUES])
+        settings = with_values(tuning.base, chosen)
         recipe = settings.fine_tuning
-        values = [(dict(recipe.training) | dict(recipe) | dict(settings))[name] for name in names]
+        given = dict(recipe.training) | dict(recipe) | dict(settings)
+        given["fine_tuning"] = recipe_name(tuning.base.fine_tuning)
+        given["model"] = model_name(tuning.spec.model[0], tuning.spec.space.model)
+        values = [(given | chosen)[name] for name in names]
         cells = (f"{v:.3g}" if isinstance(v, float) else "all" if v is None else v for v in values)
         rows.append((run.params[NUMBER], points(run.curve[-1]["dev_f1"]), *cells))
     return columns([("candidate", "dev F1", *names), *rows])
 
 
 def _spec_text(tuning: Tuning, best: StoredRun) -> str:
-    spec, settings = tuning.spec, with_values(tuning.base, json.loads(best.tags[VALUES]))
-    unused = None if settings.fine_tuning.method == "gradient" else {"training"}
+    spec, values = tuning.spec, json.loads(best.tags[VALUES])
+    settings = with_values(tuning.base, values)
+    recipe = settings.fine_tuning
+    if recipe.method != "gradient":
+        recipe = recipe.model_copy(update={"training": TrainingSettings()})
     kept = ActiveSpec.model_fields.keys() - _SET_AFRESH
     content = {
         "name": f"{tuning.plan.name}-best"[-200:],
@@ -85,20 +89,17 @@ def _spec_text(tuning: Tuning, best: StoredRun) -> str:
         "strategies": [settings.strategy],
         "k": settings.k,
         "m": settings.m or "all",
-        "spans": max(1, round(best.curve[-1]["spans"])) if spec.hours else spec.spans,
-        "fine_tuning": settings.fine_tuning.model_dump(
-            mode="json", exclude_defaults=True, exclude=unused
-        ),
+        **({"hours": spec.hours} if spec.hours else {"spans": spec.spans}),
+        "fine_tuning": recipe_name(recipe),
+        **({"annotator_error": settings.annotator_error} if settings.annotator_error else {}),
         **spec.model_dump(mode="json", include=kept, exclude_defaults=True),
-        "model": _absolute(spec.model),
+        "model": _absolute(spec.model_path(values)),
     }
     notes = [
         f"The best of a search on dev data, where it scored {points(best.curve[-1]['dev_f1'])}."
     ]
-    if ":" in settings.strategy:
-        notes.append(
-            f"Keep it beside the strategy's module, as in {tuning.folders[0]}, or run it there."
-        )
+    if ":" in settings.strategy + recipe.method:
+        notes.append(f"Keep it beside your own module, as in {tuning.folders[0]}, or run it there.")
     if tuning.unfixed:
         content["seeds"] = [0]
         notes.append(
@@ -109,5 +110,7 @@ def _spec_text(tuning: Tuning, best: StoredRun) -> str:
 
 def _absolute(name: str) -> str:
     """The spec may be written anywhere."""
-    is_path = name not in CATALOGUE and Path(name.partition("#")[0]).expanduser().exists()
+    is_path = (
+        name not in (*CATALOGUE, *SHIPPED) and Path(name.partition("#")[0]).expanduser().exists()
+    )
     return str(Path(name).expanduser().absolute()) if is_path else name

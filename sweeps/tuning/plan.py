@@ -4,24 +4,30 @@ import json
 import logging
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
 from pydantic import ValidationError
 
+from coref.active.costs import AnnotationCosts
 from coref.errors import SettingsError
 from coref.settings import TrainingSettings, TrialSettings
-from ray_jobs.cells.active import Stage
 from ray_jobs.cells.protocol import Cell, Description
-from ray_jobs.cells.search import CANDIDATE, RUNGS, CandidateCell, Prices
+from ray_jobs.cells.search import CANDIDATE, RUNGS, CandidateCell
+from ray_jobs.cells.source_models import SharedModel
+from ray_jobs.tracking.conditions import SOURCE_MODEL, TRIAL_SETTINGS
+from ray_jobs.tracking.reader import StoredSweep, find_sweep
 from sweeps.launch import report_folder
-from sweeps.planning.active import MAX_CYCLES, active_source, find_strategy, trial_settings
+from sweeps.planning.active import MAX_CYCLES
+from sweeps.planning.defaults import with_first_defaults
+from sweeps.planning.plug_ins import find_plug_ins
+from sweeps.planning.source_models import source_models
 from sweeps.planning.sweep import PlannedSweep
 from sweeps.planning.targets import Target, checked_split, load_targets, short_hash
+from sweeps.tuning.search import AS_GIVEN, NUMBER, VALUES, Search
 from sweeps.tuning.spec import Range, TuneSpec, with_values
-from sweeps.tuning.study import AS_GIVEN, NUMBER, VALUES, Search
 
 logger = logging.getLogger(__name__)
 
@@ -40,27 +46,30 @@ class Tuning:
     """The domains whose test set depends on the seed."""
 
 
-def plan_search(spec: TuneSpec, folders: Sequence[Path] = ()) -> Tuning:
+def plan_search(given: TuneSpec, folders: Sequence[Path] = ()) -> Tuning:
+    domains = load_targets(given)
+    joined = "+".join(target.name for target in domains)
+    name = given.name or f"tune-{joined}"[:200]
+    spec, defaults = with_first_defaults(given, find_sweep(name) or StoredSweep(name))
     base = _base(spec)
-    strategies = dict.fromkeys([base.strategy, *spec.space.strategy])
-    code = tuple(filter(None, (find_strategy(strategy, folders) for strategy in strategies)))
-    source = active_source(spec)
-    targets = [t.of_model(source, spec.model, "the source model") for t in load_targets(spec)]
-    stages: list[tuple[int, Stage]] = []
-    for target in map(_without_test, targets):
-        stages += [
-            (s, target.stage(source, checked_split(spec, target, s, False))) for s in spec.seeds
-        ]
-    searched = spec.model_dump(
-        include={"space", "sampler", "sampler_seed", "early_stopping", "seeds", "hours"}
+    strategies, recipes = (
+        [base.strategy, *spec.space.strategy],
+        [base.fine_tuning, *spec.space.fine_tuning],
     )
-    conditions = {
-        name: value for target in targets for name, value in target.conditions.items()
-    } | {
-        "the search's settings": short_hash(searched, vars(spec.costs), [t.name for t in targets]),
-        "the trial settings": short_hash(base.model_dump(), [each.fingerprint for each in code]),
+    code = tuple(find_plug_ins(strategies, recipes, folders).values())
+    paths = [*dict.fromkeys([*spec.model, *spec.space.model])]
+    sources = dict(zip(paths, source_models(spec, paths).values(), strict=True))
+    first = sources[paths[0]]
+    targets = [_without_test(domain).of_model(first, paths[0], SOURCE_MODEL) for domain in domains]
+    splits = [(t, s, checked_split(spec, t, s, False)) for t in targets for s in spec.seeds]
+    stages = {
+        path: tuple((seed, target.stage(source, split)) for target, seed, split in splits)
+        for path, source in sources.items()
     }
-    params = {"domain": "+".join(t.name for t in targets)[:500], "evaluate_on": "dev"}
+    conditions = {name: value for target in targets for name, value in target.conditions.items()}
+    conditions["the search's settings"] = _search_hash(spec, sources, targets)
+    conditions[TRIAL_SETTINGS] = short_hash(base.model_dump(), [each.fingerprint for each in code])
+    params = {"domain": joined[:500], "evaluate_on": "dev"}
     cells = [
         CandidateCell(
             Description(
@@ -71,20 +80,36 @@ def plan_search(spec: TuneSpec, folders: Sequence[Path] = ()) -> Tuning:
                 tags=targets[0].tags,
                 expected_steps=RUNGS,
             ),
-            *(tuple(stages), base, None, code),
+            *(stages, paths[0], base, spec.hours, code),
         )
         for number in (AS_GIVEN, *range(int(min(spec.trials, spec.space.size()))))
     ]
-    name = spec.name or f"tune-{params['domain']}"[:200]
     steering = partial(
         Search, spec, partial(_with_values, spec), path=report_folder(name) / STUDY_FILE
     )
-    dev = {d for _, stage in stages for d in stage.split.value.evaluation}
+    encoders = dict.fromkeys(source.model.value.settings.encoder for source in sources.values())
+    dev = {document for _, _, split in splits for document in split.evaluation}
     return Tuning(
-        PlannedSweep(name, spec, cells, [source.model.value.settings.encoder], steering),
+        PlannedSweep(name, spec, cells, [*encoders], defaults, steering),
         *(spec, base, folders, len(dev), sum(len(cluster) for d in dev for cluster in d.clusters)),
-        unfixed=[target.name for target in targets if not target.corpus.parts],
+        unfixed=[target.name for target in domains if not target.corpus.parts],
     )
+
+
+def _search_hash(
+    spec: TuneSpec, sources: Mapping[str, SharedModel], targets: Sequence[Target]
+) -> str:
+    """Stored searches are found by it, so what they lack counts only if it is not the default."""
+    searched = spec.model_dump(
+        include={"space", "sampler", "sampler_seed", "early_stopping", "seeds", "hours"}
+    )
+    if spec.space.model:
+        names = spec.space.dimensions()["model"]
+        searched["space"]["model"] = [names, [sources[path].model.key for path in spec.space.model]]
+    prices = asdict(spec.costs)
+    if spec.boundary_seconds == AnnotationCosts.boundary_seconds:
+        del prices["boundary_seconds"]
+    return short_hash(searched, prices, [target.name for target in targets])
 
 
 def _without_test(target: Target) -> Target:
@@ -98,7 +123,7 @@ def _without_test(target: Target) -> Target:
 
 def _base(spec: TuneSpec) -> TrialSettings:
     """The spec's own settings, once they and the ends of every dimension are known to be valid."""
-    for key in ("strategies", "k", "m"):
+    for key in ("model", "fine_tuning", "annotator_error", "strategies", "k", "m"):
         if len(getattr(spec, key)) > 1 or any(key in d.model_fields_set for d in spec.domains):
             raise SettingsError(f"a search has one `{key}`; list its choices under `space`")
     if spec.rollback:
@@ -107,9 +132,18 @@ def _base(spec: TuneSpec) -> TrialSettings:
     if not dimensions:
         raise SettingsError("`space` is empty; name what to search")
     which = "space" if "space" in spec.model_fields_set else "the default `space`"
-    methods = {*spec.space.method} or {spec.fine_tuning.method}
-    fixed = {"strategy": spec.strategies[0], "k": spec.k[0], "m": spec.m[0]}
-    base = trial_settings(spec).model_copy(update=fixed)
+    if spec.space.method and spec.space.fine_tuning:
+        raise SettingsError("space: give `method` or `fine_tuning`, not both")
+    methods = {*spec.space.method} or {r.method for r in spec.space.fine_tuning or spec.fine_tuning}
+    base = TrialSettings(
+        strategy=spec.strategies[0],
+        k=spec.k[0],
+        m=spec.m[0],
+        spans=spec.spans,
+        document_rule=spec.document_rule,
+        fine_tuning=spec.fine_tuning[0],
+        annotator_error=spec.annotator_error[0],
+    )
     for name, given in dimensions.items():
         needs = (
             "gradient"
@@ -133,21 +167,17 @@ def _base(spec: TuneSpec) -> TrialSettings:
 
 def _budgeted(spec: TuneSpec, settings: TrialSettings) -> TrialSettings:
     """Under hours, enough cycles to pass the budget even if most of them cannot be filled."""
-    if not spec.hours:
-        return settings
-    labels = spec.hours / spec.costs.hours(settings.strategy, 1.0, 0.0)
-    return settings.model_copy(update={"spans": settings.k * math.ceil(4 * labels / settings.k)})
+    cycles = math.ceil(4 * spec.most_labels(settings.strategy) / settings.k)
+    spans = settings.k * cycles if spec.hours else settings.spans
+    return settings.model_copy(update={"spans": spans, "costs": spec.costs})
 
 
 def _with_values(spec: TuneSpec, cell: Cell, values: Mapping[str, Any]) -> Cell:
     cell = cast(CandidateCell, cell)
-    settings, prices = _budgeted(spec, with_values(cell.settings, values)), None
-    if spec.hours:
-        hours = partial(spec.costs.hours, settings.strategy)
-        prices = Prices(hours(1.0, 0.0) / spec.hours, hours(0.0, 1.0) / spec.hours)
+    settings = _budgeted(spec, with_values(cell.settings, values))
     changes = {
         "chosen": {name: "all" if value is None else str(value) for name, value in values.items()},
         "tags": cell.description.tags | {VALUES: json.dumps(values)},
     }
     description = cell.description.model_copy(update=changes)
-    return replace(cell, description=description, settings=settings, prices=prices)
+    return replace(cell, description=description, settings=settings, model=spec.model_path(values))

@@ -1,15 +1,16 @@
 """What the spec of a search may say. docs/tuning.md describes each key."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import Discriminator, Field, Tag, model_validator
 
-from analysis.curves.hours import DEFAULT_COSTS, AnnotationCosts
-from coref.settings import FineTuning, Settings, TrainingSettings, TrialSettings
-from sweeps.specs.active import ActiveSpec, Strategy
-from sweeps.specs.fields import Count, Keyword, Limit, Seeds, Several
+from coref.settings import FineTuning, Settings, TrainingSettings, TrialSettings, added
+from sweeps.planning.source_models import model_name
+from sweeps.specs.active import ActiveSpec
+from sweeps.specs.choices import RECIPES_WITH_FIELDS, Recipes, Strategies, read_recipe, recipe_name
+from sweeps.specs.fields import Count, Keyword, Limit, ModelName, Seeds, Several, Share
 
 T = TypeVar("T")
 
@@ -39,7 +40,10 @@ Dimension = Annotated[
 class Space(Settings):
     """Each is a list of choices or, for a number, a range. Any other stays as the spec says."""
 
-    strategy: Several[Strategy] = ()
+    model: Several[ModelName] = added(())
+    fine_tuning: Recipes = added(())
+    annotator_error: Several[Share] = added(())
+    strategy: Strategies = ()
     k: Dimension[Count] = ()
     m: Dimension[Limit] = ()
     method: Several[Keyword[Literal["adapt", "threshold", "gradient"]]] = ()
@@ -53,7 +57,12 @@ class Space(Settings):
     dropout: Dimension[float] = ()
 
     def dimensions(self) -> dict[str, Range | tuple[Any, ...]]:
-        return {name: given for name, given in self if given}
+        """Choices are plain values, which Optuna and MLflow can store."""
+        given = dict(self) | {
+            "model": tuple(model_name(path, self.model) for path in self.model),
+            "fine_tuning": tuple(map(recipe_name, self.fine_tuning)),
+        }
+        return {name: values for name, values in given.items() if values}
 
     def size(self) -> float:
         """How many settings there are. Infinite with a range of real numbers."""
@@ -68,10 +77,11 @@ class Space(Settings):
 
 
 WHOLE_NUMBERS = ("k", "m", "epochs")
-Positive = Annotated[float, Field(gt=0)]
 
 
 class TuneSpec(ActiveSpec):
+    kind = "tune"
+
     space: Space = Space(
         mention_freedom=Range(low=0.25, high=4, log=True),
         link_freedom=Range(low=0.25, high=16, log=True),
@@ -80,24 +90,28 @@ class TuneSpec(ActiveSpec):
     sampler: Keyword[Literal["tpe", "random"]] = "tpe"
     sampler_seed: int = Field(0, ge=0, lt=2**31)
     early_stopping: bool = True
-    hours: Positive | None = None
-    """A budget in annotator hours, in place of `spans`."""
-    span_seconds: Positive = DEFAULT_COSTS.span_seconds
-    word_seconds: float = Field(DEFAULT_COSTS.word_seconds, ge=0)
-    mention_seconds: Positive = DEFAULT_COSTS.mention_seconds
-    strategies: Several[Strategy] = ("ment-ent",)
+    strategies: Strategies = ("ment-ent",)
     seeds: Seeds = (0, 1, 2)
     evaluate_on: Keyword[Literal["dev"]] = "dev"
 
-    @model_validator(mode="after")
-    def _has_one_budget(self) -> Self:
-        if self.hours and "spans" in self.model_fields_set:
-            raise ValueError("give `spans` or `hours`, not both")
-        return self
+    def model_path(self, values: Mapping[str, Any]) -> str:
+        """The source model of the candidate that has these values."""
+        paths = {model_name(path, self.space.model): path for path in self.space.model}
+        return paths[values["model"]] if "model" in values else self.model[0]
 
-    @property
-    def costs(self) -> AnnotationCosts:
-        return AnnotationCosts(self.span_seconds, self.word_seconds, self.mention_seconds)
+    def searching(self, axes: Iterable[str]) -> Self:
+        """Each of these axes gets its first value, and any others make it a dimension.
+
+        With one value it stops being one, since a flag overrides the spec.
+        """
+        values = {key: getattr(self, key) for key in axes}
+        dimensions = {key: given if len(given) > 1 else () for key, given in values.items()}
+        changes: dict[str, Any] = {key: given[:1] for key, given in values.items()}
+        if "space" in self.model_fields_set:
+            changes["space"] = self.space.model_copy(update=dimensions)
+        elif any(dimensions.values()):
+            changes["space"] = Space().model_copy(update=dimensions)
+        return self.model_copy(update=changes)
 
 
 def with_values(base: TrialSettings, values: Mapping[str, Any]) -> TrialSettings:
@@ -106,7 +120,10 @@ def with_values(base: TrialSettings, values: Mapping[str, Any]) -> TrialSettings
     def part(kind: type[Settings], settings: Settings) -> dict[str, Any]:
         return dict(settings) | {name: values[name] for name in kind.model_fields.keys() & values}
 
-    recipe = base.fine_tuning
-    training = TrainingSettings(**part(TrainingSettings, recipe.training))
-    recipe = FineTuning(**part(FineTuning, recipe) | {"training": training})
+    recipe = read_recipe(values["fine_tuning"]) if "fine_tuning" in values else base.fine_tuning
+    if recipe.method not in RECIPES_WITH_FIELDS and "method" in values:
+        recipe = FineTuning()
+    if recipe.method in RECIPES_WITH_FIELDS:
+        training = TrainingSettings(**part(TrainingSettings, recipe.training))
+        recipe = FineTuning(**part(FineTuning, recipe) | {"training": training})
     return TrialSettings(**part(TrialSettings, base) | {"fine_tuning": recipe})

@@ -1,9 +1,9 @@
 """Opening a sweep: what it mends, what it sets aside, and whom it waits for."""
 
 import errno
+import math
 import shutil
 import threading
-import time
 from pathlib import Path
 
 import pytest
@@ -103,14 +103,16 @@ def test_a_launch_on_another_machine_is_waited_for_until_its_lease_stops_changin
 ):
     experiment = record(planned=[A]).experiment_id
     monkeypatch.setattr(lease, "_POLL_SECONDS", 0.02)
-    store.set_experiment_tag(experiment, layout.DRIVER, f"elsewhere 0123 {time.time()}")
+    store.set_experiment_tag(experiment, layout.DRIVER, "elsewhere 0123 0")
+    assert not lease.is_live("sweep", read_sweep("sweep").driver)
+    monkeypatch.setattr(lease, "EXPIRY_SECONDS", math.inf)
     assert lease.is_live("sweep", read_sweep("sweep").driver)
     second = threading.Thread(target=record, args=[state(A)])
     second.start()
     second.join(1)
     assert read_sweep("sweep").progress == (0, 1)
     monkeypatch.setattr(lease, "EXPIRY_SECONDS", 0.1)
-    second.join(120)
+    second.join()
     assert read_sweep("sweep").progress == (1, 1)
     assert read_sweep("sweep").driver == ""
 
@@ -130,7 +132,7 @@ def test_an_unknown_sweep_gets_a_suggestion(store):
 def test_a_damaged_store_is_a_clear_error(tmp_path, monkeypatch):
     (tmp_path / "mlflow.db").write_text("not a database, whatever its name says" * 10)
     monkeypatch.setenv("COREFSWEEP_HOME", str(tmp_path))
-    monkeypatch.setattr(stores, "_RETRY_SECONDS", ())
+    monkeypatch.setattr(stores, "_ATTEMPTS", 1)
     with pytest.raises(TrackingError, match="not a database"):
         read_sweep("sweep")
 
@@ -141,7 +143,7 @@ def test_a_password_is_never_shown(monkeypatch):
 
 
 def test_a_launch_waits_out_an_outage_at_its_very_end(monkeypatch):
-    monkeypatch.setattr(stores, "_RETRY_SECONDS", ())
+    monkeypatch.setattr(stores, "_ATTEMPTS", 1)
     attempts = iter([refuse, refuse, lambda: "attached"])
     assert recorder.retry_through_outage(lambda: next(attempts)()) == "attached"
     monkeypatch.setattr(recorder, "OUTAGE_PATIENCE_SECONDS", 0)

@@ -86,8 +86,8 @@ def test_a_curve_longer_than_a_tag_and_a_batch_comes_back_exactly(store, experim
 
 @pytest.mark.parametrize("length", [0, 4999, 5000, 5001, 10000])
 def test_a_shorter_text_hides_the_tags_of_a_longer_one(length):
-    tags = layout.spread("t", "x" * 20000) | layout.spread("t", "y" * length)
-    assert layout.gather("t", tags) == "y" * length
+    tags = layout.split_into_tags("t", "x" * 20000) | layout.split_into_tags("t", "y" * length)
+    assert layout.join_tags("t", tags) == "y" * length
 
 
 def test_the_database_and_every_page_of_mlflow_s_search_give_the_same_runs(

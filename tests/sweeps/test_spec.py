@@ -139,7 +139,7 @@ def test_paths_are_relative_to_the_spec(load, tmp_path):
     spec = load("domains: [notes, data/x.conll, litbank]\nmodel: ../m.safetensors")
     corpora = [domain.corpus for domain in spec.domains]
     assert corpora == [str(tmp_path / "notes"), str(tmp_path / "data/x.conll"), "litbank"]
-    assert spec.model == str(tmp_path / "../m.safetensors")
+    assert spec.model == (str(tmp_path / "../m.safetensors"),)
 
 
 def test_flags_override_the_spec_and_each_of_its_domains(load):
@@ -160,7 +160,7 @@ def test_the_paper_preset_keeps_each_grid_for_the_user_s_copies():
         "copies/PreCo": [(10, 20, 50), (1, 5, None), 2500],
         "copies/quiz.conll": [(10, 50, 100), (5,), None],
     }
-    assert spec.fine_tuning == PAPER_FINE_TUNING
+    assert spec.fine_tuning == (PAPER_FINE_TUNING,)
     assert spec.ceiling == PAPER_FINE_TUNING.training
 
 
@@ -188,7 +188,7 @@ def test_a_built_in_name_wins_over_a_folder_and_any_case_will_do(tmp_path):
     )
     spec = load_spec(ActiveSpec, str(path), {}).spec
     assert (spec.name, spec.domains[0].corpus, spec.device) == ("study.v2", "litbank", "cpu")
-    assert spec.fine_tuning.method == "gradient"
+    assert spec.fine_tuning[0].method == "gradient"
 
 
 @pytest.mark.parametrize(

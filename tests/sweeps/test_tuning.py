@@ -7,10 +7,12 @@ from coref.active.simulation import Simulation
 from coref.corpora import load_corpus
 from coref.errors import SettingsError
 from coref.models.store import read_model
+from coref.settings import FineTuning
 from ray_jobs.cells.protocol import Step
 from ray_jobs.cells.workspace import Workspace
 from ray_jobs.cluster.resources import Allocation
 from ray_jobs.tracking.reader import StoredSweep
+from sweeps.cli.app import main
 from sweeps.specs.loading import PRESETS, load_spec
 from sweeps.tuning.plan import plan_search
 from sweeps.tuning.spec import TuneSpec
@@ -89,3 +91,42 @@ def test_a_small_space_is_tried_once(planned):
     search = plan.steering(StoredSweep("search"))
     settings = [search.prepare(cell).settings for cell in plan.cells[1:]]
     assert len(set(settings)) == len(settings) == 6
+
+
+def test_models_and_recipes_are_searched(planned, train_small):
+    c2f = train_small("c2f")
+    tuning = planned(
+        f"space: {{model: [{c2f}, default], fine_tuning: [threshold, adapt(link_freedom=3)]}}"
+    )
+    search = tuning.plan.steering(StoredSweep("search"))
+    found = {
+        (
+            cell.stages[0][1].source.model.value.fingerprint,
+            cell.settings.fine_tuning,
+        ): cell.description.chosen
+        for cell in map(search.prepare, tuning.plan.cells[1:])
+    }
+    assert len(found) == 4
+    assert found[read_model(c2f).fingerprint, FineTuning(link_freedom=3)] == {
+        "model": c2f.name,
+        "fine_tuning": "adapt(link_freedom=3.0)",
+    }
+
+
+def test_a_flag_with_several_values_is_searched(capsys):
+    assert (
+        main(
+            [
+                "tune",
+                "--model",
+                "default",
+                "default-c2f",
+                "--fine-tuning",
+                "adapt",
+                "threshold",
+                "--dry-run",
+            ]
+        )
+        == 0
+    )
+    assert "5 cells" in capsys.readouterr().out

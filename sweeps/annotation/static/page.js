@@ -59,9 +59,9 @@ async function act(action) {
 const seen = () => ({ revision: state.revision, texts: state.texts });
 const refresh = () => act(async () => show(await call("state")));
 
-function answer(verdict, antecedent = null) {
-  const span = verdict === "end" ? null : asked;
-  const reply = { document: state.query.document, span, answer: verdict, antecedent, seconds: clock.seconds };
+function answer(kind, antecedent = null) {
+  const span = kind === "end" ? null : asked;
+  const reply = { document: state.query.document, span, answer: kind, antecedent, seconds: clock.seconds };
   return act(async () => show(await call("answer", { ...seen(), reply })));
 }
 

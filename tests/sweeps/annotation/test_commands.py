@@ -182,3 +182,20 @@ def test_a_single_file_can_move(start, notes, run):
     assert "went missing" in run("annotate", project.folder, "--no-page", code=2).err
     run("annotate", moved, "--project", project.folder, "--no-page")
     assert first["document"] == file.name
+
+
+@pytest.mark.parametrize(
+    "strategy", ["passages", "random-passages", "mentions-only", "ment-ent(correct=true)"]
+)
+def test_a_question_that_the_page_cannot_ask_is_refused(notes, run, tmp_path, strategy):
+    flags = ("--project", tmp_path / "new", "--strategy", strategy, "--no-page")
+    assert f"{strategy} asks for" in run("annotate", notes, *flags, code=2).err
+    assert not (tmp_path / "new").exists()
+
+
+def test_a_project_keeps_its_recipe(start, run):
+    project = start("--fine-tuning", "threshold")
+    run("annotate", project.folder, "--no-page")
+    assert project.card.settings.fine_tuning.method == "threshold"
+    refused = run("annotate", project.folder, "--fine-tuning", "adapt", "--no-page", code=2)
+    assert "another --fine-tuning" in refused.err

@@ -32,7 +32,14 @@ def send(client, state, **reply):
 
 @pytest.mark.parametrize(
     ("strategy", "m"),
-    [("ment-ent", "2"), ("joint-ent", "all"), ("random", "3"), ("whole-doc", "2")],
+    [
+        ("ment-ent", "2"),
+        ("joint-ent", "all"),
+        ("random", "3"),
+        ("badge", "2"),
+        ("core-set", "all"),
+        ("whole-doc", "2"),
+    ],
 )
 def test_gold_answers_give_the_simulation_s_spans_and_model(
     start, small_model, tmp_path, strategy, m

@@ -1,7 +1,6 @@
 """An online sweep and a joint one, on one real Ray and a real MLflow store."""
 
 import io
-from contextlib import nullcontext
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -17,13 +16,18 @@ from coref.online.evaluation import evaluate
 from coref.settings import OnlineSettings, TrainingSettings, TrialSettings
 from coref.training.supervised import train_on_gold
 from ray_jobs.cluster import connection
+from ray_jobs.tracking import layout
+from ray_jobs.tracking.recorder import Recorder
 from ray_jobs.tracking.store import open_store
 from sweeps.cli.app import main
 from sweeps.tables import sweep_table
 
 BOTH = "domains: notes.jsonlines\nseeds: 1\ntimed_documents: 1\ntimed_prefixes: 3\n"
 ONLINE = "masks: [full, masked]\nrollback: [0, 2]\ntraining: {epochs: 4}\n"
-JOINT = "strategies: ment-ent\nk: 10\nspans: 20\nceiling: false\ntrain_mask: masked\nactors: 1\n"
+JOINT = (
+    "strategies: ment-ent\nfine_tuning: adapt\nk: 10\nspans: 20\nceiling: false\n"
+    "train_mask: masked\nactors: 1\n"
+)
 
 
 def runs_of(name):
@@ -41,14 +45,20 @@ def swept(retrainable, tmp_path_factory):
     (folder / "systems.yaml").write_text(BOTH + ONLINE)
     (folder / "joint.yaml").write_text(BOTH + JOINT)
     joint = ["al", str(folder / "joint.yaml"), "--model", retrainable]
+    changes, write = {}, Recorder.write
+
+    def watched(recorder, state):
+        changes[state.description.identity, state.status] = None
+        write(recorder, state)
+
     with connection.connected(), pytest.MonkeyPatch.context() as patch:
-        patch.setattr(connection, "connected", nullcontext)
+        patch.setattr(Recorder, "write", watched)
         assert main(["online", str(folder / "systems.yaml"), "--model", retrainable]) == 0
         assert main(joint) == 0
         (trial,) = runs_of("joint")
         assert main([*joint, "--rollback", "0", "2"]) == 0
     split = load_corpus(folder / "notes.jsonlines").split(0)
-    return SimpleNamespace(folder=folder, trial=trial, split=split)
+    return SimpleNamespace(folder=folder, trial=trial, split=split, changes=list(changes))
 
 
 def test_the_table_has_a_row_for_each_system_mask_and_rollback(swept, capsys):
@@ -75,18 +85,10 @@ def test_an_evaluation_s_numbers_are_those_of_a_plain_call(swept, retrainable):
 
 
 def test_latency_is_measured_last_and_alone(swept):
-    runs = runs_of("systems")
-    client = open_store()
-
-    def step_of(run):
-        (seconds,) = client.get_metric_history(run.info.run_id, "seconds")
-        return seconds.timestamp - 1000 * seconds.value, seconds.timestamp
-
-    timed = sorted(step_of(run) for run in runs if run.data.params["kind"] == "latency")
-    others = max(step_of(run)[1] for run in runs if run.data.params["kind"] != "latency")
-    assert len(timed) == 2 + 2 + 2
-    ends = [others, *(end for _, end in timed)]
-    assert all(start >= end - 1 for (start, _), end in zip(timed, ends, strict=False))
+    kinds = {run.data.tags[layout.IDENTITY]: run.data.params["kind"] for run in runs_of("systems")}
+    events = [(kinds[cell], status) for cell, status in swept.changes if cell in kinds]
+    alone = [("latency", "RUNNING"), ("latency", "FINISHED")] * (2 + 2 + 2)
+    assert [event for event in events if event[0] == "latency"] == alone == events[-len(alone) :]
 
 
 def test_a_later_rollback_reuses_the_trial_and_evaluates_its_final_model(swept, corefsweep_home):

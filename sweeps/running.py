@@ -1,0 +1,106 @@
+"""Sweeps from a script or a notebook."""
+
+import logging
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from coref.errors import CorefsweepError, SettingsError
+from ray_jobs.cluster.loopback import restore_user_home
+from sweeps.launch import launch
+from sweeps.messages import progress_shown
+from sweeps.planning.active import plan_active
+from sweeps.planning.online import plan_online
+from sweeps.planning.sweep import PlannedSweep
+from sweeps.specs.active import ActiveSpec
+from sweeps.specs.loading import ALIASES, PRESETS, Loaded, SpecT, load_spec
+from sweeps.specs.online import OnlineSpec
+from sweeps.tables import sweep_table
+
+logger = logging.getLogger(__name__)
+
+Spec = str | os.PathLike[str] | Mapping[str, Any] | None
+
+
+class SweepError(CorefsweepError):
+    """Some cells failed. `table` has the results of the others."""
+
+    def __init__(self, message: str, table: pd.DataFrame) -> None:
+        super().__init__(message)
+        self.table = table
+
+
+def run(spec: Spec = None, **overrides: Any) -> pd.DataFrame:
+    """Launch or resume an active-learning sweep, and return its table, with a row for each cycle.
+
+    `spec` is a YAML file, a preset's name, or a mapping of a spec's keys. `overrides` are such
+    keys too, and win as flags do. With neither, the demo runs.
+    """
+    with progress_shown():
+        loaded = _load(ActiveSpec, spec, overrides, PRESETS)
+        return _table(plan_active(loaded.spec, loaded.folders), online=False)
+
+
+def run_online(spec: Spec = None, **overrides: Any) -> pd.DataFrame:
+    """The same for an online sweep. Its table has a row for each evaluation."""
+    with progress_shown():
+        loaded = _load(OnlineSpec, spec, overrides, PRESETS / "online")
+        return _table(plan_online(loaded.spec), online=True)
+
+
+def _load(
+    kind: type[SpecT], spec: Spec, overrides: Mapping[str, Any], presets: Path
+) -> Loaded[SpecT]:
+    restore_user_home()
+    if spec is None and not overrides:
+        spec = "demo"
+    if not isinstance(spec, Spec):
+        raise SettingsError(f"a spec is a path, a preset or a mapping, not {spec!r:.60}")
+    source = _keys(spec) if isinstance(spec, Mapping) else spec and os.fspath(spec)
+    return load_spec(kind, source, _keys(overrides), presets, as_flags=False)
+
+
+def _keys(given: Mapping[str, Any]) -> dict[str, Any]:
+    keys: dict[str, Any] = {}
+    for name, value in given.items():
+        key = ALIASES.get(name, name)
+        if key in keys:
+            raise SettingsError(f"`{key}` is given twice; keep one")
+        keys[key] = ["all"] if key == "m" and value is None else _plain(value)
+    return keys
+
+
+def _plain(value: Any) -> Any:
+    """Paths, ranges, arrays and functions, as a spec has them."""
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, Mapping):
+        return {key: _plain(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [_plain(inner) for inner in value]
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    return _importable(value) if callable(value) else value
+
+
+def _importable(function: Callable[..., Any]) -> str:
+    module, name = getattr(function, "__module__", ""), getattr(function, "__qualname__", "")
+    if module == "__main__" or not name.isidentifier():
+        raise SettingsError(
+            f"actors cannot import {name or function!r}; define it at the top of a module of its "
+            "own, and import it from there"
+        )
+    return f"{module}:{name}"
+
+
+def _table(plan: PlannedSweep, online: bool) -> pd.DataFrame:
+    failed = launch(plan, show=lambda text: logger.info("%s", text))
+    table = sweep_table(plan.name, online)
+    if failed:
+        raise SweepError(
+            f"cells of {plan.name} failed; the same call tries only those again", table
+        )
+    return table

@@ -1,0 +1,85 @@
+"""What every spec may say. docs/specs.md describes each key."""
+
+import re
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from coref.settings import Settings, TrainingSettings
+from ray_jobs.cluster.resources import Resources
+from sweeps.specs.fields import (
+    Count,
+    Keyword,
+    Limit,
+    Seeds,
+    Several,
+    shorthand,
+    with_keywords,
+)
+
+
+def _printable(name: str) -> str:
+    if not name.strip() or re.search(r"[\x00-\x1f\x7f-\x9f]", name):
+        raise ValueError(f"{name!r} is blank or holds a control character")
+    return name.strip()
+
+
+def _training(value: Any) -> Any:
+    switch = str(value).lower()
+    if switch in ("true", "yes", "on"):
+        return {}
+    if switch in ("false", "no", "off", "none"):
+        return None
+    if isinstance(value, str):
+        raise ValueError(f"give true, false or training settings, not {value!r}")
+    return with_keywords(value)
+
+
+Name = Annotated[str, Field(max_length=200), AfterValidator(_printable)]
+Training = Annotated[TrainingSettings | None, BeforeValidator(_training)]
+
+
+class Domain(Settings):
+    """A corpus, and the settings in which it departs from the rest of the spec."""
+
+    corpus: str = Field(min_length=1)
+    name: Name | None = None
+    singletons: bool | None = None
+    pool_words: Limit = None
+    pool_documents: Limit = None
+    k: Several[Count] = ()
+    m: Several[Limit] = ()
+
+
+class SweepSpec(Resources):
+    kind: ClassVar[str]
+    """The command that runs it."""
+
+    name: Name | None = None
+    device: Keyword[Literal["auto", "cpu", "cuda"]] = "auto"
+    cpus_per_trial: Count = 1
+    actors: Limit = None
+    domains: Several[Annotated[Domain, shorthand(lambda corpus: {"corpus": corpus})]] = (
+        Domain(corpus="sample-quiz"),
+        Domain(corpus="sample-dialogue"),
+    )
+    seeds: Seeds = (0, 1, 2, 3, 4)
+    evaluate_on: Keyword[Literal["test", "dev"]] = "test"
+    pool_words: Limit = None
+    pool_documents: Limit = None
+    evaluation_documents: Limit = None
+    share_text: bool = False
+    """Lets words of a user's own corpus into MLflow and the logs."""
+    timed_documents: Limit = 10
+    """Evaluation documents on which latency is measured."""
+    timed_prefixes: Limit = 20
+    """Steps of `naive-c2f` that are timed for its percentiles."""
+
+    def as_file(self) -> dict[str, Any]:
+        """Every key, in a form that reads back as this spec whatever the defaults become."""
+        domains = [domain.model_dump(mode="json", exclude_unset=True) for domain in self.domains]
+        return self.model_dump(mode="json") | {"domains": domains}
+
+    def setting(self, domain: Domain, key: str) -> Any:
+        """The domain's own value, or else the spec's."""
+        return getattr(domain if key in domain.model_fields_set else self, key)

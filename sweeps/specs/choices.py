@@ -1,0 +1,105 @@
+"""Strategies and recipes in a spec: a name, `name(key=value,...)`, or a mapping."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, JsonValue, PlainSerializer
+
+from coref.errors import SettingsError
+from coref.parameters import join_call, read_value, split_call
+from coref.settings import PAPER_FINE_TUNING, FineTuning, TrainingSettings
+from sweeps.specs.fields import Several, as_list, keyword, with_keywords
+
+PAPER = "paper"
+RECIPES_WITH_FIELDS = ("adapt", "threshold", "gradient")
+"""Their parameters are fields of `FineTuning`. Any other's are in its `parameters`."""
+
+
+def recipe_name(recipe: FineTuning) -> str:
+    """As the axis has it, with the parameters that are not defaults. A spec reads it back.
+
+    >>> recipe_name(FineTuning(method="gradient", training=TrainingSettings(epochs=2)))
+    'gradient(epochs=2)'
+    """
+    if recipe == PAPER_FINE_TUNING:
+        return PAPER
+    given = recipe.model_dump(mode="json", exclude_defaults=True, exclude={"method"})
+    nested = given.pop("training", {}) | given.pop("parameters", {})
+    return join_call(recipe.method, given | nested)
+
+
+def read_recipe(name: str) -> FineTuning:
+    return FineTuning.model_validate(_recipe(name))
+
+
+def _name_and_parameters(value: Any, default: str | None = None) -> tuple[str, dict[str, Any]]:
+    """A mapping is `{name: NAME, key: value}` or `{NAME: {key: value}}`. `method` is `name` too."""
+    given: dict[str, Any] = {}
+    if isinstance(value, Mapping):
+        given = dict(value)
+        value = given.pop("name", None) or given.pop("method", None)
+        if value is None and len(given) == 1 and not given.keys() & FineTuning.model_fields:
+            ((key, inner),) = given.items()
+            value, given = (key, dict(inner)) if isinstance(inner, Mapping) else (None, given)
+        if not (value := value or default):
+            raise ValueError("a mapping needs a `name`, as in {name: passages, words: 120}")
+    if not isinstance(value, str):
+        raise ValueError(f"give a name, or a mapping with a `name`, not {value!r:.60}")
+    try:
+        name, parameters = split_call(value)
+    except SettingsError as error:
+        raise ValueError(str(error)) from None
+    if isinstance(given.get("parameters"), Mapping):
+        given |= given.pop("parameters")
+    if twice := parameters.keys() & given.keys():
+        raise ValueError(f"{min(twice)} is given twice")
+    parameters |= {key: _typed(inner) for key, inner in given.items()}
+    if ":" in name:
+        return name, parameters
+    return keyword(name), {key.lower(): with_keywords(inner) for key, inner in parameters.items()}
+
+
+def _typed(value: Any) -> JsonValue:
+    """A spec's scalars arrive as text."""
+    if isinstance(value, Mapping):
+        return {key: _typed(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [_typed(inner) for inner in value]
+    return read_value(value) if isinstance(value, str) else value
+
+
+def _strategy(value: Any) -> str:
+    return join_call(*_name_and_parameters(value))
+
+
+def _recipe(value: Any) -> Any:
+    if isinstance(value, FineTuning):
+        return value
+    name, given = _name_and_parameters(value, default=FineTuning().method)
+    if name not in (*RECIPES_WITH_FIELDS, PAPER):
+        return {"method": name, "parameters": given}
+    fields = PAPER_FINE_TUNING.model_dump() if name == PAPER else {"method": name, "training": {}}
+    if isinstance(given.get("training"), Mapping):
+        fields["training"] |= given.pop("training")
+    fields["training"] |= {
+        key: given.pop(key) for key in given.keys() & TrainingSettings.model_fields
+    }
+    return fields | given
+
+
+def _whole_calls(value: Any) -> list[Any]:
+    """YAML cuts `[a(x=1, y=2)]` at its comma, and a shell at its space."""
+    items: list[Any] = []
+    for item in as_list(value):
+        last = items[-1] if items else None
+        if isinstance(last, str) and isinstance(item, str) and last.count("(") > last.count(")"):
+            items[-1] = f"{last.removesuffix(',')},{item}"
+        else:
+            items.append(item)
+    return items
+
+
+Strategy = Annotated[str, BeforeValidator(_strategy)]
+Strategies = Annotated[Several[Strategy], BeforeValidator(_whole_calls)]
+Recipe = Annotated[FineTuning, BeforeValidator(_recipe), PlainSerializer(recipe_name)]
+Recipes = Annotated[Several[Recipe], BeforeValidator(_whole_calls)]

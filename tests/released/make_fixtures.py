@@ -1,0 +1,275 @@
+"""Makes `stored.tar.xz` and `surface.json` with the released code, first on the path.
+
+    git worktree add ../released c0bbad2
+    PYTHONPATH=../released python tests/released/make_fixtures.py
+
+The archive is a user's folder and their COREFSWEEP_HOME, with the database as SQL and `@ROOT@` in
+place of the folder that held them. `printed/` has what the released commands said about them.
+"""
+
+import importlib
+import inspect
+import json
+import os
+import re
+import shutil
+import signal
+import socket
+import sqlite3
+import subprocess
+import sys
+import tarfile
+import tempfile
+import time
+from contextlib import closing
+from pathlib import Path
+
+from cyclopts import Parameter
+
+HERE = Path(__file__).resolve().parent
+
+PLUG_IN = """\
+import os
+import time
+
+calls = 0
+
+
+def longest(pool, random):
+    global calls
+    calls += 1
+    while calls > 1 and os.environ.get("HANG_IN_CYCLE_2"):
+        time.sleep(1)
+    return pool.spans[:, 2] - pool.spans[:, 1] + pool.mention_probability
+"""
+SMALL = "domains: sample-quiz\nmodel: small.safetensors\nseeds: 1\nactors: 1\n"
+SPECS = {
+    "finished": "domains: sample-quiz\nk: 20\nspans: 40\nseeds: 1\nceiling: {epochs: 1}\n"
+    "actors: 1\n",
+    "c2f": "domains: sample-quiz\nmodel: default-c2f\nstrategies: [ment-ent, li-clust-ent]\n"
+    "k: 20\nspans: 40\nseeds: 1\nceiling: false\nactors: 1\n",
+    "joint": f"{SMALL}strategies: ment-ent\nk: 10\nm: all\nspans: 10\nannotator_error: 0.1\n"
+    "fine_tuning: {method: gradient, training: {epochs: 1}}\nceiling: false\n"
+    "train_mask: masked\nrollback: [0, 2]\ntimed_documents: 1\n",
+    "interrupted": f"{SMALL}strategies: [random-ment, mine:longest, whole-doc]\nk: 5\nspans: 15\n"
+    "fine_tuning: {link_freedom: 2}\nceiling: false\n",
+    "online": f"{SMALL}rollback: [0, 2]\ntraining: {{epochs: 1}}\nevaluation_documents: 3\n"
+    "timed_documents: 1\ntimed_prefixes: 2\n",
+    "search": f"{SMALL}k: 10\nhours: 0.2\ntrials: 2\n"
+    "space: {strategy: [ment-ent, whole-doc], mention_freedom: {low: 0.5, high: 2}}\n",
+}
+COMMANDS = {"online": "online", "search": "tune"}
+NAMES = [
+    *(f"analysis:{name}" for name in ("AnnotationCosts", "compare_at_equal_hours", "recommend")),
+    *(f"analysis:{name}" for name in ("compare_strategies", "online_frontier", "penalty_matrix")),
+    *(f"analysis:{name}" for name in ("read_results", "write_report")),
+    *(f"coref.active.simulation:Simulation{method}" for method in ("", ".run")),
+    *(f"coref.corpora:{name}" for name in ("load_corpus", "Corpus.split")),
+    *(f"coref.models.store:{name}" for name in ("read_model", "SavedModel.load")),
+    *(f"coref.online:OnlineResolver.{method}" for method in ("load", "feed", "reset")),
+    *(f"coref.settings:{name}" for name in ("FineTuning", "TrainingSettings", "TrialSettings")),
+    "coref.document:Text",
+    "sweeps.tables:sweep_table",
+]
+
+
+def corefsweep(*words, printed=None):
+    command = [sys.executable, "-m", "sweeps.cli", *words]
+    output = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+    if printed:
+        Path("printed", printed).write_text(output)
+    return output
+
+
+def make_model():
+    from coref.corpora import load_corpus
+    from coref.models.store import Origin, save_model
+    from coref.settings import EncoderSettings, ModelSettings, TrainingSettings
+    from coref.training.supervised import train_source
+
+    encoder = EncoderSettings(name="sentence-transformers/all-MiniLM-L6-v2", layers=(4,))
+    sizes = {"word_size": 16, "span_size": 16, "link_size": 8, "pair_size": 8}
+    settings = ModelSettings(encoder=encoder, context_layers=0, **sizes)
+    split, training = (
+        load_corpus("sample-quiz").split(0),
+        TrainingSettings(epochs=24, learning_rate=0.01),
+    )
+    model = train_source(settings, split, training, 0, "cpu")
+    origin = Origin(trained_on="sample-quiz", data=split.fingerprint, training=training)
+    save_model(model, Path("small.safetensors"), origin)
+
+
+def interrupt():
+    """Kills the launch with one cell finished, one at its first cycle, and one not begun."""
+    from ray_jobs.tracking.reader import find_sweep
+
+    command = [sys.executable, "-m", "sweeps.cli", "al", "interrupted.yaml"]
+    environment = os.environ | {"HANG_IN_CYCLE_2": "1"}
+    with subprocess.Popen(command, env=environment, start_new_session=True) as launch:
+        lengths = []
+        while sorted(lengths) != [2, 4]:
+            assert launch.poll() is None
+            time.sleep(2)
+            sweep = find_sweep("interrupted")
+            lengths = [len(run.curve) for run in sweep.runs] if sweep else []
+        os.killpg(launch.pid, signal.SIGKILL)
+
+
+def make_projects():
+    """Each has a whole cycle and part of a second, answered from the sample's own labels."""
+    from coref.corpora import load_corpus
+
+    Path("notes").mkdir()
+    for number, document in enumerate(load_corpus("sample-quiz").documents[:4]):
+        Path("notes", f"{number}.txt").write_text(" ".join(document.words))
+    flags = ("--model", "small.safetensors", "-k", "6", "-m", "2", "--spans", "18", "--no-page")
+    for project, strategy in {"spans": "ment-ent", "documents": "whole-doc"}.items():
+        corefsweep("annotate", "notes", "--project", project, "--strategy", strategy, *flags)
+        for cycle, count in enumerate((6, 2)):
+            batch = list(map(json.loads, corefsweep("project", "batch", project).splitlines()))
+            answers = _span_answers(batch) if project == "spans" else _marks(batch[0], cycle)
+            Path("answers.jsonl").write_text("\n".join(map(json.dumps, answers[:count])))
+            corefsweep("project", "answers", project, "answers.jsonl")
+        corefsweep("project", "batch", project, printed=f"{project}-batch.jsonl")
+        corefsweep("project", "labels", project, printed=f"{project}-labels.jsonl")
+        corefsweep("project", "model", project, "--output", "adapted.safetensors")
+        corefsweep("predict", "notes", "--model", "adapted.safetensors", printed=f"{project}.jsonl")
+    Path("answers.jsonl").unlink()
+    Path("adapted.safetensors").unlink()
+
+
+def _span_answers(batch):
+    answers = []
+    for line, answer in zip(batch, ("first-mention", "not-mention", "skip") * 2, strict=False):
+        if answer == "first-mention" and line["suggestions"]:
+            line |= {"antecedent": line["suggestions"][0]}
+            answer = "linked"
+        answers.append(line | {"answer": answer, "seconds": 9})
+    return answers
+
+
+def _marks(line, cycle):
+    starts = range(14 * cycle, 14 * cycle + 12, 2)
+    mark = {"document": line["document"], "answer": "first-mention"}
+    marks = [mark | {"span": [start, start + 1]} for start in starts]
+    marks[1] |= {"answer": "linked", "antecedent": {"span": [0, 1]}}
+    return marks
+
+
+def pack(root):
+    from ray_jobs.tracking.lease import sweep_folder
+
+    assert not list(sweep_folder("interrupted").glob("*.json")), "a result was not delivered"
+    home = root / "home"
+    with closing(sqlite3.connect(home / "mlflow.db")) as database:
+        dump = "\n".join(database.iterdump())
+    for path in home.iterdir():
+        if path.name not in ("artifacts", "evidence"):
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+    (home / "mlflow.sql").write_text(
+        re.sub(rf"\b{re.escape(socket.gethostname())}\b", "host", dump)
+    )
+    for path in [path for path in root.rglob("*") if path.is_file()]:
+        is_report = "artifacts" in path.parts and path.suffix not in (".jsonl", ".yaml", ".txt")
+        if is_report or path.suffix in (".lock", ".pyc"):
+            path.unlink()
+        elif path.suffix not in (".gz", ".safetensors"):
+            path.write_text(path.read_text().replace(str(root), "@ROOT@"))
+    with tarfile.open(HERE / "stored.tar.xz", "w:xz") as archive:
+        for path in sorted(path for path in root.rglob("*") if path.is_file()):
+            entry = tarfile.TarInfo(path.relative_to(root).as_posix())
+            entry.size = path.stat().st_size
+            with path.open("rb") as file:
+                archive.addfile(entry, file)
+
+
+def parameters(name):
+    module, _, attributes = name.partition(":")
+    found = importlib.import_module(module)
+    for attribute in attributes.split("."):
+        found = getattr(found, attribute)
+    return inspect.signature(found).parameters
+
+
+def flags(app, words=()):
+    """By command, with `project batch` and its like spelled out."""
+    found = {}
+    for name in (name for name in app if not name.startswith("-")):
+        if app[name].default_command:
+            arguments = app[name].assemble_argument_collection(
+                default_parameter=Parameter(negative=())
+            )
+            names = {flag for each in arguments if each.parse for flag in each.names}
+            found[" ".join((*words, name))] = sorted(n for n in names if n.startswith("-"))
+        found |= flags(app[name], (*words, name))
+    return found
+
+
+def routes(app):
+    return sorted(
+        f"{method.upper()} {path}"
+        for path, methods in app.openapi()["paths"].items()
+        for method in methods
+    )
+
+
+def surface():
+    import sweeps
+    from analysis.api.app import create_app
+    from analysis.recommender.adviser import Adviser
+    from coref.metrics import COUNT_COLUMNS
+    from sweeps.cli.app import app
+
+    checkout = Path(sweeps.__file__).parents[1]
+    pages = [checkout / "README.md", *sorted(checkout.glob("docs/*.md"))]
+    specs = {"al": "spec:ActiveSpec", "online": "online_spec:OnlineSpec"}
+    specs |= {"tune": "tuning.spec:TuneSpec"}
+
+    def blocks(language):
+        pattern = re.compile(rf"```{language}\n(.*?)```", re.DOTALL)
+        return {page.stem: found for page in pages if (found := pattern.findall(page.read_text()))}
+
+    shell = "".join(block for page in blocks("sh").values() for block in page)
+    return {
+        "flags": flags(app),
+        "commands": re.findall(r"^corefsweep (.*?)(?: +[>&#].*)?$", shell, re.M),
+        "routes": routes(create_app(Adviser())),
+        "spec_keys": {name: list(parameters(f"sweeps.{kind}")) for name, kind in specs.items()},
+        "python": {
+            name: [f"{p.name} {p.kind.name}" for p in parameters(name).values()] for name in NAMES
+        },
+        "count_columns": COUNT_COLUMNS,
+        "examples": blocks("python"),
+        "specs": blocks("yaml"),
+    }
+
+
+def main():
+    (HERE / "surface.json").write_text(json.dumps(surface(), indent=1) + "\n")
+    with tempfile.TemporaryDirectory() as folder:
+        root = Path(folder).resolve()
+        os.environ["COREFSWEEP_HOME"] = str(root / "home")
+        (root / "user" / "printed").mkdir(parents=True)
+        os.chdir(root / "user")
+        make_model()
+        corefsweep("predict", "sample-quiz", "--model", "small.safetensors", printed="small.jsonl")
+        make_projects()
+        Path("mine.py").write_text(PLUG_IN)
+        for name, spec in SPECS.items():
+            Path(f"{name}.yaml").write_text(spec)
+            if name == "interrupted":
+                interrupt()
+            else:
+                corefsweep(COMMANDS.get(name, "al"), f"{name}.yaml", printed=f"{name}.txt")
+        for name in ("finished", "c2f", "joint", "interrupted"):
+            corefsweep("results", name, "--csv", printed=f"{name}.csv")
+        for name in ("joint", "online"):
+            corefsweep("results", name, "--online", "--csv", printed=f"{name}-online.csv")
+        corefsweep("evidence", "add", "finished")
+        corefsweep("recommend", "sample-quiz", "--spans", "40", "--json", printed="advice.json")
+        corefsweep("status", printed="status.txt")
+        pack(root)
+
+
+if __name__ == "__main__":
+    main()
