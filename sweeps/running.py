@@ -59,7 +59,7 @@ def _load(
         spec = "demo"
     if not isinstance(spec, Spec):
         raise SettingsError(f"a spec is a path, a preset or a mapping, not {spec!r:.60}")
-    source = _keys(spec) if isinstance(spec, Mapping) else spec and os.fspath(spec)
+    source = _keys(spec) if isinstance(spec, Mapping) else None if spec is None else os.fspath(spec)
     return load_spec(kind, source, _keys(overrides), presets, as_flags=False)
 
 

@@ -78,7 +78,7 @@ def _recipe(value: Any) -> Any:
     name, given = _name_and_parameters(value, default=FineTuning().method)
     if name not in (*RECIPES_WITH_FIELDS, PAPER):
         return {"method": name, "parameters": given}
-    fields = PAPER_FINE_TUNING.model_dump() if name == PAPER else {"method": name, "training": {}}
+    fields = (PAPER_FINE_TUNING if name == PAPER else FineTuning(method=name)).model_dump()
     if isinstance(given.get("training"), Mapping):
         fields["training"] |= given.pop("training")
     fields["training"] |= {

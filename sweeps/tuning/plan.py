@@ -134,7 +134,8 @@ def _base(spec: TuneSpec) -> TrialSettings:
     which = "space" if "space" in spec.model_fields_set else "the default `space`"
     if spec.space.method and spec.space.fine_tuning:
         raise SettingsError("space: give `method` or `fine_tuning`, not both")
-    methods = {*spec.space.method} or {r.method for r in spec.space.fine_tuning or spec.fine_tuning}
+    recipes = spec.space.fine_tuning or spec.fine_tuning
+    methods = spec.space.method or [recipe.method for recipe in recipes]
     base = TrialSettings(
         strategy=spec.strategies[0],
         k=spec.k[0],
