@@ -16,19 +16,26 @@ _ITEM = re.compile(
 _TIME = r"[\[(]?+\d[\d/.,: -]{0,18}?:\d\d(?::\d\d)?+(?:\.\d+)?+(?:\s?[AaPp][Mm])?+[\])]?+"
 _NAME = r"[^\W\d_][\w.'\u2019-]{0,24}+(?: (?:[^\Wa-z_][\w.'\u2019-]{0,24}+|van|von|de|der)){0,3}"
 _LABEL = re.compile(
-    rf"\s*((?:{_TIME}\s*+(?:- )?)?+\*{{0,2}}({_NAME})(?: {_TIME})?\*{{0,2}} ?:\*{{0,2}})(?:\s+|$)"
+    rf"\s*+((?:{_TIME}\s*+(?:- )?)?+[*<]{{0,2}}({_NAME})(?: {_TIME})?\*{{0,2}}(?: ?:|>)\*{{0,2}})"
+    r"(?:\s+|$|(?=[^\W\d]))"
 )
 _FIELD = re.compile(
     r"(?i)from|to|cc|re|subject|date|time|title|name|age|sex|address|phone|e?-?mail|location|"
     r"status|notes?|summary|comments?|description|warning|tip|example|step.*|source|reason|"
     r"results?|plan|assessment|diagnosis|history|exam|impression|findings|medications?|"
-    r"allergies|chief complaint|subjective|objective|vitals|hpi|pmh|ros|bp|hr|temp|pulse"
+    r"allergies|chief complaint|subjective|objective|vitals|hpi|pmh|ros|bp|hr|temp|pulse|"
+    r"general|heent|neck|chest|lungs|heart|abdomen|skin|extremities|neuro|psych|cv|resp|gi|"
+    r"course|outcome|procedure|indication|disposition|background|methods?|conclusions?|issue"
 )
-_TALK = re.compile(r"(?i)\?|\b(?:i|me|my|you|your|we|hi|hello|hey|yes|ok|okay|thanks|bye)\b")
+_TALK = re.compile(
+    r"(?i)\?|\b(?:i|me|my|you|your|we|he|him|she|her|it|they|hi|hello|hey|yes|ok|okay|thanks|bye)\b"
+)
 _UNFINISHED = re.compile(
-    r"(?:[,-]|\b(?:an?|the|of|to|in|on|at|by|for|with|from|and|or|that|as|is|was|his|their))$"
+    r"(?:\w-|\b(?:an?|the|of|to|in|on|at|by|for|with|from|and|or|that|as|is|was|his|their))$"
 )
-_SENTENCE_END = re.compile(r"[^\W\d][.!?](?:\W|$)")
+_INITIAL = re.compile(r"\b(?:[A-Z]|Mrs?|Ms|Dr|St|Prof)\.$")
+_HEADING = re.compile(r"\s*#{1,6} ")
+_SENTENCE_END = re.compile(r"[^\W\d] ?[.!?](?:\W|$)")
 _WIDEST_WRAP = 130
 
 
@@ -70,11 +77,11 @@ def _speakers(lines: list[str]) -> set[str]:
         if not _FIELD.fullmatch(labels[n][2])
     ]
     names = Counter(name for name, _ in turns)
-    if len(names) < 2 or 2 * len(turns) <= len(labels) or 5 * len(turns) < min(len(lines), 30):
+    if len(turns) < 2 or 2 * len(turns) <= len(labels) or 5 * len(turns) < min(len(lines), 30):
         return set()
     talk = sum(bool(_TALK.search(said)) for _, said in turns) / len(turns)
     figures = sum(bool(re.search(r"\d", said)) for _, said in turns) / len(turns)
-    take_turns = len(turns) >= 1.5 * len(names)
+    take_turns = len(names) > 1 and len(turns) >= 1.5 * len(names)
     return set(names) if talk >= 0.5 or (take_turns and figures < 0.5) else set()
 
 
@@ -96,10 +103,11 @@ def _joined(lines: list[_Line], speakers: set[str]) -> Iterator[tuple[_Line, _Li
 
 
 def _wrapping_width(lines: list[str]) -> int | None:
-    """None for lines that are too long to have been wrapped, or short and in no sentences."""
+    """None for lines too long to have been wrapped, or short with no sentence that runs on."""
     width = max(map(len, lines))
-    is_prose = width >= 60 or any(map(_SENTENCE_END.search, lines))
-    return width if is_prose and width <= _WIDEST_WRAP else None
+    runs_on = any(line.lstrip()[0].islower() for line in lines[1:])
+    is_wrapped = width >= 50 or (runs_on and any(map(_SENTENCE_END.search, lines)))
+    return width if is_wrapped and width <= _WIDEST_WRAP else None
 
 
 def _wraps(above: str, below: str, width: int | None) -> bool:
@@ -108,12 +116,15 @@ def _wraps(above: str, below: str, width: int | None) -> bool:
     is_lower = word[0].islower()
     if _ITEM.match(below) or "\t" in above.strip() or "\t" in below.strip():
         return False
-    if above.lstrip().startswith("#") or not any(map(str.isalnum, below)):
+    if _HEADING.match(above) or not any(map(str.isalnum, below)):
         return False
-    if _UNFINISHED.search(above[-10:]) and any(map(str.isalnum, above)):
+    if _UNFINISHED.search(above[-10:]) or (is_lower and above.endswith(",")):
         return True
-    if not is_lower and (_LABEL.match(below) or above.isupper() != below.isupper()):
-        return below.isupper() and word.endswith(".") and not _LABEL.match(below)
+    label = _LABEL.match(below)
+    if not is_lower and ((label and ". " not in label[2]) or above.isupper() != below.isupper()):
+        return False
+    if _INITIAL.search(above[-6:]):
+        return True
     if width is None:
         is_indented = len(below) - len(below.lstrip()) > len(above) - len(above.lstrip())
         return is_lower and (is_indented or len(above) > 60)

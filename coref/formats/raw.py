@@ -24,6 +24,7 @@ _LONG_RUN = re.compile(r"\S{500}|[^\w\s]{20}")
 """spaCy's time is quadratic in the length of these, so a word always ends after one."""
 _QUOTES = re.compile(r'["\u201c\u201d\u201e\u00ab\u00bb]')
 _ADDRESS = re.compile(r"(?<!\S)\S{1,64}?(?:://|@)\S*[\w/]")
+_SHORTENED = re.compile(r"\b[A-Z][a-z]{1,2}\.$")
 _CLOSERS = frozenset("\"')]\u2019\u201d\u00bb")
 
 _spacy_lock = Lock()
@@ -154,6 +155,8 @@ def _sentences(plain: str, block: Block, code: str) -> Iterator[list[Stretch]]:
                 yield _with_full_stop_apart(plain, sentence)
                 sentence = []
         sentence.append((start, end))
+        while ends and start < ends[-1] < end:
+            ends.pop()
     if sentence:
         yield _with_full_stop_apart(plain, sentence)
 
@@ -166,7 +169,9 @@ def _closes(plain: str, previous: Stretch, start: int, end: int) -> bool:
 
 
 def _goes_on(plain: str, previous: Stretch, start: int) -> bool:
-    """As after the quotation in `"Go!" she said`, or an ellipsis."""
+    """As after the quotation in `"Go!" she said`, an ellipsis, or "Apt." before its number."""
+    if plain[start].isdecimal():
+        return bool(_SHORTENED.search(plain, max(0, previous[1] - 6), previous[1]))
     word = plain[slice(*previous)]
     return plain[start] in ",;" or (plain[start].islower() and word not in (".", "?", "!"))
 

@@ -19,10 +19,12 @@ _UNICODE = ["ascii", "utf-8", "utf-8-sig"] + [
 ]
 _LEGACY = [
     *("cp1252", "cp1250", "iso8859-2", "cp1251", "koi8-r", "cp1253", "cp1255"),
-    *("gb18030", "big5", "cp932", "cp949"),
+    *("gb18030", "big5", "cp932"),
 ]
 _PRIOR: dict[str | None, float] = {"cp1252": 0.05}
 """A few accents fit many code pages about equally well, and this one is by far the commonest."""
+_FIRST_LETTERS = re.compile(rb"\A(?:[A-Za-z]{2})+")
+"""They say nothing of the encoding, and chardet takes a note that starts with BMI for a bitmap."""
 
 logger = logging.getLogger(__name__)
 
@@ -49,7 +51,7 @@ def read_text(
         raise error(f"{path} cannot be read: {cause.strerror}") from None
     except ValueError as cause:
         raise error(f"{path}: {cause}") from None
-    if encoding not in _UNICODE:
+    if encoding not in _UNICODE and not text.isascii():
         guess = f"not Unicode, so read as {encoding}; if letters look wrong, save as UTF-8"
         if warn:
             warn(f"files that are {guess}")
@@ -76,20 +78,20 @@ def _read_bytes(path: Path, max_bytes: int) -> bytes:
 def _decode(content: bytes) -> tuple[str, str]:
     """The text, and its encoding."""
     guesses = chardet.detect_all(
-        content,
+        _FIRST_LETTERS.sub(b"", content, count=1),
         ignore_threshold=True,
         max_bytes=len(content) + 1,
         include_encodings=_UNICODE + _LEGACY,
         compat_names=False,
     )
     best = max(guesses, key=lambda one: one["confidence"] + _PRIOR.get(one["encoding"], 0))
-    encoding = best["encoding"]
+    encoding = best["encoding"] or "utf-8"
+    if "\0" in content.decode(encoding, "replace"):
+        raise ValueError("this is a binary file, not text; unpack an archive, or save it as text")
     try:
-        if encoding and "\0" not in (text := content.decode(encoding)):
-            return text, encoding
+        return content.decode(encoding), encoding
     except UnicodeDecodeError as cause:
         line = cause.object.count(b"\n", 0, cause.start) + 1
         raise ValueError(
             f"line {line} is not valid {cause.encoding.upper()}; save the file as UTF-8"
         ) from None
-    raise ValueError("this is a binary file, not text; unpack an archive, or save it as text")

@@ -71,7 +71,7 @@ def test_mistakes_exit_2(capsys, command, cause):
 def test_stats_imports_nothing_heavy():
     script = (
         "import sys; from sweeps.cli.app import main; main(['corpus', 'stats', 'sample-quiz']);"
-        "print({'torch', 'ray', 'mlflow', 'pandas', 'scipy', 'pooch'} & set(sys.modules))"
+        "print({'torch', 'ray', 'mlflow', 'pandas', 'scipy', 'pooch', 'spacy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).endswith("set()\n")
 
@@ -89,3 +89,16 @@ def test_convert_does_not_write_over_its_input(tmp_path, capsys):
     path.write_text(content := "Ann NNP (1)\nleft VBD -\n")
     assert main(["corpus", "convert", str(path), "--to", "conll", "--output", str(path)]) == 2
     assert path.read_text() == content and "is the input" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("format", ["brat", "webanno"])
+def test_convert_writes_a_folder_and_never_over_one(tmp_path, capsys, format):
+    command = ["corpus", "convert", "sample-quiz", "--to", format]
+    assert main([*command, "--output", str(tmp_path / "out")]) == 0
+    assert main(["score", "sample-quiz", str(tmp_path / "out"), "--json"]) == 0
+    output, errors = capsys.readouterr()
+    assert json.loads(output)["conll_f1"] == 1 and errors.endswith(f"out as {format}\n")
+    assert main([*command, "--output", str(tmp_path / "out")]) == main(command) == 2
+    errors = capsys.readouterr().err
+    assert "needs a new or empty folder" in errors and "give a folder as --output" in errors
+    assert [path.name for path in tmp_path.iterdir()] == ["out"]

@@ -91,3 +91,39 @@ def test_files_that_cannot_be_compared_exit_2(score, key, cause):
     outcome, errors = score(key, [A])
     assert outcome == (2, "")
     assert cause in errors
+
+
+STORY = {
+    "doc_key": "s",
+    "sentences": [["``", "A", "well-known", "cook", "''", "-LRB-", "he", "cannot", "-RRB-"]],
+    "clusters": [[[1, 3], [6, 6]]],
+}
+
+
+@pytest.mark.parametrize(("start", "precision"), [(1, 1), (8, 0.5)])
+def test_character_offsets_are_scored_whatever_the_words_of_the_key(score, start, precision):
+    response = {"text": '"A well-known cook" (he cannot)', "clusters": [[[start, 18], [21, 23]]]}
+    scores, warnings = score([STORY], [response], "--json")
+    assert scores["mention"] == dict.fromkeys(["precision", "recall", "f1"], precision)
+    assert "matched by their characters: 1 (s)" in warnings
+
+
+@pytest.mark.parametrize(
+    ("clusters", "hint"),
+    [
+        ([[[1, 4], [6, 7]]], "off by one: its ends are one too high"),
+        ([[[2, 4], [7, 7]]], "off by one: its offsets are one too high"),
+        ([], "the response has no mentions"),
+    ],
+)
+def test_a_score_of_zero_comes_with_its_likely_cause(score, clusters, hint):
+    scores, warnings = score([STORY], [STORY | {"clusters": clusters}], "--json")
+    assert scores["conll_f1"] == 0 and hint in warnings
+
+
+def test_the_format_is_that_of_the_response_and_of_a_key_that_is_not_recognised(score):
+    rows = "a (1998)\nb (1998)\n"
+    key = {"sentences": [["a", "b"]], "clusters": [[[0, 0], [1, 1]]]}
+    assert score(key, rows)[0] == (2, "")
+    for own in (key, rows):
+        assert score(own, rows, "--json", "--format", "conll")[0]["conll_f1"] == 1

@@ -120,3 +120,33 @@ def test_a_document_has_a_limit(read, monkeypatch):
     assert len(read(story() * 2)) == 2
     with pytest.raises(CorpusError, match="over the limit of 7 words"):
         read(column(*"-" * 8))
+
+
+@pytest.mark.parametrize("separator", ["\t", " "])
+def test_a_title_with_spaces_and_numbers_is_one_column(read, separator):
+    row = separator.join(["Act 2 Scene", "0", "{index}", "{word}", "{mentions}"])
+    assert read(story(row, "#begin document (Act 2 Scene); part 0"))[0].words == STORY.words
+
+
+def test_ids_may_have_a_type_and_may_mark_the_words_inside(read):
+    text = column("(place-1(PER-2)", "place-1", "place-1)", "(PER-2)")
+    assert read(text)[0].clusters == (((0, 0), (3, 3)), ((0, 2),))
+    with pytest.raises(CorpusError, match=r"line 3: .*an id is in no bracket"):
+        read(column("(1)", "-", "1"))
+
+
+def test_a_header_of_underscores_gives_way_to_the_file_name(read):
+    assert read(story(header="#begin document (__); __"))[0].id == "input"
+
+
+def test_stray_lines_between_documents_are_skipped_and_counted(read, caplog):
+    text = "Exported on Monday\n" + story() + "checked (2019)\n" + story() + "total -\n"
+    assert [document.words for document in read(text)] == [STORY.words] * 2
+    assert "lines between documents skipped: 3 (first at" in caplog.text
+
+
+def test_brackets_that_the_official_scorer_pairs_otherwise_are_reported(read, caplog):
+    read(column("(1", "1)|(12", "12)|(2", "(2)|2)"))
+    assert not caplog.text
+    assert read(column("(1", "1)|(1", "1)"))[0].clusters == (((0, 1), (1, 2)),)
+    assert "the official scorer pairs otherwise: 1" in caplog.text

@@ -64,3 +64,16 @@ def test_a_treebank_with_no_entities_is_still_read(read):
 def test_errors_name_the_line(read, old, new, cause):
     with pytest.raises(CorpusError, match=cause):
         read(TALK.replace(old, new))
+
+
+@pytest.mark.parametrize("closing", ["4", "person-4-Jo_Li"])
+@pytest.mark.parametrize("declaration", ["# global.Entity = entity-GRP-identity\n", ""])
+def test_the_id_need_not_come_first(read, declaration, closing):
+    cells = ["(person-4-Jo_Li", f"{closing})", "(person-5)", "(person-4)"]
+    text = declaration + "".join(row(n, "a", f"Entity={cell}") for n, cell in enumerate(cells, 1))
+    assert read(text)[0].clusters == (((0, 1), (3, 3)), ((2, 2),))
+
+
+def test_entity_types_with_no_ids_are_not_clusters(read):
+    with pytest.raises(CorpusError, match=r"line 1: global\.Entity has no eid"):
+        read("# global.Entity = etype\n" + row(1, "Jo", "Entity=(person)"))

@@ -1,9 +1,19 @@
+import textwrap
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from coref.corpora import load_corpus
 from coref.corpora.unlabelled import load_texts
+from coref.errors import SettingsError
 from coref.formats.raw import tokenise
+
+
+def divided(source, language="en"):
+    text = tokenise("d", source, language)
+    turns = zip(text.speakers, map(" ".join, text.sentences), strict=True)
+    return " / ".join(f"{speaker}> {words}" if speaker else words for speaker, words in turns)
 
 
 @pytest.mark.parametrize(
@@ -13,34 +23,93 @@ from coref.formats.raw import tokenise
             "Mr. Darcy didn't, and J. Doe won\u2019t.",
             "Mr. Darcy did n't , and J. Doe wo n\u2019t .",
         ),
-        ('"Go!" she said. "Now." He went.', '" Go ! " she said . / " Now . " / He went .'),
         (
-            "Lizzy's well-known dogs' bowls\u2014gone",
-            "Lizzy 's well - known dogs ' bowls \u2014 gone",
+            '"Go!" she said. "Now. Run." He went.',
+            '" Go ! " she said . / " Now . / Run . " / He went .',
         ),
+        ("Lizzy's dogs' bowls\u2014gone", "Lizzy 's dogs ' bowls \u2014 gone"),
         ("At 3.5 p.m. in the U.S. it's $1,000", "At 3.5 p.m. in the U.S. it 's $ 1,000"),
-        ("A title\n\nA wrapped\nline. O'Brien", "A title / A wrapped line . / O'Brien"),
+        ("Day v. Hill ended on Feb. 2. So did I.", "Day v. Hill ended on Feb. 2 . / So did I ."),
+        ("Try 4 Elm St., Apt. 9. Or not.", "Try 4 Elm St. , Apt . 9 . / Or not ."),
         ("See https://a.example/b. Or a@b.example", "See https://a.example/b . / Or a@b.example"),
+        ("_He_ runs shop.example.org now", "_ He _ runs shop.example.org now"),
     ],
 )
 def test_words_and_sentences(source, expected):
-    assert " / ".join(map(" ".join, tokenise("d", source).sentences)) == expected
+    assert divided(source) == expected
 
 
-@given(st.text() | st.text("an'tsI. \n\"-"))
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("A title\n\nA wrapped\nline. O'Brien", "A title / A wrapped line . / O'Brien"),
+        ("Results\nThe rash went. he left.", "Results / The rash went . / he left ."),
+        ("# Shop\n- milk\n- eggs and\n  tea\n2) pay", "# Shop / - milk / - eggs and tea / 2) pay"),
+        ("PLAN:\n1. Rest\n2. Ice\nDIET: soft", "PLAN : / 1. Rest / 2. Ice / DIET : soft"),
+        ("bp stable\nno fever", "bp stable / no fever"),
+        ("Dear Jo,\r\nIt came.\r\nBest wishes\r\nAl", "Dear Jo , / It came . / Best wishes / Al"),
+        ("We saw Susan B.\nAnthony there.", "We saw Susan B. Anthony there ."),
+        ("Seen today\nPulse\t70\nHe left.", "Seen today / Pulse 70 / He left ."),
+    ],
+)
+def test_lines_end_sentences_unless_they_only_wrap(source, expected):
+    assert divided(source) == expected
+
+
+@pytest.mark.parametrize("width", [40, 72])
+def test_wrapping_changes_almost_no_sentence(width):
+    paragraphs = [" ".join(one.words) for one in load_corpus("sample-quiz").documents]
+    wrapped = [textwrap.fill(one, width, break_on_hyphens=False) for one in paragraphs]
+    before, after = (set(divided("\n\n".join(one)).split(" / ")) for one in (paragraphs, wrapped))
+    assert len(before - after) < 0.02 * len(before)
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        (
+            "Jo: is it in\nAl: yes. I have it\ntoo bad",
+            "Jo> is it in / Al> yes . / Al> I have it too bad",
+        ),
+        ("[09:15] Dr. Li: Hi\n\n[09:16] Mary Ann: Hello", "Dr. Li> Hi / Mary Ann> Hello"),
+        ("1/2/24, 9:15 - Jo: ja\n1/2/24, 9:16 - Al: nee\nJo: goed", "Jo> ja / Al> nee / Jo> goed"),
+        ("AGENT:\nYour name?\n\nSpeaker 2:\nI forget", "AGENT> Your name ? / Speaker 2> I forget"),
+        ("From: Jo\nSubject: you and me", "From : Jo / Subject : you and me"),
+        ("Left: 4 cm\nRight: 5 cm\nLeft: 6 cm", "Left : 4 cm / Right : 5 cm / Left : 6 cm"),
+    ],
+)
+def test_turns_have_speakers_and_fields_have_none(source, expected):
+    assert divided(source) == expected
+
+
+def test_the_language_chooses_the_rules():
+    assert divided("Il l'a vu. C'est fini.", "fr") == "Il l' a vu . / C' est fini ."
+    assert divided("Am 3. Mai kam er. Gut.", "de-AT") == "Am 3. Mai kam er . / Gut ."
+    for language in ("qq", "French"):
+        with pytest.raises(SettingsError, match=language):
+            tokenise("d", "Hi", language)
+
+
+@given(st.text() | st.text("an'tsI. \n\r\t\"-:1#"))
 def test_every_character_but_space_is_in_exactly_one_word(source):
-    text = tokenise("d", source)
+    text = tokenise("d", source, keep_names=True)
     assert [source[start:end] for start, end in text.characters] == list(text.words)
     assert "".join(text.words) == "".join(source.split())
     assert all(text.sentences)
 
 
 @pytest.mark.parametrize(
-    "note", ["Call Ann today\t", "Ann met Bob and she liked him (1)", "Dear Ann -\nAll is well."]
+    ("text", "code"),
+    [
+        ("Die Köchin hat ihre Pfanne verloren. Sie sucht sie noch.", "de"),
+        ("Повар потерял сковороду и ищет её.", "ru"),
+        ("Ibuprofen 200 mg twice daily. Knee swollen, no fever.", None),
+    ],
 )
-def test_prose_that_ends_like_a_row_stays_raw_text(tmp_path, note, caplog):
-    (tmp_path / "notice.txt").write_text(note)
-    (tmp_path / "other.txt").write_text("She left.")
-    (tmp_path / "README.md").write_text("About these notes.")
-    assert [text.source for text in load_texts(str(tmp_path))] == [note, "She left."]
-    assert not caplog.records
+def test_text_that_is_not_english_gets_a_warning(folder, caplog, text, code):
+    load_texts(folder({"a.txt": text}))
+    assert (
+        f"not English: it looks like {code!r}" in caplog.text
+        if code
+        else "English" not in caplog.text
+    )

@@ -65,3 +65,30 @@ def test_the_caller_chooses_the_error(path):
         read_text(path, error=SettingsError)
     with pytest.raises(SettingsError, match="cannot be read"):
         read_text(path.parent, error=SettingsError)
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Повар потерял сковороду и ищет её.", "cp1251"),
+        ("Повар потерял сковороду и ищет её.", "koi8-r"),
+        ("Kuchař ztratil pánev a ještě ji hledá, protože musí vařit.", "iso8859-2"),
+        ("Kucharz zgubił patelnię i wciąż jej szuka.", "cp1250"),
+        ("naïve", "cp1252"),
+        ("São João não vê a ação", "cp1252"),
+        ("BMI 24, 37 °C, 5 µg", "cp1252"),
+    ],
+)
+def test_a_code_page_is_read_and_named(path, caplog, text, encoding):
+    path.write_bytes(text.encode(encoding))
+    assert read_text(path) == text
+    assert "not Unicode, so read as" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["", "¿Qué? ¡Sí!", "ÉTÉ À", "MZ left", "\x1b[31mred\x1b[0m", '<p charset="cp1251">é', "a+AGE-"],
+)
+def test_utf8_is_never_taken_for_anything_else(path, caplog, text):
+    path.write_bytes(text.encode())
+    assert (read_text(path), caplog.text) == (text, "")
