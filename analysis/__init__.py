@@ -7,8 +7,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from analysis.curves.hours import AnnotationCosts, compare_at_equal_hours
-    from analysis.curves.standings import compare_strategies
+    from analysis.curves.effects import compare_axes
+    from analysis.curves.hours import compare_at_equal_hours
+    from analysis.curves.standings import compare_plans, compare_strategies
     from analysis.errors import EvidenceError, ReportError, TableError
     from analysis.frontier import online_frontier
     from analysis.penalty import PenaltyMatrix, penalty_matrix
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from analysis.recommender.messages import Advice
     from analysis.report.page import write_report
     from analysis.tables.reading import read_results
+    from coref.active.costs import AnnotationCosts
 
 __all__ = [
     "Advice",
@@ -25,6 +27,8 @@ __all__ = [
     "ReportError",
     "TableError",
     "compare_at_equal_hours",
+    "compare_axes",
+    "compare_plans",
     "compare_strategies",
     "online_frontier",
     "penalty_matrix",
@@ -34,22 +38,24 @@ __all__ = [
 ]
 
 _EXPORTS = {
-    "curves.hours": ("AnnotationCosts", "compare_at_equal_hours"),
-    "curves.standings": ("compare_strategies",),
-    "errors": ("EvidenceError", "ReportError", "TableError"),
-    "frontier": ("online_frontier",),
-    "penalty": ("PenaltyMatrix", "penalty_matrix"),
-    "recommender.adviser": ("recommend",),
-    "recommender.messages": ("Advice",),
-    "report.page": ("write_report",),
-    "tables.reading": ("read_results",),
+    "analysis.curves.effects": ("compare_axes",),
+    "analysis.curves.hours": ("compare_at_equal_hours",),
+    "analysis.curves.standings": ("compare_plans", "compare_strategies"),
+    "analysis.errors": ("EvidenceError", "ReportError", "TableError"),
+    "analysis.frontier": ("online_frontier",),
+    "analysis.penalty": ("PenaltyMatrix", "penalty_matrix"),
+    "analysis.recommender.adviser": ("recommend",),
+    "analysis.recommender.messages": ("Advice",),
+    "analysis.report.page": ("write_report",),
+    "analysis.tables.reading": ("read_results",),
+    "coref.active.costs": ("AnnotationCosts",),
 }
 
 
 def __getattr__(name: str) -> Any:
     for module, names in _EXPORTS.items():
         if name in names:
-            return getattr(import_module(f"{__name__}.{module}"), name)
+            return getattr(import_module(module), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

@@ -7,16 +7,16 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from analysis.curves.standings import UNKNOWN, estimate_columns
-from analysis.names import setting_name
-from analysis.statistics.estimates import Estimate, Sample, sample_of
+from analysis.axes import PLAN, PLAN_AXES, Plan
+from analysis.statistics.estimates import UNKNOWN, Estimate, Sample, estimate_columns, sample_of
 from analysis.statistics.selection import ranking
 from analysis.statistics.testing import ROUNDING, holm
-from analysis.tables.layouts import MODEL_COLUMNS, ONLINE
+from analysis.tables.layouts import ONLINE, VARIANT_COLUMNS
 from analysis.tables.tidy import tidy
 from coref.errors import SettingsError
 
 INCREMENTAL = "icoref"
+MODEL_COLUMNS = (*VARIANT_COLUMNS, *PLAN)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,9 +48,10 @@ class System:
         parts = ["/".join(filter(None, (model["train_mask"], model["inference_mask"])))]
         if model["architecture"] not in self.name:
             parts.insert(0, model["architecture"])
-        if model["strategy"]:
-            setting = f" ({setting_name(int(model['k']), model['m'])})" if model["k"] else ""
-            parts.append(f"after {model['strategy']}{setting}")
+        given = {axis: axis.value(model[axis.name]) for axis in PLAN_AXES if model[axis.name]}
+        plan = Plan(*map(given.get, PLAN_AXES))  # type: ignore[arg-type]
+        label = plan.label(axis for axis, value in given.items() if value != axis.default)
+        parts.append(f"after {label}" if model["strategy"] else label)
         return ", ".join(filter(None, parts))
 
 
@@ -80,7 +81,10 @@ def check_latency_budget(budget_ms: float | None) -> None:
 
 def systems(rows: pd.DataFrame) -> list[System]:
     """The systems in one domain's tidy rows, quickest first."""
-    rows = rows.assign(k=["" if pd.isna(k) else f"{k:.0f}" for k in rows["k"]])
+    numeric = (axis for axis in PLAN_AXES if axis.kind is not str)
+    rows = rows.assign(
+        **{a.name: ["" if pd.isna(v) else a.param(v) for v in rows[a.name]] for a in numeric}
+    )
     result = []
     for (name, rollback, *model), runs in rows.groupby(["system", "rollback", *MODEL_COLUMNS]):
         seeds = runs["seed"].to_numpy()
@@ -137,6 +141,7 @@ def system_records(
     final = on_frontier(waits, [system.final.estimate.mean for system in candidates])
     running = on_frontier(waits, [system.running.estimate.mean for system in candidates])
     choice = best_rollback(candidates, budget_ms)
+    leads = {choice.system: choice.over_no_rollback} if choice else {}
     return [
         {
             "domain": domain,
@@ -151,7 +156,10 @@ def system_records(
             "rollback_rate": system.rollback_rate,
             "on_final_frontier": final[index],
             "on_running_frontier": running[index],
-            "best_rollback": choice is not None and choice.system is system,
+            "best_rollback": system in leads,
+            "latency_budget_ms": budget_ms,
+            **estimate_columns("over_no_rollback", leads.get(system, UNKNOWN)),
+            "adjusted_p": choice.adjusted_p if choice and system in leads else math.nan,
         }
         for index, system in enumerate(candidates)
     ]

@@ -1,36 +1,41 @@
-"""The strategies that the analysis knows by name, and how it writes things for people."""
+"""The strategies and recipes that the analysis can explain, and how it writes things for people."""
 
 import math
 from collections.abc import Iterable
 
 BASELINE = "random-ment"
 WHOLE_DOCUMENT = "whole-doc"
-BUILT_IN = (
-    "ment-ent",
-    "clust-ent",
-    "cond-ent",
-    "joint-ent",
-    "li-clust-ent",
-    "badge",
-    "core-set",
-    BASELINE,
-    "random",
-    WHOLE_DOCUMENT,
-    "passages",
-    "random-passages",
-    "mentions-only",
-)
+STRATEGY_SUMMARIES = {
+    "ment-ent": "Asks about the spans where the model is least sure that there is a mention.",
+    "clust-ent": "Asks about the spans where it is least sure which entity is meant.",
+    "cond-ent": "Like clust-ent, but weighted by how likely the span is to be a mention.",
+    "joint-ent": "Adds ment-ent's doubt about the mention to cond-ent's about the entity.",
+    "li-clust-ent": "Like clust-ent, but worked out from the span's likely antecedents.",
+    "badge": "Asks about a varied batch of the spans whose answers would move the model most.",
+    "core-set": "Asks about the spans that are least like any labelled so far.",
+    BASELINE: "Asks about spans drawn at random from the model's likely mentions. The baseline.",
+    "random": "Asks about spans drawn at random from all spans, of which few are mentions.",
+    WHOLE_DOCUMENT: "Has random documents labelled in full from their start, as teams usually do.",
+    "passages": "Has short passages labelled in full, chosen for the model's doubt and variety.",
+    "random-passages": "Has short random passages, from many documents, labelled in full.",
+    "mentions-only": "Has the mentions of short random passages marked, with no links.",
+}
+"""In the order in which tables and legends list them."""
+RECIPE_SUMMARIES = {
+    "adapt": "Refits the model's last layers, staying near the source's weights.",
+    "threshold": "Moves only the threshold for what counts as a mention. The control.",
+    "gradient": "Trains the model by gradient descent on the labels.",
+    "head": "May move the whole head, as far as the labels support.",
+}
 UNCONSTRAINED = "all"
 MINUS = "\N{MINUS SIGN}"
 NO_VALUE = "\N{EN DASH}"
 
 
-def strategy_order(name: str) -> tuple[int, str]:
-    return (BUILT_IN.index(name) if name in BUILT_IN else len(BUILT_IN), name)
-
-
-def setting_name(k: int, m: str) -> str:
-    return f"k\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}{k}, m\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}{m}"
+def strategy_order(text: str) -> tuple[int, str]:
+    """The built-in ones first, each with its variants."""
+    known, name = list(STRATEGY_SUMMARIES), text.partition("(")[0]
+    return (known.index(name) if name in known else len(known), text)
 
 
 def points(fraction: float, *, signed: bool = False) -> str:
@@ -44,12 +49,12 @@ def points(fraction: float, *, signed: bool = False) -> str:
     return format(100 * fraction, "+z.1f" if signed else "z.1f").replace("-", MINUS)
 
 
-def counted(number: float, noun: str) -> str:
+def counted(number: float, noun: str, plural: str = "") -> str:
     """
     >>> counted(1, "seed"), counted(3000, "span")
     ('1 seed', '3,000 spans')
     """
-    return f"{number:,.0f} {noun}{'' if number == 1 else 's'}"
+    return f"{number:,.0f} {noun if number == 1 else plural or noun + 's'}"
 
 
 def listed(items: Iterable[object], limit: int = 8) -> str:

@@ -1,32 +1,36 @@
-"""The pairwise penalty matrix of Ash et al. (2020) and Yuan et al. (2022)."""
+"""The pairwise penalty matrix of Ash et al. (2020) and Yuan et al. (2022), for any axis."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from analysis.axes import document_limit
+from analysis.axes import AXES, PLAN, PLAN_AXES, STRATEGY, TRIAL, Axis, Plan, varying_axes
+from analysis.curves.interpolation import padded_rows, weights_at
 from analysis.errors import TableError
-from analysis.names import counted, listed, setting_name
+from analysis.names import counted, listed
 from analysis.statistics.testing import ALPHA, holm, paired_tests, unpaired_tests
 from analysis.tables.tidy import tidy
 from coref.errors import SettingsError
 
 Correction = Literal["none", "holm"]
-Axis = Literal["domain", "k", "m"]
-AXES: tuple[Axis, ...] = ("domain", "k", "m")
+PLANS = "plan"
+"""In place of an axis: whole plans are compared."""
 
 
-class _Setting(NamedTuple):
-    domain: str
-    k: int
-    m: str
+class _Group(NamedTuple):
+    """The trials that differ only in what is compared, and in their seeds."""
+
+    name: str
+    values: dict[str, Any]
+    """Of the domain, and of each axis that is held equal."""
     wins: np.ndarray
     present: np.ndarray
     skipped: np.ndarray
-    """[strategies, strategies], upper triangle: the cycles with too few seeds for a test."""
+    """[names, names], upper triangle: the cycles with too few seeds for a test."""
     tests: int
     constant: int
     uneven: bool
@@ -34,112 +38,177 @@ class _Setting(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class PenaltyMatrix:
-    """How often each strategy is significantly ahead of each other one."""
+    """How often each strategy, or each of what else is compared, is ahead of each other one."""
 
-    strategies: tuple[str, ...]
+    names: tuple[str, ...]
+    """Of the rows, and of the columns."""
+    compare: str
+    """An axis, or `plan`."""
     paired: bool
     correction: Correction
-    _settings: tuple[_Setting, ...]
+    _groups: tuple[_Group, ...]
+
+    @property
+    def strategies(self) -> tuple[str, ...]:
+        """The same as `names`."""
+        return self.names
 
     @property
     def matrix(self) -> np.ndarray:
-        """Row beats column. Each setting adds at most 1 to an entry."""
-        return np.sum([setting.wins for setting in self._settings], axis=0)
+        """Row beats column. Each group adds at most 1 to an entry."""
+        return np.sum([group.wins for group in self._groups], axis=0)
 
     @property
     def mean_penalty(self) -> dict[str, float]:
         """Each column's mean, diagonal included. Lower is better."""
-        return dict(zip(self.strategies, self.matrix.mean(axis=0).tolist(), strict=True))
+        return dict(zip(self.names, self.matrix.mean(axis=0).tolist(), strict=True))
 
     @property
     def tests(self) -> int:
         """How many t-tests were run."""
-        return sum(setting.tests for setting in self._settings)
+        return sum(group.tests for group in self._groups)
 
-    def by(self, axis: Axis) -> dict[str, "PenaltyMatrix"]:
-        """One matrix for each domain, k or m. They add up to this one."""
-        groups = defaultdict(list)
-        for setting in self._settings:
-            groups[getattr(setting, axis)].append(setting)
-        values = sorted(groups, key=document_limit) if axis == "m" else sorted(groups)
-        return {str(value): replace(self, _settings=tuple(groups[value])) for value in values}
+    @property
+    def held_equal(self) -> list[str]:
+        """`domain`, and the axes that are not compared."""
+        return list(self._groups[0].values)
+
+    def by(self, axis: str) -> dict[str, "PenaltyMatrix"]:
+        """One matrix for each domain, or each value of an axis. They add up to this one."""
+        name = _one_of(self.held_equal, axis, f"split a matrix of {self.compare} by")
+        parts = defaultdict(list)
+        for group in self._groups:
+            parts[group.values[name]].append(group)
+        values = AXES[name].sorted(parts) if name in AXES else sorted(parts)
+        return {str(value): replace(self, _groups=tuple(parts[value])) for value in values}
 
     @property
     def notes(self) -> list[str]:
         """Whatever was skipped, or makes the entries unequal in meaning."""
         notes = []
-        skipped = np.sum([setting.skipped for setting in self._settings], axis=0)
+        if not any(group.present.sum() > 1 for group in self._groups):
+            alone = f" that differ in {self.compare} alone" * (self.compare != PLANS)
+            return [f"There is nothing to compare: no domain has two plans{alone}."]
+        skipped = np.sum([group.skipped for group in self._groups], axis=0)
         if skipped.any():
-            pairs = (
-                f"{self.strategies[i]} v {self.strategies[j]}" for i, j in np.argwhere(skipped)
-            )
+            pairs = (f"{self.names[i]} v {self.names[j]}" for i, j in np.argwhere(skipped))
             notes.append(
                 f"Skipped {counted(skipped.sum(), 'test')} with fewer than two "
                 f"{'shared ' if self.paired else ''}seeds: {listed(pairs, 4)}."
             )
-        if constant := sum(setting.constant for setting in self._settings):
+        if constant := sum(group.constant for group in self._groups):
             notes.append(
                 f"In {counted(constant, 'test')} there was zero variance over seeds. "
                 "Equal scores count as a draw, and a constant difference as a win."
             )
-        if uneven := [f"{s.domain} ({setting_name(s.k, s.m)})" for s in self._settings if s.uneven]:
+        if uneven := [group.name for group in self._groups if group.uneven]:
             notes.append(
-                f"Seeds or cycles are missing for some strategies in {listed(uneven, 3)}. "
+                f"Seeds or cycles are missing for some plans in {listed(uneven, 3)}. "
                 f"Each test uses the {'shared ' if self.paired else ''}seeds that there are"
                 " at that cycle."
             )
-        everywhere = np.all([setting.present for setting in self._settings], axis=0)
+        everywhere = np.all([group.present for group in self._groups], axis=0)
         if not everywhere.all():
             notes.append(
-                f"Not run in every setting: {listed(np.array(self.strategies)[~everywhere])}. "
-                "A strategy cannot lose where it did not run, which flatters its mean penalty."
+                f"Not run in every group: {listed(np.array(self.names)[~everywhere])}. "
+                "Nothing can lose where it did not run, which flatters its mean penalty."
             )
         return notes
 
 
 def penalty_matrix(
-    table: pd.DataFrame, *, paired: bool = True, correction: Correction = "none"
+    table: pd.DataFrame,
+    *,
+    paired: bool = True,
+    correction: Correction = "none",
+    compare: str = STRATEGY.name,
 ) -> PenaltyMatrix:
-    """Test each pair of strategies at each cycle of each (domain, k, m), and count the wins.
+    """Test each pair of strategies at each cycle, with all else equal, and count the wins.
 
-    A win at p < 0.05 adds 1/n, where n is the setting's number of cycles from 1 on.
-    `correction="holm"` adjusts for all the tests within a setting.
+    A win at p < 0.05 adds 1/n, where n is the group's number of cycles from 1 on. `compare` names
+    another axis, or is `plan`. `correction="holm"` adjusts for all the tests within a group.
     """
     if correction not in ("none", "holm"):
         raise SettingsError(f"unknown correction {correction!r}: use none or holm")
+    compare = _one_of([*PLAN, PLANS], compare, "compare")
     table = tidy(table)
-    table = table[table["cycle"] >= 1]
-    if table.empty:
+    plans = table[table["cycle"] >= 1].drop_duplicates(list(PLAN)).to_dict("records")
+    if not plans:
         raise TableError("there is nothing to compare: the table has no result after cycle 0")
-    strategies = tuple(sorted(table["strategy"].unique()))
-    settings = (
-        _test_setting(rows, strategies, paired, correction)
-        for _, rows in table.groupby(["domain", "k", "m"])
-    )
-    return PenaltyMatrix(strategies, paired, correction, tuple(settings))
+    varying = varying_axes(map(Plan.of, plans))
+    compared = [axis for axis in PLAN_AXES if compare in (axis.name, PLANS)]
+    names = _names([Plan.of(plan) for plan in plans], compare, varying)
+    order = tuple(dict.fromkeys(names.values()))
+    held = ["domain", *(axis.name for axis in PLAN_AXES if axis not in compared)]
+    groups = []
+    for values, rows in table.groupby(held):
+        if (rows["cycle"] >= 1).any():
+            plan = Plan.of(rows.iloc[0].to_dict())
+            label = plan.label(axis for axis in varying if axis not in compared)
+            name = f"{values[0]} ({label})" if label else values[0]
+            f1 = _scores(rows, {plan: order.index(name) for plan, name in names.items()})
+            place = dict(zip(held, values, strict=True))
+            groups.append(_test_group(name, place, f1, paired, correction))
+    return PenaltyMatrix(order, compare, paired, correction, tuple(groups))
 
 
-def _test_setting(
-    rows: pd.DataFrame, strategies: tuple[str, ...], paired: bool, correction: Correction
-) -> _Setting:
-    cycle, cycles = pd.factorize(rows["cycle"])
-    seed, seeds = pd.factorize(rows["seed"])
-    f1 = np.full((len(strategies), len(cycles), len(seeds)), np.nan)
-    f1[pd.Index(strategies).get_indexer(rows["strategy"]), cycle, seed] = rows["f1"]
+def _one_of(choices: Sequence[str], given: str, purpose: str) -> str:
+    if (name := given.lower().replace("-", "_")) not in choices:
+        raise SettingsError(f"cannot {purpose} {given!r}; choose from {', '.join(choices)}")
+    return name
+
+
+def _names(plans: list[Plan], compare: str, varying: Sequence[Axis]) -> dict[Plan, str]:
+    """The row of each plan, in the order of the rows."""
+    if compare == PLANS:
+        axes = [axis for axis in PLAN_AXES if axis is STRATEGY or axis in varying]
+        return {plan: plan.label(axes) for plan in sorted(plans, key=Plan.sort_key)}
+    axis = AXES[compare]
+    order = str if axis is STRATEGY else axis.sort_key
+    plans = sorted(plans, key=lambda plan: order(plan.on(axis)))
+    return {plan: axis.param(plan.on(axis)) or axis.default for plan in plans}
+
+
+def _scores(rows: pd.DataFrame, row_of: dict[Plan, int]) -> np.ndarray:
+    """[names, cycles, seeds], with NaN for gaps.
+
+    Where k differs, a cycle is one of the largest k's, and the rest are read at as many spans.
+    """
+    rows = rows[rows.groupby(list(TRIAL))["cycle"].transform("max") >= 1]
+    grid = padded_rows(rows.groupby(list(TRIAL)).ngroup().to_numpy())
+    firsts = rows.iloc[grid[:, 0]]
+    names = [row_of[Plan(*values)] for values in firsts[list(PLAN)].itertuples(index=False)]
+    seed, seeds = pd.factorize(firsts["seed"])
+    asked = rows["cycle"].to_numpy(float) * rows["k"].to_numpy(float)
+    mixed = rows["k"].nunique() > 1
+    if mixed and rows["spans"].notna().all():  # A last cycle is cut short by the budget.
+        asked = asked.clip(max=rows["spans"].max())
+    steps = np.unique(asked[((rows["cycle"] >= 1) & (rows["k"] == rows["k"].max())).to_numpy()])
+    asked, scores = asked[grid], rows["f1"].to_numpy()[grid]
+    f1 = np.full((max(row_of.values()) + 1, len(steps), len(seeds)), np.nan)
+    for cycle, step in enumerate(steps):
+        known = (asked == step).any(axis=1)
+        if mixed:
+            known |= (asked[:, 0] < step) & (step < asked[:, -1])
+        f1[names, cycle, seed] = np.where(known, (weights_at(asked, step) * scores).sum(1), np.nan)
+    return f1
+
+
+def _test_group(
+    name: str, values: dict[str, Any], f1: np.ndarray, paired: bool, correction: Correction
+) -> _Group:
     present = ~np.isnan(f1).all(axis=(1, 2))
-
     first, second = np.nonzero(np.triu(np.outer(present, present), 1))
     tests = (paired_tests if paired else unpaired_tests)(f1[first], f1[second])  # [pairs, cycles]
     significant = (holm(tests.p) if correction == "holm" else tests.p) < ALPHA
-    wins = np.zeros((len(strategies), len(strategies)))
+    wins = np.zeros((len(f1), len(f1)))
     wins[first, second] = (significant & (tests.difference > 0)).mean(axis=1)
     wins[second, first] = (significant & (tests.difference < 0)).mean(axis=1)
     skipped = np.zeros(wins.shape, dtype=int)
     skipped[first, second] = np.isnan(tests.p).sum(axis=1)
-    return _Setting(
-        domain=rows["domain"].iloc[0],
-        k=int(rows["k"].iloc[0]),
-        m=rows["m"].iloc[0],
+    return _Group(
+        name=name,
+        values=values,
         wins=wins,
         present=present,
         skipped=skipped,

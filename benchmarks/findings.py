@@ -18,12 +18,13 @@ from analysis import penalty_matrix
 from analysis.names import BASELINE, WHOLE_DOCUMENT, points
 from analysis.recommender.adviser import Adviser, ask
 from analysis.recommender.files import SHIPPED, read_evidence
+from analysis.recommender.outcomes import ADVISED_AXES
 from analysis.report.figures.canvas import MUTED, key, styled
 from analysis.report.palette import palette
 from analysis.statistics.estimates import Sample
 
 FIGURE = Path(__file__).parents[1] / "docs" / "findings.png"
-CELL = ["domain", "strategy", "k", "m", "seed"]
+CELL = ["domain", *(axis.name for axis in ADVISED_AXES), "seed"]
 
 
 def trials(sweep: str) -> pd.DataFrame:

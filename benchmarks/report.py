@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from analysis.names import BUILT_IN
+from coref.active.strategies import DEFAULT_STRATEGIES
 from tests.analysis import simulations, synthetic
 
 REPEATS = 2000
@@ -20,7 +20,7 @@ REPEATS = 2000
 def speed() -> None:
     large = synthetic.sweep(
         domains=[f"domain-{number}" for number in range(13)],
-        gains={name: 0.12 - 0.015 * rank for rank, name in enumerate(BUILT_IN[:8])},
+        gains={name: 0.12 - 0.015 * rank for rank, name in enumerate(DEFAULT_STRATEGIES)},
         ks=(10, 20, 50),
         ms=("1", "5", "all"),
         seeds=6,
@@ -58,8 +58,16 @@ def coverage() -> None:
         ours, plain, bias, plain_bias = simulations.winner_coverage(REPEATS, 5, truths)
         print(f"winner of {name}: covers {ours:.1%}, bias {bias:+.2f} sd; ", end="")
         print(f"plain {plain:.1%}, {plain_bias:+.2f} sd")
-    ours, plain = simulations.false_claims(REPEATS, 5, 8)
-    print(f"any of 8 equal strategies called behind: {ours:.1%}; uncorrected {plain:.1%}")
+    for name, truths in {"8 equal": [0.5] * 8, "4 equal, 20 worse": [0.5] * 4 + [0.4] * 20}.items():
+        one, some, plain, _ = simulations.false_claims(REPEATS, 5, truths)
+        print(f"{name}: a given best plan is called behind {one:.1%}; ", end="")
+        print(f"any is {some:.1%}; uncorrected {plain:.1%}")
+    *_, equal = simulations.false_claims(REPEATS, 5, [0.5, 0.4899], noise=0.004)
+    print(f"a plan just over a point behind is called about equal: {equal:.1%}")
+    for size in (0, 0.02):
+        covered, most, larger = simulations.axis_claims(REPEATS, 5, [0, size], [0] * 4 + [size] * 4)
+        print(f"8 strategies and 2 models, both {size} apart: covers {covered:.1%}; ", end="")
+        print(f"the strategy mattered most {most:.1%}; has the larger range {larger:.1%}")
     for paired in (True, False):
         print(f"penalty wins of equals, {paired=}: {simulations.false_wins(20_000, 5, paired):.1%}")
 

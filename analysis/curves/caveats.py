@@ -1,105 +1,118 @@
 """What a reader should know before trusting a comparison."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from analysis.axes import document_limit
-from analysis.curves.domain import Domain, Setting
-from analysis.names import WHOLE_DOCUMENT, counted, listed
+from analysis.axes import M, document_limit
+from analysis.curves.budget import Budget
+from analysis.curves.domain import Domain
+from analysis.curves.plan import PlanCurves
+from analysis.names import listed
 from analysis.statistics.testing import ROUNDING
+from coref.active.strategies import question_of
 
 _HARDLY_MORE = 1.25
 _SAME_SOURCE = 1e-3
+_NAMED = 4
 
 
-def caveats(domain: Domain) -> list[str]:
-    """The domain's own notes, then each finding once, with the settings that it concerns."""
-    findings: dict[str, list[str]] = {}
-    for setting in domain.settings:
-        for finding in (*_slack_limit(setting, domain), *_unfilled(setting), *_seeds(setting)):
-            findings.setdefault(finding, []).append(setting.name)
+def caveats(domain: Domain, budget: Budget) -> list[str]:
     return [
         *domain.notes,
-        *_unpaired_sources(domain),
-        *(f"{'; '.join(names)}: {finding}" for finding, names in findings.items()),
+        *_unpaired_sources(domain.plans),
+        *_slack_limits(domain.plans),
+        *_short(domain.plans, budget),
+        *_seeds(domain.plans),
     ]
 
 
-def _slack_limit(setting: Setting, domain: Domain) -> Iterator[str]:
-    limit = document_limit(setting.m)
+def _slack_limits(plans: Sequence[PlanCurves]) -> Iterator[str]:
+    """Of the strategies that ask about spans. Passages come from few documents by design."""
+    asking = [curves for curves in plans if not question_of(curves.plan.strategy).by_passage]
+    by_k: dict[int, dict[str, list[PlanCurves]]] = defaultdict(lambda: defaultdict(list))
+    for curves in asking:
+        by_k[curves.plan.k][curves.plan.m].append(curves)
+    for k, by_m in sorted(by_k.items()):
+        for m in M.sorted(by_m):
+            if reason := _why_slack(k, m, by_m):
+                yield f"At k = {k}, m = {m} hardly binds: {reason}."
+
+
+def _why_slack(k: int, m: str, by_m: dict[str, list[PlanCurves]]) -> str | None:
+    limit, loosest = document_limit(m), M.sorted(by_m)[-1]
     if limit == np.inf:
-        return
-    if limit >= setting.k:
-        yield "m hardly binds, since k spans cannot come from more than k documents."
-        return
-    looser = [s for s in domain.settings if s.k == setting.k and document_limit(s.m) > limit]
-    if looser:
-        opened = _documents_read(looser[-1], cycle=1)
-        if len(opened) and opened.mean() <= _HARDLY_MORE * limit:
-            yield (
-                f"m hardly binds. With m = {looser[-1].m}, the first cycle opens only "
-                f"{opened.mean():.1f} documents on average."
-            )
-        return
-    last_cycle = max(int(option.cycles.max()) for option in setting.options)
-    opened = _documents_read(setting, last_cycle)
+        return None
+    if limit >= k:
+        return "k spans cannot come from more than k documents"
+    if m != loosest:
+        opened = _documents_read(by_m[loosest], cycle=1)
+        if not len(opened) or opened.mean() > _HARDLY_MORE * limit:
+            return None
+        return (
+            f"with m = {loosest}, the first cycle opens only {opened.mean():.1f} documents on "
+            "average"
+        )
+    last_cycle = max(int(curves.cycles.max()) for curves in by_m[m])
+    opened = _documents_read(by_m[m], last_cycle)
     if last_cycle > 1 and len(opened) and opened.max() <= limit:
-        yield "m hardly binds. No whole trial opened more documents than one cycle may."
+        return "no whole trial opened more documents than one cycle may"
+    return None
 
 
-def _documents_read(setting: Setting, cycle: int) -> np.ndarray:
-    """Without `whole-doc`, which reads few documents by design."""
-    read = np.concatenate(
-        [
-            option.documents_read[(option.cycles == cycle) & (option.strategy != WHOLE_DOCUMENT)]
-            for option in setting.options
-        ]
-    )
+def _documents_read(plans: Sequence[PlanCurves], cycle: int) -> np.ndarray:
+    read = np.concatenate([curves.documents_read[curves.cycles == cycle] for curves in plans])
     return read[~np.isnan(read)]
 
 
-def _unfilled(setting: Setting) -> Iterator[str]:
-    most = max(option.spans.max() for option in setting.options)
-    last_cycle = max(option.cycles.max() for option in setting.options)
-    unfilled = [
-        option.strategy
-        for option in setting.options
-        if (option.spans < np.minimum(option.cycles * setting.k, most)).any()
-    ]
-    if unfilled:
-        yield f"k could not always be filled for {listed(unfilled)}."
-    if early := [o.strategy for o in setting.options if o.cycles[:, -1].min() < last_cycle]:
-        yield f"curves end early for {listed(early)}."
-    if setting.budget < most:
+def _short(plans: Sequence[PlanCurves], budget: Budget) -> Iterator[str]:
+    if early := [curves for curves in plans if curves.ended_early(budget)]:
         yield (
-            f"strategies are compared at {counted(setting.budget, 'span')}, which every trial "
-            f"reached, though some went on to {most:,.0f}."
+            f"Curves end early for {_names(early)}. Each is ranked by its last F1, and is not "
+            f"tested. Give --{budget.unit} to compare all plans at a smaller budget."
+        )
+    if unfilled := [curves for curves in plans if _is_unfilled(curves, budget)]:
+        yield (
+            f"k could not always be filled for {_names(unfilled)}. A trial that labelled less than "
+            "the budget counts with its last F1."
         )
 
 
-def _seeds(setting: Setting) -> Iterator[str]:
-    if len({tuple(option.seeds) for option in setting.options}) > 1:
-        yield "strategies have unequal seeds. Each comparison uses the seeds that both have."
-    constant = [
-        option.strategy
-        for option in setting.options
-        if len(option.seeds) > 1 and np.ptp(option.f1[:, -1]) < ROUNDING
-    ]
-    if constant:
+def _is_unfilled(curves: PlanCurves, budget: Budget) -> bool:
+    """The last cycle is short anyway where the budget runs out within it."""
+    asked = curves.cycles * curves.plan.k
+    within = curves.cycles < curves.cycles[:, -1:]
+    if budget.unit == "spans":
+        within |= asked <= budget.amount
+    return bool((within & (curves.spans < asked)).any())
+
+
+def _seeds(plans: Sequence[PlanCurves]) -> Iterator[str]:
+    if len({tuple(curves.seeds) for curves in plans}) > 1:
         yield (
-            f"every seed gave the same final F1 for {listed(constant)}, "
+            "Plans have unequal seeds. Each comparison uses the seeds that both plans have, and "
+            "the ranks allow for easy seeds, so they may not follow the plain means."
+        )
+    if constant := [c for c in plans if len(c.seeds) > 1 and np.ptp(c.f1[:, -1]) < ROUNDING]:
+        yield (
+            f"Every seed gave the same final F1 for {_names(constant)}, "
             "so the seeds say nothing about its noise."
         )
 
 
-def _unpaired_sources(domain: Domain) -> Iterator[str]:
-    first: dict[int, float] = {}
-    for option in domain.options:
-        for seed, f1 in zip(option.source.seeds, option.source.values, strict=True):
-            if abs(first.setdefault(seed, f1) - f1) > _SAME_SOURCE:
+def _unpaired_sources(plans: Sequence[PlanCurves]) -> Iterator[str]:
+    first: dict[tuple[str, int], float] = {}
+    for curves in plans:
+        for seed, f1 in zip(curves.source.seeds, curves.source.values, strict=True):
+            if abs(first.setdefault((curves.plan.model, seed), f1) - f1) > _SAME_SOURCE:
                 yield (
-                    f"Trials with seed {seed} differ in F1 at cycle 0. They do not share "
-                    "a source model and test set, so their comparison is unsound."
+                    f"Trials with seed {seed} differ in F1 at cycle 0, though the table gives them "
+                    "one source model. They do not share a model and test set, so their "
+                    "comparison is unsound."
                 )
                 return
+
+
+def _names(plans: Sequence[PlanCurves]) -> str:
+    return listed((curves.name for curves in plans), _NAMED)

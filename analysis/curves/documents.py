@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from pydantic_core import from_json
 
+from analysis.axes import TRIAL
 from analysis.errors import TableError
 from coref.metrics import COUNT_COLUMNS, f1_scores
 
@@ -40,6 +41,14 @@ def resample_documents(cells: pd.Series) -> tuple[np.ndarray | None, int]:
         f1 = f1_scores(np.moveaxis(totals, 0, -1))["f1"]
         shifts[start : start + _ROWS_AT_ONCE] = f1[:, 1:] - f1[:, :1]
     return shifts, documents
+
+
+def seeds_scored_apart(rows: pd.DataFrame) -> list[int]:
+    """The seeds whose trials differ in their test set, as far as the rows have counts."""
+    firsts = rows[rows["document_counts"] != ""].drop_duplicates(list(TRIAL))
+    golds = [_counts(*place)[:, _GOLD].sum() for place in firsts["document_counts"].items()]
+    by_seed = pd.Series(golds, dtype=float).groupby(firsts["seed"].to_numpy())
+    return [seed for seed, gold in by_seed if not np.allclose(gold, gold.iloc[0])]
 
 
 def _counts(place: object, text: str) -> np.ndarray:

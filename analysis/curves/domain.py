@@ -1,115 +1,119 @@
-"""Turns a domain's rows into curves, grouped by setting."""
+"""Turns a domain's rows into its plans' curves, and finds the budgets to compare them at."""
 
 import statistics
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from analysis.axes import document_limit
-from analysis.curves.documents import resample_documents
-from analysis.curves.option import Option
-from analysis.names import counted, listed, setting_name, strategy_order
-from analysis.tables.layouts import KIND_COLUMNS
+from analysis.axes import PICKED_COLUMNS, PLAN, PLAN_AXES, STRATEGY, TRIAL, Axis, Plan, varying_axes
+from analysis.curves.budget import Budget, Unit
+from analysis.curves.documents import resample_documents, seeds_scored_apart
+from analysis.curves.interpolation import padded_rows
+from analysis.curves.plan import FAR_SHORT, PlanCurves
+from analysis.curves.prices import hours_by_price
+from analysis.curves.totals import with_totals
+from analysis.names import counted, listed
+from coref.active.costs import AnnotationCosts
 
-WORDS_PER_DOCUMENT = 330
-"""A PreCo document's length, assumed when a table counts documents read but not words."""
-FAR_SHORT = 0.75
-"""A run with less than this share of the usual spans would hold every other run back."""
-
-_TRIAL = ["strategy", "k", "m", "seed"]
-
-
-@dataclass(frozen=True)
-class Setting:
-    k: int
-    m: str
-    options: tuple[Option, ...]
-
-    @property
-    def name(self) -> str:
-        return setting_name(self.k, self.m)
-
-    @property
-    def budget(self) -> float:
-        """The most spans that every trial labelled."""
-        return min(float(option.spans[:, -1].min()) for option in self.options)
+_CURVES = (
+    *("spans", "hours", "documents_read", "words_read", "corrections"),
+    *("f1", "muc_f1", "f1_without_singletons"),
+)
 
 
 @dataclass(frozen=True)
 class Domain:
     name: str
-    settings: tuple[Setting, ...]
+    plans: tuple[PlanCurves, ...]
     """Empty when no trial has got past cycle 0."""
+    costs: AnnotationCosts | None
+    """The prices of the hours, or None where the table's own hours do not reveal them."""
+    paid: tuple[str, ...]
+    """The fields of `costs` that some plan pays."""
     test_documents: int
     """How many are resampled for the intervals; 0 when the intervals are over seeds alone."""
     notes: tuple[str, ...]
 
-    @property
-    def options(self) -> list[Option]:
-        return [option for setting in self.settings for option in setting.options]
+    @cached_property
+    def axes(self) -> tuple[Axis, ...]:
+        """Those on which its plans differ."""
+        return varying_axes(curves.plan for curves in self.plans)
+
+    @cached_property
+    def budget(self) -> Budget:
+        """The median plan's, in hours if the trials end far more alike in hours than in spans."""
+        by_hours = 2 * _scatter(self.plans, "hours") < _scatter(self.plans, "spans")
+        return _median_end(self.plans, "hours" if by_hours else "spans")
+
+    def budgets_above(self, budget: Budget) -> list[Budget]:
+        """Those of the plans that went on much further, smallest first."""
+        further = [c for c in self.plans if FAR_SHORT * c.end(budget.unit) > budget.amount]
+        if not further:
+            return []
+        above = _median_end(further, budget.unit)
+        return [above, *self.budgets_above(above)]
 
 
-def domains(table: pd.DataFrame) -> Iterator[Domain]:
-    """Each domain of a tidy table."""
+def matched(plans: Sequence[PlanCurves], axis: Axis) -> list[list[PlanCurves]]:
+    """Groups of the plans that differ on this axis alone."""
+    groups = defaultdict(list)
+    for curves in plans:
+        groups[curves.plan.without(axis)].append(curves)
+    return list(groups.values())
+
+
+def domains(table: pd.DataFrame, costs: AnnotationCosts | None = None) -> Iterator[Domain]:
+    """Each domain of a tidy table. Without `costs`, the hours are those that it records."""
     for name, rows in table.groupby("domain"):
         notes: list[str] = []
-        rows = _without_unfinished(_with_costs(rows, notes), notes)
+        rows, prices = with_totals(rows, costs, notes)
+        rows = _without_unfinished(rows, notes)
         if rows.empty:
-            yield Domain(str(name), (), 0, tuple(notes))
+            yield Domain(str(name), (), prices, (), 0, tuple(notes))
             continue
         shifts, test_documents = resample_documents(rows["document_counts"])
-        yield Domain(str(name), _settings(rows, shifts, test_documents), test_documents, (*notes,))
+        if shifts is None and (seeds := seeds_scored_apart(rows)):
+            notes.append(
+                f"Trials with seed {seeds[0]} were scored on different documents, so their "
+                "comparison is unsound."
+            )
+        plans = sorted(_plans(rows, shifts, test_documents), key=lambda c: c.plan.sort_key())
+        paid = tuple(hours_by_price(rows, prices)) if prices else ()
+        yield Domain(str(name), tuple(plans), prices, paid, test_documents, tuple(notes))
 
 
-def _with_costs(rows: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    """Fill in the running totals that the table lacks, and say so."""
-    trial = rows.groupby(_TRIAL).ngroup().to_numpy()
+def _median_end(plans: Sequence[PlanCurves], unit: Unit) -> Budget:
+    return Budget(statistics.median_low(curves.end(unit) for curves in plans), unit)
 
-    def total(name: str) -> pd.Series:
-        """The column, with NaN for each trial in which it is no running total."""
-        column = rows[name].mask(rows[name].isna() & (rows["cycle"] == 0), 0)
-        falls = column.groupby(trial).diff() < 0
-        if falls.any():
-            notes.append(f"{name} falls at {falls.idxmax()}, but must count from a trial's start.")
-        return column.mask((falls | column.isna()).groupby(trial).transform("any"))
 
-    spans, documents, words = total("spans"), total("documents_read"), total("words_read")
-    if spans.isna().any():
-        notes.append("Where the table gives no total of spans, each cycle is taken to label k.")
-    if (words.isna() & documents.notna()).any():
-        notes.append(
-            f"Where the table gives no words_read, a document counts as {WORDS_PER_DOCUMENT} words."
-        )
-    if (words.isna() & documents.isna()).any():
-        notes.append(
-            "Where the table gives neither words_read nor documents_read, the hours leave reading "
-            "out, which flatters a large m."
-        )
-    return rows.assign(
-        spans=np.where(spans.isna(), rows["k"] * rows["cycle"].astype(float), spans),
-        documents_read=documents.to_numpy(),
-        words_read=np.nan_to_num(np.where(words.isna(), documents * WORDS_PER_DOCUMENT, words)),
-    )
+def _scatter(plans: Sequence[PlanCurves], unit: Unit) -> float:
+    ends = np.log(np.concatenate([curves.spent(unit)[:, -1] for curves in plans]).clip(1e-9))
+    return float(np.abs(ends - np.median(ends)).mean())
+
+
+def _naming_axes(rows: pd.DataFrame) -> list[Axis]:
+    return [axis for axis in PLAN_AXES if axis is STRATEGY or rows[axis.name].nunique() > 1]
 
 
 def _without_unfinished(rows: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    """Leave out the odd trial that stopped far short. A strategy that always does so is kept."""
-    trials = rows.groupby(_TRIAL)
+    """Leave out the odd trial that stopped far short of its plan's others, or at cycle 0."""
+    trials = rows.groupby(list(TRIAL))
     ends = trials[["cycle", "spans"]].max()
-    started = ends[ends["cycle"] > 0]
-    if started.empty:
-        return rows[:0]
-    settings = started.groupby(["k", "m"])
-    short = (started["cycle"] < settings["cycle"].transform("max")) & (
-        started["spans"] < FAR_SHORT * settings["spans"].transform(statistics.median_low)
+    plans = ends.groupby(list(PLAN))
+    dropped = (ends["cycle"] == 0) | (
+        (ends["cycle"] < plans["cycle"].transform("max"))
+        & (ends["spans"] < FAR_SHORT * plans["spans"].transform(statistics.median_high))
     )
-    options = short.groupby(["strategy", "k", "m"])
-    short &= ~(options.transform("all") & (options.transform("size") > 1))
-    dropped = short.reindex(ends.index, fill_value=True).astype(bool)
-    if dropped.any():
-        names = (f"{s} ({setting_name(k, m)}, seed {n})" for s, k, m, n in ends.index[dropped])
+    if dropped.any() and not dropped.all():
+        axes = _naming_axes(rows)
+        names = (
+            f"seed {trial['seed']} of {Plan.of(trial).label(axes)}"
+            for trial in ends[dropped].reset_index().to_dict("records")
+        )
         notes.append(
             f"The tables and curves leave out {counted(dropped.sum(), 'trial')} that ended far "
             f"short of the rest: {listed(names, 3)}."
@@ -117,35 +121,23 @@ def _without_unfinished(rows: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     return rows[~dropped.to_numpy()[trials.ngroup().to_numpy()]]
 
 
-def _settings(
+def _plans(
     rows: pd.DataFrame, shifts: np.ndarray | None, test_documents: int
-) -> tuple[Setting, ...]:
-    column = {name: rows[name].to_numpy() for name in rows.select_dtypes("number")}
-    options: dict[tuple[int, str], list[Option]] = {}
-    for (strategy, k, m), positions in rows.groupby(["strategy", "k", "m"]).indices.items():
-        seeds, starts, lengths = np.unique(
-            column["seed"][positions], return_index=True, return_counts=True
-        )
-        steps = np.minimum(np.arange(max(lengths.max(), 2)), lengths[:, None] - 1)
-        grid = positions[starts[:, None] + steps]  # [seeds, points]
-        option = Option(
-            strategy=strategy,
-            k=int(k),
-            m=m,
-            seeds=seeds,
+) -> Iterator[PlanCurves]:
+    column = {name: rows[name].to_numpy() for name in rows.select_dtypes(["number", "bool"])}
+    axes = _naming_axes(rows)
+    for values, positions in rows.groupby(list(PLAN)).indices.items():
+        plan = Plan.of(dict(zip(PLAN, values, strict=True)))
+        grid = positions[padded_rows(column["seed"][positions])]  # [seeds, points]
+        yield PlanCurves(
+            plan=plan,
+            name=plan.label(axes),
+            seeds=column["seed"][grid[:, 0]],
             cycles=column["cycle"][grid],
-            spans=column["spans"][grid],
-            documents_read=column["documents_read"][grid],
-            words_read=column["words_read"][grid],
-            f1=column["f1"][grid],
-            f1_without_singletons=column["f1_without_singletons"][grid],
-            kinds=np.stack([column[name][grid[:, -1]] for name in KIND_COLUMNS], axis=1),
+            **{name: column[name][grid] for name in _CURVES},
+            kinds=np.stack([column[name][grid[:, -1]] for name in PICKED_COLUMNS], axis=1),
             ceiling=np.fmax.reduce(column["ceiling_f1"][grid], axis=1),
+            sibling=bool(column["sibling"][grid].any()),
             shifts=None if shifts is None else shifts[grid],
             test_documents=test_documents,
         )
-        options.setdefault((int(k), m), []).append(option)
-    return tuple(
-        Setting(k, m, tuple(sorted(options[k, m], key=lambda o: strategy_order(o.strategy))))
-        for k, m in sorted(options, key=lambda key: (key[0], document_limit(key[1])))
-    )

@@ -1,101 +1,65 @@
-"""Reading against labelling: strategies, k and m at equal annotator hours."""
+"""Reading against labelling: plans at equal annotator hours."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass, fields, replace
-from typing import TypeVar
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from analysis.curves.domain import domains
-from analysis.curves.option import Option
-from analysis.curves.standings import UNKNOWN, estimate_columns
+from analysis.curves.budget import Budget
+from analysis.curves.domain import Domain, domains
+from analysis.curves.plan import SLACK, PlanCurves
+from analysis.curves.prices import scaled
+from analysis.curves.standings import Standing, standing_record, standings
 from analysis.names import WHOLE_DOCUMENT
-from analysis.statistics.estimates import Estimate
+from analysis.statistics.estimates import UNKNOWN, Estimate, estimate_columns
 from analysis.statistics.selection import ranking
 from analysis.statistics.testing import holm
 from analysis.tables.tidy import tidy
+from coref.active.costs import AnnotationCosts
 from coref.errors import SettingsError
 
-Amount = TypeVar("Amount", float, np.ndarray)
-
-
-@dataclass(frozen=True)
-class AnnotationCosts:
-    """Rough prices of an annotator's time. Measure your own on a pilot.
-
-    >>> round(AnnotationCosts().hours("ment-ent", spans=300, words_read=10_000), 2)
-    3.03
-    """
-
-    span_seconds: float = 32.0
-    """To label one queried span."""
-    word_seconds: float = 0.13
-    """To read one word, charged once, up to a document's furthest labelled span."""
-    mention_seconds: float = 16.0
-    """To mark one mention while reading in order, as `whole-doc` does. An assumption."""
-
-    def __post_init__(self) -> None:
-        for field, seconds in zip(fields(self), astuple(self), strict=True):
-            free = seconds == 0 and field.name == "word_seconds"
-            if not (0 < seconds < math.inf or free):
-                name = field.name.replace("_", " ")
-                raise SettingsError(f"{name} must be a positive number, not {seconds}")
-
-    def hours(self, strategy: str, spans: Amount, words_read: Amount) -> Amount:
-        label = self.mention_seconds if strategy == WHOLE_DOCUMENT else self.span_seconds
-        return (label * spans + self.word_seconds * words_read) / 3600
-
-    def curve(self, option: Option) -> np.ndarray:
-        return self.hours(option.strategy, option.spans, option.words_read)
-
-
-DEFAULT_COSTS = AnnotationCosts()
+_NEARLY = 0.95
+"""A trial ends at the last label that its hours pay for, and so just short of them."""
 
 
 @dataclass(frozen=True)
 class HourlyStanding:
-    option: Option
-    hours: float
-    f1: Estimate
-    spans: float
-    """How many those hours buy."""
+    standing: Standing
     reading_share: float
     over_whole_document: Estimate
-    """Against the best `whole-doc` option."""
+    """Against the best `whole-doc` plan."""
     adjusted_p: float
-    """Of that lead, by Holm's correction over all the options."""
+    """Of that lead, by Holm's correction over all the plans."""
     hours_to_target: float
-    """The median over seeds. Infinite if half of them never get there."""
+    """Of the mean curve. Infinite if it never gets there."""
     seeds_at_target: int
 
 
 @dataclass(frozen=True)
 class Scenario:
-    """Who leads when one cost is halved or doubled."""
+    """Who leads when one price is halved or doubled."""
 
-    cost: str
+    price: str
     factor: float
     hours: float
-    winner: Option
+    winner: PlanCurves
     regret: float
-    """The F1 lost by staying with the winner under the unchanged costs."""
+    """The F1 lost by staying with the leader under the unchanged prices."""
 
 
 def compare_at_equal_hours(
-    table: pd.DataFrame, costs: AnnotationCosts = DEFAULT_COSTS, target_f1: float | None = None
+    table: pd.DataFrame, costs: AnnotationCosts | None = None, target_f1: float | None = None
 ) -> pd.DataFrame:
-    """One row for each (domain, strategy, k, m), best first within a domain."""
+    """One row for each plan, best first within a domain. `costs` replace the recorded hours."""
     check_target(target_f1)
     target = math.nan if target_f1 is None else target_f1
     return pd.DataFrame(
-        record
-        for domain in domains(tidy(table))
-        if domain.options
-        for record in hourly_records(
-            domain.name, hourly_standings(domain.options, costs, target), target
-        )
+        hourly_record(domain.name, hourly, target)
+        for domain in domains(tidy(table), costs)
+        if domain.plans
+        for hourly in hourly_standings(domain, domain.budget, target)
     )
 
 
@@ -104,84 +68,77 @@ def check_target(target_f1: float | None) -> None:
         raise SettingsError(f"the target F1 must be a fraction from 0 to 1, not {target_f1}")
 
 
-def common_hours(options: Sequence[Option], costs: AnnotationCosts) -> float:
-    """The most hours that every trial spent."""
-    return min(float(costs.curve(option)[:, -1].min()) for option in options)
-
-
-def hourly_standings(
-    options: Sequence[Option], costs: AnnotationCosts, target: float
-) -> list[HourlyStanding]:
-    """The options at their common hours, best first. `target` is an F1, or NaN for none."""
-    hours = common_hours(options, costs)
-    samples = [option.f1_at(costs.curve(option), hours) for option in options]
-    order = ranking(samples)
-    whole = next((samples[i] for i in order if options[i].strategy == WHOLE_DOCUMENT), None)
+def hourly_standings(domain: Domain, budget: Budget, target: float) -> list[HourlyStanding]:
+    """The plans at equal hours, best first. `target` is an F1, or NaN for none."""
+    hours = budget if budget.unit == "hours" else _least_hours(domain.plans, domain.plans, budget)
+    ranked = standings(domain.plans, hours)
+    whole = next((s.final for s in ranked if s.curves.plan.strategy == WHOLE_DOCUMENT), None)
     leads = [
-        UNKNOWN if whole is None or option.strategy == WHOLE_DOCUMENT else (sample - whole).estimate
-        for option, sample in zip(options, samples, strict=True)
+        UNKNOWN
+        if whole is None or standing.curves.plan.strategy == WHOLE_DOCUMENT
+        else (standing.final - whole).estimate
+        for standing in ranked
     ]
-    adjusted = holm(np.array([lead.p for lead in leads]))
+    adjusted = holm(np.array([lead.p for lead in leads])).tolist()
+    word_hours = domain.costs.word_seconds / 3600 if domain.costs else math.nan
     result = []
-    for index in order:
-        option, curve = options[index], costs.curve(options[index])
-        reading = option.mean_at(option.words_read, curve, hours) * costs.word_seconds / 3600
-        needed = option.cost_to_reach(curve, target)
+    for standing, lead, p in zip(ranked, leads, adjusted, strict=True):
+        curves = standing.curves
+        reading = curves.mean_at(curves.words_read, hours) * word_hours
         result.append(
             HourlyStanding(
-                option=option,
-                hours=hours,
-                f1=samples[index].estimate,
-                spans=option.mean_at(option.spans, curve, hours),
-                reading_share=reading / hours if hours else math.nan,
-                over_whole_document=leads[index],
-                adjusted_p=float(adjusted[index]),
-                hours_to_target=math.nan if math.isnan(target) else float(np.median(needed)),
-                seeds_at_target=int(np.isfinite(needed).sum()),
+                standing=standing,
+                reading_share=reading / standing.hours if standing.hours else math.nan,
+                over_whole_document=lead,
+                adjusted_p=p,
+                hours_to_target=math.nan if math.isnan(target) else curves.hours_to_reach(target),
+                seeds_at_target=int((curves.f1 >= target).any(axis=1).sum()),
             )
         )
     return result
 
 
-def scenarios(options: Sequence[Option], costs: AnnotationCosts, winner: Option) -> list[Scenario]:
-    """Halve and double each cost that the options pay."""
-    paid = {
-        "span_seconds": any(option.strategy != WHOLE_DOCUMENT for option in options),
-        "word_seconds": costs.word_seconds > 0 and any(o.words_read.any() for o in options),
-        "mention_seconds": any(option.strategy == WHOLE_DOCUMENT for option in options),
-    }
+def scenarios(domain: Domain, budget: Budget, leader: PlanCurves) -> list[Scenario]:
+    """Halve and double each price that the plans pay."""
+    if domain.costs is None or len(domain.plans) < 2:
+        return []
     result = []
-    for cost in (name for name in paid if paid[name]):
+    for price in domain.paid:
         for factor in (0.5, 2.0):
-            changed = replace(costs, **{cost: factor * getattr(costs, cost)})
-            hours = common_hours(options, changed)
-            samples = [option.f1_at(changed.curve(option), hours) for option in options]
+            plans = [curves.priced(scaled(domain.costs, price, factor)) for curves in domain.plans]
+            hours = _least_hours(domain.plans, plans, budget)
+            samples = [curves.f1_at(hours) for curves in plans]
             best = ranking(samples)[0]
-            regret = (samples[best] - samples[options.index(winner)]).estimate.mean
-            result.append(Scenario(cost, factor, hours, options[best], regret))
+            regret = (samples[best] - samples[domain.plans.index(leader)]).estimate.mean
+            result.append(Scenario(price, factor, hours.amount, domain.plans[best], regret))
     return result
 
 
-def hourly_records(
-    domain: str, standings: list[HourlyStanding], target: float
-) -> list[dict[str, object]]:
-    return [
-        {
-            "domain": domain,
-            "strategy": standing.option.strategy,
-            "k": standing.option.k,
-            "m": standing.option.m,
-            "rank": rank,
-            "seeds": standing.f1.seeds,
-            "hours": standing.hours,
-            "spans": standing.spans,
-            "reading_share": standing.reading_share,
-            **estimate_columns("f1", standing.f1),
-            **estimate_columns("over_whole_doc", standing.over_whole_document),
-            "adjusted_p": standing.adjusted_p,
-            "target_f1": target,
-            "hours_to_target": standing.hours_to_target,
-            "seeds_at_target": standing.seeds_at_target,
-        }
-        for rank, standing in enumerate(standings, 1)
-    ]
+def _least_hours(
+    plans: Sequence[PlanCurves], priced: Sequence[PlanCurves], budget: Budget
+) -> Budget:
+    """The least that the budget cost any trial that spent it. A short trial cuts no other."""
+    pairs = list(zip(plans, priced, strict=True))
+    if budget.unit == "hours":
+        spent = np.concatenate([curves.hours[:, -1] for curves in plans]).clip(max=budget.amount)
+        hours = np.concatenate([other.hours[:, -1] for other in priced]).clip(max=budget.amount)
+        return Budget(float(hours[spent >= _NEARLY * spent.max()].min()), "hours")
+    spent = np.concatenate([curves.each_at(curves.spans, budget) for curves in plans])
+    hours = np.concatenate([curves.each_at(other.hours, budget) for curves, other in pairs])
+    return Budget(float(hours[spent >= spent.max() - SLACK].min()), "hours")
+
+
+def hourly_record(domain: str, hourly: HourlyStanding, target: float) -> dict[str, object]:
+    """`leader_p` is of the gap to the leader, and `adjusted_p` of the lead over `whole-doc`."""
+    names = {"final_f1": "f1", "final_f1_low": "f1_low", "final_f1_high": "f1_high"}
+    names["adjusted_p"] = "leader_p"
+    record = standing_record(domain, hourly.standing)
+    return {
+        **{names.get(name, name): value for name, value in record.items() if name != "p"},
+        "reading_share": hourly.reading_share,
+        **estimate_columns("over_whole_doc", hourly.over_whole_document),
+        "adjusted_p": hourly.adjusted_p,
+        "target_f1": target,
+        "hours_to_target": hourly.hours_to_target,
+        "seeds_at_target": hourly.seeds_at_target,
+    }

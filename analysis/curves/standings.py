@@ -1,149 +1,235 @@
-"""Strategies against each other at equal spans."""
+"""Plans against their leader, at one budget."""
 
-import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from enum import StrEnum
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from analysis.curves.domain import Setting, domains
-from analysis.curves.option import Option
+from analysis.axes import STRATEGY
+from analysis.curves.budget import Budget, given_budget
+from analysis.curves.domain import Domain, domains, matched
+from analysis.curves.plan import PlanCurves
+from analysis.errors import TableError
 from analysis.names import BASELINE
-from analysis.statistics.estimates import Estimate, Sample, sample_of
+from analysis.statistics.estimates import UNKNOWN, Estimate, Sample, estimate_columns, sample_of
 from analysis.statistics.selection import ranking
 from analysis.statistics.testing import ALPHA, ROUNDING, holm
 from analysis.tables.tidy import tidy
+from coref.active.costs import AnnotationCosts
 
-UNKNOWN = Estimate(math.nan, 0)
+ABOUT_EQUAL = 0.01
+"""Plans are about equal when the whole interval of their gap lies within this much F1."""
 
 
-@dataclass(frozen=True)
+class Status(StrEnum):
+    LEADS = "leads"
+    BEHIND = "behind"
+    PROBABLY_BEHIND = "probably behind"
+    EQUAL = "about equal"
+    FEW_SEEDS = "not enough seeds to say"
+    FEW_DOCUMENTS = "not enough test documents to say"
+    EARLY = "ended early"
+
+
+@dataclass(frozen=True, eq=False)
 class Standing:
-    """One strategy's results in one setting. Comparisons are of final F1, paired by seed."""
+    """One plan's results at a budget. Comparisons are of final F1, paired by seed."""
 
-    option: Option
-    spans: float
+    curves: PlanCurves
+    budget: Budget
     rank: int
     final: Sample
-    gain: Sample
     area: Estimate
-    gap_closed: Estimate
     over_baseline: Estimate
+    """Against the same plan with the baseline for its strategy."""
     behind: Estimate
-    """The leader's lead over this strategy."""
+    """The leader's lead over this plan."""
     adjusted_p: float
-    """Of `behind`, by Holm's correction. NaN for the leader, and with under two shared seeds."""
-    seeds_needed: float
-    """To tell a tied strategy from the leader."""
+    """Of `behind`, by Holm's correction over the plans that are tested against the leader."""
+    strictest: float
+    """The level of that correction's first step."""
+
+    @cached_property
+    def gain(self) -> Sample:
+        """Over its own source model."""
+        source = self.curves.source
+        start = source.estimate.mean if len(source) else 0.0
+        return replace(self.final - source, bounds=(-start, 1 - start))
 
     @property
-    def tied(self) -> bool:
-        """Whether it leads, or cannot be told from the leader."""
-        return not (self.adjusted_p < ALPHA and self.behind.mean > 0)
+    def muc_gain(self) -> float:
+        return self.curves.gain_at(self.curves.muc_f1, self.budget)
+
+    @property
+    def gain_without_singletons(self) -> float:
+        return self.curves.gain_at(self.curves.f1_without_singletons, self.budget)
+
+    @property
+    def spans(self) -> float:
+        return self.curves.mean_at(self.curves.spans, self.budget)
+
+    @property
+    def hours(self) -> float:
+        return self.curves.mean_at(self.curves.hours, self.budget)
+
+    @cached_property
+    def gap_closed(self) -> Estimate:
+        """Mean gain over mean gap to its own ceiling, with the variance by the delta method."""
+        gain, gap = (
+            self.gain,
+            sample_of(self.curves.seeds, self.curves.ceiling) - self.curves.source,
+        )
+        gaps = gap.values[np.isin(gap.seeds, gain.seeds)]
+        if not len(gaps) or gaps.mean() < ROUNDING:
+            return UNKNOWN
+        kept, width = np.isin(gain.seeds, gap.seeds), gaps.mean()
+        share = gain.values[kept].mean() / width
+        return replace(
+            gain,
+            seeds=gain.seeds[kept],
+            values=share + (gain.values[kept] - share * gaps) / width,
+            shifts=None if gain.shifts is None else gain.shifts[kept] / width,
+            bounds=(gain.bounds[0] / width, gain.bounds[1] / width),
+        ).estimate
+
+    @cached_property
+    def status(self) -> Status:
+        if self.rank == 1:
+            return Status.LEADS
+        if self.curves.ended_early(self.budget):
+            return Status.EARLY
+        if self.adjusted_p < ALPHA and self.behind.mean > 0:
+            return Status.BEHIND
+        if self.behind.low > -ABOUT_EQUAL and self.behind.high < ABOUT_EQUAL:
+            return Status.EQUAL
+        if self.behind.low > 0:
+            return Status.PROBABLY_BEHIND
+        hopeless = self.behind.document_variance and self._seeds_to_settle == math.inf
+        return Status.FEW_DOCUMENTS if hopeless else Status.FEW_SEEDS
+
+    @property
+    def seeds_needed(self) -> float:
+        """In all, to call an undecided plan behind or about equal."""
+        undecided = self.status in (Status.FEW_SEEDS, Status.PROBABLY_BEHIND)
+        return self._seeds_to_settle if undecided else math.nan
+
+    @cached_property
+    def _seeds_to_settle(self) -> float:
+        room = replace(self.behind, mean=max(ABOUT_EQUAL - abs(self.behind.mean), 0))
+        return min(self.behind.seeds_needed(self.strictest), room.seeds_needed(ALPHA))
 
 
-def compare_strategies(table: pd.DataFrame) -> pd.DataFrame:
-    """One row for each (domain, k, m, strategy), best first within a setting."""
+def compare_plans(
+    table: pd.DataFrame,
+    *,
+    spans: float | None = None,
+    hours: float | None = None,
+    costs: AnnotationCosts | None = None,
+) -> pd.DataFrame:
+    """One row for each plan of each domain, best first, at the median plan's budget or yours."""
+    given = given_budget(spans, hours)
     return pd.DataFrame(
-        record
-        for domain in domains(tidy(table))
-        for record in standing_records(domain.name, standings(domain.settings))
+        standing_record(domain.name, standing)
+        for domain in domains(tidy(table), costs)
+        if domain.plans
+        for standing in standings(domain.plans, checked_budget(domain, given))
     )
 
 
-def standings(settings: Sequence[Setting], budget: float | None = None) -> list[list[Standing]]:
-    """Each setting's strategies, best first, at `budget` spans or else at the setting's own.
+def compare_strategies(table: pd.DataFrame) -> pd.DataFrame:
+    """One row for each plan, ranked among the plans that differ from it in strategy alone."""
+    return pd.DataFrame(
+        standing_record(domain.name, standing)
+        for domain in domains(tidy(table))
+        if domain.plans
+        for group in strategy_standings(domain, domain.budget)
+        for standing in group
+    )
 
-    The leader is picked by the data, so Holm's family is every pair in every setting given.
-    """
-    spans = [setting.budget if budget is None else budget for setting in settings]
-    finals = [
-        [option.f1_at(option.spans, spent) for option in setting.options]
-        for setting, spent in zip(settings, spans, strict=True)
-    ]
-    raw = {
-        (number, i, j): (samples[i] - samples[j]).estimate.p
-        for number, samples in enumerate(finals)
-        for i, j in itertools.combinations(range(len(samples)), 2)
-    }
-    adjusted = dict(zip(raw, holm(np.array(list(raw.values()))).tolist(), strict=True))
-    strictest = ALPHA / max(sum(not math.isnan(p) for p in raw.values()), 1)
 
-    result = []
-    for number, (setting, samples, spent) in enumerate(zip(settings, finals, spans, strict=True)):
-        order = ranking(samples)
-        start = max(float(option.spans[:, 0].max()) for option in setting.options)
-        baseline = {o.strategy: f for o, f in zip(setting.options, samples, strict=True)}.get(
-            BASELINE
+def checked_budget(domain: Domain, given: Budget | None) -> Budget:
+    if given is None:
+        return domain.budget
+    if not any(len(c.f1_at(given)) and not c.ended_early(given) for c in domain.plans):
+        spent = np.concatenate([curves.spent(given.unit).ravel() for curves in domain.plans])
+        raise TableError(
+            f"{domain.name} has no results at {given}; they run from {spent.min():.4g} to "
+            f"{spent.max():.6g} {given.unit}"
         )
-        rows = []
-        for rank, index in enumerate(order, 1):
-            option, final = setting.options[index], samples[index]
-            behind = UNKNOWN if rank == 1 else (samples[order[0]] - final).estimate
-            p = adjusted.get((number, min(index, order[0]), max(index, order[0])), math.nan)
-            gain = final - option.source
-            over = UNKNOWN if baseline is None or baseline is final else (final - baseline).estimate
-            rows.append(
-                Standing(
-                    option=option,
-                    spans=spent,
-                    rank=rank,
-                    final=final,
-                    gain=gain,
-                    area=option.area(start, spent).estimate,
-                    gap_closed=_gap_closed(option, gain),
-                    over_baseline=over,
-                    behind=behind,
-                    adjusted_p=p,
-                    seeds_needed=behind.seeds_needed(strictest) if p >= ALPHA else math.nan,
-                )
+    return given
+
+
+def standings(plans: Sequence[PlanCurves], budget: Budget) -> list[Standing]:
+    """The plans, best first. Each is tested against the leader, unless it ended early."""
+    finals = [curves.f1_at(budget) for curves in plans]
+    order = ranking(finals)
+    gaps = [
+        UNKNOWN
+        if index == order[0] or curves.ended_early(budget)
+        else (finals[order[0]] - finals[index]).estimate
+        for index, curves in enumerate(plans)
+    ]
+    raw = np.array([gap.p for gap in gaps])
+    adjusted, strictest = holm(raw), ALPHA / max(int(np.isfinite(raw).sum()), 1)
+    firsts = np.concatenate([curves.spent(budget.unit)[:, 0] for curves in plans])
+    start = float(firsts[firsts <= budget.amount].max(initial=0))
+    by_plan = {curves.plan: final for curves, final in zip(plans, finals, strict=True)}
+    result = []
+    for rank, index in enumerate(order, 1):
+        curves, final = plans[index], finals[index]
+        baseline = by_plan.get(curves.plan._replace(strategy=BASELINE), final)
+        result.append(
+            Standing(
+                curves=curves,
+                budget=budget,
+                rank=rank,
+                final=final,
+                area=curves.area(start, budget).estimate,
+                over_baseline=UNKNOWN if baseline is final else (final - baseline).estimate,
+                behind=gaps[index],
+                adjusted_p=float(adjusted[index]),
+                strictest=strictest,
             )
-        result.append(rows)
+        )
     return result
 
 
-def _gap_closed(option: Option, gain: Sample) -> Estimate:
-    """Mean gain over mean gap, with the ratio's variance by the delta method."""
-    gap = sample_of(option.seeds, option.ceiling) - option.source
-    gaps = gap.values[np.isin(gap.seeds, gain.seeds)]
-    if not len(gaps) or gaps.mean() < ROUNDING:
-        return UNKNOWN
-    kept = np.isin(gain.seeds, gap.seeds)
-    share = gain.values[kept].mean() / gaps.mean()
-    return replace(
-        gain,
-        seeds=gain.seeds[kept],
-        values=share + (gain.values[kept] - share * gaps) / gaps.mean(),
-        shifts=None if gain.shifts is None else gain.shifts[kept] / gaps.mean(),
-    ).estimate
+def strategy_standings(domain: Domain, budget: Budget) -> Iterator[list[Standing]]:
+    """The strategies with all else equal: at `budget`, or a larger one that they all went on to."""
+    larger = domain.budgets_above(budget)
+    for group in matched(domain.plans, STRATEGY):
+        reached = [each for each in larger if not any(c.ended_early(each) for c in group)]
+        yield standings(group, [budget, *reached][-1])
 
 
-def estimate_columns(name: str, estimate: Estimate) -> dict[str, float]:
-    return {name: estimate.mean, f"{name}_low": estimate.low, f"{name}_high": estimate.high}
-
-
-def standing_records(domain: str, settings: list[list[Standing]]) -> list[dict[str, object]]:
-    return [
-        {
-            "domain": domain,
-            "k": standing.option.k,
-            "m": standing.option.m,
-            "strategy": standing.option.strategy,
-            "rank": standing.rank,
-            "seeds": len(standing.final),
-            "spans": standing.spans,
-            **estimate_columns("final_f1", standing.final.estimate),
-            **estimate_columns("gain", standing.gain.estimate),
-            **estimate_columns("area", standing.area),
-            **estimate_columns("gap_closed", standing.gap_closed),
-            **estimate_columns("over_baseline", standing.over_baseline),
-            "chance_over_baseline": standing.over_baseline.chance_positive,
-            "p": standing.behind.p,
-            "adjusted_p": standing.adjusted_p,
-            "tied": standing.tied,
-            "seeds_needed": standing.seeds_needed,
-        }
-        for standing in itertools.chain.from_iterable(settings)
-    ]
+def standing_record(domain: str, standing: Standing) -> dict[str, object]:
+    return {
+        "domain": domain,
+        **standing.curves.plan._asdict(),
+        "sibling": standing.curves.sibling,
+        "budget": standing.budget.amount,
+        "unit": standing.budget.unit,
+        "rank": standing.rank,
+        "standing": standing.status.value,
+        "seeds": len(standing.final),
+        "spans": standing.spans,
+        "hours": standing.hours,
+        "source_f1": standing.curves.source.estimate.mean,
+        **estimate_columns("final_f1", standing.final.estimate),
+        **estimate_columns("gain", standing.gain.estimate),
+        "muc_gain": standing.muc_gain,
+        "gain_without_singletons": standing.gain_without_singletons,
+        **estimate_columns("area", standing.area),
+        **estimate_columns("gap_closed", standing.gap_closed),
+        **estimate_columns("over_baseline", standing.over_baseline),
+        "chance_over_baseline": standing.over_baseline.chance_positive,
+        **estimate_columns("behind", standing.behind),
+        "p": standing.behind.p,
+        "adjusted_p": standing.adjusted_p,
+        "tied": standing.status is not Status.BEHIND,
+        "seeds_needed": standing.seeds_needed,
+    }

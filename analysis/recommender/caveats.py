@@ -6,14 +6,16 @@ from itertools import compress
 
 import numpy as np
 
-from analysis.names import WHOLE_DOCUMENT, counted, listed, points
+from analysis.curves.budget import Budget
+from analysis.names import counted, listed, points
 from analysis.recommender.constraints import fits_a_cycle
 from analysis.recommender.evidence import Evidence
 from analysis.recommender.forecasts import Forecast
 from analysis.recommender.messages import Confidence, Question
-from analysis.recommender.outcomes import ADVISED_AXES, Budget, Outcomes
+from analysis.recommender.outcomes import ADVISED_AXES, Outcomes
 from analysis.recommender.profile import Profile
 from analysis.recommender.similarity import oddities
+from coref.active.strategies import question_of
 
 FEWEST_WORDS = 500
 FEWEST_DOMAINS = 4
@@ -111,8 +113,10 @@ class Case:
             hours = forecast.expected(outcomes.hours, forecast.best)
             spans = counted(forecast.expected(outcomes.spans, forecast.best), "span")
             yield f"Its trials ended at {spans} and {hours:.1f} hours; what more buys is unknown."
-        if best.strategy == WHOLE_DOCUMENT:
-            yield self._about_whole_documents()
+        if question_of(best.strategy).by_passage:
+            yield self._about_passages(best.strategy)
+        if departures := self.evidence.pooled[0].departures:
+            yield f"All the trials behind this advice had {listed(departures)}."
         yield from self._mismatches()
         pool = self.evidence.domains[self.nearest].pool_words
         if not self.own and self.profile.words > 5 * pool:
@@ -129,13 +133,16 @@ class Case:
         if question.entities and nearest.entities not in (None, question.entities):
             yield f"{self.nearest} marks {nearest.entities} types of entity, unlike you."
 
-    def _about_whole_documents(self) -> str:
+    def _about_passages(self, strategy: str) -> str:
         outcomes, forecast = self.outcomes, self.forecast
+        seconds = getattr(self.question, question_of(strategy).price)
         note = (
-            f"{WHOLE_DOCUMENT} counts only the mentions marked, at "
-            f"{self.question.mention_seconds:g} s each, and assumes that none is overlooked."
+            f"{strategy} counts only the mentions marked, at "
+            f"{seconds:g} s each, and assumes that none is overlooked."
         )
-        queries = (i for i in forecast.ranking if outcomes.plans[i].strategy != WHOLE_DOCUMENT)
+        queries = (
+            i for i in forecast.ranking if not question_of(outcomes.plans[i].strategy).by_passage
+        )
         if (other := next(queries, None)) is None:
             return note
         gain = points(forecast.gains[other], signed=True)

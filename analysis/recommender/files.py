@@ -67,7 +67,7 @@ class EvidenceFile(Stored):
     """Its `version`, and the settings that are not the default. Pooled files agree on it."""
     domains: dict[str, KnownDomain]
     trials: dict[str, list[JsonValue]]
-    """`TRIAL_COLUMNS`, each as a list."""
+    """`TRIAL_COLUMNS`, each as a list, and `corrections` if there were any."""
     online: dict[str, list[JsonValue]]
     """`ONLINE_COLUMNS`, likewise."""
 
@@ -77,9 +77,22 @@ class EvidenceFile(Stored):
         recipe: Any = self.method.get(FINE_TUNING.name, {})
         return recipe.get("method", FINE_TUNING.default)
 
+    @property
+    def departures(self) -> list[str]:
+        """How its method differs from that of the shipped evidence."""
+        found = []
+        for key, value in self.method.items():
+            if isinstance(value, dict):
+                value = self.recipe + " with parameters of its own" * bool(
+                    value.keys() - {"method"}
+                )
+            found += [f"{key} {value}"] * (key != "version")
+        return found
+
     def trial_table(self) -> pd.DataFrame:
         """With all of a plan's columns. The model goes by the start of its hash."""
         return pd.DataFrame(self.trials, columns=list(TRIAL_COLUMNS)).assign(
+            corrections=self.trials.get("corrections", 0),
             model=self.model.hash[:8],
             fine_tuning=self.recipe,
             annotator_error=self.method.get(ANNOTATOR_ERROR.name, ANNOTATOR_ERROR.default),

@@ -4,9 +4,10 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from analysis.curves.hours import DEFAULT_COSTS, AnnotationCosts
+from analysis.curves.prices import DEFAULT_COSTS
 from analysis.recommender.files import Entities, SourceModel
-from analysis.recommender.outcomes import Budget
+from analysis.recommender.outcomes import PricedBudget
+from coref.active.costs import AnnotationCosts
 
 DEFAULT_SPANS = 300
 
@@ -40,6 +41,8 @@ class Question(Message):
     """An annotator's time to read a word."""
     mention_seconds: Positive = DEFAULT_COSTS.mention_seconds
     """An annotator's time to mark a mention while reading in order."""
+    boundary_seconds: Positive = DEFAULT_COSTS.boundary_seconds
+    """An annotator's time to mark a mention with no link, or to correct a boundary."""
     latency_ms: Positive | None = None
     """For a live system: the 95th percentile that a sentence's latency may have."""
 
@@ -50,11 +53,11 @@ class Question(Message):
         return self
 
     @property
-    def budget(self) -> Budget:
-        costs = AnnotationCosts(self.span_seconds, self.word_seconds, self.mention_seconds)
+    def budget(self) -> PricedBudget:
+        costs = AnnotationCosts(**self.model_dump(include=set(vars(DEFAULT_COSTS))))
         if self.hours:
-            return Budget(self.hours, "hours", costs)
-        return Budget(self.spans or DEFAULT_SPANS, "spans", costs)
+            return PricedBudget(self.hours, "hours", costs)
+        return PricedBudget(self.spans or DEFAULT_SPANS, "spans", costs)
 
 
 class Choice(Message):

@@ -1,17 +1,17 @@
 """What each plan gained in each domain, at one budget."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from analysis.axes import PLAN, PLAN_AXES, TRIAL, Plan
-from analysis.curves.hours import DEFAULT_COSTS, AnnotationCosts
+from analysis.curves.budget import Budget
 from analysis.curves.interpolation import padded_rows, weights_at
-from analysis.names import counted
+from analysis.curves.prices import DEFAULT_COSTS
 from analysis.statistics.estimates import Sample
+from coref.active.costs import AnnotationCosts
 
 _NEARLY = 0.9
 """Trials whose hours come to this share of a budget count as having tested it."""
@@ -22,18 +22,8 @@ ADVISED_AXES = tuple(axis for axis in PLAN_AXES if axis.default is None)
 
 
 @dataclass(frozen=True)
-class Budget:
-    amount: float
-    unit: Literal["spans", "hours"] = "spans"
+class PricedBudget(Budget):
     costs: AnnotationCosts = DEFAULT_COSTS
-
-    def times(self, share: float) -> "Budget":
-        return replace(self, amount=self.amount * share)
-
-    def __str__(self) -> str:
-        if self.unit == "spans":
-            return counted(self.amount, "span")
-        return f"{self.amount:g} hour{'' if self.amount == 1 else 's'}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,15 +92,14 @@ class Curves:
         self._place = domain, np.array([*map(self.plans.index, own)]), seed
         self._shape = len(domains), len(self.plans), len(self._seeds)
 
-    def at(self, budget: Budget, singletons: bool | None = None) -> Outcomes:
+    def at(self, budget: PricedBudget, singletons: bool | None = None) -> Outcomes:
         """With `singletons=False` they are not scored. Otherwise each corpus keeps its rule."""
         points = self._points
         asked = np.minimum(points["cycle"] * points["k"], points["budget"])
         hours = np.empty_like(asked)
         for strategy, own in self._trials_of.items():
-            hours[own] = budget.costs.hours(
-                strategy, points["spans"][own], points["words_read"][own]
-            )
+            amounts = (points[name][own] for name in ("spans", "words_read", "corrections"))
+            hours[own] = budget.costs.hours(strategy, *amounts)
         in_spans = budget.unit == "spans"
         weights = weights_at(asked if in_spans else hours, budget.amount)
         f1 = points["f1_without_singletons" if singletons is False else "f1"]

@@ -5,10 +5,10 @@ import math
 from collections.abc import Sequence
 
 from analysis.axes import Plan
-from analysis.curves.hours import AnnotationCosts
 from analysis.names import BASELINE, WHOLE_DOCUMENT
 from analysis.recommender.messages import Pilot
 from analysis.recommender.profile import Profile
+from coref.active.costs import AnnotationCosts
 
 MOST_SPANS = 300
 """A pilot checks the start of a larger budget."""

@@ -1,4 +1,7 @@
-"""Each domain's conclusion in plain words: what to use, what it gains, how sure that is."""
+"""Each domain's conclusion in plain words: what to use, what it gains, how sure that is.
+
+Every figure here stands in one of the domain's tables, and in that table's CSV file.
+"""
 
 import math
 from collections.abc import Iterator
@@ -7,26 +10,15 @@ from typing import Literal
 
 import numpy as np
 
-from analysis.curves.hours import AnnotationCosts
-from analysis.curves.standings import Standing
-from analysis.curves.verdict import Verdict
-from analysis.frontier import INCREMENTAL, System, best_rollback
-from analysis.names import (
-    BASELINE,
-    UNCONSTRAINED,
-    WHOLE_DOCUMENT,
-    counted,
-    listed,
-    points,
-    setting_name,
-)
-from analysis.report.findings import Findings
-from analysis.report.wording import cost_change, duration, interval, milliseconds, p_value
-from analysis.statistics.estimates import MOST_SEEDS
+from analysis.axes import ANNOTATOR_ERROR, MODEL
+from analysis.curves.effects import Effect, not_clearly_less
+from analysis.curves.standings import Standing, Status
+from analysis.names import BASELINE, UNCONSTRAINED, WHOLE_DOCUMENT, counted, listed, points
+from analysis.report.findings import RIVALS, Comparison, Findings
+from analysis.report.wording import amount, between, duration, interval, p_value, percent, repriced
 from analysis.statistics.testing import ALPHA
 
 Strength = Literal["firm", "partial", "open"]
-_SINGLETON_EFFECT = 0.0005
 
 
 @dataclass(frozen=True)
@@ -36,212 +28,256 @@ class Conclusion:
     badge: str
     strength: Strength
     paragraphs: dict[str, str]
-    strategy: str | None = None
 
 
-def conclude(found: Findings, costs: AnnotationCosts) -> Conclusion:
-    verdict, option = found.verdict, found.verdict.best.option
-    badge, strength = _certainty(verdict)
-    documents = "any documents" if option.m == UNCONSTRAINED else counted(int(option.m), "document")
-    limit = documents if option.m == UNCONSTRAINED else f"at most {documents}"
-    recipe = f"{option.strategy}, {counted(option.k, 'span')} a cycle from {limit}"
-    if verdict.gain.observed <= 0:
-        headline = (
-            f"{counted(verdict.best.spans, 'labelled span')} did not improve on the source model"
-        )
+def conclude(found: Findings) -> Conclusion:
+    main = found.main
+    badge, strength = _certainty(main)
+    if unbeaten := _unbeaten_source(main):
+        model = unbeaten.curves.plan.model
+        headline = f"{amount(main.budget)} did not improve on the source model {model}".strip()
         badge, strength = "No gain", "open"
-    elif verdict.options == 1:
-        headline = f"Only {recipe}, was run"
+    elif len(main.standings) == 1:
+        headline = f"Only one plan was run: {_in_words(main.leader)}"
     else:
-        headline = f"Use {recipe}" if strength != "open" else f"Best so far: {recipe}"
+        headline = f"{'Best so far:' if strength == 'open' else 'Use'} {_in_words(main.leader)}"
     paragraphs = {
-        "What it gains": " ".join(_gains(verdict, costs)),
-        "How sure": " ".join(_sureness(verdict)),
-        "At equal hours": " ".join(_hours(found)),
+        "What it gains": _gains(main),
+        "Source model": _sources(found),
+        "What mattered": _mattered(found.effects),
+        "How sure": _sureness(main),
+        "Annotator error": _errors(found),
+        "At equal hours": _hours(found),
+        "With more labels": map(_further, found.further),
     }
-    kept = {title: text for title, text in paragraphs.items() if text}
-    return Conclusion(found.domain.name, headline, badge, strength, kept, option.strategy)
+    texts = {title: " ".join(sentences) for title, sentences in paragraphs.items()}
+    kept = {title: text for title, text in texts.items() if text}
+    return Conclusion(found.domain.name, headline, badge, strength, kept)
 
 
-def _certainty(verdict: Verdict) -> tuple[str, Strength]:
-    if len(verdict.best.final) < 2:
+def _in_words(standing: Standing) -> str:
+    plan = standing.curves.plan
+    limit = "any documents"
+    if plan.m != UNCONSTRAINED:
+        limit = f"at most {counted(int(plan.m), 'document')}"
+    text = f"{plan.strategy}, {counted(plan.k, 'span')} a cycle from {limit}"
+    given = {"the model": plan.model, "the recipe": plan.fine_tuning}
+    if named := [f"{noun} {name}" for noun, name in given.items() if name]:
+        text += f", with {listed(named)}"
+    return text + f" (at {ANNOTATOR_ERROR.label(plan.annotator_error)})" * (
+        plan.annotator_error > 0
+    )
+
+
+def _unbeaten_source(main: Comparison) -> Standing | None:
+    """A plan whose source model, with no labels, is as good as the leader."""
+    leader = main.leader
+    others = [s for s in main.standings if s.curves.plan.model != leader.curves.plan.model]
+    leads = {s: (leader.final - s.curves.source).estimate.mean for s in (leader, *others)}
+    return min((s for s in leads if leads[s] <= 0), key=leads.__getitem__, default=None)
+
+
+def _baseline(main: Comparison) -> Standing | None:
+    """The leader's own plan, but with the baseline for its strategy."""
+    plan = main.leader.curves.plan._replace(strategy=BASELINE)
+    return next((s for s in main.standings[1:] if s.curves.plan == plan), None)
+
+
+def _certainty(main: Comparison) -> tuple[str, Strength]:
+    rivals, baseline = len(main.standings) - 1, _baseline(main)
+    behind = len(main.having(Status.BEHIND))
+    if len(main.leader.final) < 2:
         return "One seed: untested", "open"
-    if not verdict.rivals:
-        return "One strategy", "open"
-    beaten = [rival.option.strategy for rival in verdict.rivals if not rival.tied]
-    if verdict.gain.low <= 0 and beaten:
+    if not rivals:
+        return "One plan", "open"
+    if main.expected_gain.low <= 0 and behind:
         return "Gain not certain", "open"
-    if len(beaten) == len(verdict.rivals):
+    if behind == rivals:
         return "Clear winner", "firm"
-    if BASELINE in beaten:
+    if baseline and baseline.status is Status.BEHIND:
         return "Beats the baseline", "partial"
-    return "Too close to call", "open"
+    if undecided := main.having(*RIVALS["undecided"]):
+        return undecided[0].status.capitalize(), "open"
+    if main.having(Status.EARLY):
+        return "Some plans ended early", "open"
+    if not main.having(Status.EQUAL):
+        return "Probably the best", "partial"
+    if len(main.having(Status.EQUAL)) < rivals:
+        return "As good as any", "partial"
+    return "All about equal", "open"
 
 
-def _gains(verdict: Verdict, costs: AnnotationCosts) -> Iterator[str]:
-    best, gain, option = verdict.best, verdict.gain, verdict.best.option
-    hours = option.mean_at(costs.curve(option), option.spans, best.spans)
-    spent = f"{counted(best.spans, 'span')} (about {duration(hours)} of annotation)"
-    final = best.final.estimate.mean
-    if math.isnan(gain.observed):
-        yield f"F1 reaches {points(final)} after {spent}."
+def _gain(standing: Standing) -> str:
+    """With the scores that only links can raise."""
+    links = {"in MUC": standing.muc_gain, "without singletons": standing.gain_without_singletons}
+    known = [f"{points(v, signed=True)} {name}" for name, v in links.items() if not math.isnan(v)]
+    gain = f"{points(standing.gain.estimate.mean, signed=True)} points"
+    return f"{gain} ({', '.join(known)})" if known else gain
+
+
+def _result(standing: Standing) -> str:
+    f1 = f"{points(standing.final.estimate.mean)} F1"
+    return f"{f1}, a gain of {_gain(standing)}" if len(standing.gain) else f1
+
+
+def _gains(main: Comparison) -> Iterator[str]:
+    leader, gain = main.leader, main.expected_gain
+    spent = f"{counted(leader.spans, 'span')} (about {duration(leader.hours)} of annotation)"
+    final = points(leader.final.estimate.mean)
+    if not len(leader.gain):
+        yield f"F1 reaches {final} after {spent}."
         yield "The table has no cycle 0, so the gain over the source model is unknown."
         return
-    name = f"Even with {option.name}, " if gain.observed <= 0 else ""
-    source = option.source.estimate.mean
-    yield f"{name}F1 goes from {points(source)} to {points(final)} after {spent}."
+    name = f"With the best plan, {leader.curves.name}, " if _unbeaten_source(main) else ""
+    source = points(leader.curves.source.estimate.mean)
+    yield f"{name}F1 goes from {source} to {final} after {spent}: {_gain(leader)}."
     if not math.isnan(gain.low):
         flattered = points(gain.held_out) != points(gain.observed)
-        luck = f"Allowing for the luck of being the best of {verdict.options}, expect"
+        luck = f"Allowing for the luck of being the best of {len(main.standings)}, expect"
         yield (
-            f"{luck if flattered else 'Expect'}"
-            f" {points(gain.held_out, signed=True)} points (95% interval "
-            f"{points(gain.low, signed=True)} to {points(gain.high, signed=True)})."
+            f"{luck if flattered else 'Expect'} {points(gain.held_out, signed=True)} "
+            f"(95% interval {between(gain.low, gain.high, signed=True)})."
         )
-    if best.gap_closed.mean > 0:
-        share = f"{best.gap_closed.mean:.0%}"
+    if leader.gap_closed.mean > 0:
+        share = percent(leader.gap_closed.mean)
         yield f"These runs closed {share} of the gap to training on the whole pool."
-    plain = option.f1_without_singletons
-    without = option.mean_at(plain - plain[:, :1], option.spans, best.spans)
-    if abs(without - gain.observed) > _SINGLETON_EFFECT:
-        yield f"Scored without singletons, the change is {points(without, signed=True)}."
 
 
-def _sureness(verdict: Verdict) -> Iterator[str]:
-    best = verdict.best
-    if len(best.final) < 2:
+def _sources(found: Findings) -> Iterator[str]:
+    ranked = found.main.standings
+    firsts = {s.curves.plan.model: s for s in reversed(ranked) if len(s.curves.source)}
+    if MODEL in found.domain.axes and firsts:
+        scores = {model: s.curves.source.estimate.mean for model, s in firsts.items()}
+        best_first = sorted(scores, key=scores.__getitem__, reverse=True)
+        named = (f"{model} scores {points(scores[model])}" for model in best_first)
+        yield f"With no labels, {listed(named, len(scores))}."
+    for model in dict.fromkeys(s.curves.plan.model for s in ranked if s.curves.sibling):
+        yield (
+            f"{model or 'The source'} is a sibling: it trained on other documents of this corpus, "
+            "so expect less of it on text from elsewhere."
+        )
+
+
+def _mattered(effects: list[Effect]) -> Iterator[str]:
+    if len(effects) < 2:
+        return
+    first, *others = effects
+    if first.pairs:
+        rivals = [other.axis.title for other in not_clearly_less(effects)]
+        lead = (
+            f"{first.axis.label(first.best)} is {points(first.size)} points above "
+            f"{first.axis.label(first.worst)} with all else equal"
+        )
+        if not math.isnan(first.low):
+            lead += f" (95% interval {between(first.low, first.high)})"
+        measured = [
+            f"{points(other.size)} for {other.axis.title}" for other in others if other.pairs
+        ]
+        if not measured:
+            yield f"Only the {first.axis.title} could be measured: {lead}."
+        elif rivals:
+            yield f"The choice of {first.axis.title} made the largest difference: {lead}."
+            yield f"That is not clearly more than for {listed(rivals)}."
+        else:
+            yield f"The choice of {first.axis.title} mattered most: {lead}."
+        if measured:
+            yield f"From best to worst is {listed(measured)}."
+    if tangled := [effect.axis.title for effect in effects if not effect.pairs]:
+        yield f"Nothing can be said of {listed(tangled)}: no two plans differ in that alone."
+
+
+def _sureness(main: Comparison) -> Iterator[str]:
+    leader, gain, baseline = main.leader, main.expected_gain, _baseline(main)
+    if len(leader.final) < 2:
         yield "One seed gives no measure of noise, so nothing here is tested. Run five or more."
         return
-    if not verdict.rivals:
-        yield "No other strategy ran in this setting."
-        if best.option.strategy != BASELINE:
-            yield f"Add {BASELINE} to see whether choosing the spans helps at all."
-    if verdict.gain.low <= 0 < verdict.gain.observed:
+    if gain.low <= 0 < gain.observed:
         yield "The gain itself could be zero."
-    for rival in verdict.rivals:
-        if rival.option.strategy == BASELINE and rival.behind.seeds > 1:
-            yield _against_baseline(rival)
-    if verdict.rivals and best.option.strategy == BASELINE:
+    if baseline and baseline.behind.seeds > 1:
+        yield _against_baseline(baseline)
+    strategies = {standing.curves.plan.strategy for standing in main.standings}
+    if leader.curves.plan.strategy == BASELINE and len(strategies) > 1:
         yield "No strategy did better than this baseline, which picks likely mentions at random."
-    tested = [rival for rival in verdict.rivals if rival.behind.seeds > 1]
-    tied = [rival for rival in tested if rival.tied]
-    if beaten := [
-        r.option.strategy for r in tested if not r.tied and r.option.strategy != BASELINE
-    ]:
-        yield f"It is clearly ahead of {listed(beaten)}."
-    if tied:
-        names = listed(rival.option.strategy for rival in tied)
-        yield f"With {counted(len(best.final), 'seed')} it is tied with {names}."
-        yield _what_would_separate(tied[0])
-    if untested := [rival.option.strategy for rival in verdict.rivals if rival.behind.seeds < 2]:
-        yield f"It shares too few seeds with {listed(untested)} for a test."
-    if verdict.close_settings:
-        settings = (f"({setting_name(s.option.k, s.option.m)})" for s in verdict.close_settings)
-        yield f"Its results with {listed(settings, 3)} are within noise of these."
+    if behind := main.having(Status.BEHIND):
+        yield f"It is clearly ahead of {_some(behind)}."
+    if probable := main.having(Status.PROBABLY_BEHIND):
+        yield f"It is probably ahead of {_some(probable)}."
+    if equal := main.having(Status.EQUAL):
+        yield f"It is about equal to {_some(equal)}."
+    if undecided := main.having(*RIVALS["undecided"]):
+        yield from _undecided(undecided, baseline)
+    if early := main.having(Status.EARLY):
+        yield f"It is not tested against {_some(early)}, which ended early."
+    if BASELINE not in strategies:
+        yield f"Add {BASELINE} to see whether choosing the spans helps at all."
+
+
+def _some(standings: list[Standing]) -> str:
+    names = [standing.curves.name for standing in standings]
+    return listed(names) if len(names) == 1 or len(listed(names)) < 60 else f"{len(names)} plans"
 
 
 def _against_baseline(baseline: Standing) -> str:
     lead = f"Its lead over the baseline, {BASELINE}, is {interval(baseline.behind, signed=True)}"
     corrected = f"the correction for many comparisons ({p_value(baseline.adjusted_p, named=True)})"
-    if not baseline.tied:
+    if baseline.status is Status.BEHIND:
         return f"{lead}, and survives {corrected}."
     if baseline.behind.p < ALPHA:
         return f"{lead}, but does not survive {corrected}."
     return f"{lead}, which could be chance."
 
 
-def _what_would_separate(rival: Standing) -> str:
-    name = rival.option.strategy
-    if math.isfinite(rival.seeds_needed):
-        seeds = counted(rival.seeds_needed, "seed")
-        return f"If the gap is real, about {seeds} would separate it from {name}."
-    limit = (
-        "the test set is too small for the gap"
-        if rival.behind.document_variance
-        else "the gap is too small"
-    )
-    return f"Not even {MOST_SEEDS:,} seeds would separate it from {name}: {limit}."
+def _undecided(undecided: list[Standing], baseline: Standing | None) -> Iterator[str]:
+    closest = undecided[0]
+    lacking = {"seeds": Status.FEW_SEEDS, "test documents": Status.FEW_DOCUMENTS}
+    lacks = [what for what, status in lacking.items() if any(s.status is status for s in undecided)]
+    yield f"There are not enough {' or '.join(lacks)} to tell it from {_some(undecided)}."
+    if closest.behind.seeds < 2:
+        return
+    if closest is not baseline:
+        named = f"The closest, {closest.curves.name}," if undecided[1:] else "That one"
+        yield f"{named} trails by {interval(closest.behind, signed=True)}."
+    against = f"its lead over {BASELINE}" if closest is baseline else "that"
+    if math.isfinite(closest.seeds_needed):
+        yield f"About {counted(closest.seeds_needed, 'seed')} would settle {against}."
+    else:
+        yield f"More seeds would hardly settle {against}."
+
+
+def _errors(found: Findings) -> Iterator[str]:
+    """An error rate is not chosen, so each has its own best plan."""
+    seen = {found.main.leader.curves.plan.annotator_error}
+    for standing in found.main.standings:
+        if (rate := standing.curves.plan.annotator_error) not in seen and len(standing.final):
+            seen.add(rate)
+            label = ANNOTATOR_ERROR.label(rate)
+            yield f"At {label}, the best is {standing.curves.name}, with {_result(standing)}."
 
 
 def _hours(found: Findings) -> Iterator[str]:
     if len(found.hourly) < 2:
         return
     first = found.hourly[0]
-    leader = "it also" if first.option is found.verdict.best.option else first.option.name
-    yield (f"Given {duration(first.hours)}, {leader} leads, at {points(first.f1.mean)} F1.")
-    lead = first.over_whole_document
+    leader, lead = first.standing, first.over_whole_document
+    if found.main.budget.unit != "hours":
+        name = "it also" if leader.curves is found.main.leader.curves else leader.curves.name
+        yield f"Given {amount(leader.budget)}, {name} leads, at {_result(leader)}."
     if not math.isnan(lead.mean):
         proof = "a clear lead" if first.adjusted_p < ALPHA else "not a proven lead"
-        yield f"That is {points(lead.mean, signed=True)} on {WHOLE_DOCUMENT}, {proof}."
-    upsets = [scenario for scenario in found.scenarios if scenario.winner is not first.option]
-    if not upsets:
-        yield "It stays first when any one cost is halved or doubled."
-        return
-    worst = max(upsets, key=lambda scenario: np.nan_to_num(scenario.regret))
-    margin = "" if math.isnan(worst.regret) else f" by {points(worst.regret)}"
-    yield (
-        f"The order depends on the costs: if {cost_change(worst)}, "
-        f"{worst.winner.name} moves ahead{margin}."
-    )
-
-
-def conclude_online(domain: str, systems: list[System], budget_ms: float | None) -> Conclusion:
-    choice = best_rollback(systems, budget_ms)
-    incremental = [system for system in systems if system.name == INCREMENTAL]
-    accurate = max(systems, key=lambda system: system.final.estimate.mean)
-    if choice is None:
-        paragraphs = {"Most accurate": f"{_described(accurate)}: {_performance(accurate)}"}
-        if not incremental:
-            return Conclusion(
-                domain,
-                f"No {INCREMENTAL} run, so no rollback to choose",
-                "Online",
-                "open",
-                paragraphs,
-            )
-        quickest = incremental[
-            np.nan_to_num([s.latency_ms for s in incremental], nan=np.inf).argmin()
-        ]
-        paragraphs["Quickest"] = f"{_described(quickest)}: {_performance(quickest)}"
-        headline = f"No {INCREMENTAL} setting fits within {budget_ms:g} ms"
-        return Conclusion(domain, headline, "Over budget", "open", paragraphs)
-
-    system, lead = choice.system, choice.over_no_rollback
-    clear = choice.adjusted_p < ALPHA and lead.mean > 0
-    advice = (
-        f"rollback every {counted(system.rollback, 'sentence')}"
-        if system.rollback
-        else "no rollback"
-    )
-    within = "" if budget_ms is None else f" within {budget_ms:g} ms"
-    paragraphs = {"What it gives": f"{_described(system)}: {_performance(system)}"}
-    if lead.seeds:
-        sureness = "One seed gives no measure of noise."
-        if lead.seeds > 1:
-            p = p_value(choice.adjusted_p, named=True)
-            kind = "a clear" if clear else "not a proven"
-            sureness = f"That is {kind} gain ({p} after correction)."
-        paragraphs["How sure"] = (
-            f"Rollback changes final F1 by {interval(lead, signed=True)}. {sureness}"
+        yield f"It is {points(lead.mean, signed=True)} on {WHOLE_DOCUMENT}, {proof}."
+    upsets = [scenario for scenario in found.scenarios if scenario.winner is not leader.curves]
+    if upsets:
+        worst = max(upsets, key=lambda scenario: np.nan_to_num(scenario.regret))
+        margin = "" if math.isnan(worst.regret) else f" by {points(worst.regret)}"
+        yield (
+            f"The order depends on the prices: if {repriced(worst)}, "
+            f"{worst.winner.name} moves ahead{margin}."
         )
-    if accurate is not system:
-        paragraphs["Most accurate"] = f"{_described(accurate)}: {_performance(accurate)}"
-    badge = (
-        "Rollback helps" if clear else "Online" if len(system.final) > 1 else "One seed: untested"
-    )
-    headline = f"Best online{within}: {INCREMENTAL} with {advice}"
-    return Conclusion(domain, headline, badge, "firm" if clear else "open", paragraphs)
+    elif found.scenarios:
+        yield "It stays first when any one price is halved or doubled."
 
 
-def _described(system: System) -> str:
-    return f"{system.label} ({system.model_label})" if system.model_label else system.label
-
-
-def _performance(system: System) -> str:
-    parts = [f"final F1 {points(system.final.estimate.mean)}"]
-    if len(system.running):
-        parts.append(f"running F1 {points(system.running.estimate.mean)}")
-    parts.append(f"a wait of {milliseconds(system.wait_ms)} ms")
-    if not math.isnan(system.latency_p95_ms):
-        parts.append(f"95% of steps within {milliseconds(system.latency_p95_ms)} ms")
-    return f"{listed(parts)}."
+def _further(comparison: Comparison) -> str:
+    leader = comparison.leader
+    role = "leads the plans that went that far," if comparison.standings[1:] else "is alone,"
+    return f"At {amount(comparison.budget)}, {leader.curves.name} {role} with {_result(leader)}."

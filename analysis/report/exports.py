@@ -1,6 +1,7 @@
 """Tables as CSV and LaTeX, and file names, in which a user's text stays text."""
 
 import re
+import textwrap
 import unicodedata
 
 import pandas as pd
@@ -9,6 +10,10 @@ from analysis.names import MINUS, NO_VALUE
 from analysis.report.tables import Table
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_HEADER_WIDTH = 8
+_TEXT_WIDTH = 160
+"""Characters, shared among the columns, at which words are wrapped."""
+_ROWS_A_PAGE = 24
 _LATEX = str.maketrans(
     {
         **{character: "\\" + character for character in "&%$#_{}"},
@@ -21,7 +26,6 @@ _LATEX = str.maketrans(
         # At the start of a row, these would be read as arguments of the line break before it.
         "[": "{[}",
         "*": "{*}",
-        "±": r"$\pm$",
         MINUS: "$-$",
         NO_VALUE: "--",
         "\N{NO-BREAK SPACE}": "~",
@@ -42,28 +46,55 @@ def _inert(value: object) -> object:
 
 
 def to_latex(table: Table, subject: str = "") -> str:
-    """A `table` environment that needs only the booktabs package."""
+    """`table*` environments, one for each page of rows, that need only the booktabs package."""
 
-    def line(cells: list[str], strong: bool = False) -> str:
-        escaped = (cell.translate(_LATEX) for cell in cells)
-        return " & ".join(rf"\textbf{{{cell}}}" if strong else cell for cell in escaped) + r" \\"
+    def cell(column: int, lines: list[str], strong: bool = False, size: str = "") -> str:
+        first, *rest = (line.translate(_LATEX) for line in lines)
+        first = rf"\textbf{{{first}}}" if strong else first
+        if not rest:
+            return first
+        side = "l" if column < table.text_columns else "r"
+        stacked = r" \\ ".join([first, *(size + line for line in rest)])
+        return rf"\begin{{tabular}}[t]{{@{{}}{side}@{{}}}}{stacked}\end{{tabular}}"
 
+    def row(number: int) -> str:
+        strong = number in table.strong
+        cells = (
+            cell(column, _wrap(text, width), strong)
+            if column < table.text_columns
+            else cell(column, table.lines(column, text), strong, size=r"\tiny ")
+            for column, text in enumerate(table.rows[number])
+        )
+        return " & ".join(cells) + r" \\"
+
+    width = _TEXT_WIDTH // len(table.headers)
+
+    headers = (
+        cell(n, _wrap(text, max(_HEADER_WIDTH, width // 2))) for n, text in enumerate(table.headers)
+    )
+    head = " & ".join(headers) + r" \\"
     alignment = "l" * table.text_columns + "r" * (len(table.headers) - table.text_columns)
-    caption = f"{subject}: {table.caption}" if subject else table.caption
-    lines = [
-        r"\begin{table*}",
-        r"\centering\scriptsize\setlength{\tabcolsep}{3pt}",
-        rf"\caption{{{caption.translate(_LATEX)}}}",
-        rf"\begin{{tabular}}{{{alignment}}}",
-        r"\toprule",
-        line(table.headers),
-        r"\midrule",
-        *(line(row, number in table.strong) for number, row in enumerate(table.rows)),
-        r"\bottomrule",
-        r"\end{tabular}",
-        r"\end{table*}",
-    ]
+    caption = (f"{subject}: {table.caption}" if subject else table.caption).translate(_LATEX)
+    lines = []
+    for first in range(0, len(table.rows), _ROWS_A_PAGE):
+        lines += [
+            r"\begin{table*}",
+            r"\centering\scriptsize\setlength{\tabcolsep}{3pt}",
+            rf"\caption{{{caption}{' (continued)' * bool(first)}}}",
+            rf"\begin{{tabular}}{{{alignment}}}",
+            r"\toprule",
+            head,
+            r"\midrule",
+            *map(row, range(len(table.rows))[first : first + _ROWS_A_PAGE]),
+            r"\bottomrule",
+            r"\end{tabular}",
+            r"\end{table*}",
+        ]
     return "\n".join(lines) + "\n"
+
+
+def _wrap(text: str, width: int) -> list[str]:
+    return textwrap.wrap(text, width, break_long_words=False, break_on_hyphens=False) or [""]
 
 
 def file_names(names: list[str]) -> dict[str, str]:

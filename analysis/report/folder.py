@@ -1,6 +1,9 @@
-"""The report's folder: every file is written whole, or not at all."""
+"""The report's folder: every file is written whole or not at all, and none outlives its page."""
 
 import base64
+import re
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +16,18 @@ from analysis.report.figures.canvas import render
 from analysis.report.tables import Table
 from coref.storage import atomic_path
 
+PAGE = "report.html"
 _PIXELS_PER_INCH = 104
+_SECTION_FILES = {
+    "plans": ("tables/plans", "tables/leaders"),
+    "axes": ("tables/axes", "figures/axes"),
+    "curves": ("tables/strategies",),
+    "penalty": ("tables/penalty", "figures/penalty"),
+    "hours": ("tables/hours", "tables/other-costs"),
+    "kinds": ("tables/kinds", "figures/kinds"),
+    "online": ("tables/online",),
+}
+_FORMS = {"tables": ("csv", "tex"), "figures": ("png", "pdf")}
 
 
 @dataclass(frozen=True)
@@ -38,6 +52,14 @@ class Folder:
             ) from None
         return self.path / name
 
+    def clear(self) -> None:
+        """Remove the files of the report that is here now, which its page names, and no others."""
+        with suppress(OSError):  # If the folder cannot be written to, `write` says so.
+            page = (self.path / PAGE).read_text("utf-8", errors="replace")
+            for stem in _stems(page) if "<footer>Written by corefsweep" in page else ():
+                for extension in _FORMS[stem.partition("/")[0]]:
+                    (self.path / f"{stem}.{extension}").unlink(missing_ok=True)
+
     def figure(self, name: str, figure: Figure) -> Picture:
         files = render(figure)
         for extension, content in files.items():
@@ -53,3 +75,12 @@ class Folder:
             self.write(f"tables/{name}.csv", to_csv(pd.DataFrame(records)))
             latex = (to_latex(table, subject) for subject, table in shown)
             self.write(f"tables/{name}.tex", "\n".join(latex))
+
+
+def _stems(page: str) -> Iterator[str]:
+    for section, domain in re.findall(r'<\w+ id="([a-z]+)(-[a-z0-9-]+)?"', page):
+        if not domain:
+            yield from _SECTION_FILES.get(section, ())
+        else:
+            yield f"figures/{section}{domain}"
+            yield from [f"figures/hours{domain}"] * (section == "curves")

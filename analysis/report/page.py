@@ -1,5 +1,7 @@
 """Puts the report together."""
 
+import base64
+import hashlib
 import os
 from importlib.metadata import version
 from pathlib import Path
@@ -7,16 +9,22 @@ from pathlib import Path
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from analysis.axes import PLAN, PLAN_AXES
+from analysis.curves.budget import given_budget
 from analysis.curves.domain import domains
-from analysis.curves.hours import DEFAULT_COSTS, AnnotationCosts, check_target
+from analysis.curves.hours import check_target
+from analysis.curves.standings import ABOUT_EQUAL
 from analysis.frontier import check_latency_budget, systems
-from analysis.names import counted, listed
-from analysis.report.conclusions import conclude, conclude_online
+from analysis.names import NO_VALUE, counted, listed
+from analysis.report.conclusions import conclude
 from analysis.report.exports import file_names
 from analysis.report.findings import findings
+from analysis.report.glossary import glossary, prices_in_words
+from analysis.report.online_conclusions import conclude_online
 from analysis.report.palette import palette
 from analysis.tables.layouts import ACTIVE, ONLINE, Layout
 from analysis.tables.tidy import tidy
+from coref.active.costs import AnnotationCosts
 
 
 def write_report(
@@ -26,7 +34,9 @@ def write_report(
     title: str,
     online: pd.DataFrame | None = None,
     progress: tuple[int, int] | None = None,
-    costs: AnnotationCosts = DEFAULT_COSTS,
+    costs: AnnotationCosts | None = None,
+    spans: float | None = None,
+    hours: float | None = None,
     target_f1: float | None = None,
     latency_budget_ms: float | None = None,
 ) -> Path:
@@ -34,23 +44,27 @@ def write_report(
 
     `table` holds active-learning results and `online` online ones; either may be None or empty.
     `progress` is (cells done, cells planned): with cells to go, the page says that it is partial.
+    Plans are compared at `spans` or `hours`, or else at the median plan's budget. `costs` replace
+    the hours that the table records.
     """
     # Matplotlib takes a second to import, which the rest of the package should not pay.
-    from analysis.report.drawing import draw_curves
+    from analysis.report.drawing import draw_domains
     from analysis.report.figures.canvas import styled
-    from analysis.report.folder import Folder
+    from analysis.report.folder import PAGE, Folder
     from analysis.report.sections import Sections
 
+    budget = given_budget(spans, hours)
     check_target(target_f1)
     check_latency_budget(latency_budget_ms)
     table, online = _tidied(table, ACTIVE), _tidied(online, ONLINE)
-    every_domain = list(domains(table))
-    found = [findings(domain, costs, target_f1) for domain in every_domain if domain.settings]
+    every_domain = list(domains(table, costs))
+    found = [findings(domain, budget, target_f1) for domain in every_domain if domain.plans]
     online_systems = {str(name): systems(rows) for name, rows in online.groupby("domain")}
     names = file_names(sorted({*table["domain"], *online_systems}))
     looks = palette(table["strategy"].unique())
     output = Folder(Path(folder))
-    sections = Sections(output, found, draw_curves(found, output, names, looks, costs), names)
+    output.clear()
+    sections = Sections(output, found, draw_domains(found, output, names, looks), names)
 
     environment = Environment(
         loader=PackageLoader("analysis.report"),
@@ -59,30 +73,39 @@ def write_report(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["listed"] = listed
+    environment.globals["no_value"] = NO_VALUE
+    environment.filters |= {"listed": listed, "prices": prices_in_words, "sha256": _sha256}
     with styled():
         page = environment.get_template("report.html").render(
             title=title,
             scope=_scope(table, online),
             progress=progress if progress and progress[0] < progress[1] else None,
-            not_started=[domain.name for domain in every_domain if not domain.settings],
-            conclusions=[conclude(one, costs) for one in found],
+            not_started=[domain.name for domain in every_domain if not domain.plans],
+            conclusions=[conclude(one) for one in found],
             online_conclusions=[
                 conclude_online(name, candidates, latency_budget_ms)
                 for name, candidates in online_systems.items()
             ],
             found={one.domain.name: one for one in found},
+            plans=sections.plans(),
+            axes=sections.axes(),
             curves=sections.learning_curves(),
             penalty=sections.penalty(table),
             hours=sections.hours(),
             kinds=sections.kinds(),
             online=sections.online(online_systems, latency_budget_ms),
-            costs=costs,
+            glossary=glossary(table),
+            about_equal=f"{100 * ABOUT_EQUAL:g}",
             looks=looks,
             anchors=names,
             version=version("corefsweep"),
         )
-    return output.write("report.html", page)
+    return output.write(PAGE, page)
+
+
+def _sha256(script: str) -> str:
+    """As a content security policy names the one script that may run."""
+    return base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
 
 
 def _tidied(table: pd.DataFrame | None, layout: Layout) -> pd.DataFrame:
@@ -91,15 +114,15 @@ def _tidied(table: pd.DataFrame | None, layout: Layout) -> pd.DataFrame:
 
 
 def _scope(table: pd.DataFrame, online: pd.DataFrame) -> list[str]:
-    strategies = table["strategy"].nunique()
-    counts = {
-        "domain": len({*table["domain"], *online["domain"]}),
-        "setting": len(table[["k", "m"]].drop_duplicates()),
-        "seed": len({*table["seed"], *online["seed"]}),
-        "trial": len(table[list(ACTIVE.run)].drop_duplicates()),
-        "online evaluation": len(online),
-    }
-    parts = [counted(number, noun) for noun, number in counts.items() if number]
-    if strategies:
-        parts.insert(1, f"{strategies} {'strategy' if strategies == 1 else 'strategies'}")
-    return parts
+    def some(number: int, noun: str) -> list[str]:
+        return [counted(number, noun)] if number else []
+
+    values = {axis: table[axis.name].nunique() for axis in PLAN_AXES}
+    return [
+        *some(len({*table["domain"], *online["domain"]}), "domain"),
+        *some(len(table.drop_duplicates(list(PLAN))), "plan"),
+        *(f"{count} {axis.plural}" for axis, count in values.items() if count > 1),
+        *some(len({*table["seed"], *online["seed"]}), "seed"),
+        *some(len(table.drop_duplicates(list(ACTIVE.run))), "trial"),
+        *some(len(online), "online evaluation"),
+    ]

@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from analysis.names import BUILT_IN, strategy_order
+from analysis.names import strategy_order
 
 
 class Look(NamedTuple):
@@ -37,16 +37,22 @@ _SPARE = [
 _COLOURS = 7
 
 
+def in_turn(count: int) -> list[Look]:
+    """For the values of an axis other than the strategy."""
+    looks = [Look(spare.colour, marker) for spare, marker in zip(_SPARE, "os^Dv<>", strict=False)]
+    return [looks[number % len(looks)] for number in range(count)]
+
+
 def palette(strategies: Iterable[str]) -> dict[str, Look]:
     """A user's own strategy gets a colour from its name, or the next one if that is taken."""
     looks: dict[str, Look] = {}
     for name in sorted(set(strategies), key=strategy_order):
-        if name in BUILT_IN:
+        if name in _BUILT_IN:
             looks[name] = _BUILT_IN[name]
             continue
         start = zlib.crc32(name.encode()) % _COLOURS
-        in_turn = (
+        spare = (
             _SPARE[n // _COLOURS * _COLOURS + (start + n) % _COLOURS] for n in range(len(_SPARE))
         )
-        looks[name] = next((look for look in in_turn if look not in looks.values()), _SPARE[start])
+        looks[name] = next((look for look in spare if look not in looks.values()), _SPARE[start])
     return looks

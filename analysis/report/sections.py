@@ -4,17 +4,18 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from analysis.curves.hours import hourly_records
-from analysis.curves.standings import standing_records
+from analysis.axes import AXES, PICKED_COLUMNS, STRATEGY
+from analysis.curves.effects import effect_record
+from analysis.curves.hours import hourly_record
+from analysis.curves.standings import standing_record
 from analysis.frontier import System, system_records
-from analysis.penalty import AXES, penalty_matrix
+from analysis.penalty import PLANS, penalty_matrix
 from analysis.report import tables
-from analysis.report.drawing import MOST_DOMAINS_DRAWN, Curves
+from analysis.report.drawing import MOST_DOMAINS_DRAWN, Pictures
 from analysis.report.figures import overviews
-from analysis.report.findings import Findings
+from analysis.report.findings import RIVALS, Comparison, Findings
 from analysis.report.folder import Folder, Picture
 from analysis.report.tables import Table
-from analysis.tables.layouts import KIND_COLUMNS
 
 
 @dataclass(frozen=True)
@@ -31,36 +32,66 @@ class Part:
 class Sections:
     folder: Folder
     found: list[Findings]
-    curves: dict[str, Curves]
+    pictures: dict[str, Pictures]
     file_names: dict[str, str]
+
+    def plans(self) -> list[Part]:
+        parts: list[Part] = []
+        records, leaders = [], []
+        for found in self.found:
+            name = found.domain.name
+            shown = [tables.plans_table(found, each) for each in found.comparisons]
+            shown.append(tables.leaders_table(found))
+            parts.append(Part(name, self.pictures[name].plans, shown, found.caveats))
+            for comparison in found.comparisons:
+                records += [standing_record(name, standing) for standing in comparison.standings]
+                leaders.append(_leader_record(name, comparison))
+        self.folder.table("plans", records, _with_subjects(parts, slice(-1)))
+        self.folder.table("leaders", leaders, _with_subjects(parts, slice(-1, None)))
+        return parts
+
+    def axes(self) -> Part | None:
+        several = [found for found in self.found if len(found.effects) > 1]
+        if not several:
+            return None
+        records = [
+            effect_record(found.domain.name, found.main.budget, effect)
+            for found in several
+            for effect in found.effects
+        ]
+        shown = [tables.effects_table(found) for found in several]
+        self.folder.table("axes", records, [("What mattered", table) for table in shown])
+        drawn = {found.domain.name: found.effects for found in several[:MOST_DOMAINS_DRAWN]}
+        return Part("", self.folder.figure("axes", overviews.axis_effects(drawn)), shown)
 
     def learning_curves(self) -> list[Part]:
         parts, records = [], []
         for found in self.found:
             name = found.domain.name
-            settings = zip(found.domain.settings, found.standings, strict=True)
-            shown = [tables.standings_table(setting.name, rows) for setting, rows in settings]
-            parts.append(Part(name, self.curves[name].by_spans, shown, found.caveats))
-            records += standing_records(name, found.standings)
+            shown = [tables.strategies_table(found, group) for group in found.by_strategy]
+            parts.append(Part(name, self.pictures[name].by_spans, shown))
+            records += [standing_record(name, s) for group in found.by_strategy for s in group]
         self.folder.table("strategies", records, _with_subjects(parts))
         return parts
 
     def penalty(self, table: pd.DataFrame) -> Part | None:
-        if table.loc[table["cycle"] > 0, "strategy"].nunique() < 2:
+        """Of the strategies or, where no two plans differ in strategy alone, of whole plans."""
+        if not any(found.domain.axes for found in self.found):
             return None
-        overall = penalty_matrix(table)
+        rivals = any(len(group) > 1 for found in self.found for group in found.by_strategy)
+        overall = penalty_matrix(table, compare=STRATEGY.name if rivals else PLANS)
         if not overall.tests:
             return Part("", None, [], overall.notes)
         scopes = {"Overall": overall}
-        for axis in AXES:
+        for axis in overall.held_equal:
             if len(split := overall.by(axis)) > 1:
-                prefix = "Domain " if axis == "domain" else f"{axis} = "
+                prefix = f"{AXES[axis].title} = " if axis in AXES else "Domain "
                 scopes |= {prefix + value: matrix for value, matrix in split.items()}
         records: list[dict[str, object]] = [
             {"scope": scope, "winner": winner, "loser": loser, "penalty": value}
             for scope, penalty in scopes.items()
-            for winner, row in zip(penalty.strategies, penalty.matrix, strict=True)
-            for loser, value in zip(penalty.strategies, row, strict=True)
+            for winner, row in zip(penalty.names, penalty.matrix, strict=True)
+            for loser, value in zip(penalty.names, row, strict=True)
         ]
         shown = [tables.penalty_table(scope, penalty) for scope, penalty in scopes.items()]
         self.folder.table("penalty", records, [("Penalty matrix", table) for table in shown])
@@ -75,17 +106,15 @@ class Sections:
             shown = [tables.hours_table(found)]
             if found.scenarios:
                 shown.append(tables.scenarios_table(found))
-            parts.append(Part(name, self.curves[name].by_hours, shown))
-            records += hourly_records(name, found.hourly, found.target)
+            parts.append(Part(name, self.pictures[name].by_hours, shown))
+            records += [hourly_record(name, hourly, found.target) for hourly in found.hourly]
             changes += [
                 {
                     "domain": name,
-                    "cost": scenario.cost,
+                    "cost": scenario.price,
                     "factor": scenario.factor,
                     "hours": scenario.hours,
-                    "strategy": scenario.winner.strategy,
-                    "k": scenario.winner.k,
-                    "m": scenario.winner.m,
+                    **scenario.winner.plan._asdict(),
                     "regret": scenario.regret,
                 }
                 for scenario in found.scenarios
@@ -102,7 +131,7 @@ class Sections:
             {
                 "domain": found.domain.name,
                 "strategy": name,
-                **dict(zip(KIND_COLUMNS, shares, strict=True)),
+                **dict(zip(PICKED_COLUMNS, shares, strict=True)),
             }
             for found in counted
             for name, shares in found.kinds.items()
@@ -119,13 +148,31 @@ class Sections:
             if number < MOST_DOMAINS_DRAWN:
                 figure = overviews.online_frontier(systems)
                 picture = self.folder.figure(f"online-{self.file_names[name]}", figure)
-            shown = [tables.systems_table(systems), *filter(None, [tables.budgets_table(systems)])]
+            shown = [
+                tables.systems_table(systems, budget_ms),
+                *filter(None, [tables.budgets_table(systems)]),
+            ]
             waits_only = any(pd.isna(system.latency_p95_ms) for system in systems)
             notes = ["Where there is no latency_p95_ms, a budget applies to the wait."] * waits_only
             parts.append(Part(name, picture, shown, notes))
             records += system_records(name, systems, budget_ms)
         self.folder.table("online", records, _with_subjects(parts))
         return parts
+
+
+def _leader_record(domain: str, comparison: Comparison) -> dict[str, object]:
+    gain = comparison.expected_gain
+    return {
+        **standing_record(domain, comparison.leader),
+        "expected_gain": gain.held_out,
+        "expected_gain_low": gain.low,
+        "expected_gain_high": gain.high,
+        "plans": len(comparison.standings),
+        **{
+            f"plans_{name.replace(' ', '_')}": len(comparison.having(*statuses))
+            for name, statuses in RIVALS.items()
+        },
+    }
 
 
 def _with_subjects(parts: list[Part], which: slice = slice(None)) -> list[tuple[str, Table]]:

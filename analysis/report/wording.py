@@ -2,25 +2,39 @@
 
 import math
 
+from analysis.curves.budget import Budget
 from analysis.curves.hours import Scenario
 from analysis.names import MINUS, NO_VALUE, points
 from analysis.statistics.estimates import Estimate
 
-_COST_NAMES = {
-    "span_seconds": "labelling a span",
-    "word_seconds": "reading",
-    "mention_seconds": "marking a whole-doc mention",
+PRICE_NAMES = {
+    "span_seconds": "label a span",
+    "word_seconds": "read a word",
+    "mention_seconds": "mark and link a mention",
+    "boundary_seconds": "mark a boundary",
 }
 KIND_NAMES = ("Not a mention", "Pronoun", "Singleton", "Other linked mention")
+
+
+def between(low: float, high: float, *, signed: bool = False) -> str:
+    return f"{points(low, signed=signed)} to {points(high, signed=signed)}"
+
+
+def ranged(mean: float, low: float, high: float, *, signed: bool = False) -> str:
+    text = points(mean, signed=signed)
+    return text if math.isnan(low) else f"{text} ({between(low, high, signed=signed)})"
 
 
 def interval(estimate: Estimate, *, signed: bool = False) -> str:
     """
     >>> interval(Estimate(0.5, seeds=5, seed_variance=0.0001)), interval(Estimate(0.5, seeds=1))
-    ('50.0 ± 2.8', '50.0')
+    ('50.0 (47.2 to 52.8)', '50.0')
     """
-    mean = points(estimate.mean, signed=signed)
-    return mean if estimate.seeds < 2 else f"{mean} ± {points(estimate.high - estimate.mean)}"
+    return ranged(estimate.mean, estimate.low, estimate.high, signed=signed)
+
+
+def amount(budget: Budget) -> str:
+    return duration(budget.amount) if budget.unit == "hours" else str(budget)
 
 
 def percent(share: float) -> str:
@@ -60,6 +74,6 @@ def milliseconds(value: float) -> str:
     return NO_VALUE if math.isnan(value) else f"{value:,.{int(value < 10)}f}"
 
 
-def cost_change(scenario: Scenario) -> str:
-    amount = "half" if scenario.factor < 1 else "twice"
-    return f"{_COST_NAMES[scenario.cost]} takes {amount} as long"
+def repriced(scenario: Scenario) -> str:
+    share = "half" if scenario.factor < 1 else "twice"
+    return f"it takes {share} as long to {PRICE_NAMES[scenario.price]}"

@@ -44,7 +44,7 @@ def pick_winner(scores: Sequence[Sample], outcomes: Sequence[Sample]) -> Winner:
     contenders = tuple(i for i in others if not (scores[best] - scores[i]).estimate.p < ALPHA)
     estimate = outcomes[best].estimate
     held_out = estimate.mean - _optimism(scores, best)
-    low = estimate.mean - estimate.margin(ALPHA / (1 + len(contenders)))
+    low = estimate.bounded(estimate.mean - estimate.margin(ALPHA / (1 + len(contenders))))
     return Winner(
         best, estimate.mean, held_out, float(np.minimum(low, held_out)), estimate.high, contenders
     )

@@ -1,9 +1,9 @@
-"""The columns of the two results tables."""
+"""How the analysis reads the columns of the two results tables, and which of them it needs."""
 
 import re
 from dataclasses import dataclass
 
-KIND_COLUMNS = ("picked_non_mention", "picked_pronoun", "picked_singleton", "picked_linked")
+from analysis.axes import ACTIVE_COLUMNS, PLAN, PLAN_AXES, ROLLBACK, SEED, TRIAL
 
 
 @dataclass(frozen=True)
@@ -11,7 +11,7 @@ class Layout:
     name: str
     required: tuple[str, ...]
     key: tuple[str, ...]
-    """The columns that identify a row."""
+    """The columns that identify a row, in the order that rows are sorted by."""
     run: tuple[str, ...]
     """The columns whose rows come from one run, and so share one unit."""
     texts: tuple[str, ...]
@@ -19,37 +19,59 @@ class Layout:
     scores: tuple[str, ...]
     """The first is the one that a row is useless without."""
     measures: tuple[str, ...] = ()
+    shares: tuple[str, ...] = ()
+    flags: tuple[str, ...] = ()
     verbatim: tuple[str, ...] = ()
     """Long text that is parsed only where it is used."""
 
     @property
     def columns(self) -> tuple[str, ...]:
-        return (*self.texts, *self.counts, *self.scores, *self.measures, *self.verbatim)
+        numbers = (*self.counts, *self.scores, *self.measures, *self.shares)
+        return (*self.texts, *numbers, *self.flags, *self.verbatim)
+
+
+def _active(kind: type) -> tuple[str, ...]:
+    return tuple(name for name, own in ACTIVE_COLUMNS.items() if own is kind)
+
+
+def _plan(kind: type) -> tuple[str, ...]:
+    return tuple(axis.name for axis in PLAN_AXES if axis.kind is kind)
 
 
 ACTIVE = Layout(
     name="active-learning",
-    required=("domain", "strategy", "k", "m", "seed", "cycle", "f1"),
-    key=("domain", "strategy", "k", "m", "seed", "cycle"),
-    run=("domain", "strategy", "k", "m", "seed"),
-    texts=("domain", "strategy", "m"),
+    required=(
+        "domain",
+        *(a.name for a in PLAN_AXES if a.default is None),
+        SEED.name,
+        "cycle",
+        "f1",
+    ),
+    key=(*TRIAL, "cycle"),
+    run=TRIAL,
+    texts=_active(str),
+    counts=_active(int),
+    scores=("f1", "ceiling_f1", "f1_without_singletons", "muc_f1"),
+    measures=("hours",),
+    shares=_plan(float),
+    flags=_active(bool),
     verbatim=("document_counts",),
-    counts=("k", "seed", "cycle", "spans", "documents_read", "words_read", *KIND_COLUMNS),
-    scores=("f1", "ceiling_f1", "f1_without_singletons"),
 )
 
-MODEL_COLUMNS = ("architecture", "train_mask", "inference_mask", "strategy", "k", "m")
-"""What tells the models of an online table apart."""
+VARIANT_COLUMNS = ("architecture", "train_mask", "inference_mask")
+"""With the plan that it may have come from, these tell the models of an online table apart."""
+_EVALUATION = ("domain", "system", ROLLBACK.name, *VARIANT_COLUMNS, *PLAN, SEED.name)
 
 ONLINE = Layout(
     name="online",
-    required=("domain", "system", "rollback", "seed", "final_f1", "wait_ms"),
-    key=("domain", "system", "rollback", *MODEL_COLUMNS, "seed"),
-    run=("domain", "system", "rollback", *MODEL_COLUMNS, "seed"),
-    texts=("domain", "system", "architecture", "train_mask", "inference_mask", "strategy", "m"),
-    counts=("rollback", "seed", "k"),
+    required=("domain", "system", ROLLBACK.name, SEED.name, "final_f1", "wait_ms"),
+    key=_EVALUATION,
+    run=_EVALUATION,
+    texts=("domain", "system", *VARIANT_COLUMNS, *_plan(str)),
+    counts=(ROLLBACK.name, SEED.name, *_plan(int)),
     scores=("final_f1", "running_f1"),
     measures=("wait_ms", "latency_p95_ms", "rollback_rate"),
+    shares=_plan(float),
 )
 
 

@@ -5,8 +5,9 @@ import logging
 import numpy as np
 import pandas as pd
 
+from analysis.axes import PLAN_AXES
 from analysis.errors import TableError
-from analysis.names import UNCONSTRAINED, counted, listed
+from analysis.names import RECIPE_SUMMARIES, STRATEGY_SUMMARIES, UNCONSTRAINED, counted, listed
 from analysis.tables import values
 from analysis.tables.layouts import ACTIVE, Layout, column_name
 
@@ -19,7 +20,8 @@ PLACE = "place"
 def tidy(table: pd.DataFrame, layout: Layout = ACTIVE, source: str = "the table") -> pd.DataFrame:
     """A sorted copy with exactly the layout's columns, scores as fractions and no row twice.
 
-    An absent optional column is NaN, or `""` if it holds text. Tidying twice changes nothing.
+    An absent optional column is NaN, `""` if it holds text, and false if it is a flag. Tidying
+    twice changes nothing.
     """
     table = _select_columns(table, layout, source)
     if table.index.name != PLACE:
@@ -54,7 +56,12 @@ def _parse(table: pd.DataFrame, layout: Layout) -> None:
         table[name] = values.counts(table[name], decimal_mark)
     for name in layout.measures:
         table[name] = values.numbers(table[name], decimal_mark)
-    table["strategy"] = values.strategies(table["strategy"])
+    for name in layout.shares:
+        table[name] = values.shares(table[name])
+    for name in layout.flags:
+        table[name] = values.flags(table[name])
+    table["strategy"] = values.choices(table["strategy"], STRATEGY_SUMMARIES)
+    table["fine_tuning"] = values.choices(table["fine_tuning"], RECIPE_SUMMARIES)
     table["m"] = values.document_limits(table["m"], decimal_mark)
     values.refuse(table["k"], table["k"] == 0, "but must be at least 1")
 
@@ -67,10 +74,28 @@ def _parse(table: pd.DataFrame, layout: Layout) -> None:
     if "m" in layout.required and (blank := table["m"] == "").any():
         logger.warning(f"{blank.idxmax()}: an empty m is read as `{UNCONSTRAINED}`")
         table["m"] = table["m"].mask(blank, UNCONSTRAINED)
+    if layout is ACTIVE:
+        _assume_defaults(table)
 
     runs = table.groupby(list(layout.run), dropna=False).ngroup().to_numpy()
     for name in layout.scores:
         table[name] = values.scores(table[name], runs)
+
+
+def _assume_defaults(table: pd.DataFrame) -> None:
+    """For the axes that older tables lack. A name that no row gives stays empty."""
+    for axis in PLAN_AXES:
+        if axis.default is None:
+            continue
+        column = table[axis.name]
+        blank = (column == "") if axis.kind is str else column.isna()
+        if blank.any() and not blank.all():
+            logger.warning(
+                f"{blank.idxmax()}: rows with no {axis.name}, like this one, are read as "
+                f"`{axis.default}`. If that is wrong, fill in the column."
+            )
+        if axis.kind is not str or not blank.all():
+            table[axis.name] = column.mask(blank, axis.default)
 
 
 def _without_unscored(table: pd.DataFrame, layout: Layout) -> pd.DataFrame:
@@ -102,7 +127,7 @@ def _without_repeats(table: pd.DataFrame, layout: Layout) -> pd.DataFrame:
             raise TableError(
                 f"{table.index[row]} repeats {table.index[original]} ({cell}) with another "
                 f"{name}: {column[row]:g} against {column[original]:g}. "
-                "Remove one, or give them different seeds or names."
+                "Remove one, or tell them apart by seed, model, fine_tuning or annotator_error."
             )
     row = repeats.argmax()
     logger.warning(

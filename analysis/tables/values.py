@@ -6,18 +6,21 @@ A column's index names the place that each value came from, for use in messages.
 import logging
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 import numpy as np
 import pandas as pd
 
 from analysis.errors import TableError
-from analysis.names import BUILT_IN, UNCONSTRAINED
+from analysis.names import UNCONSTRAINED
+from coref.errors import SettingsError
+from coref.parameters import join_call, split_call
 
 logger = logging.getLogger(__name__)
 
 _MISSING = ("", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "-", "\N{EN DASH}")
 _NO_LIMIT = (UNCONSTRAINED, "inf", "infinity", "\N{INFINITY}", "unconstrained", "none")
+_TRUE, _FALSE = ("true", "yes", "1"), ("false", "no", "0")
 _PLAIN = re.compile(r"[0-9]+|0\.[0-9]+")
 _LARGEST_COUNT = 2**53
 
@@ -110,10 +113,33 @@ def scores(column: pd.Series, runs: np.ndarray) -> pd.Series:
     return (values / 100).round(15)
 
 
-def strategies(column: pd.Series) -> pd.Series:
-    """Built-in names in their usual spelling, and any other name as it is."""
-    spellings = {name: re.sub(r"[\s_]+", "-", name.lower()) for name in column.unique()}
-    return column.map({old: new if new in BUILT_IN else old for old, new in spellings.items()})
+def shares(column: pd.Series) -> pd.Series:
+    """Fractions, from values that are fractions or have a percent sign."""
+    values = numbers(column)
+    values = values.mask(marked(column, "%").to_numpy(), (values / 100).round(15).to_numpy())
+    refuse(column, values > 1, "but must be a share from 0 to 1, or have a percent sign")
+    return values
+
+
+def flags(column: pd.Series) -> pd.Series:
+    """An empty cell is false."""
+    words = _each(column, lambda text: text.lower().removesuffix(".0"), object)
+    refuse(column, ~words.isin([*_TRUE, *_FALSE, *_MISSING]), "but must be true or false")
+    return words.isin(_TRUE)
+
+
+def choices(column: pd.Series, built_in: Collection[str]) -> pd.Series:
+    """Built-in names in their usual spelling, and parameters in their usual order."""
+
+    def respelled(text: str) -> str:
+        try:
+            name, parameters = split_call(text)
+        except SettingsError:  # Such as `mine (second try)`, which is a name like any other.
+            return text
+        usual = re.sub(r"[\s_]+", "-", name.lower())
+        return join_call(usual if usual in built_in else name, parameters) if name else text
+
+    return _each(column, respelled, object)
 
 
 def document_limits(column: pd.Series, decimal_mark: str) -> pd.Series:

@@ -20,9 +20,14 @@ class Costs:
     word_seconds: float | None = None
     """To read a word. By default, 0.13."""
     mention_seconds: float | None = None
-    """To mark a mention under whole-doc. By default, 16."""
+    """To mark and link a mention in a passage, as under whole-doc. By default, 16."""
+    boundary_seconds: float | None = None
+    """To mark a mention with no link, or to correct a boundary. By default, 8."""
     costs_from: Path | None = None
     """A labelling project whose measured times replace those defaults."""
+
+    def if_given(self) -> AnnotationCosts | None:
+        return None if self == Costs() else self.resolved()
 
     def resolved(self) -> AnnotationCosts:
         from analysis import AnnotationCosts

@@ -20,7 +20,8 @@ def penalty(
     *,
     unpaired: bool = False,
     correction: Literal["none", "holm"] = "none",
-    by: Literal["domain", "k", "m"] | None = None,
+    compare: str = "strategy",
+    by: str | None = None,
     domain: list[str] | None = None,
     as_json: Annotated[bool, Parameter(name="--json")] = False,
 ) -> None:
@@ -33,9 +34,12 @@ def penalty(
     unpaired
         Use Student's two-sample test, as the paper does, instead of pairing by seed.
     correction
-        Correct for the many tests within each setting.
+        Correct for the many tests among the plans that are compared with each other.
+    compare
+        What to compare, with all else equal: strategy, model, fine-tuning, annotator-error, k or
+        m. Or plan, for whole plans.
     by
-        Also give a matrix for each domain, k or m.
+        Also give a matrix for each domain, or for each value of another of those axes.
     domain
         Use these domains only.
     as_json
@@ -47,7 +51,9 @@ def penalty(
     results = gather(sources, domain or (), in_full=False)
     if results.active.empty:
         raise TableError("a penalty matrix needs active-learning results, and there are none")
-    overall = penalty_matrix(results.active, paired=not unpaired, correction=correction)
+    overall = penalty_matrix(
+        results.active, paired=not unpaired, correction=correction, compare=compare
+    )
     parts = overall.by(by) if by else {}
     done, planned = results.progress
     notes = [f"Only {done} of {planned} cells are done."] * (done < planned) + overall.notes
@@ -57,6 +63,7 @@ def penalty(
     if as_json:
         answer = {
             **_fields(overall),
+            "compare": overall.compare,
             "paired": not unpaired,
             "correction": correction,
             "notes": notes,
@@ -75,6 +82,7 @@ def penalty(
 
 def _fields(matrix: "PenaltyMatrix") -> dict[str, object]:
     return {
+        "names": matrix.names,
         "strategies": matrix.strategies,
         "matrix": matrix.matrix.tolist(),
         "mean_penalty": matrix.mean_penalty,

@@ -4,10 +4,13 @@ import numpy as np
 import pandas as pd
 
 from analysis import penalty_matrix
+from analysis.axes import Plan
+from analysis.curves.budget import Budget
 from analysis.curves.documents import RESAMPLES
-from analysis.curves.domain import Setting
-from analysis.curves.option import Option
-from analysis.curves.standings import standings
+from analysis.curves.domain import Domain
+from analysis.curves.effects import effects, not_clearly_less
+from analysis.curves.plan import PlanCurves
+from analysis.curves.standings import Status, standings
 from analysis.statistics.estimates import Sample
 from analysis.statistics.selection import pick_winner
 
@@ -53,20 +56,60 @@ def winner_coverage(repeats, seeds, truths):
     return np.mean(rows, axis=0)
 
 
-def false_claims(repeats, seeds, strategies):
-    """How often any of several equal strategies is called behind: with Holm, and without."""
-    random = np.random.default_rng(4)
-    steps = np.tile([0, 1], (seeds, 1))
-    shared = dict.fromkeys(("cycles", "spans", "documents_read", "words_read", "kinds"), steps)
-    shared |= {"seeds": np.arange(seeds), "ceiling": np.ones(seeds), "f1_without_singletons": steps}
-    claims = []
-    for curves in random.normal(0.5, 0.02, (repeats, strategies, seeds, 2)):
-        options = tuple(
-            Option(str(number), 1, "all", f1=f1, shifts=None, test_documents=0, **shared)
-            for number, f1 in enumerate(curves)
+def _plans(truths, seeds, random, noise):
+    """Plans of one cycle, from {(model, strategy): the true F1}. Some seeds are harder."""
+    steps = np.tile([0.0, 1.0], (seeds, 1))
+    amounts = ("cycles", "spans", "hours", "documents_read", "words_read", "corrections", "kinds")
+    shared = dict.fromkeys((*amounts, "muc_f1", "f1_without_singletons"), steps)
+    shared |= {"seeds": np.arange(seeds), "ceiling": np.ones(seeds), "sibling": False}
+    hardness = random.normal(0, noise, (seeds, 1))
+    return [
+        PlanCurves(
+            Plan.of({"model": model, "strategy": strategy, "k": 1, "m": None}),
+            name=strategy,
+            f1=truth + hardness + random.normal(0, noise, (seeds, 2)),
+            shifts=None,
+            test_documents=0,
+            **shared,
         )
-        [rows] = standings([Setting(1, "all", options)])
-        claims.append((any(not row.tied for row in rows), any(row.behind.p < 0.05 for row in rows)))
+        for (model, strategy), truth in truths.items()
+    ]
+
+
+def false_claims(repeats, seeds, truths, noise=0.02):
+    """How often the first plan, which is among the best, is called behind; any plan as good is;
+    one of those is before the correction; and a plan over a point from the leader is about equal.
+    """
+    random, claims = np.random.default_rng(4), []
+    for _ in range(repeats):
+        plans = _plans({("m", str(n)): f1 for n, f1 in enumerate(truths)}, seeds, random, noise)
+        ranked = standings(plans, Budget(1))
+        truth = {row: truths[int(row.curves.name)] for row in ranked}
+        best = [row for row in ranked if truth[row] == truths[0]]
+        far = [row for row in ranked if abs(truth[row] - truth[ranked[0]]) > 0.01]
+        behind = [row.curves for row in best if row.status is Status.BEHIND]
+        uncorrected = any(row.behind.p < 0.05 for row in best)
+        equal = any(row.status is Status.EQUAL for row in far)
+        claims.append((plans[0] in behind, bool(behind), uncorrected, equal))
+    return np.mean(claims, axis=0)
+
+
+def axis_claims(repeats, seeds, models, strategies):
+    """From each value's true effect: how often the strategy's interval holds its true range, the
+    strategy is said to matter most, and it merely has the larger range."""
+    random, claims = np.random.default_rng(6), []
+    truths = {
+        (str(i), str(j)): 0.5 + model + strategy
+        for i, model in enumerate(models)
+        for j, strategy in enumerate(strategies)
+    }
+    for _ in range(repeats):
+        plans = tuple(_plans(truths, seeds, random, 0.02))
+        found = effects(Domain("d", plans, None, (), 0, ()), Budget(1))
+        own = next(effect for effect in found if effect.axis.name == "strategy")
+        first = own is found[0]
+        covered = own.low <= np.ptp(strategies) <= own.high
+        claims.append((covered, first and not not_clearly_less(found), first))
     return np.mean(claims, axis=0)
 
 

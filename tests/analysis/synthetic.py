@@ -81,6 +81,7 @@ def sweep(
                         "words_read": cycle * opened * 600,
                         "f1": f1,
                         "f1_without_singletons": 0.3 + f1 / 2,
+                        "muc_f1": 0.2 + f1 / 4,
                         "ceiling_f1": 0.6,
                         "picked_non_mention": picked[0],
                         "picked_pronoun": picked[1],
@@ -89,6 +90,36 @@ def sweep(
                     }
                 )
     return pd.DataFrame(rows)
+
+
+def grid(
+    sources=(("default", 0.0), ("default-c2f", -0.04)),
+    recipes=(("adapt", 1.0), ("threshold", 0.3)),
+    gains=(("ment-ent", 0.12), ("badge", 0.11), ("core-set", 0.09)),
+    seeds=5,
+    noise=0.006,
+    seed=0,
+):
+    """A source moves its curves and its ceiling, and a recipe scales the strategies' gains."""
+    random = np.random.default_rng(seed)
+    hardness = random.normal(0, 0.015, seeds)
+    rows = [
+        {
+            **{"domain": "d", "model": model, "fine_tuning": recipe, "strategy": strategy},
+            **{"k": 50, "m": "5", "seed": number, "cycle": cycle, "spans": 50 * cycle},
+            **{"words_read": 3000 * cycle, "ceiling_f1": 0.7 + offset},
+            "f1": 0.4
+            + offset
+            + hardness[number]
+            + scale * gain * (cycle / 3) ** 0.5
+            + (cycle > 0) * random.normal(0, noise),
+        }
+        for (model, offset), (recipe, scale), (strategy, gain), number, cycle in itertools.product(
+            sources, recipes, gains, range(seeds), range(4)
+        )
+    ]
+    table = pd.DataFrame(rows)
+    return table.assign(muc_f1=0.2 + table.f1 / 4, f1_without_singletons=0.3 + table.f1 / 2)
 
 
 def online(seeds=3):

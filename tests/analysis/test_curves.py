@@ -1,18 +1,18 @@
 import json
+import re
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from analysis import AnnotationCosts, TableError, compare_at_equal_hours, compare_strategies
+from analysis import TableError, compare_plans, compare_strategies
 from analysis.curves.caveats import caveats
 from analysis.curves.documents import RESAMPLES, resample_documents
 from analysis.curves.domain import domains
-from analysis.curves.hours import scenarios
 from analysis.tables.tidy import tidy
 from coref.errors import SettingsError
 from coref.metrics import f1_scores
-from tests.analysis.synthetic import curves, sweep
+from tests.analysis.synthetic import curves, document_counts, grid, sweep
 
 
 def domain_of(table):
@@ -21,7 +21,8 @@ def domain_of(table):
 
 
 def caveats_of(table):
-    return " ".join(caveats(domain_of(table)))
+    domain = domain_of(table)
+    return " ".join(caveats(domain, domain.budget))
 
 
 def test_a_worked_summary():
@@ -38,12 +39,71 @@ def test_a_worked_summary():
     assert not baseline.tied
 
 
-def test_holm_runs_over_all_of_a_domains_settings():
+def test_the_correction_counts_only_the_tests_against_the_leader():
     results = {"a": [[0, 0.32], [0, 0.53], [0, 0.74]], "b": [[0, 0.3], [0, 0.5], [0, 0.7]]}
-    rows = compare_strategies(pd.concat([curves(results), curves(results, m="1")]))
-    assert rows.tied.all()
-    assert rows.adjusted_p.dropna().tolist() == pytest.approx([2 * 0.035099] * 2, abs=1e-5)
-    assert rows.seeds_needed.dropna().tolist() == [4, 4]
+    rows = compare_plans(curves(results | {"c": results["b"], "d": results["b"]}))
+    assert rows.standing.tolist() == ["leads", *["probably behind"] * 3]
+    assert rows.adjusted_p.dropna().tolist() == pytest.approx([3 * 0.035099] * 3, abs=1e-5)
+    assert rows.seeds_needed.dropna().tolist() == [4] * 3
+
+
+@pytest.mark.parametrize(
+    ("leads", "standing"),
+    [
+        ([0.05, 0.06, 0.07], "behind"),
+        ([0.002, -0.001, 0.001], "about equal"),
+        ([0.05, 0.30, 0.10], "not enough seeds to say"),
+        ([0.02, -0.02, 0.001], "not enough seeds to say"),
+        ([0.0001], "not enough seeds to say"),
+    ],
+)
+def test_too_few_seeds_are_told_from_about_equal(leads, standing):
+    results = {"a": [[0, 0.5 + lead] for lead in leads], "b": [[0, 0.5]] * len(leads)}
+    assert compare_plans(curves(results)).standing.tolist() == ["leads", standing]
+
+
+def test_more_seeds_are_not_asked_for_where_the_test_documents_are_the_limit():
+    """Each plan is far better on half of the documents, whatever the seed."""
+    rows = []
+    for strategy, qualities in (("a", [0.8, 0.4] * 2), ("b", [0.4, 0.75] * 2)):
+        counts = document_counts(np.array(qualities), np.full(4, 50.0))
+        f1 = float(f1_scores(counts.sum(axis=0))["f1"])
+        table = curves({strategy: [[f1, f1 + 0.001 * seed] for seed in range(3)]})
+        rows.append(table.assign(document_counts=json.dumps(counts.tolist())))
+    assert compare_plans(pd.concat(rows)).standing[1] == "not enough test documents to say"
+
+
+def test_no_interval_passes_what_a_score_can_be():
+    row = compare_plans(curves({"a": [[0.4, 0.7], [0.4, 0.9]]})).iloc[0]
+    assert (row.final_f1_low, row.final_f1_high) == (0, 1)
+    assert (row.gain_low, row.gain_high) == pytest.approx((-0.4, 0.6))
+
+
+def test_plans_are_ranked_by_f1_and_gain_from_their_own_source():
+    good = curves({"a": [[0.6, 0.65]]}, model="good", ceiling_f1=0.7, muc_f1=[0.5, 0.51])
+    poor = curves({"a": [[0.3, 0.5]]}, model="poor", ceiling_f1=0.8, muc_f1=[0.4, 0.38])
+    table = pd.concat([poor, good])
+    rows = compare_plans(table)
+    assert rows.model.tolist() == ["good", "poor"]
+    figures = rows[["source_f1", "gain", "gap_closed", "muc_gain"]].to_numpy()
+    assert figures == pytest.approx(np.array([[0.6, 0.05, 0.5, 0.01], [0.3, 0.2, 0.4, -0.02]]))
+    assert "cycle 0" not in caveats_of(table)
+
+
+def test_strategies_are_ranked_with_all_else_equal():
+    rows = compare_strategies(grid(gains=[("ment-ent", 0.2), ("random-ment", 0.1)], noise=0))
+    leaders = rows.query("rank == 1")
+    assert (len(rows), set(leaders.strategy)) == (8, {"ment-ent"})
+    assert leaders.over_baseline.tolist() == pytest.approx([0.1, 0.03] * 2)
+
+
+def test_one_short_trial_cuts_no_other():
+    table = sweep(domains=["d"], noise=0)
+    short = (table.strategy == "whole-doc") & (table.seed == 0)
+    cut = table.assign(spans=table.spans.mask(short, table.spans * 4 // 5))
+    before, after = (compare_plans(each).set_index("strategy") for each in (table, cut))
+    assert after.final_f1.tolist() == pytest.approx(before.final_f1.tolist())
+    assert after.spans.to_dict() == dict.fromkeys(before.index, 300) | {"whole-doc": 280}
 
 
 def test_strategies_meet_at_equal_actual_spans():
@@ -68,17 +128,25 @@ def test_an_unfinished_trial_is_left_out_and_named():
     assert "leave out 1 trial" in caveats_of(table)
 
 
-def test_a_strategy_that_always_ends_early_sets_the_budget():
+def test_a_plan_that_ended_early_is_listed_but_not_tested():
     table = sweep(domains=["d"]).query("not (strategy == 'random' and cycle > 2)")
-    assert set(compare_strategies(table).spans) == {100}
-    assert "curves end early for random" in caveats_of(table)
+    last = compare_plans(table).iloc[-1]
+    assert (last.strategy, last.budget, last.spans) == ("random", 300, 100)
+    assert last.standing == "ended early" and np.isnan(last.p)
+    assert "Curves end early for random" in caveats_of(table)
+    assert compare_plans(table, spans=100).standing.iloc[-1] == "behind"
+
+
+def test_a_budget_that_no_plan_came_near_is_an_error():
+    with pytest.raises(TableError, match="d has no results at 900 spans; they run from 0 to 300"):
+        compare_plans(sweep(domains=["d"]), spans=900)
+    with pytest.raises(SettingsError, match="not both"):
+        compare_plans(sweep(domains=["d"]), spans=100, hours=1)
 
 
 def test_a_limit_that_hardly_binds_is_flagged():
     table = sweep(domains=["d"], ks=(10,), ms=("1", "5", "all"), seeds=1)  # `all` opens 5.
-    [note] = caveats(domain_of(table))
-    assert "5: m hardly binds" in note
-    assert ";" not in note
+    assert re.findall(r"m = (\w+) hardly binds", caveats_of(table)) == ["5"]
 
 
 def test_trials_from_different_source_models_are_flagged():
@@ -122,39 +190,7 @@ def test_damaged_document_counts_name_their_row(text):
         compare_strategies(curves({"a": [[0.4, 0.5]]}, document_counts=text))
 
 
-COSTS = AnnotationCosts(span_seconds=36, word_seconds=0.36, mention_seconds=18)
-# Labelling takes 1 h (whole-doc: 0.5 h), and reading 2 h, 0.1 h and 0.5 h.
-PRICED = curves(
-    {"wide": [[0.4, 0.7]], "narrow": [[0.4, 0.51]], "whole-doc": [[0.4, 0.45]]},
-    k=100,
-    words_read=[0, 20_000, 0, 1000, 0, 5000],
-)
-
-
-def test_a_worked_comparison_at_equal_hours():
-    rows = compare_at_equal_hours(PRICED, COSTS, target_f1=0.46).set_index("strategy")
-    rows = rows.loc[["wide", "narrow", "whole-doc"]]
-    assert rows.hours.tolist() == pytest.approx([1, 1, 1])
-    assert rows.f1.tolist() == pytest.approx([0.5, 0.5, 0.45])
-    assert rows.over_whole_doc.tolist()[:2] == pytest.approx([0.05, 0.05])
-    assert rows.reading_share.tolist() == pytest.approx([2 / 3, 1 / 11, 1 / 2])
-    assert rows.hours_to_target.tolist() == pytest.approx([0.6, 0.6, np.inf])
-
-
-def test_dearer_reading_favours_the_strategy_that_reads_less():
-    options = domain_of(PRICED).options
-    winners = {(s.cost, s.factor): s.winner.strategy for s in scenarios(options, COSTS, options[0])}
-    assert winners["word_seconds", 2] == winners["span_seconds", 0.5] == "narrow"
-    assert winners["word_seconds", 0.5] == winners["span_seconds", 2] == "wide"
-
-
-def test_documents_stand_in_for_words_that_were_not_counted():
-    table = curves({"a": [[0.4, 0.5]]}, documents_read=[0, 2])
-    assert compare_at_equal_hours(table).hours[0] == pytest.approx((320 + 660 * 0.13) / 3600)
-    assert "330 words" in caveats_of(table)
-
-
-@pytest.mark.parametrize("seconds", [0, -1, np.nan, np.inf])
-def test_a_cost_must_be_positive(seconds):
-    with pytest.raises(SettingsError, match="span seconds"):
-        AnnotationCosts(span_seconds=seconds)
+def test_plans_scored_on_different_documents_are_flagged():
+    first, second = (sweep(["d"], cycles=1, documents=n).assign(model=str(n)) for n in (3, 4))
+    assert "scored on different documents" in caveats_of(pd.concat([first, second]))
+    assert "different documents" not in caveats_of(pd.concat([first, first.assign(model="4")]))

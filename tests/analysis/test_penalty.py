@@ -6,8 +6,9 @@ import pytest
 from scipy import stats
 
 from analysis import TableError, penalty_matrix
+from coref.errors import SettingsError
 from tests.analysis import simulations
-from tests.analysis.synthetic import curves, sweep
+from tests.analysis.synthetic import curves, grid, sweep
 
 # At cycle 1, a - b is 2, 3, 4 points: t = 5.2, p = 0.035. At cycle 2 it is 1, -1, 0.
 WORKED = {
@@ -77,9 +78,46 @@ def test_a_curve_that_ends_early_keeps_the_settings_number_of_cycles():
 
 def test_a_strategy_absent_from_a_setting_is_reported():
     table = pd.concat([curves(WORKED), curves({"a": WORKED["a"]}, k=20)])
-    assert penalty_matrix(table).notes[0].startswith("Not run in every setting: b.")
+    assert penalty_matrix(table).notes[0].startswith("Not run in every group: b.")
 
 
 def test_only_cycle_zero_is_an_error():
     with pytest.raises(TableError, match="after cycle 0"):
         penalty_matrix(curves({"a": [[0.4]]}))
+
+
+@pytest.mark.parametrize("axis", ["strategy", "model", "fine_tuning", "plan"])
+def test_any_axis_is_compared_as_strategies_would_be_in_its_place(axis):
+    table = grid(noise=0.02, seeds=3)
+    axes = ["strategy", "model", "fine_tuning"]
+    label = table.strategy + " (" + table.model + ", " + table.fine_tuning + ")"
+    recast = table.drop(columns=axes).assign(
+        strategy=label if axis == "plan" else table[axis],
+        domain="d" if axis == "plan" else table[[a for a in axes if a != axis]].sum(axis=1),
+    )
+    found, expected = (
+        pd.DataFrame(p.matrix, p.names, p.names)
+        for p in (penalty_matrix(table, compare=axis.replace("_", "-")), penalty_matrix(recast))
+    )
+    assert expected.to_numpy().any()
+    pd.testing.assert_frame_equal(found, expected, check_like=True)
+
+
+def test_different_k_meet_at_equal_spans_and_not_at_equal_cycles():
+    """Both lie on one line, but for k = 25's lead at 25 spans. Its last cycle is cut short."""
+    spans = {10: [0, 10, 20, 30, 40], 25: [0, 25, 40]}
+    table = pd.concat(
+        curves({"a": [[n / 100 + 0.01 * (n == 25) for n in own]] * 2}, k=k, spans=own * 2)
+        for k, own in spans.items()
+    )
+    penalty = penalty_matrix(table, compare="k")
+    assert (penalty.names, penalty.tests) == (("10", "25"), 2)
+    assert penalty.matrix.tolist() == [[0, 0], [0.5, 0]]
+
+
+def test_an_axis_that_is_unknown_or_does_not_vary_is_named():
+    with pytest.raises(SettingsError, match="cannot compare 'seed'; choose from model"):
+        penalty_matrix(grid(), compare="seed")
+    with pytest.raises(SettingsError, match="cannot split a matrix of model by 'model'"):
+        penalty_matrix(grid(), compare="model").by("model")
+    assert "differ in k alone" in penalty_matrix(grid(), compare="k").notes[0]

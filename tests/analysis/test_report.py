@@ -1,21 +1,22 @@
 import html
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pandas as pd
 import pytest
+from playwright.sync_api import expect
 
 from analysis import ReportError, write_report
 from analysis.curves.domain import domains
-from analysis.curves.hours import DEFAULT_COSTS
-from analysis.names import BUILT_IN
+from analysis.names import STRATEGY_SUMMARIES
 from analysis.report.conclusions import conclude
 from analysis.report.findings import findings
 from analysis.report.palette import palette
 from analysis.tables.tidy import tidy
-from tests.analysis.synthetic import curves, online, sweep
+from tests.analysis.synthetic import curves, grid, online, sweep
 
 MARKUP = "<script>alert(1)</script>"
 FORMULA = r"=$\bad{x}_1$ & 50% 病"
@@ -28,7 +29,7 @@ def words(page):
 
 def conclusion(table):
     [domain] = domains(tidy(table))
-    found = conclude(findings(domain, DEFAULT_COSTS, None), DEFAULT_COSTS)
+    found = conclude(findings(domain))
     return " ".join([found.badge, found.headline, *found.paragraphs.values()]).replace("\xa0", " ")
 
 
@@ -46,7 +47,7 @@ def test_the_page_opens_with_its_conclusions_and_says_that_it_is_partial(page):
         "partial: 18 of 20",
         "ment-ent, 50 spans a cycle",
         "rollback every 8",
-        "Each cycle",
+        "The plans, ranked A plan",
     ]
     assert sorted(landmarks, key=text.index) == landmarks
     assert not re.search(r"\b(nan|inf|None)\b", text)
@@ -55,13 +56,15 @@ def test_the_page_opens_with_its_conclusions_and_says_that_it_is_partial(page):
 def test_the_page_is_self_contained(page):
     source = page.read_text("utf-8")
     addresses = re.findall(r'(?:src|href)="([^"]*)"', source)
-    assert sum(address.startswith("data:image/png") for address in addresses) == 5
+    assert sum(address.startswith("data:image/png") for address in addresses) == 7
     links = {address for address in addresses if not address.startswith("data:")}
     assert links <= {f"#{name}" for name in re.findall(r'id="([^"]*)"', source)}
 
 
 def test_figures_and_tables_are_saved_in_both_forms(page):
     figures = [
+        "axes",
+        "plans-script-alert-1-script",
         "curves-script-alert-1-script",
         "hours-script-alert-1-script",
         "kinds",
@@ -73,11 +76,14 @@ def test_figures_and_tables_are_saved_in_both_forms(page):
         assert {f.stem: f.read_bytes()[:4] for f in files} == dict.fromkeys(figures, magic)
     for extension in ("csv", "tex"):
         names = {file.stem for file in page.parent.glob(f"tables/*.{extension}")}
-        assert names == {"strategies", "penalty", "hours", "other-costs", "kinds", "online"}
+        assert names == {
+            *("plans", "leaders", "axes", "strategies", "penalty"),
+            *("hours", "other-costs", "kinds", "online"),
+        }
 
 
 def test_a_users_text_stays_text(page):
-    assert "<script" not in page.read_text("utf-8")
+    assert page.read_text("utf-8").count("<script") == 1  # The page's own.
     assert MARKUP in words(page)
     table = pd.read_csv(page.parent / "tables/strategies.csv")
     assert f"'{FORMULA}" in set(table.strategy)
@@ -94,15 +100,16 @@ def test_a_users_text_stays_text(page):
             ["Clear winner Use ment-ent", "and survives"],
         ),
         (
-            {"gains": {"ment-ent": 0.2, "joint-ent": 0.2, "random-ment": 0}},
-            ["Beats the baseline", "tied with"],
+            {"gains": {"ment-ent": 0.2, "joint-ent": 0.2, "random-ment": 0}, "noise": 0.02},
+            ["Beats the baseline", "not enough seeds to tell it from"],
         ),
         (
-            {"gains": {"ment-ent": 0.1, "random-ment": 0.1}},
-            ["Too close to call Best so far", "would separate"],
+            {"gains": {"ment-ent": 0.1, "random-ment": 0.1}, "noise": 0.02},
+            ["Not enough seeds to say Best so far", "would settle"],
         ),
         ({"gains": {"ment-ent": -0.1, "random": -0.2}}, ["No gain", "did not improve"]),
-        ({"gains": {"ment-ent": 0.1}}, ["One strategy", "Add random-ment"]),
+        ({"gains": {"ment-ent": 0.1}}, ["One plan", "Add random-ment"]),
+        ({"gains": {"a": 0.1, "b": 0.1}, "noise": 0.001}, ["All about equal"]),
         ({"seeds": 1}, ["One seed", "nothing here is tested"]),
     ],
 )
@@ -112,9 +119,89 @@ def test_the_conclusion_claims_no_more_than_the_data_show(arguments, expected):
     assert "nan" not in text
 
 
-def test_settings_with_different_budgets_are_compared_at_the_same_spans():
+def test_the_conclusion_names_the_whole_plan_its_links_and_what_mattered():
+    table = grid(noise=0).assign(sibling=lambda rows: rows.model == "default")
+    text = conclusion(table)
+    expected = [
+        "ment-ent, 50 spans a cycle from at most 5 documents, with the model default and the",
+        "+12.0 points (+3.0 in MUC, +6.0 without singletons)",
+        "default is a sibling",
+        "The choice of recipe mattered most: adapt is 7.5 points above threshold",
+    ]
+    assert [phrase for phrase in expected if phrase not in text] == []
+
+
+def test_a_source_that_no_labels_beat_is_the_conclusion():
+    rising = curves({"a": [[0.3, 0.6]]}, model="other")
+    harmed = curves({"a": [[0.7, 0.5]]}, model="fitting")
+    assert "did not improve on the source model fitting" in conclusion(pd.concat([rising, harmed]))
+
+
+def test_each_error_rate_has_its_own_best_plan():
+    clean = curves({"a": [[0.4, 0.6]], "b": [[0.4, 0.55]]}, annotator_error=0)
+    noisy = curves({"a": [[0.4, 0.45]], "b": [[0.4, 0.5]]}, annotator_error=0.1)
+    assert "At 10% error, the best is b (10% error), with 50.0" in conclusion(
+        pd.concat([clean, noisy])
+    )
+
+
+def test_the_page_explains_the_strategies_that_it_has(page):
+    assert STRATEGY_SUMMARIES["ment-ent"] in words(page)
+    assert STRATEGY_SUMMARIES["badge"] not in words(page)
+
+
+def test_a_rewritten_folder_keeps_nothing_stale_and_all_that_is_the_users(page, tmp_path):
+    folder = shutil.copytree(page.parent, tmp_path / "again")
+    mine = {"figures/curves-mine.pdf", "tables/mine.csv"}
+    for name in mine:
+        (folder / name).touch()
+    names = []
+    for each in (folder, tmp_path / "fresh"):
+        write_report(curves({"a": [[0.4, 0.5]]}), each, title="again")
+        names.append({str(path.relative_to(each)) for path in each.rglob("*.*")})
+    assert names[0] == names[1] | mine
+
+
+def test_links_work_in_a_sandboxed_frame_like_mlflows(page, browser):
+    tab = browser.new_page()
+    tab.set_content('<iframe sandbox="allow-scripts"></iframe>')
+    show = "(frame, text) => frame.src = URL.createObjectURL(new Blob([text], {type: 'text/html'}))"
+    tab.locator("iframe").evaluate(show, page.read_text("utf-8"))
+    frame = tab.frame_locator("iframe")
+    frame.get_by_role("link", name="Annotator hours").click()
+    expect(frame.get_by_role("heading", name="Annotator hours")).to_be_in_viewport()
+
+
+def test_nothing_is_cut_off_on_a_phone(page, browser):
+    tab = browser.new_page(viewport={"width": 360, "height": 700})
+    tab.goto(page.as_uri())
+    tab.locator("details").evaluate_all("all => all.forEach(each => each.open = true)")
+    too_wide = "all => all.filter(each => each.scrollWidth > each.clientWidth).length"
+    assert tab.locator("html, .scroll").evaluate_all(too_wide) == 0
+    tab.locator("img").first.click()
+    assert tab.locator(".scroll").evaluate_all(too_wide) == 1
+    assert tab.locator("html").evaluate_all(too_wide) == 0
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex, with booktabs")
+def test_the_latex_compiles(page, tmp_path):
+    tables = "".join(
+        path.read_text("utf-8") + r"\clearpage" for path in page.parent.glob("*/*.tex")
+    )
+    preamble = r"\documentclass{article}\usepackage{booktabs}\DeclareUnicodeCharacter{75C5}{?}"
+    (tmp_path / "all.tex").write_text(
+        rf"{preamble}\begin{{document}}{tables}\end{{document}}", "utf-8"
+    )
+    run = subprocess.run(["pdflatex", "-halt-on-error", "all"], cwd=tmp_path, capture_output=True)
+    assert run.returncode == 0, run.stdout.decode(errors="replace")[-2000:]
+
+
+def test_plans_with_different_budgets_are_compared_at_the_same_spans():
     short, long = curves({"a": [[0.4, 0.5]]}), curves({"a": [[0.4, 0.9]]}, k=100)
     assert "to 50.0 after 10 spans" in conclusion(pd.concat([short, long]))
+    assert "At 100 spans, a (k = 100) is alone, with 90.0 F1" in conclusion(
+        pd.concat([short, long])
+    )
 
 
 @pytest.mark.parametrize(
@@ -154,7 +241,7 @@ def test_a_domain_that_is_not_drawn_keeps_its_tables(tmp_path, monkeypatch):
     monkeypatch.setattr("analysis.report.drawing.MOST_DOMAINS_DRAWN", 0)
     text = words(write_report(curves({"a": [[0.4, 0.5]]}), tmp_path, title="large"))
     assert "too large to draw" in text
-    assert "Final F1" in text
+    assert "1 plan at 10 spans" in text
 
 
 def test_two_processes_draw_the_page_that_one_does(tmp_path, monkeypatch):
@@ -168,7 +255,7 @@ def test_two_processes_draw_the_page_that_one_does(tmp_path, monkeypatch):
 
 
 def test_a_strategy_keeps_its_own_colour():
-    looks = palette([*BUILT_IN, *"abcdefg"])
+    looks = palette([*STRATEGY_SUMMARIES, *"abcdefg"])
     assert len({look.colour for look in looks.values()}) == len(looks)
     assert palette(["random", "a"]) == {"random": looks["random"], "a": looks["a"]}
 
@@ -180,7 +267,6 @@ def test_a_folder_that_cannot_be_made_is_an_error(tmp_path):
 
 
 def test_the_package_imports_no_heavy_library():
-    code = (
-        "import analysis, sys; print({'torch', 'ray', 'mlflow', 'matplotlib'} & set(sys.modules))"
-    )
+    heavy = {"torch", "ray", "mlflow", "matplotlib"}
+    code = f"from analysis import *; import sys; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

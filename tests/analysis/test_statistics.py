@@ -83,5 +83,16 @@ def test_the_winners_interval_allows_for_its_selection():
 
 
 def test_equal_strategies_are_seldom_called_apart():
-    corrected, uncorrected = simulations.false_claims(200, 5, 6)
-    assert corrected < 0.07 < 0.15 < uncorrected
+    given, some, uncorrected, _ = simulations.false_claims(300, 5, [0.5] * 6)
+    assert given < 0.05
+    assert some < 0.15 < 0.25 < uncorrected
+
+
+def test_plans_over_a_point_apart_are_seldom_called_about_equal():
+    *_, equal = simulations.false_claims(300, 5, [0.5, 0.4899], noise=0.004)
+    assert 0 < equal < 0.05
+
+
+def test_an_axis_gains_nothing_from_having_many_values():
+    covered, most, larger = simulations.axis_claims(60, 5, [0, 0], [0] * 6)
+    assert (covered > 0.88, most, larger > 0.9) == (True, 0, True)

@@ -110,6 +110,52 @@ def test_names_that_look_alike_are_one_name(read):
     assert set(read(content).domain) == {"café news"}
 
 
+PLANNED = (
+    "domain,strategy,k,m,seed,cycle,f1,model,fine_tuning,annotator_error,hours,sibling\n"
+    'd,"a:b(x=1,y=true)",50,5,0,1,0.5,Mine,threshold,0.1,1.5,true\n'
+)
+
+
+@pytest.mark.parametrize(
+    ("clean", "typed"),
+    [
+        ("fine_tuning,annotator_error", "Fine-tuning,Annotator Error"),
+        ("(x=1,y=true)", "( y = True, x=1 )"),
+        ("threshold", "Threshold"),
+        ("0.1", "10%"),
+        ("true\n", "TRUE\n"),
+        ("true\n", "1.0\n"),
+    ],
+)
+def test_a_plan_reads_alike_however_it_is_typed(read, clean, typed):
+    table = read(PLANNED.replace(clean, typed))
+    pd.testing.assert_frame_equal(table, read(PLANNED))
+    columns = ["model", "fine_tuning", "annotator_error", "hours", "sibling"]
+    assert table[columns].iloc[0].tolist() == ["Mine", "threshold", 0.1, 1.5, True]
+
+
+@pytest.mark.parametrize(
+    ("clean", "typed", "message"),
+    [
+        ("0.1", "10", "annotator_error is '10', .* percent sign"),
+        ("true\n", "maybe", "true or false"),
+    ],
+)
+def test_a_mistake_in_a_plan_is_named(read, clean, typed, message):
+    with pytest.raises(TableError, match=f"line 2: .*{message}"):
+        read(PLANNED.replace(clean, typed))
+
+
+def test_an_old_table_is_given_a_model_only_when_joined_to_one_that_has_one(read, monkeypatch):
+    warnings = []
+    monkeypatch.setattr("analysis.tables.tidy.logger.warning", warnings.append)
+    old, columns = read(CLEAN), ["model", "fine_tuning", "annotator_error"]
+    assert (old[columns].iloc[0].tolist(), warnings) == (["", "", 0], [])
+    joined = tidy(pd.concat([old, read(PLANNED)]))
+    assert joined[columns].iloc[0].tolist() == ["default", "adapt", 0]
+    assert "no model, like this one, are read as `default`" in warnings[0]
+
+
 def test_tidying_twice_changes_nothing(read):
     once = tidy(read(POINTS))
     pd.testing.assert_frame_equal(tidy(once), once)

@@ -72,9 +72,23 @@ def test_report_follows_its_flags(capsys, tmp_path):
         ("report first.csv --target-f1 140", "between 0 and 100"),
         ("report first.csv --span-seconds 0", "positive"),
         ("report online.csv --latency-budget 0", "above 0"),
+        ("report first.csv --hours 0", "hours must be a positive number"),
+        ("penalty first.csv --compare recipe", "choose from model, fine_tuning"),
+        ("penalty first.csv --by seed", "choose from domain, model"),
         ("penalty online.csv", "needs active-learning results"),
     ],
 )
 def test_a_mistake_exits_2(capsys, arguments, message):
     assert main(arguments.split()) == 2
     assert message in capsys.readouterr().err
+
+
+def test_sweeps_that_differ_on_an_axis_are_compared(capsys, tmp_path):
+    better = {name: [[0.3, f1 + 0.1] for _, f1 in seeds] for name, seeds in RESULTS.items()}
+    curves(better, model="other", hours=[0, 5] * 6).to_csv("other.csv")
+    answer = penalty_json(capsys, "first.csv", "other.csv", "--compare", "model")
+    assert (answer["names"], answer["matrix"]) == (["default", "other"], [[0, 0], [2, 0]])
+    assert main(["report", "first.csv", "other.csv", "-o", "both", "--boundary-seconds", "4"]) == 0
+    plans = pd.read_csv(tmp_path / "both/tables/plans.csv")
+    assert plans.model.tolist() == ["other", "other", "default", "default"]
+    assert plans.hours.tolist() == pytest.approx([320 / 3600] * 4, abs=1e-6)

@@ -6,16 +6,18 @@ Margins are set in inches by hand, since automatic layout would double the time 
 import io
 import math
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Literal
 
 import matplotlib
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
+from matplotlib.textpath import text_to_path
 from matplotlib.ticker import MaxNLocator
 from matplotlib.typing import LineStyleType
 
@@ -24,7 +26,7 @@ from analysis.report.palette import Look
 INK, MUTED, RULE = "#1d2430", "#5b6573", "#e4e7eb"
 _DOTS_PER_INCH = 150
 _LEGEND_ROW = 0.24
-_LONGEST_LABEL = 28
+_LONGEST_LABEL = 32
 _STYLE: dict[Any, Any] = {
     "font.family": "DejaVu Sans",
     "font.size": 9,
@@ -61,8 +63,17 @@ def styled() -> Iterator[None]:
         yield
 
 
-def short(label: str) -> str:
-    return label if len(label) <= _LONGEST_LABEL else f"{label[: _LONGEST_LABEL - 1]}…"
+def short(label: str, longest: int = _LONGEST_LABEL) -> str:
+    """Cut in the middle, since long names tend to differ at their ends."""
+    half = (longest - 1) // 2
+    return label if len(label) <= longest else f"{label[:half]}…{label[-half:]}"
+
+
+def text_width(labels: Iterable[str]) -> float:
+    """The inches that the longest takes, as a tick's label."""
+    font = FontProperties(size=_STYLE["font.size"])
+    sizes = (text_to_path.get_text_width_height_descent(text, font, False) for text in labels)
+    return max(width for width, *_ in sizes) / 72
 
 
 def key(label: str, look: Look, line: LineStyleType = "-") -> Line2D:
@@ -77,12 +88,14 @@ def panels(
     height: float = 2.3,
     left: float = 0.65,
     gap: float = 0.5,
+    title_lines: int = 1,
 ) -> tuple[Figure, list[list[Axes]]]:
     """A grid of panels `height` inches tall, under a legend."""
     width = 7.0 if columns == 1 else max(9.6, 2.4 * columns)
     entry = 0.6 + 0.07 * max((len(str(artist.get_label())) for artist in legend), default=0)
     legend_rows = math.ceil(len(legend) / max(int((width - left) / entry), 1))
-    top, bottom, between = 0.45 + _LEGEND_ROW * legend_rows, 0.55, 0.65
+    titles = 0.16 * (title_lines - 1)
+    top, bottom, between = 0.45 + titles + _LEGEND_ROW * legend_rows, 0.55, 0.65 + titles
     total = top + rows * height + (rows - 1) * between + bottom
     panel_width = (width - left - 0.25 - gap * (columns - 1)) / columns
     figure = Figure(figsize=(width, total))
@@ -107,11 +120,11 @@ def panels(
     return figure, [[figure.add_subplot(grid[r, c]) for c in range(columns)] for r in range(rows)]
 
 
-def ruled(axes: Axes) -> None:
-    """Few ticks, horizontal rules, and axis labels placed without measuring the ticks."""
+def ruled(axes: Axes, along: Literal["x", "y"] = "y") -> None:
+    """Few ticks, rules at those of one axis, and axis labels placed without measuring the ticks."""
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_locator(MaxNLocator(nbins=5, steps=np.array([1, 2, 5, 10])))
-    axes.grid(axis="y")
+    axes.grid(axis=along)
     width, height = np.array(axes.bbox.size) / axes.figure.dpi
     axes.xaxis.set_label_coords(0.5, -0.26 / height)
     axes.yaxis.set_label_coords(-0.38 / width, 0.5)

@@ -1,7 +1,12 @@
-"""Learning curves: against spans for each k and m, and against annotator hours."""
+"""Learning curves, against spans and against annotator hours.
+
+One axis, the strategy if it varies, gives a panel its lines. The other axes give the panels.
+"""
 
 import itertools
+import textwrap
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,148 +15,174 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Polygon
 from matplotlib.typing import LineStyleType
 
-from analysis.axes import document_limit
-from analysis.curves.domain import Domain
-from analysis.curves.hours import AnnotationCosts
-from analysis.curves.option import Option
-from analysis.names import setting_name
+from analysis.axes import STRATEGY, Axis, varying_axes
+from analysis.curves.budget import Budget, Unit
+from analysis.curves.domain import Domain, matched
+from analysis.curves.plan import PlanCurves
 from analysis.report.figures.canvas import MUTED, key, panels, ruled, short
 from analysis.report.findings import Findings
-from analysis.report.palette import Look
+from analysis.report.palette import Look, in_turn
 
 _MOST_POINTS = 31
 _MOST_MARKERS = 8
-_LINES: tuple[LineStyleType, ...] = ("-", "--", ":", "-.")
-_MARKERS = "os^Dv"
+_MOST_BANDS = 8
+_MOST_VARIANTS = 7
+_LONGEST_SHOWN = 2
+"""Times the usual hours. A far longer run would squeeze the rest into a corner."""
+_LEVELS: dict[str, LineStyleType] = {"source model": ":", "whole pool": "--"}
+
+
+def panel_groups(domain: Domain) -> list[list[PlanCurves]]:
+    groups = matched(domain.plans, _line_axis(domain))
+    others = [axis for axis in domain.axes if axis is not _line_axis(domain)]
+    return sorted(groups, key=lambda g: [axis.sort_key(g[0].plan.on(axis)) for axis in others])
 
 
 def learning_curves(domain: Domain, looks: dict[str, Look]) -> Figure:
-    """A row for each k and a column for each m. A lone column is laid out as a row."""
-    ks = sorted({setting.k for setting in domain.settings})
-    ms = sorted({setting.m for setting in domain.settings}, key=document_limit)
-    places = list(itertools.product(ks, ms))
-    columns = len(ms) if len(ms) > 1 else min(len(ks), 3)
-    rows = -(-len(places) // columns)
-    levels = _levels(domain)
-    legend = [*_keys(domain.options, looks), *(_level_key(name) for name in levels)]
-    figure, grid = panels(rows, columns, legend, height=2.9 if rows == 1 else 2.1, gap=0.3)
-    settings = {(setting.k, setting.m): setting for setting in domain.settings}
-    drawn, heights = [], list(levels.values())
-    for number, (axes, place) in enumerate(itertools.zip_longest(itertools.chain(*grid), places)):
-        if place not in settings:
-            axes.remove()
-            continue
-        for option in settings[place].options:
-            heights.extend(_draw(axes, option, option.spans, looks[option.strategy]))
-        _finish(axes, settings[place].name, levels)
-        below = places[number + columns :: columns]
-        axes.set_xlabel("" if any(other in settings for other in below) else "Spans labelled")
+    """The last of the other axes runs along a row, where its values fill one."""
+    line, groups = _line_axis(domain), panel_groups(domain)
+    others = [axis for axis in domain.axes if axis is not line]
+    columns = min(len(groups), 3)
+    if others:
+        count = len({group[0].plan.on(others[-1]) for group in groups})
+        columns = count if count <= 4 and len(groups) % count == 0 else columns
+        columns *= 2 if columns == 2 and len(groups) > 4 and len(groups) % 4 == 0 else 1
+    rows = -(-len(groups) // columns)
+    titles = [_title(group, others, 112 // columns - 4) for group in groups]
+    line_looks = _line_looks(domain, looks)
+    figure, grid = panels(
+        rows,
+        columns,
+        _legend(domain.plans, line, line_looks),
+        height=2.9 if rows == 1 else 2.1,
+        gap=0.3,
+        title_lines=1 + max(title.count("\n") for title in titles),
+    )
+    every, heights = list(itertools.chain(*grid)), []
+    for number, (axes, group) in enumerate(zip(every, groups, strict=False)):
+        for curves in group:
+            look = line_looks[curves.plan.on(line)]
+            heights.extend(_draw(axes, curves, "spans", look, len(group) <= _MOST_BANDS))
+        heights.extend(_finish(axes, titles[number], group))
+        axes.set_xlabel("Spans labelled" * (number + columns >= len(groups)))
         axes.set_ylabel("" if number % columns else "F1")
-        axes.tick_params(labelleft=number % columns == 0 or places[number - 1] not in settings)
-        drawn.append(axes)
-    _same_height(drawn, heights)
+        axes.tick_params(labelleft=number % columns == 0)
+    for axes in every[len(groups) :]:
+        axes.remove()
+    _same_height(every[: len(groups)], heights)
     return figure
 
 
-def cost_curves(found: Findings, costs: AnnotationCosts, looks: dict[str, Look]) -> Figure:
-    """Each strategy at its best k and m, beside the leading strategy at each of its own."""
-    best: dict[str, Option] = {}
-    for standing in found.hourly:
-        best.setdefault(standing.option.strategy, standing.option)
-    leader = found.hourly[0].option.strategy
-    variants = [option for option in found.domain.options if option.strategy == leader]
-    levels = _levels(found.domain)
-    legend = [*_keys(list(best.values()), looks), *(_level_key(name) for name in levels)]
-    figure, [row] = panels(1, 1 + (len(variants) > 1), legend, height=2.9)
-    heights = list(levels.values())
-    for option in best.values():
-        heights.extend(_draw(row[0], option, costs.curve(option), looks[option.strategy]))
-    _finish(row[0], "Each strategy at its best k and m", levels)
+def cost_curves(found: Findings, looks: dict[str, Look]) -> Figure:
+    """Each line's best plan, beside the leader with one other choice changed."""
+    domain, ranked = found.domain, [hourly.standing.curves for hourly in found.hourly]
+    line, line_looks, leader = _line_axis(domain), _line_looks(domain, looks), ranked[0]
+    best = list({curves.plan.on(line): curves for curves in reversed(ranked)}.values())
+    changes = {c: varying_axes([c.plan, leader.plan]) for c in domain.plans}
+    variants = [c for c in ranked if len(changes[c]) == 1 and line not in changes[c]]
+    figure, [row] = panels(1, 1 + bool(variants), _legend(best, line, line_looks), height=2.9)
+    heights = []
+    for curves in best:
+        look = line_looks[curves.plan.on(line)]
+        heights.extend(_draw(row[0], curves, "hours", look, len(best) <= _MOST_BANDS))
+    title = f"Each {line.title} in its best plan" if len(domain.axes) > 1 else ""
+    heights.extend(_finish(row[0], title, best))
     row[0].set_ylabel("F1")
-    if len(variants) > 1:
-        ks = sorted({option.k for option in variants})
-        ms = sorted({option.m for option in variants}, key=document_limit)
-        keys = {}
-        for option in variants:
-            look = Look(looks[leader].colour, _MARKERS[ks.index(option.k) % len(_MARKERS)])
-            line = _LINES[ms.index(option.m) % len(_LINES)]
-            heights.extend(_draw(row[1], option, costs.curve(option), look, line, band=False))
-            keys[option] = key(setting_name(option.k, option.m), look, line)
-        row[1].legend(
-            handles=keys.values(),
-            loc="lower right",
-            fontsize=7.5,
-            ncols=1 + len(keys) // 6,
-            handlelength=3,
-            frameon=True,
-            edgecolor="white",
-            framealpha=0.9,
-        )
-        _finish(row[1], f"{short(leader)} at each k and m", levels)
+    if variants:
+        own = line_looks[leader.plan.on(line)]
+        heights.extend(_draw(row[1], leader, "hours", own, band=False))
+        keys = [key("as it is", own)]
+        for curves, look in zip(variants, in_turn(_MOST_VARIANTS), strict=False):
+            heights.extend(_draw(row[1], curves, "hours", look, band=False, line="--"))
+            keys.append(key(curves.plan.label(changes[curves]), look, "--"))
+        frame: dict[str, Any] = {"frameon": True, "edgecolor": "white", "framealpha": 0.85}
+        row[1].legend(handles=keys, fontsize=7.5, handlelength=3, ncols=1 + len(keys) // 5, **frame)
+        heights.extend(_finish(row[1], "The leader, with one choice changed", [leader]))
+    compared = found.hourly[0].standing.budget.amount
+    widest = _LONGEST_SHOWN * max(compared, np.median([c.end("hours") for c in domain.plans]))
     for axes in row:
-        axes.axvline(found.hourly[0].hours, color=MUTED, linewidth=0.7, zorder=1)
+        axes.axvline(compared, color=MUTED, linewidth=0.7, zorder=1)
+        if axes.get_xlim()[1] > widest:
+            axes.set_xlim(-0.04 * widest, widest)
         axes.set_xlabel("Annotator hours")
     _same_height(row, heights)
     return figure
 
 
+def _line_axis(domain: Domain) -> Axis:
+    if STRATEGY in domain.axes or not domain.axes:
+        return STRATEGY
+    return max(domain.axes, key=lambda axis: len({curves.plan.on(axis) for curves in domain.plans}))
+
+
+def _line_looks(domain: Domain, looks: dict[str, Look]) -> dict[Any, Look]:
+    if (line := _line_axis(domain)) is STRATEGY:
+        return looks
+    values = line.sorted(curves.plan.on(line) for curves in domain.plans)
+    return dict(zip(values, in_turn(len(values)), strict=True))
+
+
+def _title(group: Sequence[PlanCurves], axes: Sequence[Axis], width: int) -> str:
+    title = group[0].plan.label(axes) + " (sibling)" * all(curves.sibling for curves in group)
+    return textwrap.fill(title.strip(), width, break_on_hyphens=False, max_lines=3, placeholder="…")
+
+
 def _draw(
-    axes: Axes,
-    option: Option,
-    costs: np.ndarray,
-    look: Look,
-    line: LineStyleType = "-",
-    band: bool = True,
+    axes: Axes, curves: PlanCurves, unit: Unit, look: Look, band: bool, line: LineStyleType = "-"
 ) -> np.ndarray:
-    """Draw the mean curve as far as every seed goes, and return its heights."""
-    start, end = costs[:, 0].max(), costs[:, -1].min()
-    steps = np.unique(costs.mean(axis=0).clip(start, end))
+    """Draw the mean curve as the tables read it, to the median trial's end. Return its heights."""
+    spent = curves.spent(unit)
+    start = spent[:, 0].max()
+    steps = np.unique(np.median(spent, axis=0).clip(start, max(curves.end(unit), start)))
     if len(steps) > _MOST_POINTS:
         steps = steps[np.linspace(0, len(steps) - 1, _MOST_POINTS).round().astype(int)]
-    estimates = [option.f1_at(costs, step).estimate for step in steps]
-    mean, low, high = 100 * np.array([(e.mean, e.low, e.high) for e in estimates]).T
+    samples = [curves.f1_at(Budget(step, unit)) for step in steps]
+    mean = 100 * np.array([sample.estimate.mean for sample in samples])
     every = -(-len(steps) // _MOST_MARKERS)
     axes.plot(steps, mean, color=look.colour, marker=look.marker, linestyle=line, markevery=every)
-    if band and len(option.seeds) > 1:
+    if band and len(curves.seeds) > 1:
+        # The interval of two seeds is thirteen times their gap, and would fill the panel.
+        edges = [
+            sorted(s.values) if len(s) == 2 else (s.estimate.low, s.estimate.high) for s in samples
+        ]
+        low, high = 100 * np.array(edges).T
         outline = np.column_stack([np.r_[steps, steps[::-1]], np.r_[low, high[::-1]]])
         axes.add_artist(Polygon(outline, color=look.colour, alpha=0.07, linewidth=0))
     return mean
 
 
-def _levels(domain: Domain) -> dict[str, float]:
-    """The source model and the ceiling in points, with each seed counted once."""
-    sources: dict[int, float] = {}
-    ceilings: dict[int, float] = {}
-    for option in domain.options:
-        sources.update(zip(option.source.seeds, option.source.values, strict=True))
-        known = ~np.isnan(option.ceiling)
-        ceilings.update(zip(option.seeds[known], option.ceiling[known], strict=True))
-    levels = {"source model": sources, "whole pool": ceilings}
-    return {name: 100 * float(np.mean([*f1.values()])) for name, f1 in levels.items() if f1}
+def _levels(plans: Sequence[PlanCurves]) -> list[tuple[str, float]]:
+    """Each source model's F1 and ceiling in points, with each seed counted once."""
+    scores: dict[tuple[str, str], dict[int, float]] = {}
+    for curves in plans:
+        known = ~np.isnan(curves.ceiling)
+        sources = zip(curves.source.seeds, curves.source.values, strict=True)
+        ceilings = zip(curves.seeds[known], curves.ceiling[known], strict=True)
+        for name, found in zip(_LEVELS, (sources, ceilings), strict=True):
+            scores.setdefault((name, curves.plan.model), {}).update(found)
+    return [(name, 100 * float(np.mean([*f1.values()]))) for (name, _), f1 in scores.items() if f1]
 
 
-def _level_line(name: str) -> LineStyleType:
-    return ":" if name == "source model" else "--"
+def _legend(plans: Sequence[PlanCurves], line: Axis, looks: dict[Any, Look]) -> list[Line2D]:
+    values, levels = line.sorted(curves.plan.on(line) for curves in plans), dict(_levels(plans))
+    return [
+        *(key(short(line.label(value)), looks[value]) for value in values),
+        *(key(name, Look(MUTED, ""), style) for name, style in _LEVELS.items() if name in levels),
+    ]
 
 
-def _level_key(name: str) -> Line2D:
-    return key(name, Look(MUTED, ""), _level_line(name))
-
-
-def _keys(options: Sequence[Option], looks: dict[str, Look]) -> list[Line2D]:
-    shown = {option.strategy for option in options}
-    return [key(name, look) for name, look in looks.items() if name in shown]
-
-
-def _finish(axes: Axes, title: str, levels: dict[str, float]) -> None:
-    for name, level in levels.items():
-        axes.axhline(level, color=MUTED, linestyle=_level_line(name), linewidth=1, zorder=1)
+def _finish(axes: Axes, title: str, plans: Sequence[PlanCurves]) -> list[float]:
+    """Return the heights of the level lines."""
+    levels = _levels(plans)
+    for name, level in levels:
+        axes.axhline(level, color=MUTED, linestyle=_LEVELS[name], linewidth=1, zorder=1)
     axes.set_title(title)
     ruled(axes)
+    return [level for _, level in levels]
 
 
 def _same_height(row: Sequence[Axes], heights: list[float]) -> None:
-    """Scale to the means, so that the wide bands of two seeds do not flatten the curves."""
+    """Scale to the means, so that wide bands do not flatten the curves."""
     low, high = np.nanmin(heights), np.nanmax(heights)
     room = max(0.15 * (high - low), 1)
     for axes in row:

@@ -1,4 +1,4 @@
-"""The penalty heat map, the kinds of span picked, and the online frontier."""
+"""The figures that are not of curves: axes, penalties, kinds of span and the online frontier."""
 
 import itertools
 
@@ -8,9 +8,11 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
+from analysis.axes import PLAN_AXES
+from analysis.curves.effects import Effect
 from analysis.frontier import System, on_frontier
 from analysis.penalty import PenaltyMatrix
-from analysis.report.figures.canvas import INK, MUTED, key, panels, ruled, short
+from analysis.report.figures.canvas import INK, MUTED, key, panels, ruled, short, text_width
 from analysis.report.palette import Look
 from analysis.report.wording import KIND_NAMES
 
@@ -25,8 +27,47 @@ _OTHER_SYSTEM = Look("#44aa99", "D")
 _MOST_NUMBERED = 16
 
 
+def axis_effects(effects: dict[str, list[Effect]]) -> Figure:
+    """A panel for each domain, with a bar for each axis, all on one scale."""
+    shown = [a for a in PLAN_AXES if any(e.axis is a for own in effects.values() for e in own)]
+    if len(effects) == 1:
+        shown = [effect.axis for effect in next(iter(effects.values()))]
+    titles, columns = [axis.title for axis in shown], min(len(effects), 3)
+    figure, grid = panels(
+        -(-len(effects) // columns),
+        columns,
+        [],
+        height=0.3 * len(shown),
+        left=0.25 + text_width(titles),
+        gap=0.4,
+    )
+    largest = max((100 * e.size for own in effects.values() for e in own if e.pairs), default=0)
+    highest = max(np.nan_to_num(100 * e.high) for own in effects.values() for e in own)
+    for number, (axes, domain) in enumerate(itertools.zip_longest(itertools.chain(*grid), effects)):
+        if domain is None:
+            axes.remove()
+            continue
+        for effect in effects[domain]:
+            row = shown.index(effect.axis)
+            axes.barh(row, np.nan_to_num(100 * effect.size), 0.62, color=_KIND_COLOURS[1])
+            axes.hlines(row, 100 * effect.low, 100 * effect.high, INK, linewidth=1)
+        measured = [effect.axis for effect in effects[domain] if effect.pairs]
+        for axis in (axis for axis in shown if axis not in measured):
+            axes.text(0, shown.index(axis), "  not varied alone", color=MUTED, va="center")
+        ruled(axes, "x")
+        axes.set(
+            xlim=(0, max(min(1.05 * highest, 2 * largest), 1.1 * largest, 1)),
+            ylim=(len(shown) - 0.5, -0.5),
+        )
+        axes.set_title(short(domain))
+        axes.set_xlabel("F1 from worst to best value" * (number + columns >= len(effects)))
+        labels = [] if number % columns else titles
+        axes.set_yticks(range(len(labels)), labels, color=INK)
+    return figure
+
+
 def penalty_map(penalty: PenaltyMatrix) -> Figure:
-    names = [short(name) for name in penalty.strategies]
+    names = [short(name) for name in penalty.names]
     count, margin = len(names), 0.3 + 0.075 * max(12, *map(len, names))
     cell = min(0.8, 10 / count)
     top = 0.3 + 0.045 * max(map(len, names))
@@ -78,7 +119,7 @@ def kinds_picked(shares: dict[str, dict[str, np.ndarray]]) -> Figure:
     names = list(dict.fromkeys(itertools.chain(*shares.values())))
     columns = min(len(shares), 3)
     legend = [Patch(color=c, label=name) for c, name in zip(_KIND_COLOURS, KIND_NAMES, strict=True)]
-    left = 0.3 + 0.075 * max(len(short(name)) for name in names)
+    left = 0.25 + text_width(map(short, names))
     figure, grid = panels(
         -(-len(shares) // columns), columns, legend, height=0.26 * len(names), left=left, gap=0.4
     )

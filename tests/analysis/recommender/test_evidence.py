@@ -7,7 +7,7 @@ import pytest
 from analysis import AnnotationCosts, EvidenceError
 from analysis.recommender.evidence import Evidence
 from analysis.recommender.files import SHIPPED, evidence_paths, read_evidence
-from analysis.recommender.outcomes import Budget
+from analysis.recommender.outcomes import PricedBudget
 from tests.analysis.recommender.made_up import MODEL, domain, evidence_file
 
 ONE = {"a": domain("a")}
@@ -63,15 +63,15 @@ def test_gains_are_read_between_cycles_and_never_past_the_end():
     curves = Evidence(
         [evidence_file(ONE, {("a", "ment-ent"): 0.1, ("a", "whole-doc"): 0.1})], MODEL.hash
     ).curves
-    assert curves.at(Budget(75)).gain[0, :, 0] == pytest.approx([0.075, 0.075])
-    assert curves.at(Budget(75), singletons=False).gain[0, 0, 0] == pytest.approx(0.0375)
+    assert curves.at(PricedBudget(75)).gain[0, :, 0] == pytest.approx([0.075, 0.075])
+    assert curves.at(PricedBudget(75), singletons=False).gain[0, 0, 0] == pytest.approx(0.0375)
     # A queried span takes 30 + 10 * 0.6 s, and a marked one 12 + 6 s.
     costs = AnnotationCosts(span_seconds=30, word_seconds=0.6, mention_seconds=12)
-    by_hours = curves.at(Budget(0.8, "hours", costs))
+    by_hours = curves.at(PricedBudget(0.8, "hours", costs))
     assert by_hours.gain[0, :, 0] == pytest.approx([0.08, 0.1])
     assert by_hours.hours[0, :, 0] == pytest.approx([0.8, 0.5])
     assert by_hours.reached.tolist() == [[True, False]]
-    assert not curves.at(Budget(101)).reached.any()
+    assert not curves.at(PricedBudget(101)).reached.any()
 
 
 def test_the_shipped_evidence_is_the_whole_grid_of_the_shipped_model():

@@ -6,7 +6,7 @@ from analysis.recommender.evaluation import RECOMMENDER, evaluate
 from analysis.recommender.evidence import Evidence
 from analysis.recommender.forecasts import from_own_trials
 from analysis.recommender.messages import Question
-from analysis.recommender.outcomes import Budget
+from analysis.recommender.outcomes import PricedBudget
 from analysis.recommender.predictor import Predictor, fill_gaps
 from analysis.recommender.similarity import Subject
 from tests.analysis.recommender.made_up import MODEL, domain, evidence_file
@@ -65,7 +65,7 @@ def test_a_swept_domain_s_gain_is_not_flattered_by_picking_the_winner():
         evidence = Evidence(
             [evidence_file({"a": domain("a")}, equal, 0.03, random=random)], MODEL.hash
         )
-        outcomes = evidence.curves.at(Budget(100))
+        outcomes = evidence.curves.at(PricedBudget(100))
         forecast = from_own_trials(outcomes, 0, np.ones(8, dtype=bool))
         observed.append(outcomes.gain[0, forecast.best].mean())
         reported.append(forecast.gains[forecast.best])
