@@ -161,7 +161,7 @@ def mean_sample(samples: Sequence[Sample]) -> Sample:
         own = np.searchsorted(seeds, sample.seeds)
         deviations[own] += sample.values - mean
         counts[own] += 1
-        if shifts is not None:
+        if shifts is not None and sample.shifts is not None:
             shifts[own] += sample.shifts
     deviations /= counts
     values = np.mean(means) + deviations - deviations.mean()

@@ -58,7 +58,8 @@ def learning_curves(domain: Domain, looks: dict[str, Look]) -> Figure:
         gap=0.3,
         title_lines=1 + max(title.count("\n") for title in titles),
     )
-    every, heights = list(itertools.chain(*grid)), []
+    every = list(itertools.chain(*grid))
+    heights: list[float] = []
     for number, (axes, group) in enumerate(zip(every, groups, strict=False)):
         for curves in group:
             look = line_looks[curves.plan.on(line)]
@@ -81,7 +82,7 @@ def cost_curves(found: Findings, looks: dict[str, Look]) -> Figure:
     changes = {c: varying_axes([c.plan, leader.plan]) for c in domain.plans}
     variants = [c for c in ranked if len(changes[c]) == 1 and line not in changes[c]]
     figure, [row] = panels(1, 1 + bool(variants), _legend(best, line, line_looks), height=2.9)
-    heights = []
+    heights: list[float] = []
     for curves in best:
         look = line_looks[curves.plan.on(line)]
         heights.extend(_draw(row[0], curves, "hours", look, len(best) <= _MOST_BANDS))

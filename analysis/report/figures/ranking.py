@@ -1,5 +1,7 @@
 """A domain's plans in order: where each starts and ends, and how far it is behind the leader."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -19,9 +21,14 @@ _EQUAL_COLOUR = "#d9f2e8"
 def ranked_plans(comparison: Comparison, looks: dict[str, Look]) -> Figure:
     ranked = comparison.standings[:MOST_PLANS]
     names = [short(s.curves.name + " †" * s.curves.sibling, _LONGEST_NAME) for s in ranked]
-    hollow = {"marker": "o", "color": MUTED, "markerfacecolor": "white", "linestyle": ""}
+    hollow: dict[str, Any] = {
+        "marker": "o",
+        "color": MUTED,
+        "markerfacecolor": "white",
+        "linestyle": "",
+    }
     legend = [
-        Line2D([], [], label="source model", **hollow),  # type: ignore[arg-type]
+        Line2D([], [], label="source model", **hollow),
         key("after labelling", Look(MUTED, "o"), ""),
         Patch(color=_EQUAL_COLOUR, label="about equal"),
         *[key("† sibling source", Look(MUTED, ""), "")] * any(s.curves.sibling for s in ranked),
