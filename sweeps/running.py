@@ -57,7 +57,7 @@ def _load(
     restore_user_home()
     if spec is None and not overrides:
         spec = "demo"
-    if not isinstance(spec, Spec):
+    if not isinstance(spec, str | os.PathLike | Mapping | None):
         raise SettingsError(f"a spec is a path, a preset or a mapping, not {spec!r:.60}")
     source = _keys(spec) if isinstance(spec, Mapping) else None if spec is None else os.fspath(spec)
     return load_spec(kind, source, _keys(overrides), presets, as_flags=False)

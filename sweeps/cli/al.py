@@ -5,6 +5,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from sweeps.cli.costs import Costs
+from sweeps.cli.inputs import Format, SpecLanguage
 
 
 def al(
@@ -23,6 +24,8 @@ def al(
     model: list[str] | None = None,
     fine_tuning: list[str] | None = None,
     annotator_error: list[str] | None = None,
+    format: Format = None,
+    language: SpecLanguage = None,
     dry_run: bool = False,
     costs: Costs = Costs(),
 ) -> int:
@@ -83,6 +86,8 @@ def al(
         "spans": spans,
         "rollback": rollback,
         "hours": hours,
+        "format": format,
+        "language": language,
         "model": model,
         "fine_tuning": fine_tuning,
         "annotator_error": annotator_error,

@@ -11,6 +11,7 @@ Format = Annotated[
         "known by what it holds."
     ),
 ]
-Language = Annotated[
-    str, Parameter(help="A code such as `de`, whose rules divide raw text into words.")
-]
+_LANGUAGE = Parameter(help="A code such as `de`, whose rules divide raw text into words.")
+Language = Annotated[str, _LANGUAGE]
+SpecLanguage = Annotated[str | None, _LANGUAGE]
+"""None leaves it to the spec."""

@@ -1,5 +1,7 @@
 """`corefsweep online`."""
 
+from sweeps.cli.inputs import Format, SpecLanguage
+
 
 def online(
     spec: str | None = None,
@@ -12,6 +14,8 @@ def online(
     mask: list[str] | None = None,
     seeds: str | None = None,
     model: list[str] | None = None,
+    format: Format = None,
+    language: SpecLanguage = None,
     dry_run: bool = False,
 ) -> int:
     """Compare online resolvers on accuracy and latency. With no arguments, run the demo.
@@ -57,6 +61,8 @@ def online(
         "masks": mask,
         "seeds": seeds,
         "model": model,
+        "format": format,
+        "language": language,
     }
     if spec is None and all(value is None for value in flags.values()):
         spec = "demo"

@@ -4,6 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
+from sweeps.cli.inputs import Format, SpecLanguage
 from sweeps.outputs import check_output
 
 
@@ -22,6 +23,8 @@ def tune(
     fine_tuning: list[str] | None = None,
     annotator_error: list[str] | None = None,
     output: Path | None = None,
+    format: Format = None,
+    language: SpecLanguage = None,
     dry_run: bool = False,
 ) -> int:
     """Search settings on dev data. Running the same command again resumes it.
@@ -68,6 +71,7 @@ def tune(
 
     check_output(output, spec)
     flags = {"name": name, "domains": domain, "trials": trials, "sampler": sampler}
+    flags |= {"format": format, "language": language}
     budget = {"seeds": seeds, "spans": spans, "hours": hours}
     axes = {"model": model, "fine_tuning": fine_tuning, "annotator_error": annotator_error}
     if spec is None and all(value is None for value in (flags | budget | axes).values()):

@@ -129,7 +129,8 @@ def short_hash(*parts: object) -> str:
 
 
 def _target(spec: SweepSpec, domain: Domain) -> Target:
-    corpus = load_corpus(domain.corpus, domain.singletons)
+    reading = {key: spec.setting(domain, key) for key in ("format", "language")}
+    corpus = load_corpus(domain.corpus, spec.setting(domain, "singletons"), **reading)
     name = domain.name or corpus.name
     caps = {key: spec.setting(domain, key) for key in ("pool_words", "pool_documents")}
     caps["evaluation_documents"] = spec.evaluation_documents
@@ -145,5 +146,5 @@ def _target(spec: SweepSpec, domain: Domain) -> Target:
         "the method's version": str(METHOD_VERSION),
     }
     private = corpus.private and not spec.share_text
-    tags = {"version": version("corefsweep")}
+    tags = {"version": version("corefsweep"), **{key: how for key, how in reading.items() if how}}
     return Target(name, domain, corpus, private, params, conditions, tags)

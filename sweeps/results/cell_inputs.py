@@ -68,7 +68,8 @@ def split_of(run: StoredRun, given: str | None) -> tuple[Corpus, Split]:
     domain, seed = run.params["domain"], int(run.params["seed"])
     if not given and domain not in CATALOGUE:
         raise CorpusError(f"{domain} is a corpus of your own; give its path (see --help)")
-    corpus = load_corpus(given or domain)
+    reading = {key: run.tags[key] for key in ("format", "language") if key in run.tags}
+    corpus = load_corpus(given or domain, None, **reading)
     words, documents, scored = (
         int(run.params[key]) if key in run.params else None
         for key in ("pool_words", "pool_documents", "evaluation_documents")

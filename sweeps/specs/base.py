@@ -44,6 +44,8 @@ class Domain(Settings):
 
     corpus: str = Field(min_length=1)
     name: Name | None = None
+    format: str | None = None
+    language: str = "en"
     singletons: bool | None = None
     pool_words: Limit = None
     pool_documents: Limit = None
@@ -63,6 +65,12 @@ class SweepSpec(Resources):
         Domain(corpus="sample-quiz"),
         Domain(corpus="sample-dialogue"),
     )
+    format: str | None = None
+    """Of the corpora that are files. Left out, each file is known by what it holds."""
+    language: str = "en"
+    """Its rules divide into words the text of formats that give none."""
+    singletons: bool | None = None
+    """Whether clusters of one mention count. Left out, as each corpus has it."""
     seeds: Seeds = (0, 1, 2, 3, 4)
     evaluate_on: Keyword[Literal["test", "dev"]] = "test"
     pool_words: Limit = None

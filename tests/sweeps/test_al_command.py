@@ -36,6 +36,7 @@ def folder(small_model, tmp_path, monkeypatch):
         ("--seeds 0", "a count from 1"),
         ("--seeds 10000 --k 1 2", "320,000 cells, over the limit"),
         ("--k 1 --spans 1e6", "over the limit of 10,000 cycles"),
+        ("--domain raw.jsonlines --format conl", "not 'conl'"),
         ("--domain missing.conll", "missing.conll"),
         ("--domain raw.jsonlines", "annotation"),
         ("--domain sample-quiz sample-quiz=sample-dialogue", "2 domains are named"),
@@ -97,6 +98,8 @@ def test_a_wider_grid_keeps_its_cells_and_ceilings_come_last_once_a_split(identi
         ({"ceiling": {"epochs": 2}}, ["trial"]),
         ({"evaluate_on": "dev"}, []),
         ({"pool_documents": 3}, []),
+        ({"singletons": False}, []),
+        ({"format": "jsonlines"}, ["trial", "ceiling"]),
         ({"domains": {"corpus": "own.jsonlines", "singletons": False}}, []),
     ],
 )
