@@ -31,7 +31,7 @@ def list_evidence() -> None:
         (
             file.sweep,
             f"{file.model.hash[:8]} {file.model.encoder} {file.model.train_mask}",
-            ", ".join(key for key in file.method if key != "version") or "default",
+            ", ".join(file.departures) or "default",
             listed(file.domains, 3),
             file.trials["cycle"].count(0),
         )

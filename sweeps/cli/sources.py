@@ -25,20 +25,15 @@ class Results:
 def gather(sources: Sequence[str], domains: Sequence[str], *, in_full: bool) -> Results:
     """Join the sources' rows. `in_full` also reads a sweep's online table and document counts."""
     tables: dict[Layout, list[pd.DataFrame]] = {ACTIVE: [], ONLINE: []}
+    for source in filter(is_file, dict.fromkeys(sources)):
+        table = read_results(source)
+        tables[ONLINE if "system" in table else ACTIVE].append(table)
     done = planned = 0
-    for source in dict.fromkeys(sources):
-        if is_file(source):
-            table = read_results(source)
-            tables[ONLINE if "system" in table else ACTIVE].append(table)
-            continue
-        from sweeps.tables import sweep_progress, sweep_table
-
-        label = f"sweep {source}"
-        tables[ACTIVE].append(tidy(sweep_table(source, document_counts=in_full), ACTIVE, label))
-        if in_full:
-            tables[ONLINE].append(tidy(sweep_table(source, online=True), ONLINE, label))
-        sweep_done, sweep_planned = sweep_progress(source)
-        done, planned = done + sweep_done, planned + sweep_planned
+    if names := [source for source in dict.fromkeys(sources) if not is_file(source)]:
+        stored = _stored(names, in_full)
+        tables[ACTIVE].append(stored.active)
+        tables[ONLINE].append(stored.online)
+        done, planned = stored.progress
 
     active, online = _joined(tables[ACTIVE], ACTIVE), _joined(tables[ONLINE], ONLINE)
     known = sorted({*active["domain"], *online["domain"]})
@@ -51,6 +46,22 @@ def gather(sources: Sequence[str], domains: Sequence[str], *, in_full: bool) -> 
     if domains:
         active, online = (table[table["domain"].isin(domains)] for table in (active, online))
     return Results(active, online, (done, planned))
+
+
+def _stored(names: list[str], in_full: bool) -> Results:
+    """Sweeps are joined by their runs, which know more of what they share than their rows do."""
+    from ray_jobs.tracking.reader import read_sweep
+    from sweeps.results.joining import warn_of_differences
+    from sweeps.results.tables import active_table, online_table
+
+    sweeps, label = [read_sweep(name) for name in names], f"sweep {' + '.join(names)}"
+    warn_of_differences(sweeps)
+    done, planned = map(sum, zip(*(sweep.progress for sweep in sweeps), strict=True))
+    return Results(
+        tidy(active_table(*sweeps, document_counts=in_full), ACTIVE, label),
+        tidy(online_table(*sweeps if in_full else ()), ONLINE, label),
+        (done, planned),
+    )
 
 
 def is_file(source: str) -> bool:

@@ -1,4 +1,5 @@
 import json
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -31,8 +32,10 @@ def test_penalty_adds_up_several_files(capsys):
 
 
 def test_penalty_joins_a_partial_sweep_to_a_file(capsys, monkeypatch):
-    monkeypatch.setattr("sweeps.tables.sweep_table", lambda name, **_: curves(RESULTS, domain=name))
-    monkeypatch.setattr("sweeps.tables.sweep_progress", lambda name: (6, 8))
+    partial = SimpleNamespace(name="pilot", runs=[], progress=(6, 8))
+    monkeypatch.setattr("ray_jobs.tracking.reader.read_sweep", lambda name: partial)
+    rows = curves(RESULTS, domain="pilot")
+    monkeypatch.setattr("sweeps.results.tables.active_table", lambda sweep, **_: rows)
     answer = penalty_json(capsys, "pilot", "first.csv")
     assert (answer["matrix"][0][1], answer["notes"]) == (2, ["Only 6 of 8 cells are done."])
 

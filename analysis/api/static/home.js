@@ -2,7 +2,7 @@ const form = document.querySelector("form");
 const fields = form.elements;
 const byId = (id) => document.getElementById(id);
 const points = (fraction) => (fraction < 0 ? "−" : "+") + Math.abs(100 * fraction).toFixed(1);
-const NUMBERS = ["max_m", "latency_ms", "span_seconds", "word_seconds", "mention_seconds"];
+const NUMBERS = ["max_m", "latency_ms", "span_seconds", "word_seconds", "mention_seconds", "boundary_seconds"];
 
 function element(tag, ...children) {
   const node = document.createElement(tag);

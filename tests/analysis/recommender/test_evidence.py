@@ -50,6 +50,27 @@ def test_other_models_and_methods_are_not_pooled():
         Evidence([first], "unheard-of")
 
 
+def test_a_recipe_is_pooled_only_with_itself_and_its_parameters():
+    def tuned(strategy, **recipe):
+        method = {"version": 1, "fine_tuning": {"method": "threshold", **recipe}}
+        return evidence_file(ONE, {("a", strategy): 0.1}, method=method, seeds=5 - len(recipe))
+
+    files = [tuned("ment-ent"), tuned("badge", parameters={"x": 1}), tuned("random")]
+    plans = Evidence(files, MODEL.hash).curves.plans
+    assert [(plan.strategy, plan.fine_tuning) for plan in plans] == [
+        ("ment-ent", "threshold"),
+        ("random", "threshold"),
+    ]
+    assert files[1].departures == ["fine_tuning threshold with parameters of its own"]
+
+
+def test_stored_corrections_are_charged():
+    file = evidence_file(ONE, {("a", "ment-ent(correct=true)"): 0.1})
+    file.trials["corrections"] = [spans // 2 for spans in file.trials["spans"]]
+    hours = Evidence([file], MODEL.hash).curves.at(PricedBudget(100)).hours[0, 0, 0]
+    assert hours == pytest.approx((100 * 32 + 50 * 8 + 1000 * 0.13) / 3600)
+
+
 def test_a_repeated_cell_counts_once_and_other_data_is_kept_apart():
     long = evidence_file(ONE, {("a", "ment-ent"): 0.2}, budget=200)
     short = evidence_file(ONE, {("a", "ment-ent"): 0.1})
