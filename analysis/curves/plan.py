@@ -96,7 +96,8 @@ class PlanCurves:
     def hours_to_reach(self, target: float) -> float:
         """When the mean curve, which the tables read too, first gets there. Infinite if never."""
         steps = np.unique(self.hours)
-        means = np.array([self.mean_at(self.f1, Budget(step, "hours")) for step in steps])
+        curves = zip(self.hours, self.f1, strict=True)
+        means = np.nanmean([np.interp(steps, *curve, left=np.nan) for curve in curves], axis=0)
         if means.max() < target - _UNSEEN:
             return math.inf
         after = int((means >= min(target, means.max())).argmax())

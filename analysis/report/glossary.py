@@ -25,7 +25,10 @@ def glossary(table: pd.DataFrame) -> dict[str, dict[str, str]]:
 
 
 def _summary(text: str, summaries: Mapping[str, str]) -> str:
-    summary = summaries.get(text.partition("(")[0], "Not built in: its author's own.")
+    name = text.partition("(")[0]
+    summary = summaries.get(
+        name, "A plug-in." if ":" in name else "This report has no description."
+    )
     return summary + _CORRECTS * ("correct=true" in text)
 
 
