@@ -20,7 +20,8 @@ MENTIONS_PER_CLUSTER = 4
 
 def synthetic_document(words: int, seed: int = 0) -> Document:
     """One document with about LitBank's density of mentions, clustered at random."""
-    starts = np.random.default_rng(seed).permutation(range(0, words - 1, WORDS_PER_MENTION))
+    places = [n for n in range(0, words - 1, WORDS_PER_MENTION) if (n + 1) % SENTENCE_WORDS]
+    starts = np.random.default_rng(seed).permutation(places)
     groups = np.array_split(starts, len(starts) // MENTIONS_PER_CLUSTER)
     clusters = tuple(tuple((start, start + 1) for start in group) for group in groups)
     sentences = (("word",) * SENTENCE_WORDS,) * (words // SENTENCE_WORDS)

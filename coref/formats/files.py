@@ -80,7 +80,8 @@ def _read_file(path: Path, repairs: Repairs, options: ReadOptions) -> tuple[Foun
     if format == "text" and not _takes_prose(options):
         raise UnknownFormatError(
             f"{path} is {'plain text, with no annotation' if file.text.strip() else 'empty'}; "
-            "give a corpus such as CoNLL-2012, CoNLL-U or jsonlines, or name its --format"
+            "give a corpus such as CoNLL-2012, CoNLL-U or jsonlines, or name its --format, "
+            "which for prose is text"
         )
     return {path: list(read_as(format, file))}, {path: format}
 

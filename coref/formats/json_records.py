@@ -11,13 +11,6 @@ from coref.formats.input_file import InputFile
 
 _GAP = re.compile(r"(?:[\s,]++|(?:#|//|```).*+)*+")
 """What may stand between values: blanks, commas, comments and Markdown fences."""
-_JSON = re.compile(
-    r"""
-    (?: \s*+ (?: \# | // | ``` ) .*+ )*+ \s*+          # comments, or a Markdown fence
-    (?: \[ \s*+ )? (?: \{ \s*+ ["'}] | \[ \s*+ [\["] ) | \s*+ \[ \s*+ \] \s*+ $
-    """,
-    re.VERBOSE,
-)
 _ANNOTATION_KEY = re.compile(r"cluster|coref|chain|(?<![a-z])mention")
 
 ID_KEYS = AliasChoices("doc_key", "doc_id", "id", "document_id")
@@ -38,10 +31,6 @@ class Record(BaseModel):
             place = "".join(f"[{at}]" if isinstance(at, int) else f".{at}" for at in first["loc"])
             cause = first["msg"].removeprefix("Value error, ")
             raise file.error(line, f"{place[1:]}: {cause[0].lower()}{cause[1:]}") from None
-
-
-def holds_json(file: InputFile) -> bool:
-    return bool(_JSON.match(file.text))
 
 
 def check_no_annotation(value: dict[str, Any], line: int, file: InputFile) -> None:

@@ -10,7 +10,9 @@ from coref.formats.characters import read_raw
 from coref.formats.input_file import InputFile
 
 _OPENINGS = {
-    "XML or HTML": re.compile(r"\s*<(?:\?xml|!(?i:doctype)|([\w:-]++)[^<>]*+>(?=(?s:.*)</\1>\s*\Z))"),
+    "XML or HTML": re.compile(
+        r"\s*<(?:\?xml|!(?i:doctype)|([\w:-]++)[^<>]*+>(?=(?s:.*)</\1>\s*\Z))"
+    ),
     "RTF": re.compile(r"\{\\rtf"),
     "PDF": re.compile(r"%PDF-"),
     "WebAnno TSV 2, which must be exported again as TSV 3": re.compile(

@@ -19,7 +19,8 @@ Stretch = tuple[int, int]
 """A start in characters, and an exclusive end."""
 
 _SPACE = re.compile(r"\s")
-_SURROGATE = re.compile("[\\ud800-\\udfff]")
+_NO_LETTER_TO_SPACY = re.compile("[\\u0300-\\u036f\\ud800-\\udfff]")
+"""Accents stored apart from their letters, and halves of surrogate pairs."""
 _LONG_RUN = re.compile(r"\S{500}|[^\w\s]{20}")
 """spaCy's time is quadratic in the length of these, so a word always ends after one."""
 _QUOTES = re.compile(r'["\u201c\u201d\u201e\u00ab\u00bb]')
@@ -55,7 +56,7 @@ def tokenise(id: str, source: str, language: str = "en", *, keep_names: bool = F
     (('Dr.', 'Lee', 'ca', "n't", 'come', '.'), ('She', "'s", 'ill', '.'))
     """
     code = language_code(language)
-    plain = _SURROGATE.sub("\ufffd", _SPACE.sub(" ", source))
+    plain = _NO_LETTER_TO_SPACY.sub("a", _SPACE.sub(" ", source))
     sentences, speakers = [], []
     # The zone makes spaCy forget the words that it has seen.
     with _spacy_lock, _rules(code).memory_zone():
@@ -177,8 +178,8 @@ def _goes_on(plain: str, previous: Stretch, start: int) -> bool:
 
 
 def _with_full_stop_apart(plain: str, sentence: list[Stretch]) -> list[Stretch]:
-    """spaCy takes the end of "So am I." for an initial."""
+    """spaCy takes the end of "So am I." or "Take vitamin D." for an initial."""
     start, end = sentence[-1]
-    if plain[start:end] == "I.":
+    if end - start == 2 and plain[start].isupper() and plain[end - 1] == ".":
         return [*sentence[:-1], (start, start + 1), (start + 1, end)]
     return sentence

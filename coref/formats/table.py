@@ -1,82 +1,65 @@
 """Every format, by the name that `--format` and `--to` take.
 
-A new format is a module and a line here. Where several recognise a file, the first one reads it.
+A new format is a module and a line here. The module has these functions:
+
+- `recognises(file)` and `read(file)`, which yields documents. A layout of JSON objects has
+  `recognises(record)` and `read(record, line, file)` instead.
+- Optionally `write(documents)`, which yields the lines of one file.
+- Optionally `write_folder(documents_by_name)`, which yields the name and text of each file.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from importlib import import_module
+from types import ModuleType
 
-from coref.document import Document
 from coref.errors import SettingsError
-from coref.formats import (
-    brat,
-    conll,
-    conllu,
-    fastcoref,
-    friends,
-    hf_ontonotes,
-    jsonlines,
-    maverick,
-    preco,
-    prose,
-    stanza,
-    text_records,
-    universal_anaphora,
-    webanno,
-    wl_coref,
-)
-from coref.formats.input_file import InputFile
-
-Writer = Callable[[Sequence[Document]], Iterator[str]]
-"""The lines of one file that holds all the documents."""
-FolderWriter = Callable[[Mapping[str, Document]], Iterator[tuple[str, str]]]
-"""Each file's name and text, from documents by a name that is safe in a path."""
 
 
 @dataclass(frozen=True)
-class FileFormat:
-    recognises: Callable[[InputFile], bool]
-    read: Callable[[InputFile], Iterator[Document]]
-    write: Writer | None = None
-    write_folder: FolderWriter | None = None
+class Format:
+    module_name: str
+    is_json: bool = False
+
+    @property
+    def module(self) -> ModuleType:
+        """Imported on first use, since reading CoNLL should not wait for pydantic."""
+        return import_module(f"coref.formats.{self.module_name}")
+
+    @property
+    def writes_file(self) -> bool:
+        return hasattr(self.module, "write")
+
+    @property
+    def writes_folder(self) -> bool:
+        return hasattr(self.module, "write_folder")
 
 
-@dataclass(frozen=True)
-class RecordFormat:
-    """A layout of the objects in a JSON file. `read` is given one object and its line."""
-
-    recognises: Callable[[dict[str, Any]], bool]
-    read: Callable[[dict[str, Any], int, InputFile], Iterator[Document]]
-    write: Writer | None = None
-    write_folder: FolderWriter | None = None
-
-
-FORMATS: dict[str, FileFormat | RecordFormat] = {
-    "friends": RecordFormat(friends.recognises, friends.read),
-    "preco": RecordFormat(preco.recognises, preco.read),
-    "hf-ontonotes": RecordFormat(hf_ontonotes.recognises, hf_ontonotes.read),
-    "maverick": RecordFormat(maverick.recognises, maverick.read),
-    "wl-coref": RecordFormat(wl_coref.recognises, wl_coref.read),
-    "jsonlines": RecordFormat(jsonlines.recognises, jsonlines.read, jsonlines.write),
-    "fastcoref": RecordFormat(fastcoref.recognises, fastcoref.read),
-    "text-records": RecordFormat(text_records.recognises, text_records.read),
-    "brat": FileFormat(brat.recognises, brat.read, write_folder=brat.write_folder),
-    "webanno": FileFormat(webanno.recognises, webanno.read, webanno.write, webanno.write_folder),
-    "universal-anaphora": FileFormat(universal_anaphora.recognises, universal_anaphora.read),
-    "stanza": FileFormat(stanza.recognises, stanza.read),
-    "conllu": FileFormat(conllu.recognises, conllu.read, conllu.write),
-    "conll": FileFormat(conll.recognises, conll.read, conll.write),
-    "text": FileFormat(prose.recognises, prose.read),
+# Where several recognise a file, the first one reads it.
+FORMATS = {
+    "friends": Format("friends", is_json=True),
+    "preco": Format("preco", is_json=True),
+    "hf-ontonotes": Format("hf_ontonotes", is_json=True),
+    "maverick": Format("maverick", is_json=True),
+    "wl-coref": Format("wl_coref", is_json=True),
+    "jsonlines": Format("jsonlines", is_json=True),
+    "fastcoref": Format("fastcoref", is_json=True),
+    "text-records": Format("text_records", is_json=True),
+    "brat": Format("brat"),
+    "webanno": Format("webanno"),
+    "universal-anaphora": Format("universal_anaphora"),
+    "stanza": Format("stanza"),
+    "conllu": Format("conllu"),
+    "conll": Format("conll"),
+    "text": Format("prose"),
 }
-WRITABLE = tuple(name for name, format in FORMATS.items() if format.write or format.write_folder)
 
 
-def find_format(name: str, *, to_write: bool = False) -> FileFormat | RecordFormat:
-    known = WRITABLE if to_write else tuple(FORMATS)
-    if name not in known:
+def find_format(name: str, *, to_write: bool = False) -> Format:
+    def serves(format: Format) -> bool:
+        return not to_write or format.writes_file or format.writes_folder
+
+    if name not in FORMATS or not serves(FORMATS[name]):
+        known = ", ".join(sorted(one for one in FORMATS if serves(FORMATS[one])))
         verb = "write" if to_write else "read"
-        raise SettingsError(
-            f"the format to {verb} is one of {', '.join(sorted(known))}, not {name!r}"
-        )
+        raise SettingsError(f"the format to {verb} is one of {known}, not {name!r}")
     return FORMATS[name]

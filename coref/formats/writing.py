@@ -18,15 +18,15 @@ logger = logging.getLogger(__name__)
 def write_documents(documents: Iterable[Document], format: str) -> str:
     """The whole file, which reads back as the same documents."""
     found, documents = find_format(format, to_write=True), list(documents)
-    if not found.write or (found.write_folder and len(documents) > 1):
+    if not found.writes_file or (found.writes_folder and len(documents) > 1):
         raise SettingsError(f"{format} has files for each document; give a folder as --output")
-    return "".join(f"{line}\n" for line in found.write(documents))
+    return "".join(f"{line}\n" for line in found.module.write(documents))
 
 
 def write_files(documents: Iterable[Document], format: str) -> dict[str, str]:
     """The text of each file, by its path below a folder, for a format with files for a document."""
-    write_folder = find_format(format, to_write=True).write_folder
-    if not write_folder:
+    found = find_format(format, to_write=True)
+    if not found.writes_folder:
         raise SettingsError(f"{format} is written as one file")
     named: dict[str, Document] = {}
     taken: set[str] = set()
@@ -38,7 +38,7 @@ def write_files(documents: Iterable[Document], format: str) -> dict[str, str]:
         named[name] = document
     if lost := sum(any(document.speakers) for document in named.values()):
         logger.warning("documents with speakers, for which %s has no field: %d", format, lost)
-    return dict(write_folder(named))
+    return dict(found.module.write_folder(named))
 
 
 def _safe_name(id: str) -> str:

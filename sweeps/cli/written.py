@@ -45,4 +45,4 @@ def _is_folder(to: str, output: Path | None) -> bool:
     """A format that can be either is one file if the output is absent or has an extension."""
     format = find_format(to, to_write=True)
     is_file = output is None or (bool(output.suffix) and not output.is_dir())
-    return bool(format.write_folder) and not (format.write and is_file)
+    return format.writes_folder and not (format.writes_file and is_file)

@@ -2,19 +2,23 @@ import re
 import shlex
 from pathlib import Path
 
+import pytest
+
 from coref.formats import read_documents
 from sweeps.cli.app import main
 
-PAGE = (Path(__file__).parents[2] / "docs" / "corpora.md").read_text(encoding="utf-8")
+DOCS = Path(__file__).parents[2] / "docs"
 
 
-def example(language):
-    return re.search(f"```{language}\n(.*?)```", PAGE, re.DOTALL)[1]
+def example(language, page="corpora.md"):
+    text = (DOCS / page).read_text(encoding="utf-8")
+    return re.search(f"```{language}\n(.*?)```", text, re.DOTALL)[1]
 
 
-def test_the_commands_run(tmp_path, monkeypatch):
+@pytest.mark.parametrize("page", ["corpora.md", "formats.md"])
+def test_the_commands_run(tmp_path, monkeypatch, page):
     monkeypatch.chdir(tmp_path)
-    commands = [shlex.split(line, comments=True)[1:] for line in example("sh").splitlines()]
+    commands = [shlex.split(line, comments=True)[1:] for line in example("sh", page).splitlines()]
     assert {main(command) for command in commands} == {0}
 
 

@@ -32,6 +32,7 @@ def divided(source, language="en"):
         ("Day v. Hill ended on Feb. 2. So did I.", "Day v. Hill ended on Feb. 2 . / So did I ."),
         ("Try 4 Elm St., Apt. 9. Or not.", "Try 4 Elm St. , Apt . 9 . / Or not ."),
         ("See https://a.example/b. Or a@b.example", "See https://a.example/b . / Or a@b.example"),
+        ("Try the cafe\u0301. Take vitamin D.", "Try the cafe\u0301 . / Take vitamin D ."),
         ("_He_ runs shop.example.org now", "_ He _ runs shop.example.org now"),
     ],
 )
