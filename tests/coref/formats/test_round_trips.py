@@ -51,6 +51,11 @@ def test_what_is_written_reads_back_the_same(path, format, documents):
 
 STORY = Document("d", [["Ann", "Li", "left"], ["She", "ran"]], ["A", "B"], [[(0, 1), (3, 3)]])
 RECORDS = [
+    {"text": "Jo ran", "clusters": [[[0, 2]]]},
+    {"tokens": ["Jo"], "clusters_token_offsets": [[[0, 0]]]},
+    {"cased_words": ["Jo"], "sent_id": [0], "speaker": ["A"], "span_clusters": [[[0, 1]]]},
+    {"sentences": [{"part_id": 0, "words": ["Jo"], "coref_spans": [[0, 0, 0]]}]},
+    {"sentences": [["Jo"]], "text": "Jo", "word_characters": [[0, 2]], "clusters": [[[0, 0]]]},
     json.loads(write_documents([STORY], "jsonlines")),
     {"sentences": [["[CLS]", "A", "##b"]], "subtoken_map": [0, 0, 0], "clusters": [[[1, 2]]]},
     {"id": "d", "sentences": [["A"], [" "], ["b"]], "mention_clusters": [[[0, 0, 1], [2, 0, 1]]]},
@@ -64,7 +69,8 @@ RECORDS = [
         ]
     },
 ]
-FILES = [write_documents([STORY], format) for format in FORMATS] + list(map(json.dumps, RECORDS))
+FILES = [write_documents([STORY], format) for format in (*FORMATS, "webanno")]
+FILES += map(json.dumps, RECORDS)
 splinters = st.binary(max_size=2) | st.sampled_from(
     [text.encode() for text in ["\t", "\n", " ", "(", ")", "[", "]", '"', "#", "9" * 5000, "²"]]
 )
