@@ -1,10 +1,13 @@
 """What every spec may say. docs/specs.md describes each key."""
 
 import re
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from coref.corpora import CATALOGUE
+from coref.models.store import SHIPPED
 from coref.settings import Settings, TrainingSettings
 from ray_jobs.cluster.resources import Resources
 from sweeps.specs.fields import (
@@ -16,6 +19,17 @@ from sweeps.specs.fields import (
     shorthand,
     with_keywords,
 )
+
+
+def is_built_in(name: str) -> bool:
+    """Such a name wins over a file that has it."""
+    return name in CATALOGUE or name in SHIPPED
+
+
+def absolute(name: str) -> str:
+    """A corpus or a model, for a spec that may be kept anywhere."""
+    is_path = not is_built_in(name) and Path(name.partition("#")[0]).expanduser().exists()
+    return str(Path(name).expanduser().absolute()) if is_path else name
 
 
 def _printable(name: str) -> str:
@@ -84,9 +98,13 @@ class SweepSpec(Resources):
     """Steps of `naive-c2f` that are timed for its percentiles."""
 
     def as_file(self) -> dict[str, Any]:
-        """Every key, in a form that reads back as this spec whatever the defaults become."""
-        domains = [domain.model_dump(mode="json", exclude_unset=True) for domain in self.domains]
-        return self.model_dump(mode="json") | {"domains": domains}
+        """Every key, in a form that reads back as this spec anywhere, and under any defaults."""
+        keys = self.model_dump(mode="json")
+        domains = [
+            domain.model_dump(mode="json", exclude_unset=True) | {"corpus": absolute(domain.corpus)}
+            for domain in self.domains
+        ]
+        return keys | {"domains": domains, "model": [absolute(path) for path in keys["model"]]}
 
     def setting(self, domain: Domain, key: str) -> Any:
         """The domain's own value, or else the spec's."""

@@ -11,11 +11,9 @@ from typing import Any, Generic, TypeVar, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from coref.corpora import CATALOGUE
 from coref.errors import SettingsError
 from coref.formats.input_file import stem
-from coref.models.store import SHIPPED
-from sweeps.specs.base import Domain, SweepSpec
+from sweeps.specs.base import Domain, SweepSpec, is_built_in
 from sweeps.specs.fields import as_list, keyword
 from sweeps.specs.yaml_reading import Location, YamlFile, read_yaml
 
@@ -100,8 +98,8 @@ def _anchor_models(settings: ModelT, folder: Path) -> ModelT:
 
 
 def _beside(folder: Path, name: str) -> str:
-    """A built-in name wins over a path. A bare word with no such file is left for its error."""
-    if name in CATALOGUE or name in SHIPPED:
+    """A bare word with no such file is left for its error."""
+    if is_built_in(name):
         return name
     path, exists = folder / os.path.expanduser(name), os.path.exists  # noqa: PTH111 (never raises)
     if not exists(path) and "\\" in name:

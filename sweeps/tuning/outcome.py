@@ -7,8 +7,6 @@ from pathlib import Path
 import yaml
 
 from analysis.names import counted, listed, points
-from coref.corpora import CATALOGUE
-from coref.models.store import SHIPPED
 from coref.settings import TrainingSettings
 from ray_jobs.cells.search import RUNGS
 from ray_jobs.tracking.reader import StoredRun
@@ -17,6 +15,7 @@ from sweeps.launch import report_folder
 from sweeps.outputs import write_output
 from sweeps.planning.source_models import model_name
 from sweeps.specs.active import ActiveSpec
+from sweeps.specs.base import absolute
 from sweeps.specs.choices import recipe_name
 from sweeps.terminal import columns
 from sweeps.tuning.plan import STUDY_FILE, Tuning
@@ -81,11 +80,7 @@ def _spec_text(tuning: Tuning, best: StoredRun) -> str:
     kept = ActiveSpec.model_fields.keys() - _SET_AFRESH
     content = {
         "name": f"{tuning.plan.name}-best"[-200:],
-        "domains": [
-            domain.model_dump(mode="json", exclude_unset=True)
-            | {"corpus": _absolute(domain.corpus)}
-            for domain in spec.domains
-        ],
+        "domains": spec.as_file()["domains"],
         "strategies": [settings.strategy],
         "k": settings.k,
         "m": settings.m or "all",
@@ -93,7 +88,7 @@ def _spec_text(tuning: Tuning, best: StoredRun) -> str:
         "fine_tuning": recipe_name(recipe),
         **({"annotator_error": settings.annotator_error} if settings.annotator_error else {}),
         **spec.model_dump(mode="json", include=kept, exclude_defaults=True),
-        "model": _absolute(spec.model_path(values)),
+        "model": absolute(spec.model_path(values)),
     }
     notes = [
         f"The best of a search on dev data, where it scored {points(best.curve[-1]['dev_f1'])}."
@@ -106,11 +101,3 @@ def _spec_text(tuning: Tuning, best: StoredRun) -> str:
             f"Only seed 0's test documents were kept from the search in {listed(tuning.unfixed)}."
         )
     return "".join(f"# {note}\n" for note in notes) + yaml.safe_dump(content, sort_keys=False)
-
-
-def _absolute(name: str) -> str:
-    """The spec may be written anywhere."""
-    is_path = (
-        name not in (*CATALOGUE, *SHIPPED) and Path(name.partition("#")[0]).expanduser().exists()
-    )
-    return str(Path(name).expanduser().absolute()) if is_path else name

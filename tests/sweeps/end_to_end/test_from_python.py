@@ -1,5 +1,6 @@
 """`sweeps.run`, on a real Ray, over two models and a recipe of the user's own."""
 
+import logging
 import re
 import sys
 from dataclasses import replace
@@ -64,10 +65,11 @@ def test_a_grid_in_hours_with_a_plugged_in_recipe(
         table = sweeps.run(spec, fine_tuning=recipes, **grid)
         with pytest.raises(sweeps.SweepError) as failure:
             sweeps.run(spec, fine_tuning=sys.modules["own_recipes"].broken, **grid)
-        assert not capsys.readouterr().out
-        exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], {})
-        assert "badge" in capsys.readouterr().out
+        documented = {}
+        exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], documented)
+    assert set(documented["table"].strategy) == {"badge", "ment-ent"}
     assert failure.value.table.equals(table)
+    monkeypatch.setattr(logging.root, "handlers", [])
     assert sweeps.run(spec, fine_tuning=recipes, **grid).equals(table)
     printed = capsys.readouterr()
     assert not printed.out
