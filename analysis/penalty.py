@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from analysis.axes import AXES, PLAN, PLAN_AXES, STRATEGY, TRIAL, Axis, Plan, varying_axes
-from analysis.curves.interpolation import padded_rows, weights_at
+from analysis.curves.budget import likely_unit
+from analysis.curves.steps import scores_by_step
 from analysis.errors import TableError
 from analysis.names import counted, listed
 from analysis.statistics.testing import ALPHA, holm, paired_tests, unpaired_tests
@@ -132,23 +133,27 @@ def penalty_matrix(
         raise SettingsError(f"unknown correction {correction!r}: use none or holm")
     compare = _one_of([*PLAN, PLANS], compare, "compare")
     table = tidy(table)
-    plans = table[table["cycle"] >= 1].drop_duplicates(list(PLAN)).to_dict("records")
+    table = table[(table.groupby(list(TRIAL))["cycle"].transform("max") >= 1).to_numpy()]
+    plans = [Plan.of(row) for row in table.drop_duplicates(list(PLAN)).to_dict("records")]
     if not plans:
         raise TableError("there is nothing to compare: the table has no result after cycle 0")
-    varying = varying_axes(map(Plan.of, plans))
+    varying = varying_axes(plans)
     compared = [axis for axis in PLAN_AXES if compare in (axis.name, PLANS)]
-    names = _names([Plan.of(plan) for plan in plans], compare, varying)
+    names = _names(plans, compare, varying)
     order = tuple(dict.fromkeys(names.values()))
     held = ["domain", *(axis.name for axis in PLAN_AXES if axis not in compared)]
     groups = []
+    row_of = {plan: order.index(name) for plan, name in names.items()}
+    ends = table.drop_duplicates(list(TRIAL), keep="last").groupby("domain")
+    units = {
+        name: likely_unit(own["spans"].to_numpy(), own["hours"].to_numpy()) for name, own in ends
+    }
     for values, rows in table.groupby(held):
-        if (rows["cycle"] >= 1).any():
-            plan = Plan.of(rows.iloc[0].to_dict())
-            label = plan.label(axis for axis in varying if axis not in compared)
-            name = f"{values[0]} ({label})" if label else values[0]
-            f1 = _scores(rows, {plan: order.index(name) for plan, name in names.items()})
-            place = dict(zip(held, values, strict=True))
-            groups.append(_test_group(name, place, f1, paired, correction))
+        label = Plan.of(rows.iloc[0].to_dict()).label(a for a in varying if a not in compared)
+        name, unit = f"{values[0]} ({label})" if label else values[0], units[values[0]]
+        f1 = scores_by_step(rows, row_of, unit if rows["hours"].notna().all() else "spans")
+        place = dict(zip(held, values, strict=True))
+        groups.append(_test_group(name, place, f1, paired, correction))
     return PenaltyMatrix(order, compare, paired, correction, tuple(groups))
 
 
@@ -167,31 +172,6 @@ def _names(plans: list[Plan], compare: str, varying: Sequence[Axis]) -> dict[Pla
     order = str if axis is STRATEGY else axis.sort_key
     plans = sorted(plans, key=lambda plan: order(plan.on(axis)))
     return {plan: axis.param(plan.on(axis)) or axis.default for plan in plans}
-
-
-def _scores(rows: pd.DataFrame, row_of: dict[Plan, int]) -> np.ndarray:
-    """[names, cycles, seeds], with NaN for gaps.
-
-    Where k differs, a cycle is one of the largest k's, and the rest are read at as many spans.
-    """
-    rows = rows[rows.groupby(list(TRIAL))["cycle"].transform("max") >= 1]
-    grid = padded_rows(rows.groupby(list(TRIAL)).ngroup().to_numpy())
-    firsts = rows.iloc[grid[:, 0]]
-    names = [row_of[Plan(*values)] for values in firsts[list(PLAN)].itertuples(index=False)]
-    seed, seeds = pd.factorize(firsts["seed"])
-    asked = rows["cycle"].to_numpy(float) * rows["k"].to_numpy(float)
-    mixed = rows["k"].nunique() > 1
-    if mixed and rows["spans"].notna().all():  # A last cycle is cut short by the budget.
-        asked = asked.clip(max=rows["spans"].max())
-    steps = np.unique(asked[((rows["cycle"] >= 1) & (rows["k"] == rows["k"].max())).to_numpy()])
-    asked, scores = asked[grid], rows["f1"].to_numpy()[grid]
-    f1 = np.full((max(row_of.values()) + 1, len(steps), len(seeds)), np.nan)
-    for cycle, step in enumerate(steps):
-        known = (asked == step).any(axis=1)
-        if mixed:
-            known |= (asked[:, 0] < step) & (step < asked[:, -1])
-        f1[names, cycle, seed] = np.where(known, (weights_at(asked, step) * scores).sum(1), np.nan)
-    return f1
 
 
 def _test_group(

@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
+import numpy as np
+
 from analysis.names import counted
 from coref.errors import SettingsError
 
@@ -22,6 +24,16 @@ class Budget:
         if self.unit == "spans":
             return counted(self.amount, "span")
         return f"{self.amount:g} hour{'' if self.amount == 1 else 's'}"
+
+
+def likely_unit(spans: np.ndarray, hours: np.ndarray) -> Unit:
+    """That of the budget of trials that ended at these amounts: the one they agree in far more."""
+
+    def scatter(ends: np.ndarray) -> float:
+        logs = np.log(ends.clip(1e-9))
+        return float(np.abs(logs - np.median(logs)).mean())
+
+    return "hours" if 2 * scatter(hours) < scatter(spans) else "spans"
 
 
 def given_budget(spans: float | None, hours: float | None) -> Budget | None:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.axes import PICKED_COLUMNS, PLAN, PLAN_AXES, STRATEGY, TRIAL, Axis, Plan, varying_axes
-from analysis.curves.budget import Budget, Unit
+from analysis.curves.budget import Budget, Unit, likely_unit
 from analysis.curves.documents import resample_documents, seeds_scored_apart
 from analysis.curves.interpolation import padded_rows
 from analysis.curves.plan import FAR_SHORT, PlanCurves
@@ -46,8 +46,9 @@ class Domain:
     @cached_property
     def budget(self) -> Budget:
         """The median plan's, in hours if the trials end far more alike in hours than in spans."""
-        by_hours = 2 * _scatter(self.plans, "hours") < _scatter(self.plans, "spans")
-        return _median_end(self.plans, "hours" if by_hours else "spans")
+        spans = np.concatenate([curves.spans[:, -1] for curves in self.plans])
+        hours = np.concatenate([curves.hours[:, -1] for curves in self.plans])
+        return _median_end(self.plans, likely_unit(spans, hours))
 
     def budgets_above(self, budget: Budget) -> list[Budget]:
         """Those of the plans that went on much further, smallest first."""
@@ -88,11 +89,6 @@ def domains(table: pd.DataFrame, costs: AnnotationCosts | None = None) -> Iterat
 
 def _median_end(plans: Sequence[PlanCurves], unit: Unit) -> Budget:
     return Budget(statistics.median_low(curves.end(unit) for curves in plans), unit)
-
-
-def _scatter(plans: Sequence[PlanCurves], unit: Unit) -> float:
-    ends = np.log(np.concatenate([curves.spent(unit)[:, -1] for curves in plans]).clip(1e-9))
-    return float(np.abs(ends - np.median(ends)).mean())
 
 
 def _naming_axes(rows: pd.DataFrame) -> list[Axis]:

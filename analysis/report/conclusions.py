@@ -218,7 +218,7 @@ def _some(standings: list[Standing]) -> str:
 
 
 def _against_baseline(baseline: Standing) -> str:
-    lead = f"Its lead over the baseline, {BASELINE}, is {interval(baseline.behind, signed=True)}"
+    lead = f"Its lead over the baseline, {BASELINE}, is {interval(baseline.behind)}"
     corrected = f"the correction for many comparisons ({p_value(baseline.adjusted_p, named=True)})"
     if baseline.status is Status.BEHIND:
         return f"{lead}, and survives {corrected}."
@@ -236,7 +236,7 @@ def _undecided(undecided: list[Standing], baseline: Standing | None) -> Iterator
         return
     if closest is not baseline:
         named = f"The closest, {closest.curves.name}," if undecided[1:] else "That one"
-        yield f"{named} trails by {interval(closest.behind, signed=True)}."
+        yield f"{named} trails by {interval(closest.behind)}."
     against = f"its lead over {BASELINE}" if closest is baseline else "that"
     if math.isfinite(closest.seeds_needed):
         yield f"About {counted(closest.seeds_needed, 'seed')} would settle {against}."

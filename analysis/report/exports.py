@@ -14,6 +14,11 @@ _HEADER_WIDTH = 8
 _TEXT_WIDTH = 160
 """Characters, shared among the columns, at which words are wrapped."""
 _ROWS_A_PAGE = 24
+_FITTED = (
+    r"\ifdefined\resizebox\ifdim\wd0>\linewidth\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi"
+    r"\usebox0"
+)
+"""Shrinks a table that is too wide, in a document that has the graphicx package."""
 _LATEX = str.maketrans(
     {
         **{character: "\\" + character for character in "&%$#_{}"},
@@ -81,13 +86,14 @@ def to_latex(table: Table, subject: str = "") -> str:
             r"\begin{table*}",
             r"\centering\scriptsize\setlength{\tabcolsep}{3pt}",
             rf"\caption{{{caption}{' (continued)' * bool(first)}}}",
-            rf"\begin{{tabular}}{{{alignment}}}",
+            rf"\sbox0{{\begin{{tabular}}{{{alignment}}}",
             r"\toprule",
             head,
             r"\midrule",
             *map(row, range(len(table.rows))[first : first + _ROWS_A_PAGE]),
             r"\bottomrule",
-            r"\end{tabular}",
+            r"\end{tabular}}",
+            _FITTED,
             r"\end{table*}",
         ]
     return "\n".join(lines) + "\n"

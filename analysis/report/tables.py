@@ -25,6 +25,8 @@ from analysis.report.wording import (
 )
 from analysis.statistics.estimates import MOST_SEEDS, Estimate
 
+_WIDEST_HEADER = 90
+
 
 @dataclass(frozen=True)
 class Table:
@@ -100,7 +102,7 @@ def plans_table(found: Findings, comparison: Comparison) -> Table:
             "Spans": _number(standing.spans) * short,
             "Source F1": points(standing.curves.source.estimate.mean) * (MODEL in axes),
             **_scores(standing),
-            "Leader's lead": interval(standing.behind, signed=True),
+            "Leader's lead": interval(standing.behind),
             "Holm p": p_value(standing.adjusted_p),
             "Seeds to settle": _seeds(standing.seeds_needed),
         }
@@ -221,10 +223,15 @@ def kinds_table(found: Findings) -> Table:
 
 
 def penalty_table(caption: str, penalty: PenaltyMatrix) -> Table:
-    named = [*zip(penalty.names, penalty.matrix.tolist(), strict=True)]
+    """Where the names would make it too wide, the rows are numbered and the columns go by that."""
+    names = columns = list(penalty.names)
+    if len("  ".join(names)) > _WIDEST_HEADER:
+        columns = [str(number) for number in range(1, len(names) + 1)]
+        names = [f"{number}. {name}" for number, name in zip(columns, names, strict=True)]
+    named = [*zip(names, penalty.matrix.tolist(), strict=True)]
     named.append(("Mean penalty", list(penalty.mean_penalty.values())))
     rows = [[name, *(f"{value:.2f}" for value in values)] for name, values in named]
-    return Table(caption, ["Row beats column", *penalty.names], rows, 1, {len(rows) - 1})
+    return Table(caption, ["Row beats column", *columns], rows, 1, {len(rows) - 1})
 
 
 def systems_table(systems: list[System], budget_ms: float | None) -> Table:

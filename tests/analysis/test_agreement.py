@@ -57,7 +57,7 @@ def tables(draw):
 
 
 def text_of(markup):
-    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", markup)).split())
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", markup.replace("<wbr>", ""))).split())
 
 
 def report(folder, table, **options):
@@ -83,7 +83,7 @@ def stands_in(figure, values):
 
 
 def check_figures(conclusion, page, rows):
-    shown = text_of(" ".join(re.findall(r"<table>.*?</table>", page, re.DOTALL)))
+    shown = text_of(" ".join(re.findall(r"<table.*?</table>", page, re.DOTALL)))
     values = np.concatenate(
         [own.apply(pd.to_numeric, errors="coerce").to_numpy(float).ravel() for own in rows]
     )

@@ -121,3 +121,12 @@ def test_an_axis_that_is_unknown_or_does_not_vary_is_named():
     with pytest.raises(SettingsError, match="cannot split a matrix of model by 'model'"):
         penalty_matrix(grid(), compare="model").by("model")
     assert "differ in k alone" in penalty_matrix(grid(), compare="k").notes[0]
+
+
+def test_under_a_budget_in_hours_trials_meet_at_equal_hours():
+    """`dear` is ahead at each cycle, but `cheap` has two cycles to its one."""
+    dear = curves({"dear": [[0.4, 0.5, 0.6]] * 2}, spans=[0, 10, 20] * 2, hours=[0, 1, 2] * 2)
+    cheap = curves({"cheap": [[0.4, 0.46, 0.52, 0.58, 0.64]] * 2})
+    table = pd.concat([dear, cheap.assign(spans=10 * cheap.cycle, hours=cheap.cycle / 2)])
+    assert penalty_matrix(table).matrix.tolist() == [[0, 1], [0, 0]]
+    assert penalty_matrix(table.drop(columns="hours")).matrix.tolist() == [[0, 0], [0.5, 0]]

@@ -184,16 +184,19 @@ def test_nothing_is_cut_off_on_a_phone(page, browser):
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex, with booktabs")
-def test_the_latex_compiles(page, tmp_path):
+@pytest.mark.parametrize("packages", ["booktabs", "booktabs,graphicx"])
+def test_the_latex_compiles(page, tmp_path, packages):
     tables = "".join(
         path.read_text("utf-8") + r"\clearpage" for path in page.parent.glob("*/*.tex")
     )
-    preamble = r"\documentclass{article}\usepackage{booktabs}\DeclareUnicodeCharacter{75C5}{?}"
+    preamble = rf"\documentclass{{article}}\usepackage{{{packages}}}"
+    preamble += r"\DeclareUnicodeCharacter{75C5}{?}"
     (tmp_path / "all.tex").write_text(
         rf"{preamble}\begin{{document}}{tables}\end{{document}}", "utf-8"
     )
     run = subprocess.run(["pdflatex", "-halt-on-error", "all"], cwd=tmp_path, capture_output=True)
     assert run.returncode == 0, run.stdout.decode(errors="replace")[-2000:]
+    assert (b"Overfull" in run.stdout) == ("graphicx" not in packages)
 
 
 def test_plans_with_different_budgets_are_compared_at_the_same_spans():

@@ -50,7 +50,7 @@ def ranked_plans(comparison: Comparison, looks: dict[str, Look]) -> Figure:
     gaps.axvline(0, color=MUTED, linewidth=0.7, zorder=1)
     # Scaled to the means, so that the wide intervals of two seeds do not squeeze them together.
     widest = max(100 * np.nan_to_num([standing.behind.mean for standing in ranked]).max(), 4)
-    gaps.set_xlim(-max(0.3 * widest, 2), 1.3 * widest)
+    gaps.set_xlim(-max(0.3 * widest, 2), 1.5 * widest)
     first = f"The first {MOST_PLANS} plans" if comparison.standings[MOST_PLANS:] else "F1"
     scores.set(title=f"{first} at {amount(comparison.budget)}", xlabel="F1")
     gaps.set(title="The leader's lead, with its interval", xlabel="F1 points")
