@@ -57,8 +57,9 @@ def text_of(path: Path) -> Path | None:
 
 
 def annotations_of(path: Path) -> Path | None:
-    """The .ann file beside a .txt file."""
-    return _beside(path, ".txt", ".ann")
+    """The .ann file beside a .txt file, unless it is another tool's."""
+    found = _beside(path, ".txt", ".ann")
+    return found if found and recognises(InputFile(found, Repairs())) else None
 
 
 def read(file: InputFile) -> Iterator[Document]:

@@ -6,24 +6,31 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count, groupby, pairwise
-from typing import NamedTuple
 
 from coref.document import Document
-from coref.formats.brackets import Bracket, BracketMatcher, brackets_by_word, fit_for_columns
+from coref.formats.brackets import BracketMatcher, brackets_by_word, fit_for_columns
+from coref.formats.conll_rows import (
+    ID_PART_INDEX,
+    TOUCHING,
+    Row,
+    are_columns,
+    before_trailing_tabs,
+    brackets_of,
+    coreference_column,
+    end_in_coreference,
+    ends_in_brackets,
+    fields_of,
+    layout_of,
+    other_column_of_brackets,
+    sentence_starts,
+)
 from coref.formats.input_file import InputFile, stem
 
 BOUNDARY = re.compile(r"#\s*(begin|end)\s+document(?!\w)(.*)", re.IGNORECASE)
 NOBODY = ("-", "_", "*")
 
 _BEGINNING = re.compile(r"^[ \t]*+#[ \t]*+begin[ \t]++document(?!\w)", re.IGNORECASE | re.MULTILINE)
-_ENTITY = r"(?:[A-Za-z_]++-?+)*+[0-9]++\*?+"
-_BRACKET = re.compile(rf"(\(?)({_ENTITY})(\)?)")
-_COREFERENCE = re.compile(rf"[-_]|(?:(?:\({_ENTITY}\)?+|{_ENTITY}\))\|?+)++")
-_WITH_BARE_IDS = re.compile(rf"(?:\(?+{_ENTITY}\)?+\|?+)++")
-_YEAR = re.compile(r"\([12][0-9]{3}\)")
-_TOUCHING = re.compile(rf"(?<![(\w-])({_ENTITY})\).*\(\1(?![0-9)])")
 _PART = re.compile(r"(.+)_part([1-9][0-9]{0,8})")
-_SPACED_COLUMNS = re.compile(r"  |^[0-9]+ | [0-9]+ ")
 _SPEAKER_COLUMN = 9
 _ONTONOTES_COLUMNS = 12
 _TOUCHING_WARNING = (
@@ -46,50 +53,18 @@ class _Original:
     """Whether its clusters are named by numbers alone, as the official scorer needs."""
 
 
-class _Row(NamedTuple):
-    line: int
-    fields: list[str]
-    after_blank: bool
-
-
-class _Layout(NamedTuple):
-    word: int
-    numbers: tuple[int, ...]
-    """The columns before the word that hold numbers. The last is the word's index."""
-
-    def fits(self, row: _Row) -> bool:
-        return len(row.fields) > self.word + 1 and all(
-            row.fields[column].isdecimal() and len(row.fields[column]) < 10
-            for column in self.numbers
-        )
-
-
-_ID_PART_INDEX = _Layout(3, (1, 2))
-_ID_INDEX = _Layout(2, (1,))
-_INDEX = _Layout(1, (0,))
-_WORD_FIRST = _Layout(0, ())
-
-
 def recognises(file: InputFile) -> bool:
     if _BEGINNING.search(file.text):
         return True
     named = "conll" in "".join(file.path.suffixes).lower()
-    return _are_columns(file.first_rows) or (named and _end_in_coreference(file.first_rows))
-
-
-def coreference_column(line: str) -> str | None:
-    """The last field of a line that could be a row."""
-    fields = _fields(line)
-    if len(fields) > 1 and (not fields[-1] or _COREFERENCE.fullmatch(fields[-1])):
-        return fields[-1]
-    return None
+    return are_columns(file.first_rows) or (named and end_in_coreference(file.first_rows))
 
 
 def read(file: InputFile) -> Iterator[Document]:
     lines = file.text.removesuffix("\n").split("\n")
     has_headers = bool(_BEGINNING.search(file.text))
     header: tuple[int, str] | None = None
-    rows: list[_Row] = []
+    rows: list[Row] = []
     after_blank, title, first = False, "", 0
     for number, line in enumerate([*lines, "#end document"], start=1):
         content = line.strip(" \t")
@@ -110,7 +85,7 @@ def read(file: InputFile) -> Iterator[Document]:
         elif content[0] != "#" or _is_word_not_comment(line, rows):
             if " " in title and content.startswith((f"{title} ", f"{title}\t")):
                 line = line.replace(title, "_", 1)
-            rows.append(_Row(number, _fields(line), after_blank))
+            rows.append(Row(number, fields_of(line), after_blank))
             after_blank = False
             if header:
                 file.check_length(header[0], len(rows))
@@ -121,7 +96,7 @@ def write(documents: Sequence[Document]) -> Iterator[str]:
     touching = 0
     for document in fit_for_columns(documents):
         cells = ["|".join(brackets) for brackets in brackets_by_word(document, map(str, count()))]
-        touching += sum(bool(_TOUCHING.search(cell)) for cell in cells if "|" in cell)
+        touching += sum(bool(TOUCHING.search(cell)) for cell in cells if "|" in cell)
         numbered = _PART.fullmatch(document.id)
         name, part = (numbered[1], int(numbered[2])) if numbered else (document.id, 0)
         original = document.original
@@ -153,7 +128,7 @@ def _ontonotes_rows(document: Document, name: str, part: int, cells: list[str]) 
 def _with_coreference(original: _Original, cells: list[str]) -> list[str]:
     """The same lines with another last column, and the file's own sign for "no mention"."""
     rows = [original.lines[index].rstrip(" ") for index in original.word_lines]
-    if any(row.endswith("\t") and _ends_in_brackets(row) for row in rows):
+    if any(row.endswith("\t") and ends_in_brackets(row) for row in rows):
         rows = [row.rstrip(" \t") for row in rows]
     starts = [max(row.rfind("\t"), row.rfind(" ")) + 1 for row in rows]
     used = Counter(row[start:] for row, start in zip(rows, starts, strict=True))
@@ -165,53 +140,20 @@ def _with_coreference(original: _Original, cells: list[str]) -> list[str]:
     return lines
 
 
-def _ends_in_brackets(row: str) -> bool:
-    _, *fields = row.split()
-    return bool(fields) and fields[-1] not in "-_" and bool(_COREFERENCE.fullmatch(fields[-1]))
-
-
-def _end_in_coreference(rows: list[str]) -> bool:
-    found = sum(coreference_column(row) is not None for row in rows)
-    return found > 0 and 2 * found >= len(rows)
-
-
-def _are_columns(rows: list[str]) -> bool:
-    """Whether rows with no header are CoNLL. Notes too have lines that end in a tab or "(1998)"."""
-    if not _end_in_coreference(rows):
-        return False
-    split = [_Row(0, _fields(row), False) for row in rows]
-    cells = [coreference_column(row) for row in rows]
-    brackets = [cell for cell in cells if cell and cell not in "-_" and not _YEAR.fullmatch(cell)]
-    has_blanks = "-" in cells or "_" in cells
-    for layout in (_ID_PART_INDEX, _ID_INDEX, _INDEX):
-        indices = [int(row.fields[layout.numbers[-1]]) for row in split if layout.fits(row)]
-        counted = sum(later == earlier + 1 for earlier, later in pairwise(indices))
-        if counted and 2 * counted >= len(rows) - 1 and (has_blanks or layout == _ID_PART_INDEX):
-            return True
-    [(_, alike)] = Counter(len(row.fields) for row in split).most_common(1)
-    if 4 * alike < 3 * len(rows):
-        return False
-    if all("\t" in row for row in rows):
-        damaged = any(row.fields[-1].startswith("(") for row in split)
-        return bool(brackets) or (has_blanks and (damaged or all(cells)))
-    is_open = any(cell.count("(") != cell.count(")") for cell in brackets)
-    return is_open or (bool(brackets) and (has_blanks or _ID_PART_INDEX.fits(split[0])))
-
-
-def _lost_their_header(rows: list[_Row], lines: list[str]) -> bool:
-    return len(rows) > 3 and _are_columns([lines[row.line - 1] for row in rows[:200]])
+def _lost_their_header(rows: list[Row], lines: list[str]) -> bool:
+    return len(rows) > 3 and are_columns([lines[row.line - 1] for row in rows[:200]])
 
 
 def _after_blanks(lines: list[str], index: int) -> int:
     return next((n for n in range(index, len(lines)) if lines[n].strip()), len(lines))
 
 
-def _is_word_not_comment(line: str, rows: list[_Row]) -> bool:
+def _is_word_not_comment(line: str, rows: list[Row]) -> bool:
     if coreference_column(line) is None:
         return False
     if "\t" in line or not line.lstrip().startswith("# "):
         return True
-    return len(_fields(line)) in (2, len(rows[-1].fields) if rows else 2)
+    return len(fields_of(line)) in (2, len(rows[-1].fields) if rows else 2)
 
 
 def _title_and_part(header: str, file: InputFile) -> tuple[str, int]:
@@ -229,30 +171,12 @@ def document_id(name: str, part: int) -> str:
     return f"{name}_part{part}" if part else name
 
 
-def _fields(line: str) -> list[str]:
-    """A row's columns. A tab at its end gives an empty last one."""
-    if " " not in line:
-        return line.lstrip("\t").split("\t")
-    content = line.strip(" \t")
-    fields = [field.strip(" ") for field in content.split("\t")]
-    # Between tabs, a space belongs to its word, unless spaces are seen to separate columns too.
-    _, space, tail = fields[-1].rpartition(" ")
-    has_title = len(fields) > 3 and fields[1].isdecimal()
-    if (
-        "\t" not in line
-        or (_SPACED_COLUMNS.search(fields[0]) and not has_title)
-        or (space and _COREFERENCE.fullmatch(tail))
-    ):
-        fields = [field for field in content.replace("\t", " ").split(" ") if field]
-    return [*fields, ""] if line.rstrip(" ").endswith("\t") else fields
-
-
 def _headless_documents(
-    rows: list[_Row], file: InputFile, lines: list[str], indices: range
+    rows: list[Row], file: InputFile, lines: list[str], indices: range
 ) -> Iterator[Document]:
     """With no `#begin document`, only the id and part columns can tell documents apart."""
     groups = [("", rows)]
-    if all(map(_ID_PART_INDEX.fits, rows)):
+    if all(map(ID_PART_INDEX.fits, rows)):
         by_id = groupby(rows, lambda row: document_id(row.fields[0], int(row.fields[1])))
         groups = [(id, list(group)) for id, group in by_id]
     bounds = [indices.start, *(own[0].line - 1 for _, own in groups[1:]), indices.stop]
@@ -263,7 +187,7 @@ def _headless_documents(
 def _document(
     line: int,
     id: str,
-    rows: list[_Row],
+    rows: list[Row],
     file: InputFile,
     lines: list[str],
     first: int,
@@ -271,69 +195,25 @@ def _document(
 ) -> Document:
     """`lines` are the document's own, and follow the `first` lines of the file."""
     file.check_length(line, len(rows))
-    layout = _layout(rows, file)
+    layout = layout_of(rows, file)
     sentences: list[list[str]] = []
     speakers = []
     matcher = BracketMatcher(file)
-    for offset, (row, starts) in enumerate(zip(rows, _sentence_starts(rows, layout), strict=False)):
+    for offset, (row, starts) in enumerate(zip(rows, sentence_starts(rows, layout), strict=False)):
         if starts:
             sentences.append([])
-            named = layout == _ID_PART_INDEX and len(row.fields) >= _ONTONOTES_COLUMNS
+            named = layout == ID_PART_INDEX and len(row.fields) >= _ONTONOTES_COLUMNS
             speaker = row.fields[_SPEAKER_COLUMN] if named else ""
             speakers.append("" if speaker in NOBODY else speaker)
         sentences[-1].append(row.fields[layout.word])
-        mentions = row.fields[-1] or _before_trailing_tabs(row.fields[layout.word + 1 :])
+        mentions = row.fields[-1] or before_trailing_tabs(row.fields[layout.word + 1 :])
         if mentions not in ("-", "_"):
-            matcher.add(row.line, offset, offset, _brackets(mentions, row.line, file))
-            file.repaired(row.line, _TOUCHING_WARNING, bool(_TOUCHING.search(mentions)))
+            matcher.add(row.line, offset, offset, brackets_of(mentions, row.line, file))
+            file.repaired(row.line, _TOUCHING_WARNING, bool(TOUCHING.search(mentions)))
     spans = matcher.finish()
+    if not spans and (column := other_column_of_brackets(rows, layout)):
+        file.unread_annotation(line, f"coreference is in column {column}, and belongs in the last")
     read = file.document(line, id, sentences, speakers, spans.values())
     word_lines = [row.line - first - 1 for row in rows]
     original = _Original(read, lines, word_lines, has_header, all(map(str.isdecimal, spans)))
     return replace(read, original=original)
-
-
-def _layout(rows: list[_Row], file: InputFile) -> _Layout:
-    """The layout of most of the first rows, so that a damaged row is reported, not followed."""
-    voters = rows[:50]
-    has_id = len(voters) > 1 and len({row.fields[0] for row in voters}) == 1
-    for layout in (_ID_PART_INDEX, *[_ID_INDEX] * has_id, _INDEX, _WORD_FIRST):
-        if 2 * sum(map(layout.fits, voters)) >= len(voters):
-            break
-    if layout == _WORD_FIRST and has_id and len(voters) > 3 and len(voters[0].fields) > 2:
-        raise file.error(
-            rows[0].line, "cannot tell which column is the word; use id, part, index, word"
-        )
-    for row in rows:
-        if not layout.fits(row):
-            raise file.error(
-                row.line,
-                f"this row lacks a column: the word belongs in column {layout.word + 1}, "
-                "and coreference in the last",
-            )
-    return layout
-
-
-def _sentence_starts(rows: list[_Row], layout: _Layout) -> list[bool]:
-    """Where words are numbered within sentences, the numbers outrank the blank lines."""
-    indices = [int(row.fields[layout.numbers[-1]]) for row in rows] if layout.numbers else []
-    steps = [later - earlier for earlier, later in pairwise(indices)]
-    if 1 in steps and min(steps) <= 0:
-        return [True] + [
-            (step <= 0 and index <= 1) or (row.after_blank and step != 1)
-            for row, index, step in zip(rows[1:], indices[1:], steps, strict=True)
-        ]
-    return [True] + [row.after_blank for row in rows[1:]]
-
-
-def _before_trailing_tabs(fields: list[str]) -> str:
-    """An empty last field is LitBank's "no mention", or a stray tab after the real last field."""
-    last = next(filter(None, reversed(fields)), "-")
-    return last if _COREFERENCE.fullmatch(last) else "-"
-
-
-def _brackets(field: str, line: int, file: InputFile) -> list[Bracket]:
-    if not _WITH_BARE_IDS.fullmatch(field):
-        raise file.error(line, "the last column is not coreference, such as -, (1), (1 or 1)")
-    found = _BRACKET.findall(field.replace("*", ""))
-    return [Bracket(bool(opens), entity, bool(closes)) for opens, entity, closes in found]

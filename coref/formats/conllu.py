@@ -12,7 +12,7 @@ from itertools import count, pairwise
 
 from coref.document import Document, Span
 from coref.formats.brackets import Bracket, brackets_by_word, fit_for_columns
-from coref.formats.conll import coreference_column
+from coref.formats.conll_rows import coreference_column
 from coref.formats.conllu_rows import (
     COLUMNS,
     NEW_DOCUMENT,

@@ -16,7 +16,7 @@ from coref.formats.input_file import InputFile, ReadOptions, Repairs, UnknownFor
 from coref.formats.recognition import format_of, read_as
 from coref.formats.table import find_format
 
-_CORPUS_EXTENSION = re.compile(r"(conllu?|jsonl(ines)?|ndjson|\.ann)(\.gz)?$", re.IGNORECASE)
+_CORPUS_EXTENSION = re.compile(r"(conllu?|jsonl(ines)?|ndjson)(\.gz)?$", re.IGNORECASE)
 _UNANNOTATED = {"text", "text-records"}
 
 logger = logging.getLogger(__name__)
@@ -147,8 +147,9 @@ def _format_or_refusal(file: InputFile) -> str | CorpusError:
         return error
     if format == "text" and is_named and not is_blank:
         raise UnknownFormatError(f"{file.path} is in no known format; name it with --format")
-    if format == "brat" and file.path.suffix.lower() != ".ann":
-        return CorpusError(f"{file.path} has no .ann file")
+    is_ann = file.path.suffix.lower() == ".ann"
+    if is_ann != (format == "brat") and (format == "brat" or not file.options.format):
+        return CorpusError(f"{file.path} is not one of brat's .ann files")
     return format
 
 

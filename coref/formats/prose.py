@@ -24,10 +24,8 @@ _ROWS = {
     "brat annotations, which belong in NAME.ann beside NAME.txt": re.compile(
         r"T\d+\t\S+ \d+ [\d ;]+\t.*|[RE]\d+\t\S+ \w+:\w+.*"
     ),
-    "a word a line, with tags that are not coreference": re.compile(
-        r"\S+(?:\s+\S+){0,9}\s+(?:O|[BIES]-[\w-]+)\s*"
-    ),
 }
+_TAGGED_WORD = re.compile(r"\S+(?:\s+\S+){0,9}\s+(?:O|[BIES]-[\w-]+)\s*")
 _COLUMN_NAME = re.compile(r"[^\W\d][\w.-]*")
 
 
@@ -46,9 +44,10 @@ def structure_of(file: InputFile) -> str | None:
         if opening.match(file.text):
             return kind
     for kind, row in _ROWS.items():
-        found = sum(bool(row.fullmatch(one)) for one in rows)
-        if 2 * found >= len(rows) and found > ("tags" in kind):
+        if rows and 2 * sum(bool(row.fullmatch(one)) for one in rows) >= len(rows):
             return kind
+    if len(rows) > 2 and sum(bool(_TAGGED_WORD.fullmatch(one)) for one in rows) > 0.8 * len(rows):
+        return "a word a line, with tags that are not coreference"
     if any(_is_table(file, delimiter) for delimiter in "\t,;"):
         return "a table, with no column of coreference brackets"
     return None

@@ -45,7 +45,7 @@ def test_ordinary_text_gets_medium_confidence_and_leaves_nothing_behind(adviser,
     before = set(home().rglob("*"))
     advice = adviser.about_texts(dialogues, ask())
     assert (advice.confidence, advice.domain) == ("medium", None)
-    assert advice.similar_domains[0].domain in ("friends", "mudoco")
+    assert {"friends", "mudoco"} <= {one.domain for one in advice.similar_domains[:3]}
     assert set(home().rglob("*")) == before
 
 

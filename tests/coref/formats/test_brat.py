@@ -100,3 +100,9 @@ def test_a_model_gets_each_text_once_and_no_annotations(folder):
     root = folder({"a.ann": SPANS, "a.txt": TEXT, "b.txt": "New.", "annotation.conf": "[entities]"})
     for format in (None, "text"):
         assert [text.source for text in load_texts(root, format)] == [TEXT, "New."]
+
+
+def test_the_ann_files_of_another_tool_are_strangers(folder, caplog):
+    root = folder({"a.ann": "MENTION\tT1\t0\t0\tJo", "a.txt": TEXT})
+    assert [text.source for text in load_texts(root)] == [TEXT]
+    assert "files skipped, as they hold no prose: 1" in caplog.text

@@ -150,3 +150,12 @@ def test_brackets_that_the_official_scorer_pairs_otherwise_are_reported(read, ca
     assert not caplog.text
     assert read(column("(1", "1)|(1", "1)"))[0].clusters == (((0, 1), (1, 2)),)
     assert "the official scorer pairs otherwise: 1" in caplog.text
+
+
+def test_brackets_in_another_column_are_not_taken_for_no_mentions(read):
+    with pytest.raises(CorpusError, match="coreference is in column 5, and belongs in the last"):
+        read(story("story 0 {index} {word} {mentions} _"))
+
+
+def test_a_semantic_role_before_an_empty_last_column_is_no_mention(read):
+    assert read("d\t0\t0\tJo\t(ARG0*)\t\nd\t0\t1\tran\t(V*)\t\n")[0].clusters == ()
