@@ -46,7 +46,13 @@ app = App()
 def busy(domain: str = "gum-voyage", model: str = "default", seeds: int = 13) -> None:
     """Run eight strategies for each seed, and measure the time that actors spend in steps."""
     spec = ActiveSpec.model_validate(
-        {"domains": domain, "model": model, "seeds": seeds, "ceiling": False}
+        {
+            "domains": domain,
+            "model": model,
+            "seeds": seeds,
+            "fine_tuning": "adapt",
+            "ceiling": False,
+        }
     )
     cells = plan_active(spec).cells
     with _scratch_store():

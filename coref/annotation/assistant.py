@@ -13,7 +13,7 @@ from coref.annotation.progress import Progress
 from coref.document import Span, Text, reading_key
 from coref.metrics import count, f1_scores
 from coref.models.linker import NEW
-from coref.models.model import Model
+from coref.models.model import Model, Shortlist
 from coref.models.shortlists import ShortlistCache
 from coref.models.spans import Spans
 from coref.settings import TrialSettings
@@ -32,6 +32,7 @@ class Assistant:
         words = sum(len(text.words) for text in texts)
         self._watched = texts[:: 1 + words // (WATCHED_WORDS + 1)]
         self._learned = lru_cache(maxsize=4)(self._learn)
+        self._blocks = lru_cache(maxsize=8)(self._shortlist)
         self._resolved = lru_cache(maxsize=8)(self._resolve)
 
     def model(self, progress: Progress, cycles: int | None = None) -> Model:
@@ -62,7 +63,8 @@ class Assistant:
         """The latest mention of each of the likeliest entities, the best first."""
         model, text = self.model(progress, -1), self._texts[document]
         proposable = PartialAnnotation(text).clip(span, model.settings.max_span_width)
-        asked = self._shortlists.spans(text, [proposable]).for_linking()
+        blocks = self._blocks(model, document)
+        asked = model.described(text, blocks, [proposable], model.describe_alone).for_linking()
         mentions, antecedents = self._resolved(model, document)
         (options,) = model.linker.options(asked, mentions, antecedents)
         ranked = options.mention[0, options.scores[0].argsort(descending=True)]
@@ -79,8 +81,14 @@ class Assistant:
         return self._learner.learn(labels, passages, settings)
 
     @torch.no_grad()
+    def _shortlist(self, model: Model, document: int) -> list[Shortlist]:
+        """A recipe that moves the span scorer proposes other spans than the source."""
+        is_shared = model.spans is self._shortlists.model.spans
+        return list((self._shortlists if is_shared else model.shortlists)(self._texts[document]))
+
+    @torch.no_grad()
     def _resolve(self, model: Model, document: int) -> tuple[Spans, list[int]]:
-        blocks = self._shortlists(self._texts[document])
+        blocks = self._blocks(model, document)
         mentions = Spans.concatenate([model.mentions(block) for block in blocks])
         (antecedents,), _ = model.linker.link([mentions], model.linker.start(1))
         return mentions, antecedents

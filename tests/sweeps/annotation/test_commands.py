@@ -199,3 +199,12 @@ def test_a_project_keeps_its_recipe(start, run):
     assert project.card.settings.fine_tuning.method == "threshold"
     refused = run("annotate", project.folder, "--fine-tuning", "adapt", "--no-page", code=2)
     assert "another --fine-tuning" in refused.err
+
+
+def test_hints_follow_a_recipe_that_moves_the_span_scorer(start, run):
+    project = start("--fine-tuning", "gradient(epochs=3, learning_rate=0.02)")
+    batch = lines(run("project", "batch", project.folder))
+    answer(run, project, [line | {"answer": "first-mention"} for line in batch])
+    progress = project.advance()
+    (clusters,) = project.assistant.model(progress).predict(project.texts[:1])
+    assert set(project.assistant.mentions(progress, 0)) == {m for c in clusters for m in c}
