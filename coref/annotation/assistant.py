@@ -83,7 +83,7 @@ class Assistant:
     @torch.no_grad()
     def _shortlist(self, model: Model, document: int) -> list[Shortlist]:
         """A recipe that moves the span scorer proposes other spans than the source."""
-        is_shared = model.spans is self._shortlists.model.spans
+        is_shared = model.spans is self._learner.source.spans
         return list((self._shortlists if is_shared else model.shortlists)(self._texts[document]))
 
     @torch.no_grad()
