@@ -56,7 +56,8 @@ def _domain(name: str, table: pd.DataFrame) -> str:
     trials = table.sort_values("cycle").groupby([*PLAN, "seed"])
     first, last = trials.first(), trials.last()
     gains = (last[list(_GAINS)] - first[list(_GAINS)]).rename(columns=_GAINS)
-    axes = _shown_axes(table)
+    in_title = MODEL.name if table[MODEL.name].nunique() == 1 else None
+    axes = [axis for axis in _shown_axes(table) if axis != in_title]
     plans = last.join(gains).groupby(axes)
     means = plans[["f1", *_AMOUNTS, *gains]].mean()
     means = means.assign(deviation=plans["f1"].std(), seeds=plans.size())

@@ -31,6 +31,7 @@ name: study
 domains: notes.jsonlines
 model: model.safetensors
 strategies: [troubled:first, troubled:second, troubled:third, ment-ent]
+fine_tuning: adapt
 k: 5
 m: 2
 spans: {5 * CYCLES}

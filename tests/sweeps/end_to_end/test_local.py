@@ -62,9 +62,14 @@ def test_launches_at_once_share_a_new_home_and_compute_each_cell_once(undisturbe
 def test_a_sweep_ends_with_its_standings_and_its_report(undisturbed):
     lines = undisturbed.twins[0].output().splitlines()
     final = undisturbed.table[undisturbed.table.cycle == CYCLES]
-    assert [line.split()[6] for line in lines[2:6]] == [
+    assert [line.split()[7] for line in lines[2:6]] == [
         f"{100 * f1:.1f}" for f1 in sorted(final.f1, reverse=True)
     ]
+    by_strategy = undisturbed.table.groupby("strategy")[["f1", "muc_f1", "f1_without_singletons"]]
+    gains = 100 * (by_strategy.last() - by_strategy.first())
+    assert {line.split()[0]: line.split()[-3:] for line in lines[2:6]} == {
+        strategy: [f"{gain:+.1f}" for gain in row] for strategy, row in gains.iterrows()
+    }
     assert Path(lines[7].removeprefix("report:").strip()).is_file()
     with undisturbed.project.active():
         attached = open_store().list_artifacts(read_sweep("study").summary.run_id)
@@ -77,7 +82,7 @@ def test_a_dry_run_counts_and_times_the_new_cells(undisturbed, capsys):
         assert read_sweep("study").progress == (5, 5)
     output = capsys.readouterr().out
     assert "study: 10 cells, 5 already done, 5 to run\nestimated time: " in output
-    assert re.search(r"^to run +notes ment-ent k=5 m=2 seed=1$", output, re.MULTILINE)
+    assert re.search(r"^to run +notes ment-ent k=5 m=2 model=\S+ seed=1$", output, re.MULTILINE)
 
 
 def test_a_local_run_contacts_no_other_machine(undisturbed):
