@@ -3,10 +3,10 @@
 Run from the repository's root: python -m benchmarks.report speed|coverage
 """
 
+import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import pandas as pd
@@ -28,19 +28,20 @@ def speed() -> None:
         documents=10,
     )
     _time("tiny sweep", synthetic.sweep(documents=10))
-    _time("13 domains, 9 settings", large.drop(columns="document_counts"))
+    _time("13 domains, 72 plans", large.drop(columns="document_counts"))
     _time("the same, with counts for 10 documents", large)
 
 
 def _time(name: str, table: pd.DataFrame) -> None:
-    """The whole command in a new process: imports, reading the file, and writing the report."""
+    """The whole command, in one new process: imports, reading the file, and writing the report."""
+    one_process = os.environ | {"LOKY_MAX_CPU_COUNT": "1"}
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "results.csv")
         table.to_csv(path, index=False)
         command = [Path(sys.executable).with_name("corefsweep"), "report", path, "-o", folder]
-        started = time.perf_counter()
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-        print(f"{name}: {len(table):,} rows, {time.perf_counter() - started:.1f} s")
+        started = sum(os.times()[2:4])
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL, env=one_process)
+        print(f"{name}: {len(table):,} rows, {sum(os.times()[2:4]) - started:.1f} CPU-seconds")
 
 
 def coverage() -> None:

@@ -31,6 +31,7 @@ class Effect:
     low: float = math.nan
     high: float = math.nan
     """From intervals that hold for all pairs of values at once, so more values earn nothing."""
+    seeds: int = 0
     pairs: int = 0
     reversed_pairs: int = 0
     """Those in which `worst` is ahead: a sign that this axis depends on another."""
@@ -92,6 +93,7 @@ def _effect(axis: Axis, groups: list[dict[Any, Sample]]) -> Effect:
         size=abs(estimates[widest].mean),
         low=float((sizes - margins).max(initial=0)) if tested else math.nan,
         high=min(float((sizes + margins).max()), 1) if tested else math.nan,
+        seeds=estimates[widest].seeds,
         pairs=len(contrasts[widest]),
         reversed_pairs=sum(sign * pair.estimate.mean < -ROUNDING for pair in contrasts[widest]),
     )
@@ -108,6 +110,7 @@ def effect_record(domain: str, budget: Budget, effect: Effect) -> dict[str, obje
         "effect": effect.size,
         "effect_low": effect.low,
         "effect_high": effect.high,
+        "seeds": effect.seeds,
         "pairs": effect.pairs,
         "reversed_pairs": effect.reversed_pairs,
     }

@@ -15,7 +15,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Polygon
 from matplotlib.typing import LineStyleType
 
-from analysis.axes import STRATEGY, Axis, varying_axes
+from analysis.axes import MODEL, STRATEGY, Axis, varying_axes
 from analysis.curves.budget import Budget, Unit
 from analysis.curves.domain import Domain, matched
 from analysis.curves.plan import PlanCurves
@@ -58,13 +58,14 @@ def learning_curves(domain: Domain, looks: dict[str, Look]) -> Figure:
         gap=0.3,
         title_lines=1 + max(title.count("\n") for title in titles),
     )
+    by_model = line_looks if line is MODEL else {}
     every = list(itertools.chain(*grid))
     heights: list[float] = []
     for number, (axes, group) in enumerate(zip(every, groups, strict=False)):
         for curves in group:
             look = line_looks[curves.plan.on(line)]
             heights.extend(_draw(axes, curves, "spans", look, len(group) <= _MOST_BANDS))
-        heights.extend(_finish(axes, titles[number], group))
+        heights.extend(_finish(axes, titles[number], group, by_model))
         axes.set_xlabel("Spans labelled" * (number + columns >= len(groups)))
         axes.set_ylabel("" if number % columns else "F1")
         axes.tick_params(labelleft=number % columns == 0)
@@ -87,18 +88,19 @@ def cost_curves(found: Findings, looks: dict[str, Look]) -> Figure:
         look = line_looks[curves.plan.on(line)]
         heights.extend(_draw(row[0], curves, "hours", look, len(best) <= _MOST_BANDS))
     title = f"Each {line.title} in its best plan" if len(domain.axes) > 1 else ""
-    heights.extend(_finish(row[0], title, best))
+    heights.extend(_finish(row[0], title, best, line_looks if line is MODEL else {}))
     row[0].set_ylabel("F1")
     if variants:
         own = line_looks[leader.plan.on(line)]
         heights.extend(_draw(row[1], leader, "hours", own, band=False))
         keys = [key("as it is", own)]
-        for curves, look in zip(variants, in_turn(_MOST_VARIANTS), strict=False):
+        spare = [look for look in in_turn(_MOST_VARIANTS)[::-1] if look.colour != own.colour]
+        for curves, look in zip(variants, spare, strict=False):
             heights.extend(_draw(row[1], curves, "hours", look, band=False, line="--"))
             keys.append(key(curves.plan.label(changes[curves]), look, "--"))
         frame: dict[str, Any] = {"frameon": True, "edgecolor": "white", "framealpha": 0.85}
         row[1].legend(handles=keys, fontsize=7.5, handlelength=3, ncols=1 + len(keys) // 5, **frame)
-        heights.extend(_finish(row[1], "The leader, with one choice changed", [leader]))
+        heights.extend(_finish(row[1], "The leader, with one choice changed", [leader], {}))
     compared = found.hourly[0].standing.budget.amount
     widest = _LONGEST_SHOWN * max(compared, np.median([c.end("hours") for c in domain.plans]))
     for axes in row:
@@ -152,8 +154,8 @@ def _draw(
     return mean
 
 
-def _levels(plans: Sequence[PlanCurves]) -> list[tuple[str, float]]:
-    """Each source model's F1 and ceiling in points, with each seed counted once."""
+def _levels(plans: Sequence[PlanCurves]) -> dict[tuple[str, str], float]:
+    """Each source model's F1 and ceiling in points, by (line, model). A seed counts once."""
     scores: dict[tuple[str, str], dict[int, float]] = {}
     for curves in plans:
         known = ~np.isnan(curves.ceiling)
@@ -161,25 +163,29 @@ def _levels(plans: Sequence[PlanCurves]) -> list[tuple[str, float]]:
         ceilings = zip(curves.seeds[known], curves.ceiling[known], strict=True)
         for name, found in zip(_LEVELS, (sources, ceilings), strict=True):
             scores.setdefault((name, curves.plan.model), {}).update(found)
-    return [(name, 100 * float(np.mean([*f1.values()]))) for (name, _), f1 in scores.items() if f1]
+    return {which: 100 * float(np.mean([*f1.values()])) for which, f1 in scores.items() if f1}
 
 
 def _legend(plans: Sequence[PlanCurves], line: Axis, looks: dict[Any, Look]) -> list[Line2D]:
-    values, levels = line.sorted(curves.plan.on(line) for curves in plans), dict(_levels(plans))
+    values = line.sorted(curves.plan.on(line) for curves in plans)
+    levels = {name for name, _ in _levels(plans)}
     return [
         *(key(short(line.label(value)), looks[value]) for value in values),
         *(key(name, Look(MUTED, ""), style) for name, style in _LEVELS.items() if name in levels),
     ]
 
 
-def _finish(axes: Axes, title: str, plans: Sequence[PlanCurves]) -> list[float]:
-    """Return the heights of the level lines."""
+def _finish(
+    axes: Axes, title: str, plans: Sequence[PlanCurves], by_model: dict[str, Look]
+) -> list[float]:
+    """Return the heights of the level lines, which have their model's colour if it has one."""
     levels = _levels(plans)
-    for name, level in levels:
-        axes.axhline(level, color=MUTED, linestyle=_LEVELS[name], linewidth=1, zorder=1)
+    for (name, model), level in levels.items():
+        colour = by_model[model].colour if by_model else MUTED
+        axes.axhline(level, color=colour, linestyle=_LEVELS[name], linewidth=1, zorder=1)
     axes.set_title(title)
     ruled(axes)
-    return [level for _, level in levels]
+    return list(levels.values())
 
 
 def _same_height(row: Sequence[Axes], heights: list[float]) -> None:

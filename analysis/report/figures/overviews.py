@@ -25,6 +25,7 @@ _SYSTEMS = {
 }
 _OTHER_SYSTEM = Look("#44aa99", "D")
 _MOST_NUMBERED = 16
+_LONGEST_NAME = 48
 
 
 def axis_effects(effects: dict[str, list[Effect]]) -> Figure:
@@ -42,7 +43,7 @@ def axis_effects(effects: dict[str, list[Effect]]) -> Figure:
         gap=0.4,
     )
     largest = max((100 * e.size for own in effects.values() for e in own if e.pairs), default=0)
-    highest = max(np.nan_to_num(100 * e.high) for own in effects.values() for e in own)
+    highest = max(100 * e.high if e.seeds > 2 else 0 for own in effects.values() for e in own)
     for number, (axes, domain) in enumerate(itertools.zip_longest(itertools.chain(*grid), effects)):
         if domain is None:
             axes.remove()
@@ -50,7 +51,8 @@ def axis_effects(effects: dict[str, list[Effect]]) -> Figure:
         for effect in effects[domain]:
             row = shown.index(effect.axis)
             axes.barh(row, np.nan_to_num(100 * effect.size), 0.62, color=_KIND_COLOURS[1])
-            axes.hlines(row, 100 * effect.low, 100 * effect.high, INK, linewidth=1)
+            if effect.seeds > 2:  # The interval of two seeds would fill the panel.
+                axes.hlines(row, 100 * effect.low, 100 * effect.high, INK, linewidth=1)
         measured = [effect.axis for effect in effects[domain] if effect.pairs]
         for axis in (axis for axis in shown if axis not in measured):
             axes.text(0, shown.index(axis), "  not varied alone", color=MUTED, va="center")
@@ -67,11 +69,11 @@ def axis_effects(effects: dict[str, list[Effect]]) -> Figure:
 
 
 def penalty_map(penalty: PenaltyMatrix) -> Figure:
-    names = [short(name) for name in penalty.names]
-    count, margin = len(names), 0.3 + 0.075 * max(12, *map(len, names))
+    names = [short(name, _LONGEST_NAME) for name in penalty.names]
+    count, margin = len(names), 0.3 + text_width([*names, "mean penalty"])
     cell = min(0.8, 10 / count)
-    top = 0.3 + 0.045 * max(map(len, names))
-    width, height = margin + cell * count + 0.9, top + 0.55 * cell * (count + 1.3) + 0.1
+    top, right = 0.3 + 0.5 * text_width(names), 0.3 + 0.87 * text_width(names[-2:])
+    width, height = margin + cell * count + right, top + 0.55 * cell * (count + 1.3) + 0.1
     figure = Figure(figsize=(width, height))
     axes = figure.add_axes(
         (margin / width, 0.1 / height, cell * count / width, 1 - (top + 0.1) / height)

@@ -42,18 +42,24 @@ def ranked_plans(comparison: Comparison, looks: dict[str, Look]) -> Figure:
         scores.plot([start, end], [row, row], color=look.colour, alpha=0.35)
         scores.plot(start, row, **hollow)
         scores.plot(end, row, color=look.colour, marker=look.marker, markersize=6)
-        gaps.plot([100 * lead.low, 100 * lead.high], [row, row], color=look.colour, linewidth=1.2)
+        ends = [lead.low, lead.high]
+        if lead.seeds == 2:  # Their interval would fill the panel.
+            ends = list((comparison.leader.final - standing.final).values)
+        gaps.plot(100 * np.array(ends), [row, row], color=look.colour, linewidth=1.2)
         gaps.plot(100 * lead.mean, row, color=look.colour, marker=look.marker, markersize=5)
         if standing.status in (Status.LEADS, Status.EARLY):
             gaps.text(1.3, row, standing.status.value, color=MUTED, va="center", fontsize=8)
     gaps.axvspan(-100 * ABOUT_EQUAL, 100 * ABOUT_EQUAL, color=_EQUAL_COLOUR, zorder=0, linewidth=0)
     gaps.axvline(0, color=MUTED, linewidth=0.7, zorder=1)
-    # Scaled to the means, so that the wide intervals of two seeds do not squeeze them together.
+    # Scaled to the means, so that wide intervals do not squeeze them together.
     widest = max(100 * np.nan_to_num([standing.behind.mean for standing in ranked]).max(), 4)
     gaps.set_xlim(-max(0.3 * widest, 2), 1.5 * widest)
     first = f"The first {MOST_PLANS} plans" if comparison.standings[MOST_PLANS:] else "F1"
     scores.set(title=f"{first} at {amount(comparison.budget)}", xlabel="F1")
-    gaps.set(title="The leader's lead, with its interval", xlabel="F1 points")
+    two = {standing.behind.seeds == 2 for standing in ranked if standing.behind.seeds > 1}
+    lines = "from seed to seed" if two == {True} else "with its interval"
+    note = " (with two seeds, from one to the other)" * (len(two) > 1)
+    gaps.set(title=f"The leader's lead, {lines}", xlabel=f"F1 points{note}")
     for axes, labels in ((scores, names), (gaps, [])):
         ruled(axes, "x")
         axes.set_yticks(range(len(labels)), labels, color=INK)
