@@ -29,7 +29,7 @@ def conclude_online(domain: str, systems: list[System], budget_ms: float | None)
             np.nan_to_num([s.latency_ms for s in incremental], nan=np.inf).argmin()
         ]
         paragraphs["Quickest"] = f"{_described(quickest)}: {_performance(quickest)}"
-        headline = f"No {INCREMENTAL} setting fits within {budget_ms:g} ms"
+        headline = f"No {INCREMENTAL} rollback fits within {budget_ms:g} ms"
         return Conclusion(domain, headline, "Over budget", "open", paragraphs)
 
     system, lead = choice.system, choice.over_no_rollback

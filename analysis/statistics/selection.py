@@ -1,4 +1,4 @@
-"""Picking the best of several options, and not believing its luck."""
+"""Picking the best of several candidates, and not believing its luck."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,13 +21,13 @@ class Winner:
     low: float
     high: float
     contenders: tuple[int, ...]
-    """The other options that an uncorrected test cannot tell from the winner."""
+    """The other candidates that an uncorrected test cannot tell from the winner."""
 
 
 def ranking(samples: Sequence[Sample]) -> list[int]:
-    """Positions from best to worst. An option gains nothing from having run on easy seeds only.
+    """Positions from best to worst. A candidate gains nothing from having run on easy seeds only.
 
-    Options with too few seeds to be tested come after the rest.
+    Candidates with too few seeds to be tested come after the rest.
     """
     _, adjusted = _tables(samples)
     means = _means(adjusted)
@@ -35,10 +35,10 @@ def ranking(samples: Sequence[Sample]) -> list[int]:
 
 
 def pick_winner(scores: Sequence[Sample], outcomes: Sequence[Sample]) -> Winner:
-    """Choose by `scores`, and estimate the chosen option's outcome, such as its gain.
+    """Choose by `scores`, and estimate the chosen candidate's outcome, such as its gain.
 
     Selection biases upwards only, so only the interval's lower end is widened: by Bonferroni's
-    rule, over the options that could have won.
+    rule, over the candidates that could have won.
     """
     best, *others = ranking(scores)
     contenders = tuple(i for i in others if not (scores[best] - scores[i]).estimate.p < ALPHA)
@@ -64,7 +64,7 @@ def _optimism(scores: Sequence[Sample], best: int) -> float:
 
 
 def _tables(samples: Sequence[Sample]) -> tuple[np.ndarray, np.ndarray]:
-    """[options, seeds] with NaN for gaps: as observed, and less each seed's additive effect."""
+    """[candidates, seeds] with NaN for gaps: as observed, and less each seed's additive effect."""
     seeds = np.unique(np.concatenate([sample.seeds for sample in samples]))
     values = np.full((len(samples), len(seeds)), np.nan)
     for row, sample in zip(values, samples, strict=True):
