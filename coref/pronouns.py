@@ -12,3 +12,5 @@ _PARADIGMS = (
 
 SUBJECT_FORM = {form: forms.split()[0] for forms in _PARADIGMS for form in forms.split()}
 """From each lower-case form to the one that stands for its paradigm: "her" to "she"."""
+
+DETERMINERS = frozenset(("a", "an", "the", "this", "that", "these", "those"))

@@ -63,6 +63,14 @@ class ModelSettings(Settings):
     span_size: PositiveInt = 256
     link_size: PositiveInt = 128
     pair_size: PositiveInt = 64
+    link_encoder: bool = added(False)
+    """The linker has span vectors of its own, and more pair features. Only a model that descends
+    from a shipped one can have it, since it needs a treebank's head words."""
+    attention_heads: tuple[tuple[int, int], ...] = added(())
+    """For that encoder: the (layer, head) of attention whose logits are pair features."""
+    mention_threshold: float = added(0.0)
+    """A candidate is linked if its mention score is above this. Where singletons do not count, it
+    pays to go below 0: a wrong span that stays alone costs nothing."""
 
 
 class TrainingSettings(Settings):
@@ -94,9 +102,10 @@ class FineTuning(Settings):
     parameters: dict[str, JsonValue] = added({})
     """Passed to the recipe by name."""
     mention_freedom: float = Field(1.0, ge=0)
-    """For `adapt`: scales how far the mention scorer may move. At 0 only its threshold does."""
+    """For `head` and `adapt`: scales how far the mention scorer may move. At 0, `adapt` moves only
+    its threshold, and `head` nothing."""
     link_freedom: float = Field(1.0, ge=0)
-    """For `adapt`: scales how far the pair scorer may move."""
+    """Likewise for `head` and `adapt`: how far the pair scorer may move."""
     training: TrainingSettings = TrainingSettings()
     """For `gradient` only."""
 

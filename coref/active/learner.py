@@ -1,10 +1,9 @@
 """The model's side of Algorithm 1: ask about spans, and learn from the answers. Holds no gold."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
-import torch
 
 from coref.active.candidates import Candidates
 from coref.active.pool import ScoredPool
@@ -14,16 +13,16 @@ from coref.active.selection import all_spans
 from coref.active.strategies import load_strategy, question_of
 from coref.document import Cluster, Text
 from coref.errors import SettingsError
-from coref.models.model import Model, Shortlist
+from coref.models.model import Model
 from coref.models.shortlists import ShortlistCache
 from coref.settings import TrialSettings
 from coref.training.recipes import Context, load_recipe
 
 
 class Learner:
-    def __init__(self, source: Model, texts: Sequence[Text]) -> None:
-        self.source, self.texts = source, tuple(texts)
-        self._cache = ShortlistCache(source)
+    def __init__(self, source: Model, texts: Sequence[Text], singletons: bool = True) -> None:
+        self.source, self.texts, self._singletons = source, tuple(texts), singletons
+        self.shortlists = ShortlistCache(source)
 
     def ask(
         self,
@@ -61,7 +60,7 @@ class Learner:
         return strategy.choose(pool, k, settings.m, np.random.default_rng([settings.seed, cycle]))
 
     def score(self, model: Model, labelled: np.ndarray) -> Candidates:
-        shortlists = [list(self._shortlists(model, text)) for text in self.texts]
+        shortlists = [list(self.shortlists.of_descendant(model, text)) for text in self.texts]
         return Candidates(model, self.texts, shortlists, labelled)
 
     def learn(
@@ -76,7 +75,14 @@ class Learner:
         if not answers:
             return self.source
         annotations = question_of(settings.strategy).annotations(answers, self.texts)
-        context = Context(settings.fine_tuning, settings.seed, self.texts, self._cache, dev_score)
+        context = Context(
+            settings.fine_tuning,
+            settings.seed,
+            self.texts,
+            self.shortlists,
+            self._singletons,
+            dev_score,
+        )
         model = recipe(self.source, annotations, context)
         if not isinstance(model, Model):
             raise SettingsError(
@@ -86,7 +92,9 @@ class Learner:
         return model
 
     def predict(self, model: Model, texts: Sequence[Text]) -> list[tuple[Cluster, ...]]:
-        return model.resolve([self._shortlists(model, text) for text in texts])
+        return model.resolve(
+            [self.shortlists.of_descendant(model, text, to_link=True) for text in texts]
+        )
 
     @cached_property
     def _source_candidates(self) -> Candidates:
@@ -95,7 +103,3 @@ class Learner:
     @cached_property
     def _all_spans(self) -> np.ndarray:
         return all_spans(self.texts, self.source.settings.max_span_width)
-
-    @torch.no_grad()
-    def _shortlists(self, model: Model, text: Text) -> Iterable[Shortlist]:
-        yield from self._cache(text) if model.spans is self.source.spans else model.shortlists(text)

@@ -32,7 +32,7 @@ class Label(Record):
     In a passage, it is the most recent one that the annotator has read.
     """
     searched_from: int = added(0)
-    """A `first-mention` is the first since this word. What comes before was not read."""
+    """The entity has no other mention since this word. Not all that comes before was read."""
     asked: Span | None = added(None)
     """The span that was shown, where the annotator corrected its boundary."""
 

@@ -3,10 +3,10 @@
 import time
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property, partial
-from typing import get_args
+from typing import Any, get_args
 
 from pydantic import ValidationError
 
@@ -15,23 +15,31 @@ from coref.active.evaluator import Evaluator
 from coref.active.learner import Learner
 from coref.active.questions import Answers
 from coref.active.records import METHOD_VERSION, CycleRecord, Evaluation, Kind
+from coref.active.source_choice import likeliest_source
 from coref.active.strategies import load_strategy, question_of
 from coref.corpora import Split
 from coref.encoding.tensor_cache import weights_hash
 from coref.models.model import Model
 from coref.settings import TrainingSettings, TrialSettings
 from coref.storage import atomic_path, digest, home
+from coref.training.partial_annotation import PartialAnnotation
 from coref.training.recipes import load_recipe
 from coref.training.supervised import check_dev, dev_f1, train_on_split
 
 
 class Simulation:
-    """Trials of one source model on one split. They share its scores and cycle 0."""
+    """Trials of one source model on one split. They share its scores and cycle 0.
 
-    def __init__(self, model: Model, split: Split) -> None:
-        self._source, self._split = model, split
+    Given several models by name, a trial starts from the first, and its labels choose among them
+    in each cycle.
+    """
+
+    def __init__(self, model: Model | Mapping[str, Model], split: Split) -> None:
+        sources: Mapping[Any, Model] = model if isinstance(model, Mapping) else {None: model}
+        self._split, self._texts = split, [document.text for document in split.pool]
         self._pool = [d if split.singletons else d.without_singletons() for d in split.pool]
-        self._learner = Learner(model, [document.text for document in split.pool])
+        self._learners = {n: Learner(m, self._texts, split.singletons) for n, m in sources.items()}
+        self._declared = next(iter(sources))
         self._evaluator = Evaluator(split.evaluation, split.singletons)
         self._dev_score = partial(dev_f1, split)
 
@@ -49,36 +57,43 @@ class Simulation:
             clock = _Clock()
             with clock.timing("evaluate"):
                 evaluation = self._source_evaluation
-            records.append(_record(settings, annotator, [], Answers(), evaluation, clock))
+            record = _record(settings, annotator, [], Answers(), evaluation, clock)
+            records.append(record.model_copy(update={"source": self._declared}))
             yield records[0]
         model: Callable[[], Model] = partial(self.rebuild, settings, tuple(records))
         while (k := _batch_size(settings, records)) > 0:
             clock, earlier = _Clock(), _answers(records)
             with clock.timing("select"):
-                batch = self._learner.batch(model, earlier, k, settings, len(records))
+                learner = self._learners[records[-1].source]
+                batch = learner.batch(model, earlier, k, settings, len(records))
                 simulate = partial(question.simulate, annotator, batch, earlier, m=settings.m)
                 affordable = _affordable(settings, earlier, simulate, k)
                 answers = simulate(affordable)
             if not answers:
                 return
             with clock.timing("fine_tune"):
-                every = earlier + answers
-                tuned = self._learner.learn(every.labels, every.passages, settings, self._dev_score)
+                source = self._likeliest(question.annotations(earlier + answers, self._texts))
+                tuned = self._learn(source, settings, earlier + answers)
             with clock.timing("evaluate"):
-                evaluation = self._evaluate(tuned)
+                evaluation = self._evaluate(source, tuned)
             model = partial(_itself, tuned)
             record = _record(settings, annotator, records, answers, evaluation, clock)
-            records.append(record.model_copy(update={"out_of_hours": affordable < k}))
+            update = {"out_of_hours": affordable < k, "source": source}
+            records.append(record.model_copy(update=update))
             yield records[-1]
 
     def rebuild(self, settings: TrialSettings, history: Sequence[CycleRecord]) -> Model:
         """The model of the last cycle in `history`, from its labels."""
-        answers = _answers(history)
-        return self._learner.learn(answers.labels, answers.passages, settings, self._dev_score)
+        source = history[-1].source if history and self._declared else self._declared
+        return self._learn(source, settings, _answers(history))
 
     def ceiling(self, training: TrainingSettings) -> Evaluation:
-        """The source model's score after training on the whole pool with all its labels."""
-        source = self._source
+        """The source model's score after training on the whole pool with all its labels.
+
+        Of several sources, it is the one that all those labels choose.
+        """
+        name = self._likeliest([PartialAnnotation.of_gold(document) for document in self._pool])
+        source = self._learners[name].source
         key = digest(
             METHOD_VERSION,
             source.features.recipe,
@@ -91,17 +106,26 @@ class Simulation:
         with suppress(FileNotFoundError, ValidationError):
             return Evaluation.model_validate_json(path.read_bytes())
         model = train_on_split(source, self._split, training, seed=0)
-        evaluation = self._evaluate(model)
+        evaluation = self._evaluate(name, model)
         with atomic_path(path) as temporary:
             temporary.write_text(evaluation.model_dump_json())
         return evaluation
 
     @cached_property
     def _source_evaluation(self) -> Evaluation:
-        return self._evaluate(self._source)
+        return self._evaluate(self._declared, self._learners[self._declared].source)
 
-    def _evaluate(self, model: Model) -> Evaluation:
-        return self._evaluator.score(self._learner.predict(model, self._evaluator.texts))
+    def _likeliest(self, annotations: Sequence[PartialAnnotation]) -> str | None:
+        if len(self._learners) == 1:
+            return self._declared
+        return likeliest_source({n: x.shortlists for n, x in self._learners.items()}, annotations)
+
+    def _learn(self, source: str | None, settings: TrialSettings, answers: Answers) -> Model:
+        learner = self._learners[source]
+        return learner.learn(answers.labels, answers.passages, settings, self._dev_score)
+
+    def _evaluate(self, source: str | None, model: Model) -> Evaluation:
+        return self._evaluator.score(self._learners[source].predict(model, self._evaluator.texts))
 
 
 def _itself(model: Model) -> Model:

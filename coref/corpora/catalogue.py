@@ -17,6 +17,14 @@ from coref.formats.files import read_files
 from coref.formats.text import read_text
 
 _GUM_SPLITS = "splits.md"
+_GUM_DEV = {
+    *("byron", "emperor", "grounded", "risk", "cyclone", "gaming", "homeopathic", "iodine"),
+    *("impeachment", "inauguration", "governments", "labor"),
+}
+_GUM_TEST = {
+    *("dvorak", "jespersen", "lambada", "retirement", "hill", "libertarian", "nasa", "sensitive"),
+    *("austria", "newzealand", "chemistry", "union"),
+}
 _LITBANK_DEV = {44, 60, 158, 208, 351, 768, 940, 2814, 6053, 15265}
 _LITBANK_TEST = {238, 271, 711, 730, 1023, 1155, 1661, 2807, 6593, 16357}
 
@@ -104,6 +112,15 @@ def _gum_parts(root: Path, files: Collection[Path]) -> dict[Path, Part]:
     return {file: part_of[file.stem] for file in files}
 
 
+def _gum_source_parts(root: Path, files: Collection[Path]) -> dict[Path, Part]:
+    """As GUM's own list has them, which is published beside OntoGUM."""
+    titles = {file: file.stem.rpartition("_")[2] for file in files}
+    return {
+        file: "dev" if title in _GUM_DEV else "test" if title in _GUM_TEST else "train"
+        for file, title in titles.items()
+    }
+
+
 def _github(repository: str, commit: str) -> str:
     return f"https://raw.githubusercontent.com/{repository}/{commit}"
 
@@ -147,6 +164,15 @@ _ENTRIES: list[Sample | Published] = [
         folder="ontogum",
         address=_GUM_ADDRESS,
         parts=_gum_parts,
+    ),
+    Published(
+        name="gum-source",
+        description="The same texts, GUM's rules",
+        licence="CC BY, CC BY-SA",
+        credit=_GUM_CREDIT,
+        folder="gum-source",
+        address=_GUM_ADDRESS,
+        parts=_gum_source_parts,
     ),
     Published(
         name="litbank",

@@ -59,7 +59,9 @@ class C2F(Linker):
         for chunk in chunks(queries):
             reach = slice(max(0, int(chunk.rank.min()) - REACH), int(chunk.rank.max()))
             distance = chunk.rank[:, None] - entities.rank[reach]  # [spans, mentions in reach]
-            coarse = self.coarse(chunk.vector[:, :size]) @ mentions.vector[reach].T / size**0.5
+            coarse = (
+                self.coarse(chunk.vector[:, :size]) @ mentions.vector[reach, :size].T / size**0.5
+            )
             coarse = coarse + self.coarse_distance * distance.clamp(min=1).log()
             coarse = coarse.masked_fill((distance < 1) | (distance > REACH), IMPOSSIBLE)
             coarse, kept = coarse.topk(min(self.settings.max_antecedents, coarse.shape[1]))

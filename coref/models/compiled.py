@@ -14,6 +14,7 @@ from numba import njit
 # Numba's cache notices changes to this file only, so nothing here is imported from the others.
 _NEW = -1
 _START, _END, _SENTENCE, _TURN = range(4)
+_ATTENTION_SIZE = 64
 _LOGARITHMS = np.log1p(np.arange(4097, dtype=np.float32)) / 2
 
 Function = TypeVar("Function", bound=Callable[..., object])
@@ -33,7 +34,8 @@ class Weights(NamedTuple):
     )  # [link_size + features, pair_size]: the product's term, then the pair features'
     output: np.ndarray  # [pair_size + features]
     bias: float
-    gate_size: np.ndarray  # [link_size + pair_size]
+    gate_size: np.ndarray  # [the size of an entity's vector]
+    heads: int  # of attention
 
 
 class Held(NamedTuple):
@@ -126,7 +128,8 @@ def _score(
 ) -> None:
     """Fill `scores` with those of one span against the entities from `first` on."""
     inputs_size, pair_size = weights.pair.shape
-    link_size = held.vector.shape[1] - pair_size
+    attention = held.vector.shape[1] - _ATTENTION_SIZE * weights.heads
+    link_size = attention - pair_size
     own, place, cells, bits = (
         asked.vector[span],
         asked.place[span],
@@ -145,14 +148,21 @@ def _score(
         features[2] = _logarithm(place[_TURN] - there[_TURN])
         features[3] = _logarithm(asked.rank[span] - held.rank[entity])
         features[4] = _logarithm(held.size[entity])
-        for i in range(10):
+        for i in range(len(cells)):
             features[5 + i] = held.filter[entity, cells[i]] & bits[i] == bits[i]
+        flags = features[5 + len(cells) :]
         for i in range(4):
-            features[15 + i] = place[_SENTENCE + i] == there[_SENTENCE + i]
-        features[19] = place[_END] <= there[_END]
-        features[20] = place[_START] == there[_START]
-        features[21] = (place[_TURN] - there[_TURN]) & 3 == 0
-        features[22] = held.size[entity] == 1
+            flags[i] = place[_SENTENCE + i] == there[_SENTENCE + i]
+        flags[4] = place[_END] <= there[_END]
+        flags[5] = place[_START] == there[_START]
+        flags[6] = (place[_TURN] - there[_TURN]) & 3 == 0
+        flags[7] = held.size[entity] == 1
+        for head in range(weights.heads):
+            start = attention + _ATTENTION_SIZE * head
+            query, key, logit = own[start:], vector[start:], np.float32(0)
+            for i in range(_ATTENTION_SIZE):
+                logit += query[i] * key[i]
+            flags[8 + head] = logit
     hidden = inputs @ weights.pair
     span_term, of_features = own[link_size:], weights.output[pair_size:]
     for option in range(len(scores)):

@@ -39,7 +39,7 @@ class ICoref(Linker):
         super().__init__(settings)
         # Each dimension has its own gate. They start from averaging all of an entity's mentions
         # to following its latest one.
-        size = settings.link_size + settings.pair_size
+        size = settings.link_size + settings.pair_size + self.attention_size
         averaging = torch.arange(size) % 4 / 3
         self.gate = nn.Linear(settings.link_size, size)
         self.gate.bias = nn.Parameter(2 * averaging - 2)
@@ -48,7 +48,7 @@ class ICoref(Linker):
     def start(self, documents: int) -> Memory:
         settings, weight = self.settings, self.output.weight
         shape = (documents, settings.max_entities)
-        vector = weight.new_zeros(*shape, settings.link_size + settings.pair_size)
+        vector = weight.new_zeros(*shape, len(self.gate_size))
         place, rank, size, strings = (
             weight.new_zeros(*shape, *more, dtype=torch.long)
             for more in ([6], [], [], [pair_features.FILTER_CELLS])
@@ -64,7 +64,7 @@ class ICoref(Linker):
         spans = Spans.concatenate(blocks)
         shift = (memory.mentions - torch.tensor(starts)).repeat_interleave(lengths)
         rank = torch.arange(len(spans)) + shift
-        held, gates = _arrays(entities), self.gate(spans.vector).detach().numpy()
+        held, gates = _arrays(entities), self._gates(spans).detach().numpy()
         asked, alone = _arrays(self.queries(spans, rank)), _arrays(self.lone_entities(spans, rank))
         antecedents = []
         for document, (start, block) in enumerate(zip(starts, blocks, strict=True)):
@@ -92,7 +92,7 @@ class ICoref(Linker):
             reach = self.settings.max_antecedents
             return compiled.antecedent_entropies(self._weights(), asked, alone, entity, reach)
         held = compiled.Held(*_arrays(self.start(1).entities[0]))
-        gates = self.gate(mentions.vector).detach().numpy()
+        gates = self._gates(mentions).detach().numpy()
         links = np.array(antecedents, dtype=np.int64)
         return compiled.cluster_entropies(self._weights(), held, asked, alone, gates, links)
 
@@ -113,7 +113,7 @@ class ICoref(Linker):
         spans = Spans.concatenate(blocks).take(position)  # step by step
         rank = memory.mentions[document] + step
         queries, alone = self.queries(spans, rank), self.lone_entities(spans, rank)
-        gates = self.gate(spans.vector)
+        gates = self._gates(spans)
         antecedents = torch.empty_like(rank)
         used = int((entities.size > 0).sum(1).max())
         done = 0
@@ -157,8 +157,12 @@ class ICoref(Linker):
     def _weights(self) -> compiled.Weights:
         pair = torch.cat([self.product_term.weight.T, self.clue_term.weight.T]).contiguous()
         arrays = (t.detach().numpy() for t in (pair, self.output.weight[0], self.gate_size))
+        heads = len(self.settings.attention_heads)
         pair_terms, output, gate_size = arrays
-        return compiled.Weights(pair_terms, output, self.output.bias.item(), gate_size)
+        return compiled.Weights(pair_terms, output, self.output.bias.item(), gate_size, heads)
+
+    def _gates(self, spans: Spans) -> Tensor:
+        return self.gate(self.parts(spans)[0])
 
     def _kept(self, gate: Tensor, size: Tensor) -> Tensor:
         """The share of its vector that an entity of `size` keeps in a merge (equation 13)."""
@@ -189,7 +193,7 @@ class ICoref(Linker):
     def _states(self, mentions: Spans, previous: Tensor, size: Tensor) -> Entities:
         """Each mention's entity just after it. Each round doubles how far back a state reaches."""
         alone = self.lone_entities(mentions)
-        kept = self._kept(self.gate(mentions.vector), size[:, None])
+        kept = self._kept(self._gates(mentions), size[:, None])
         vector, strings = (1 - kept) * alone.vector, alone.filter
         for _ in range(int(size.max()).bit_length() if len(size) else 0):
             vector = vector + kept * vector.index_select(0, previous)

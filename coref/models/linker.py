@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -25,7 +25,7 @@ CHUNK_SPANS = 32
 class Entities(Rows):
     """Entities as they stood after some mention. A lone mention is an entity of size 1."""
 
-    vector: Tensor  # [..., link_size + pair_size]: the vector, and its term of the pair scorer
+    vector: Tensor  # [..., size]: the link vector, its term of the pair scorer, and attention keys
     place: Tensor  # [..., 6] of the most recent mention
     rank: Tensor  # [...] that mention's position among the document's mentions
     size: Tensor  # [...]
@@ -36,11 +36,11 @@ class Entities(Rows):
 class Queries(Rows):
     """Spans, ready to be scored against entities."""
 
-    vector: Tensor  # [..., link_size + pair_size]
+    vector: Tensor  # [..., size], with attention queries in place of keys
     place: Tensor  # [..., 6]
     rank: Tensor  # [...] how many mentions come before it
-    cells: Tensor  # [..., 10]
-    bits: Tensor  # [..., 10]
+    cells: Tensor  # [..., keys]
+    bits: Tensor  # [..., keys]
 
 
 @dataclass
@@ -49,13 +49,13 @@ class Options(Rows):
 
     scores: Tensor  # [spans, options], IMPOSSIBLE for padding
     mention: Tensor  # [spans, options] the antecedent, or the entity's latest mention; else NEW
-    hidden: Tensor  # [spans, options, pair_size]
-    features: Tensor  # [spans, options, PAIR_FEATURE_COUNT]
+    hidden: Tensor  # [spans, options, pair_size], before the ReLU
+    features: Tensor  # [spans, options, pair features]
 
     @property
     def evidence(self) -> Tensor:
         """The input of the pair scorer's last layer."""
-        return torch.cat([self.hidden, self.features], 2)
+        return torch.cat([self.hidden.relu(), self.features], 2)
 
     def with_new(self) -> Tensor:
         """[spans, 1 + options]: the scores, after that of a new entity."""
@@ -79,11 +79,13 @@ class Linker(nn.Module, ABC):
         super().__init__()
         self.settings = settings
         link, pair = settings.link_size, settings.pair_size
+        self.attention_size = pair_features.ATTENTION_SIZE * len(settings.attention_heads)
+        features = pair_features.feature_count(settings)
         self.span_term = nn.Linear(link, pair)
         self.entity_term = nn.Linear(link, pair, bias=False)
         self.product_term = nn.Linear(link, pair, bias=False)
-        self.clue_term = nn.Linear(pair_features.PAIR_FEATURE_COUNT, pair, bias=False)
-        self.output = nn.Linear(pair + pair_features.PAIR_FEATURE_COUNT, 1)
+        self.clue_term = nn.Linear(features, pair, bias=False)
+        self.output = nn.Linear(pair + features, 1)
 
     @abstractmethod
     def start(self, documents: int) -> Any:
@@ -127,41 +129,68 @@ class Linker(nn.Module, ABC):
         entropies = [_entity_entropy(chunk, entity[chunk.mention]) for chunk in options]
         return torch.cat(entropies).double().cpu().numpy()
 
+    def parts(self, spans: Spans) -> Sequence[Tensor]:
+        """The link vectors, the attention queries and the attention keys."""
+        return spans.vector.split([self.settings.link_size, *[self.attention_size] * 2], 1)
+
     def queries(self, spans: Spans, rank: Tensor) -> Queries:
-        vector = torch.cat([spans.vector, self.span_term(spans.vector)], 1)
+        own, queries, _ = self.parts(spans)
+        vector = torch.cat([own, self.span_term(own), queries], 1)
         return Queries(vector, spans.place, rank, *pair_features.probes(spans.keys))
 
     def lone_entities(self, spans: Spans, rank: Tensor | None = None) -> Entities:
         if rank is None:
             rank = torch.arange(len(spans), device=spans.place.device)
-        vector = torch.cat([spans.vector, self.entity_term(spans.vector)], 1)
+        own, _, keys = self.parts(spans)
+        vector = torch.cat([own, self.entity_term(own), keys], 1)
         strings = pair_features.filters(*pair_features.probes(spans.keys))
         return Entities(vector, spans.place, rank, torch.ones_like(rank), strings)
 
     def score_options(self, queries: Queries, entities: Entities, mention: Tensor) -> Options:
-        evidence = self.evidence(queries, entities.take(mention.clamp(min=0)))
+        index, logits = mention.clamp(min=0), None
+        if self.attention_size:
+            # One product with all the keys is cheaper than gathering each option's.
+            logits = torch.einsum("shd,ehd->seh", self._heads(queries), self._heads(entities))
+            logits = logits.gather(1, index[..., None].expand(-1, -1, logits.shape[2]))
+            entities = replace(entities, vector=entities.vector[:, : -self.attention_size])
+        evidence = self.evidence(queries, entities.take(index), logits)
         return Options(
             self.score(*evidence).masked_fill(mention < 0, IMPOSSIBLE), mention, *evidence
         )
 
-    def evidence(self, queries: Queries, entities: Entities) -> tuple[Tensor, Tensor]:
+    def evidence(
+        self, queries: Queries, entities: Entities, logits: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
         """The hidden layer and the features of each pair, from [spans] and [spans, options]."""
         span = queries[:, None]
         found = pair_features.between(
             *(span.place, span.rank, span.cells, span.bits),
             *(entities.place, entities.rank, entities.size, entities.filter),
         )
+        if self.attention_size:
+            if logits is None:
+                logits = (self._heads(span) * self._heads(entities)).sum(3)
+            found = torch.cat([found, logits], 2)
         sizes = [self.settings.link_size, self.settings.pair_size]
-        span_vector, span_term = span.vector.split(sizes, 2)
-        entity_vector, entity_term = entities.vector.split(sizes, 2)
+        span_vector, span_term, _ = _split(span.vector, sizes)
+        entity_vector, entity_term, _ = _split(entities.vector, sizes)
         hidden = (entity_term + span_term).flatten(0, 1)
         hidden.addmm_((entity_vector * span_vector).flatten(0, 1), self.product_term.weight.T)
         hidden.addmm_(found.flatten(0, 1), self.clue_term.weight.T)
-        return hidden.relu_().unflatten(0, found.shape[:2]), found
+        return hidden.unflatten(0, found.shape[:2]), found
 
     def score(self, hidden: Tensor, found: Tensor) -> Tensor:
         of_hidden, of_features = self.output.weight[0].split([hidden.shape[2], found.shape[2]])
-        return hidden @ of_hidden + found @ of_features + self.output.bias
+        return hidden.relu() @ of_hidden + found @ of_features + self.output.bias
+
+    def _heads(self, rows: Queries | Entities) -> Tensor:
+        """[..., heads, ATTENTION_SIZE]"""
+        vectors = rows.vector[..., -self.attention_size :]
+        return vectors.unflatten(-1, (-1, pair_features.ATTENTION_SIZE))
+
+
+def _split(vector: Tensor, sizes: list[int]) -> Sequence[Tensor]:
+    return vector.split([*sizes, vector.shape[-1] - sum(sizes)], -1)
 
 
 def chunks(queries: Queries) -> Iterator[Queries]:

@@ -13,13 +13,24 @@ from coref.encoding.cache import FeatureCache
 from coref.encoding.hub import feature_size
 from coref.encoding.top_layers import TopLayers
 from coref.errors import SettingsError
+from coref.models import pair_features
 from coref.models.linker import Linker, entity_numbers
 from coref.models.linkers import linker_class
-from coref.models.spans import EVIDENCE_SIZES, Spans, SpanScorer, reading_order, top_per_word
+from coref.models.spans import (
+    EVIDENCE_SIZES,
+    Spans,
+    SpanScorer,
+    Wanted,
+    reading_order,
+    top_per_word,
+)
 from coref.models.words import Words, block_slices, read_words
 from coref.settings import Mask, ModelSettings
 
 DOCUMENTS_IN_STEP = 64
+
+THRESHOLD_WITHOUT_SINGLETONS = -1.5
+"""Chosen on the dev set of OntoGUM."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +47,7 @@ class Model(nn.Module):
         self.settings = settings.model_copy(update={"encoder": features.settings})
         self.features = features
         self.top_layers: TopLayers | None = None
-        self.spans = SpanScorer(settings, feature_size(features.settings))
+        self.spans = SpanScorer(self.settings, feature_size(features.settings))
         # It passes the span scorer's rating through, until the recipe `adapt` refits it.
         self.mention_output = nn.Linear(sum(EVIDENCE_SIZES.values()), 1).requires_grad_(False)
         nn.init.eye_(self.mention_output.weight)
@@ -66,6 +77,12 @@ class Model(nn.Module):
         model.load_state_dict(self.head_weights())
         return model
 
+    def count_singletons(self, singletons: bool) -> None:
+        """Set the mention threshold for a corpus, if the linker was taught to leave spans alone."""
+        if self.settings.link_encoder:
+            threshold = 0.0 if singletons else THRESHOLD_WITHOUT_SINGLETONS
+            self.settings = self.settings.model_copy(update={"mention_threshold": threshold})
+
     def blocks(self, text: Text) -> Iterator[Words]:
         """A text's words, a block at a time, on the model's device."""
         features = self.top_layers(text) if self.top_layers else self.features(text)
@@ -73,8 +90,14 @@ class Model(nn.Module):
         for block in block_slices(text):
             yield words[block].map(lambda tensor: tensor.to(self.device))
 
-    def shortlists(self, text: Text) -> Iterator[Shortlist]:
-        return (Shortlist(self.spans(words), len(words)) for words in self.blocks(text))
+    def shortlists(self, text: Text, wanted: Wanted | None = None) -> Iterator[Shortlist]:
+        for words in self.blocks(text):
+            yield Shortlist(self.spans(words, wanted=wanted), len(words))
+
+    def is_linked(self, evidence: Tensor, margin: float = 0.0) -> Tensor:
+        """A `Wanted`, for shortlists of which only `mentions` is asked."""
+        scores = self.mention_output(evidence)[:, 0]
+        return scores > self.settings.mention_threshold - margin - 1e-3
 
     def described(
         self,
@@ -113,8 +136,9 @@ class Model(nn.Module):
         kept = top_per_word(scores, shortlist.words, self.settings.candidates_per_word)
         return kept, scores[kept]
 
-    def mentions(self, shortlist: Shortlist, threshold: float = 0.0) -> Spans:
-        """The candidates that score above the threshold, and cross no better one."""
+    def mentions(self, shortlist: Shortlist, margin: float = 0.0) -> Spans:
+        """The candidates that score above the threshold less a margin, and cross no better one."""
+        threshold = self.settings.mention_threshold - margin
         kept, scores = self.candidates(shortlist)
         kept, scores = kept[scores > threshold], scores[scores > threshold]
         start, end = shortlist.spans.bounds[kept].T
@@ -122,6 +146,11 @@ class Model(nn.Module):
         left, right = crosses.nonzero().T
         stays = torch.ones_like(kept, dtype=torch.bool)
         stays[left.where(scores[left] < scores[right], right)] = False
+        if self.settings.mention_threshold < 0:
+            # An unlikely span around a better one's head word is that mention again.
+            head = shortlist.spans.keys[kept, pair_features.HEAD_KEY]
+            same = (head[:, None] == head) & (start[:, None] <= end) & (start <= end[:, None])
+            stays &= (scores > 0) | ~(same & (scores[:, None] < scores)).any(1)
         return shortlist.spans.for_linking().take(kept[stays])
 
     @torch.no_grad()
@@ -146,7 +175,7 @@ class Model(nn.Module):
     def predict(self, texts: Sequence[Text]) -> list[tuple[Cluster, ...]]:
         """The clusters of each text, singletons included."""
         self.features.fill(texts)
-        return self.resolve([self.shortlists(text) for text in texts])
+        return self.resolve([self.shortlists(text, self.is_linked) for text in texts])
 
 
 def gather_clusters(spans: Sequence[Span], antecedents: Sequence[int]) -> tuple[Cluster, ...]:

@@ -7,14 +7,26 @@ however often it is mentioned. With a hundred distinct keys, about 1 probe in 20
 import torch
 from torch import Tensor
 
-from coref.models.words import Words
+from coref.models.words import Words, word_key
+from coref.settings import ModelSettings
 
 START, END, SENTENCE, TURN, SPEAKER, QUOTED = range(6)
 """The columns of a span's `place`."""
 
+HEAD_KEY = 2
+"""The column of a span's `keys` that stands for its head word."""
+
 FILTER_CELLS = 32
-_STORED_KEYS = 9
-PAIR_FEATURE_COUNT = 23
+ATTENTION_SIZE = 64
+
+_STORED_KEYS = {10: 9, 31: 14}
+"""Of the keys that a span looks for, an entity stores the first so many."""
+_PRONOUN_KEYS = [word_key(word) for word in ("i", "you", "he", "she", "it", "we", "they")]
+
+
+def feature_count(settings: ModelSettings) -> int:
+    """Those of `between`, then one for each attention head."""
+    return 13 + (31 if settings.link_encoder else 10) + len(settings.attention_heads)
 
 
 def span_places(words: Words, first: Tensor, last: Tensor) -> Tensor:
@@ -23,8 +35,8 @@ def span_places(words: Words, first: Tensor, last: Tensor) -> Tensor:
     return torch.stack([words.offset[first], words.offset[last], *(t[first] for t in others)], 1)
 
 
-def span_keys(words: Words, first: Tensor, last: Tensor, head: Tensor) -> Tensor:
-    """[spans, 10] hashes to look for in an entity. An entity stores all but the last."""
+def span_keys(words: Words, first: Tensor, last: Tensor, head: Tensor, more: bool) -> Tensor:
+    """[spans, keys] hashes to look for in an entity."""
     running = words.key.cumsum(0)
     string = running[last] - running[first] + words.key[first]
     keys = [
@@ -40,6 +52,23 @@ def span_keys(words: Words, first: Tensor, last: Tensor, head: Tensor) -> Tensor
         words.alias[head],
         words.addressee[head],
     ]
+    if more:
+        stems, speaker, turn = words.stem.cumsum(0), words.speaker[first], words.turn[first]
+        i, you, *_ = _PRONOUN_KEYS
+        speaks = (string == i) & (words.quoted[first] == 0)
+        keys[-1:-1] = [
+            stems[last] - stems[first] + words.stem[first] + 8,  # the same content words
+            words.stem[head] + 9,  # the stem of the head, or of the word before it
+            words.stem[(head - 1).clamp(min=0)] * (head > first) + 9,
+            10 + speaks,  # both are the speaker's "I", or neither
+            (speaker + 12) * speaks + 10,  # the same, and of one speaker
+        ]
+        # These ask about the entity alone. Has it a name, and each pronoun?
+        keys += [torch.full_like(head, key) for key in (1 + 4, *(p + 3 for p in _PRONOUN_KEYS))]
+        # Is it the "I" or the "you" of this speaker or the last, of this quotation or the last?
+        for pronoun in (i, you):
+            keys += [pronoun + 7 * who + 2 for who in (speaker, words.previous_speaker[first])]
+            keys += [pronoun + 7 * when + 6 for when in (turn, turn - 2)]
     return torch.stack(keys, 1) % 2_147_483_647 * 1_540_483_477 % 2_147_483_629
 
 
@@ -54,7 +83,7 @@ def probes(keys: Tensor) -> tuple[Tensor, Tensor]:
 def filters(cells: Tensor, bits: Tensor) -> Tensor:
     """[spans, FILTER_CELLS]: the filter of an entity with just this mention."""
     result = cells.new_zeros(len(cells), FILTER_CELLS)
-    for key in range(_STORED_KEYS):
+    for key in range(_STORED_KEYS[cells.shape[1]]):
         cell = cells[:, key, None]
         result.scatter_(1, cell, result.gather(1, cell) | bits[:, key, None])
     return result
@@ -63,14 +92,14 @@ def filters(cells: Tensor, bits: Tensor) -> Tensor:
 def between(
     place: Tensor,  # [spans, 1, 6]
     rank: Tensor,  # [spans, 1]
-    cells: Tensor,  # [spans, 1, 10]
-    bits: Tensor,  # [spans, 1, 10]
+    cells: Tensor,  # [spans, 1, keys]
+    bits: Tensor,  # [spans, 1, keys]
     entity_place: Tensor,  # [spans, options, 6]
     entity_rank: Tensor,  # [spans, options]
     entity_size: Tensor,  # [spans, options]
     entity_filter: Tensor,  # [spans, options, FILTER_CELLS]
 ) -> Tensor:
-    """[spans, options, PAIR_FEATURE_COUNT]. Distances are to the entity's most recent mention."""
+    """[spans, options, features]. Distances are to the entity's most recent mention."""
     gap = place - entity_place
     counts = [gap[..., START], gap[..., SENTENCE], gap[..., TURN], rank - entity_rank, entity_size]
     matches = entity_filter.gather(2, cells.expand(-1, entity_filter.shape[1], -1)) & bits == bits

@@ -6,6 +6,7 @@ Nothing here looks beyond a span's own sentence.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -14,6 +15,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from coref.models import pair_features
+from coref.models.link_encoder import LinkEncoder
 from coref.models.tensors import Rows
 from coref.models.words import Words
 from coref.settings import ModelSettings
@@ -42,8 +44,8 @@ class Spans(Rows):
     """Spans of one document, in reading order."""
 
     place: Tensor  # [spans, 6], with the columns of `pair_features`
-    keys: Tensor  # [spans, 10]
-    vector: Tensor  # [spans, link_size]
+    keys: Tensor  # [spans, keys]
+    vector: Tensor  # [spans, link_size], then any attention queries and keys
     evidence: Tensor  # [spans, evidence size], the input of the mention score's last layer
 
     @property
@@ -60,6 +62,11 @@ class Spans(Rows):
         return replace(self, evidence=self.evidence[:, :0])
 
 
+def evidence_part(evidence: Tensor, name: str) -> Tensor:
+    parts = evidence.split(list(EVIDENCE_SIZES.values()), 1)
+    return dict(zip(EVIDENCE_SIZES, parts, strict=True))[name]
+
+
 def reading_order(bounds: Tensor) -> Tensor:
     """A number for each span that rises in reading order: by start, and the longer span first."""
     return (bounds[..., 0] << 32) - bounds[..., 1]
@@ -71,13 +78,26 @@ def top_per_word(scores: Tensor, words: int, ratio: float) -> Tensor:
     return scores.topk(count, sorted=False).indices.sort().values
 
 
+Wanted = Callable[[Tensor], Tensor]
+"""From spans' evidence to which of them will be linked. The others need no link vector."""
+
+
+@dataclass
+class Projected(Rows):
+    """Words after the span scorer's first layer, which is most of its work."""
+
+    states: Tensor  # [words, word_size]
+    components: Tensor  # [words, COMPONENTS]
+    head_word: Tensor  # [words, 1] for the link encoder; without one, [words, 0]
+
+
 @dataclass
 class Boundaries:
     """A block, part-way through the span scorer."""
 
     words: Words
     states: Tensor  # [words, word_size]
-    components: Tensor  # [words, COMPONENTS]
+    projected: Projected
     scores: Tensor  # [words, widths], by first word; IMPOSSIBLE past the end of the sentence
     given_first: Tensor  # [words] log-sum of the scores of the spans that start at this word
     given_last: Tensor  # [words] the same for spans that end here
@@ -115,7 +135,10 @@ class SpanScorer(nn.Module):
         self.width = nn.Parameter(torch.zeros(widths, span))
         self.mention_hidden = nn.Linear(span, HIDDEN_SIZE)
         self.rating = nn.Linear(BOUNDARY_SCORES + HIDDEN_SIZE + COMPONENTS, 1)
-        self.link_vector = nn.Linear(span, settings.link_size)
+        if settings.link_encoder:
+            self.link_encoder = LinkEncoder(settings, feature_size, COMPONENTS)
+        else:
+            self.link_vector = nn.Linear(span, settings.link_size)
         nn.init.constant_(self.boundary_output.bias, -4.0)
 
     def standardise(self, sample: Tensor) -> None:
@@ -132,14 +155,28 @@ class SpanScorer(nn.Module):
         scale = variances**-0.25 / variances.sqrt().mean().sqrt()
         self.components[:, : len(scale)] = directions * scale
 
-    def forward(self, words: Words) -> Spans:
+    def forward(
+        self, words: Words, projected: Projected | None = None, wanted: Wanted | None = None
+    ) -> Spans:
         """The shortlist of a block."""
-        boundaries = self.boundaries(words)
-        return self.describe(boundaries, *self.shortlist(boundaries))
+        boundaries = self.boundaries(words, projected)
+        return self.describe(boundaries, *self.shortlist(boundaries), wanted)
 
-    def boundaries(self, words: Words) -> Boundaries:
-        features = (words.features - self.feature_mean) * self.feature_scale
-        states = self._states(words, features)
+    def standard(self, features: Tensor) -> Tensor:
+        return (features - self.feature_mean) * self.feature_scale
+
+    def project(self, words: Words) -> Projected:
+        features = self.standard(words.features)
+        states = self.projection(self.drop(features)) + words.quoted[:, None] * self.quoted
+        features = features.detach()
+        heads = (
+            self.link_encoder.head_word(features) if self.settings.link_encoder else states[:, :0]
+        )
+        return Projected(functional.gelu(states), features @ self.components, heads)
+
+    def boundaries(self, words: Words, projected: Projected | None = None) -> Boundaries:
+        projected = self.project(words) if projected is None else projected
+        states = self.in_context(projected.states, words.sentence)
         count, widths = len(words), self.settings.max_span_width
         starts, ends = self.ends(states).chunk(2, 1)
         # [words, widths, BOUNDARY_SIZE]: a view in which [i, w] is word i + w
@@ -155,7 +192,7 @@ class SpanScorer(nn.Module):
         padded = functional.pad(scores, (0, 0, widths - 1, 0), value=IMPOSSIBLE)
         by_last = padded.as_strided((count, widths), (widths, widths - 1), widths - 1)
         totals = scores.logsumexp(1), by_last.logsumexp(1)
-        return Boundaries(words, states, features.detach() @ self.components, scores, *totals)
+        return Boundaries(words, states, projected, scores, *totals)
 
     def shortlist(self, boundaries: Boundaries) -> tuple[Tensor, Tensor]:
         """The first and last words, within the block, of the spans worth a closer look."""
@@ -166,9 +203,47 @@ class SpanScorer(nn.Module):
         first = kept // widths
         return first, first + widths - 1 - kept % widths
 
-    def describe(self, boundaries: Boundaries, first: Tensor, last: Tensor) -> Spans:
+    def describe(
+        self, boundaries: Boundaries, first: Tensor, last: Tensor, wanted: Wanted | None = None
+    ) -> Spans:
         """Any spans of the block that lie within a sentence and are not too wide."""
-        words, states = boundaries.words, boundaries.states
+        words = boundaries.words
+        evidence, hidden, head = self.rate(boundaries, first, last)
+        if self.settings.link_encoder:
+            head = self.head_words(boundaries.projected, first, last)
+            rows = (wanted(evidence) if wanted else first >= 0).nonzero()[:, 0]
+            inputs = self.link_inputs(
+                words, boundaries.projected, first[rows], last[rows], head[rows]
+            )
+            found = self.link_vectors(*inputs)
+            vector = found.new_zeros(len(first), found.shape[1]).index_copy_(0, rows, found)
+        else:
+            vector = self.link_vector(hidden)
+        keys = pair_features.span_keys(words, first, last, head, self.settings.link_encoder)
+        return Spans(pair_features.span_places(words, first, last), keys, vector, evidence)
+
+    def head_words(self, projected: Projected, first: Tensor, last: Tensor) -> Tensor:
+        return first + self.link_encoder.head_scores(projected.head_word[:, 0], first, last).argmax(
+            1
+        )
+
+    def link_inputs(
+        self, words: Words, projected: Projected, first: Tensor, last: Tensor, head: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        ends = (projected.components.index_select(0, end) for end in (first, last))
+        inputs = torch.cat([self.standard(words.features.index_select(0, head)), *ends], 1)
+        return inputs, self.link_encoder.shapes(first, last, words.quoted)
+
+    def link_vectors(self, inputs: Tensor, shapes: Tensor) -> Tensor:
+        encoder = self.link_encoder
+        own = encoder.output(self.drop(encoder.states(self.drop(inputs), shapes)))
+        return torch.cat([own, encoder.attention_vectors(inputs)], 1)
+
+    def rate(
+        self, boundaries: Boundaries, first: Tensor, last: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """Each span's evidence, its hidden state, and the word that it attends to most."""
+        states = boundaries.states
         inside = first[:, None] + torch.arange(self.settings.max_span_width, device=first.device)
         within = inside <= last[:, None]  # [spans, widths]
         attention = self.attention(states)[:, 0][inside.minimum(last[:, None])]
@@ -179,36 +254,31 @@ class SpanScorer(nn.Module):
         pooled = pool(states, per_sample_weights=weights)
         parts = [states.index_select(0, first), states.index_select(0, last), pooled]
         hidden = self.combine(torch.cat(parts, 1)) + self.width.index_select(0, last - first)
-        hidden = self._drop(hidden.relu())
+        hidden = self.drop(hidden.relu())
         quick = boundaries.of(first, last).detach().clamp(min=-20)
         confidence = 0.5 + (quick[:, 1:].sum(1, keepdim=True) / 2).exp()
         evenly = 1 / lengths.repeat_interleave(lengths)
         components = pool(
-            boundaries.components, per_sample_weights=(2 * weights.detach() + evenly) / 3
+            boundaries.projected.components, per_sample_weights=(2 * weights.detach() + evenly) / 3
         )
         inputs = torch.cat(
             [quick / 4, self.mention_hidden(hidden).relu(), confidence * components], 1
         )
         rating = self.rating(inputs)
-        return Spans(
-            place=pair_features.span_places(words, first, last),
-            keys=pair_features.span_keys(words, first, last, head=first + attention.argmax(1)),
-            vector=self.link_vector(hidden),
-            evidence=torch.cat([rating, (rating / 2).tanh(), confidence - 1, inputs], 1),
-        )
+        evidence = torch.cat([rating, (rating / 2).tanh(), confidence - 1, inputs], 1)
+        return evidence, hidden, first + attention.argmax(1)
 
-    def _states(self, words: Words, features: Tensor) -> Tensor:
-        states = self.projection(self._drop(features)) + words.quoted[:, None] * self.quoted
-        states = self._drop(functional.gelu(states))
-        continues = (words.sentence[1:] == words.sentence[:-1])[:, None]
+    def in_context(self, states: Tensor, sentence: Tensor) -> Tensor:
+        states = self.drop(states)
+        continues = (sentence[1:] == sentence[:-1])[:, None]
         for layer in self.context:
             edge = torch.zeros_like(states[:1])
             before = torch.cat([edge, states[:-1] * continues])
             after = torch.cat([states[1:] * continues, edge])
-            states = states + self._drop(layer(torch.cat([before, states, after], 1)).relu())
+            states = states + self.drop(layer(torch.cat([before, states, after], 1)).relu())
         return states
 
-    def _drop(self, values: Tensor) -> Tensor:
+    def drop(self, values: Tensor) -> Tensor:
         """Dropout whose mask repeats every 61 rows: drawing a full one takes most of a CPU step."""
         if not self.training:
             return values

@@ -1,27 +1,34 @@
 """Saved models: one safetensors file, with the settings in its header.
 
 The file holds the head, and only those encoder weights that were trained. The rest of the encoder
-is named, by revision. Nothing here imports torch until a model is loaded or saved.
+is named, by revision. A family's file holds what its members have in common once, and each one's
+own weights under its guidelines' name.
+Nothing here imports torch until a model is loaded or saved.
 """
 
 import hashlib
 import json
 import os
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
 
 from coref.errors import ModelError
-from coref.settings import ModelSettings, Settings, TrainingSettings
-from coref.storage import atomic_path
+from coref.models.cards import CARDS, FOLDER
+from coref.settings import ModelSettings, Settings, TrainingSettings, added
+from coref.storage import atomic_path, digest
 
 if TYPE_CHECKING:
+    from torch import Tensor
+
     from coref.models.model import Model
 
-FORMAT_VERSION = 1
-SHIPPED = {"default": "icoref.safetensors", "default-c2f": "c2f.safetensors"}
+FORMAT_VERSION = 2
+SHIPPED = {name: card.file for name, card in CARDS.items()}
 _ENCODER = "encoder."
 
 
@@ -37,6 +44,10 @@ class Origin(Settings):
     seed: int = 0
     parent: str | None = None
     """The fingerprint of the model that it started from."""
+    corpora: tuple[str, ...] = added(())
+    """Every corpus of the catalogue that it, or a model that it started from, was trained on."""
+    documents: tuple[str, ...] = added(())
+    """Likewise a hash of every document, so that no sweep scores it on one of them."""
 
 
 @dataclass(frozen=True)
@@ -75,49 +86,95 @@ class SavedModel:
 
 
 def read_model(name_or_path: str | Path = "default") -> SavedModel:
-    """A shipped model by name (`default`, `default-c2f`), or a file that `train` wrote."""
-    from safetensors import SafetensorError, deserialize
-
-    shipped = Path(__file__).with_name("shipped")
-    name = SHIPPED.get(str(name_or_path))
-    path = shipped / name if name else Path(os.path.expanduser(name_or_path))  # noqa: PTH111
+    """A shipped model by name, or a file that `train` wrote."""
+    if str(name_or_path) in CARDS:
+        return _shipped(str(name_or_path))
+    path = Path(os.path.expanduser(name_or_path))  # noqa: PTH111
     try:
         content = path.read_bytes()
     except OSError as error:
         raise ModelError(
-            f"cannot read the model {name_or_path}: {error.strerror}. "
-            f"Give {' or '.join(SHIPPED)}, or a file written by `corefsweep train`"
+            f"cannot read the model {name_or_path}: {error.strerror}. Give a name from "
+            "`corefsweep models`, or a file written by `corefsweep train`"
         ) from error
+    model = _parsed(content, path)
+    is_copy = any(model.fingerprint == _shipped(name).fingerprint for name in CARDS)
+    return replace(model, shipped=is_copy)
+
+
+def save_model(model: "Model", path: Path, origin: Origin) -> None:
+    encoder = {_ENCODER + name: weight for name, weight in model.encoder_weights().items()}
+    _write(model.head_weights() | encoder, _header(model, origin), path)
+
+
+def save_family(
+    family: Mapping[str, "Model"], own: Collection[str], path: Path, origin: Origin
+) -> None:
+    """In float16. The members, by guidelines, differ only in their `own` weights and settings."""
+    weights = {
+        f"{guidelines}/{name}" if name in own else name: weight.half()
+        for guidelines, model in family.items()
+        for name, weight in model.head_weights().items()
+    }
+    headers = {guidelines: _header(model, origin) for guidelines, model in family.items()}
+    _write(weights, {"format_version": FORMAT_VERSION, "members": headers}, path)
+
+
+@cache
+def _shipped(name: str) -> SavedModel:
+    from safetensors.numpy import load, save
+
+    card = CARDS[name]
+    content = (FOLDER / card.file).read_bytes()
+    if members := _read_header(content).get("members"):
+        named = {k.removeprefix(f"{card.guidelines.name}/"): w for k, w in load(content).items()}
+        header = {"corefsweep": json.dumps(members[card.guidelines.name])}
+        content = save({key: weight for key, weight in named.items() if "/" not in key}, header)
+    return replace(_parsed(content, FOLDER / card.file), shipped=True)
+
+
+def _parsed(content: bytes, path: Path) -> SavedModel:
+    from safetensors import SafetensorError, deserialize
+
     try:
-        deserialize(content)
-        header = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])
-        card = json.loads(header["__metadata__"]["corefsweep"])
-        if card["format_version"] > FORMAT_VERSION:
+        tensors, header = deserialize(content), _read_header(content)
+        if header["format_version"] > FORMAT_VERSION:
             raise ModelError(f"{path} was saved by a newer corefsweep; upgrade to open it")
-        settings, origin = ModelSettings(**card["settings"]), Origin(**card["origin"])
+        if "members" in header:
+            raise ModelError(
+                f"{path} holds several models; give one's name, from `corefsweep models`"
+            )
+        settings, origin = ModelSettings(**header["settings"]), Origin(**header["origin"])
     except (SafetensorError, KeyError, TypeError, ValueError, ValidationError) as error:
         raise ModelError(
             f"{path} is damaged, or is not a model written by `corefsweep train` ({error})"
         ) from error
-    copies = (file for file in shipped.glob("*.safetensors") if file.stat().st_size == len(content))
-    is_shipped = any(file.read_bytes() == content for file in copies)
-    return SavedModel(
-        content, hashlib.sha256(content).hexdigest()[:32], settings, origin, is_shipped
-    )
+    if header["format_version"] == 1:
+        fingerprint = hashlib.sha256(content).hexdigest()[:32]
+    else:  # A family's member is laid out anew at each reading, so the layout must not count.
+        fingerprint = digest(header, {k: hashlib.sha256(t["data"]).hexdigest() for k, t in tensors})
+    return SavedModel(content, fingerprint, settings, origin, shipped=False)
 
 
-def save_model(model: "Model", path: Path, origin: Origin) -> None:
-    from safetensors.torch import save
+def _read_header(content: bytes) -> dict[str, Any]:
+    layout = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])
+    return json.loads(layout["__metadata__"]["corefsweep"])
 
-    card = {
+
+def _header(model: "Model", origin: Origin) -> dict[str, Any]:
+    return {
         "format_version": FORMAT_VERSION,
         "settings": model.settings.model_dump(mode="json"),
         "origin": origin.model_dump(mode="json"),
     }
-    encoder = {_ENCODER + name: weight for name, weight in model.encoder_weights().items()}
-    weights = {name: w.cpu().contiguous() for name, w in (model.head_weights() | encoder).items()}
+
+
+def _write(weights: Mapping[str, "Tensor"], header: dict[str, Any], path: Path) -> None:
+    from safetensors.torch import save
+
+    tensors = {name: weight.cpu().contiguous() for name, weight in weights.items()}
     try:
         with atomic_path(path) as temporary:
-            temporary.write_bytes(save(weights, {"corefsweep": json.dumps(card)}))
+            temporary.write_bytes(save(tensors, {"corefsweep": json.dumps(header)}))
     except OSError as error:
         raise ModelError(f"cannot write the model to {path}: {error.strerror}") from error

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from coref.document import Text
 from coref.models.tensors import Rows
-from coref.pronouns import SUBJECT_FORM
+from coref.pronouns import DETERMINERS, SUBJECT_FORM
 
 BLOCK_WORDS = 4096
 """A longer text is resolved block by block, which bounds the working memory."""
@@ -34,12 +34,21 @@ class Words(Rows):
     alias: Tensor  # [words] as `key`, but "I" stands for the speaker's first name
     addressee: Tensor  # [words] for "you", the previous speaker's first name; else as `alias`
     named: Tensor  # [words] 1 for a capitalised word that is no pronoun
+    stem: Tensor  # [words] a hash of the word's beginning; 0 for a pronoun, article or symbol
+    previous_speaker: Tensor  # [words] as `speaker`
 
 
 @lru_cache(maxsize=100_000)
 def word_key(word: str) -> int:
     lower = word.lower()
     return zlib.crc32(SUBJECT_FORM.get(lower, lower).encode(errors="replace"))
+
+
+@lru_cache(maxsize=100_000)
+def stem_key(word: str) -> int:
+    lower = word.lower()
+    is_content = lower[:1].isalnum() and lower not in SUBJECT_FORM and lower not in DETERMINERS
+    return word_key(lower.removesuffix("s")[:5]) if is_content else 0
 
 
 @dataclass
@@ -61,7 +70,7 @@ class Surface:
             for words, speaker in zip(sentences, speakers, strict=True)
             for row in self._sentence(words, speaker)
         )
-        facts = np.fromiter(chain.from_iterable(rows), np.int64).reshape(-1, 9)
+        facts = np.fromiter(chain.from_iterable(rows), np.int64).reshape(-1, 11)
         return Words(features, *torch.tensor(facts, device=features.device).T.contiguous())
 
     def _sentence(self, words: Sequence[str], speaker: str) -> Iterator[tuple[int, ...]]:
@@ -69,7 +78,7 @@ class Surface:
             self.previous_speaker, self.speaker = self.speaker, speaker
             self.turn += 1
             self.quoted = False
-        voice = word_key(speaker)
+        voice, last_voice = word_key(speaker), word_key(self.previous_speaker)
         me, you = (word_key(name.partition(" ")[0]) for name in (speaker, self.previous_speaker))
         for word in words:
             if word in _OPENS_QUOTE:
@@ -81,7 +90,7 @@ class Surface:
             addressee = you if you and pronoun == "you" else alias
             named = word[:1].isupper() and not pronoun
             place = self.offset, self.sentence, self.turn, self.quoted, voice
-            yield *place, key, alias, addressee, named
+            yield *place, key, alias, addressee, named, stem_key(word), last_voice
             self.offset += 1
         self.sentence += 1
 

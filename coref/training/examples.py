@@ -13,11 +13,12 @@ from torch import Tensor
 from coref.document import Span, reading_key
 from coref.models.linker import NEW, Options, entity_numbers
 from coref.models.model import Model, Shortlist
+from coref.models.shortlists import ShortlistCache
 from coref.models.spans import Boundaries, Spans, reading_order
 from coref.training.partial_annotation import EVERYTHING, PartialAnnotation
 
-DISTRACTOR_THRESHOLD = -1.0
-"""In a fully labelled document, wrong spans that score above this train as new entities."""
+DISTRACTOR_MARGIN = 1.0
+"""In a fully labelled document, wrong spans this near the threshold train as new entities."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,29 @@ class Example:
     shortlists: Sequence[Shortlist]
     forced: Spans
     """The spans of `forced_spans`."""
+
+
+@dataclass(frozen=True)
+class History:
+    """A document's mentions up to the last labelled link, and how they are linked."""
+
+    mentions: Spans
+    antecedents: Sequence[int]
+    asked: Sequence[int]
+    """The positions of those whose links are labelled."""
+    unsearched: Sequence[tuple[int, int]] = ()
+    """For each of those, two positions between which the annotator did not look. An entity last
+    mentioned there may be the right one too, and so may a new one if the first is `NEW`."""
+
+
+def cached_examples(
+    cache: ShortlistCache, annotations: Sequence[PartialAnnotation]
+) -> list[Example]:
+    width = cache.model.settings.max_span_width
+    return [
+        Example(each, cache(each.text), cache.spans(each.text, forced_spans(each, width)))
+        for each in annotations
+    ]
 
 
 def forced_spans(annotation: PartialAnnotation, width: int) -> list[Span]:
@@ -70,13 +94,13 @@ def mention_examples(example: Example) -> tuple[Tensor, Tensor]:
 
 
 def link_examples(model: Model, examples: Sequence[Example]) -> Iterator[tuple[Options, Tensor]]:
-    """The options of each labelled mention, and which are right: [spans, 1 + options].
+    for history in link_histories(model, examples):
+        yield from right_options(model, history)
 
-    Unlabelled mentions are linked as the model sees fit, so the right option is the entity that
-    the model has put the antecedent in (equation 5). A mention is left out if eviction or coarse
-    pruning has left it no right option. The first mention of an entity in a passage may be new, or
-    join any entity that was last mentioned before the annotator began to read.
-    """
+
+def link_histories(model: Model, examples: Sequence[Example]) -> Iterator[History]:
+    """Unlabelled mentions are linked as the model sees fit, so the right option is the entity that
+    the model has put the antecedent in (equation 5)."""
     links = [example.annotation.links(model.settings.max_span_width) for example in examples]
     taught = [(example, link) for example, link in zip(examples, links, strict=True) if link]
     histories = [_history(model, example, link) for example, link in taught]
@@ -88,28 +112,39 @@ def link_examples(model: Model, examples: Sequence[Example]) -> Iterator[tuple[O
     for (example, link), history, antecedents in zip(taught, histories, guesses, strict=True):
         position = {(start, end): i for i, (start, end) in enumerate(history.bounds.tolist())}
         starts = [start for start, _ in position]
-        asked, may_follow = [], []
+        asked, unsearched = [], []
         for span, index in position.items():
             antecedent = link.get(span)
             if span in link or example.annotation.complete == EVERYTHING:
                 earlier = position.get(antecedent, NEW) if antecedent else NEW
-                unsearched = example.annotation.searched_from.get(span, 0)
-                if not 0 <= antecedents[index] < bisect_left(starts, unsearched):
-                    antecedents[index] = earlier if earlier < index else NEW
+                earlier = earlier if earlier < index else NEW
+                searched = bisect_left(starts, example.annotation.searched_from.get(span, 0))
+                if not earlier == NEW < antecedents[index] < searched:
+                    antecedents[index] = earlier
                 asked.append(index)
-                may_follow.append(bisect_left(starts, unsearched))
-        entity = history.place.new_tensor(entity_numbers(antecedents))
-        queries = history.place.new_tensor(asked)
-        done = 0
-        for options in model.linker.options(history.take(queries), history, antecedents):
-            own = queries[done : done + len(options), None]
-            unread = own.new_tensor(may_follow[done : done + len(options)])[:, None]
-            done += len(options)
-            same = (entity[options.mention] == entity[own]) | (options.mention < unread)
-            same &= options.mention != NEW
-            right = torch.cat([(entity[own] == own) | (unread > 0), same], 1)
-            reachable = right.any(1)
-            yield (options, right) if reachable.all() else (options[reachable], right[reachable])
+                unsearched.append((earlier, searched))
+        yield History(history, antecedents, asked, unsearched)
+
+
+def right_options(model: Model, history: History) -> Iterator[tuple[Options, Tensor]]:
+    """The options of each labelled mention, and which are right: [spans, 1 + options].
+
+    A mention is left out if eviction or coarse pruning has left it no right option.
+    """
+    mentions, antecedents = history.mentions, history.antecedents
+    entity = mentions.place.new_tensor(entity_numbers(antecedents))
+    queries = mentions.place.new_tensor(history.asked)
+    gaps = queries.new_tensor(history.unsearched or [(0, 0)] * len(queries))
+    done = 0
+    for options in model.linker.options(mentions.take(queries), mentions, antecedents):
+        rows = slice(done, done + len(options))
+        own, (after, before) = queries[rows, None], gaps[rows, :, None].unbind(1)
+        done += len(options)
+        same = (entity[options.mention] == entity[own]) & (options.mention != NEW)
+        same |= (after < options.mention) & (options.mention < before)
+        right = torch.cat([(entity[own] == own) | (after == NEW), same], 1)
+        reachable = right.any(1)
+        yield (options, right) if reachable.all() else (options[reachable], right[reachable])
 
 
 def link_loss(scores: Tensor, right: Tensor) -> Tensor:
@@ -120,8 +155,8 @@ def link_loss(scores: Tensor, right: Tensor) -> Tensor:
 def _history(model: Model, example: Example, links: dict[Span, Span | None]) -> Spans:
     """The mentions up to the last labelled one: the model's, as the labels correct them."""
     complete = example.annotation.complete == EVERYTHING
-    threshold = DISTRACTOR_THRESHOLD if complete else 0.0
-    found = Spans.concatenate([model.mentions(block, threshold) for block in example.shortlists])
+    margin = DISTRACTOR_MARGIN if complete else 0.0
+    found = Spans.concatenate([model.mentions(block, margin) for block in example.shortlists])
     linked = reading_order(found.place.new_tensor([*links, *filter(None, links.values())]))
     keep = ~torch.isin(found.order, linked) & (found.order < linked.max())
     if not complete:

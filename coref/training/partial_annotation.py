@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from coref.document import Cluster, Document, Span, Text, reading_key
 
@@ -32,7 +32,7 @@ class PartialAnnotation:
     unlinked: frozenset[Span] = frozenset()
     """Mentions whose links are unknown."""
     searched_from: dict[Span, int] = field(default_factory=dict)
-    """For a mention with no antecedent from this word on, which may have one before it."""
+    """For a mention with no antecedent from this word on. Before it, one may have been missed."""
 
     @classmethod
     def of_gold(cls, document: Document) -> "PartialAnnotation":
@@ -42,6 +42,10 @@ class PartialAnnotation:
     def mentions(self) -> set[Span]:
         """An antecedent is known to be a mention too."""
         return {*self.antecedents, *self.unlinked, *filter(None, self.antecedents.values())}
+
+    def without_links(self) -> "PartialAnnotation":
+        """What was said of the spans that were asked about or marked, and of no antecedent."""
+        return replace(self, antecedents={}, unlinked=self.unlinked.union(self.antecedents))
 
     def clip(self, span: Span, width: int) -> Span:
         """The longest beginning of a span that a model can propose."""

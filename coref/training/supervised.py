@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
+from copy import copy
 from functools import partial
 
 import torch
@@ -52,6 +53,8 @@ def train_on_split(
 ) -> Model:
     """Train a copy of `start` on the whole pool, under the split's rule on singletons."""
     check_dev(split, training)
+    start = copy(start)
+    start.count_singletons(split.singletons)
     pool = [d if split.singletons else d.without_singletons() for d in split.pool]
     return train_on_gold(start, pool, training, seed, partial(dev_f1, split), log_level)
 

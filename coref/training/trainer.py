@@ -4,6 +4,7 @@ import logging
 import math
 from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
+from functools import partial
 
 import numpy as np
 import torch
@@ -15,7 +16,9 @@ from coref.errors import ModelError
 from coref.models.model import Model, Shortlist
 from coref.models.spans import IMPOSSIBLE, Boundaries, Spans
 from coref.settings import TrainingSettings
+from coref.training.descent import rate_schedule
 from coref.training.examples import (
+    DISTRACTOR_MARGIN,
     Example,
     forced_spans,
     link_examples,
@@ -60,7 +63,9 @@ def fit(
     random = np.random.default_rng(seed)
     epochs = [list(_steps(documents, random)) for _ in range(settings.epochs)]
     optimizer = torch.optim.AdamW(groups, weight_decay=settings.weight_decay, fused=True)
-    schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, _rate(settings, sum(map(len, epochs))))
+    schedule = torch.optim.lr_scheduler.LambdaLR(
+        optimizer, rate_schedule(settings, sum(map(len, epochs)))
+    )
     best_score, best_epoch, best_weights = -math.inf, 0, None
 
     with torch.random.fork_rng([model.device] if model.device.type == "cuda" else []):
@@ -101,12 +106,11 @@ def document_loss(model: Model, annotation: PartialAnnotation) -> Tensor:
         boundaries = scorer.boundaries(words)
         first, last = scorer.shortlist(boundaries)
         more_first, more_last = within_block(boundaries, spans)
-        both = scorer.describe(
-            boundaries, torch.cat([first, more_first]), torch.cat([last, more_last])
-        )
+        ends = torch.cat([first, more_first]), torch.cat([last, more_last])
+        both = scorer.describe(boundaries, *ends, partial(_may_be_linked, model, len(first)))
         shortlists.append(Shortlist(both[: len(first)], len(words)))
         forced.append(both[len(first) :])
-        losses.append(_boundary_loss(boundaries, annotation))
+        losses.append(boundary_loss(boundaries, annotation))
     example = Example(annotation, shortlists, Spans.concatenate(forced))
     evidence, targets = mention_examples(example)
     losses.append(binary_loss(model.mention_output(evidence)[:, 0], targets, reduction="sum"))
@@ -115,7 +119,13 @@ def document_loss(model: Model, annotation: PartialAnnotation) -> Tensor:
     return torch.stack(losses).sum()
 
 
-def _boundary_loss(boundaries: Boundaries, annotation: PartialAnnotation) -> Tensor:
+def _may_be_linked(model: Model, shortlisted: int, evidence: Tensor) -> Tensor:
+    wanted = model.is_linked(evidence, DISTRACTOR_MARGIN)
+    wanted[shortlisted:] = True
+    return wanted
+
+
+def boundary_loss(boundaries: Boundaries, annotation: PartialAnnotation) -> Tensor:
     """Teaches the quick scorer which spans are mentions, and where a mention ends and begins.
 
     The second part never counts an unlabelled phrase as wrong, so what it teaches carries over
@@ -141,9 +151,3 @@ def _steps(
             step = []
     if step:
         yield step
-
-
-def _rate(settings: TrainingSettings, steps: int) -> Callable[[int], float]:
-    if settings.schedule == "constant":
-        return lambda step: 1.0
-    return lambda step: min((step + 1) / (0.05 * steps + 1), 1 - step / max(steps, 1))

@@ -126,15 +126,15 @@ class PassageQuestion(_Passages):
         searched_from = starts[bisect_right(starts, passage.start) - 1]
         labels = []
         for span in spans:
-            if antecedent := annotator.antecedent_among(document, span, was_seen):
-                label = Label(document=document, span=span, answer="linked", antecedent=antecedent)
-            else:
-                label = Label(
-                    document=document,
-                    span=span,
-                    answer="first-mention",
-                    searched_from=searched_from,
-                )
+            antecedent = annotator.antecedent_among(document, span, was_seen)
+            is_near = antecedent and antecedent[0] >= searched_from
+            label = Label(
+                document=document,
+                span=span,
+                answer="linked" if antecedent else "first-mention",
+                antecedent=antecedent,
+                searched_from=0 if is_near else searched_from,
+            )
             labels.append(label)
         return passage, labels
 

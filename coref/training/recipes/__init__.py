@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from coref.models.shortlists import ShortlistCache
 
 RECIPES = {
+    "head": "coref.training.recipes.head:head",
     "adapt": "coref.training.recipes.adapt:adapt",
     "threshold": "coref.training.recipes.adapt:threshold",
     "gradient": "coref.training.recipes.gradient:gradient",
@@ -38,6 +39,8 @@ class Context:
     """The whole pool, labelled or not."""
     shortlists: ShortlistCache
     """The source model's spans of any text."""
+    singletons: bool = True
+    """Whether an entity that is mentioned only once is labelled and scored."""
     dev_score: Callable[[Model], float] | None = None
     """F1 on a fully labelled dev set. Those labels are not counted in the budget."""
 

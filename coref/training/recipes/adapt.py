@@ -16,9 +16,9 @@ from scipy.optimize import minimize
 from torch import Tensor, nn
 
 from coref.models.model import Model
-from coref.models.pair_features import PAIR_FEATURE_COUNT
+from coref.models.pair_features import feature_count
 from coref.models.spans import EVIDENCE_SIZES, IMPOSSIBLE
-from coref.training.examples import Example, forced_spans, link_examples, mention_examples
+from coref.training.examples import Example, cached_examples, link_examples, mention_examples
 from coref.training.partial_annotation import PartialAnnotation
 from coref.training.recipes import Context
 
@@ -56,13 +56,12 @@ class Choices:
 def adapt(source: Model, annotations: Sequence[PartialAnnotation], context: Context) -> Model:
     """A model that shares the source's span scorer. Mentions are fitted first, then links."""
     model = deepcopy(source, {id(source.spans): source.spans})
-    examples, settings = _examples(source, annotations, context), context.settings
-    deviations = _deviations(MENTION_DEVIATIONS, EVIDENCE_SIZES)
+    examples, settings = cached_examples(context.shortlists, annotations), context.settings
+    deviations = mention_deviations()
     deviations[:-1] *= settings.mention_freedom
-    refit(model.mention_output, _mentions(model, examples, _anchors(context)), deviations)
-
+    refit(model.mention_output, _mentions(model, examples, pool_anchors(context)), deviations)
     if settings.link_freedom and (links := _links(model, examples)):
-        sizes = {"hidden": model.settings.pair_size, "features": PAIR_FEATURE_COUNT}
+        sizes = {"hidden": model.settings.pair_size, "features": feature_count(model.settings)}
         deviations = settings.link_freedom * _deviations(LINK_DEVIATIONS, sizes)
         refit(model.linker.output, links, deviations)
     return model
@@ -72,12 +71,17 @@ def adapt(source: Model, annotations: Sequence[PartialAnnotation], context: Cont
 def threshold(source: Model, annotations: Sequence[PartialAnnotation], context: Context) -> Model:
     """The control: only the mention threshold moves."""
     model = deepcopy(source, {id(source.spans): source.spans})
-    examples = _examples(source, annotations, context)
-    deviations = _deviations(MENTION_DEVIATIONS, EVIDENCE_SIZES)
+    examples = cached_examples(context.shortlists, annotations)
+    deviations = mention_deviations()
     deviations[:-1] = 0
     no_anchors = examples[0].forced.evidence[:0]
     refit(model.mention_output, _mentions(model, examples, no_anchors), deviations)
     return model
+
+
+def mention_deviations() -> Tensor:
+    """One for each weight of the mention score's last layer, then one for its bias."""
+    return _deviations(MENTION_DEVIATIONS, EVIDENCE_SIZES)
 
 
 def refit(layer: nn.Linear, choices: Choices, deviations: Tensor) -> None:
@@ -101,17 +105,7 @@ def refit(layer: nn.Linear, choices: Choices, deviations: Tensor) -> None:
     layer.bias.data += step[-1]
 
 
-def _examples(
-    source: Model, annotations: Sequence[PartialAnnotation], context: Context
-) -> list[Example]:
-    cache, width = context.shortlists, source.settings.max_span_width
-    return [
-        Example(each, cache(each.text), cache.spans(each.text, forced_spans(each, width)))
-        for each in annotations
-    ]
-
-
-def _anchors(context: Context) -> Tensor:
+def pool_anchors(context: Context) -> Tensor:
     """The evidence of a seeded sample of the pool's spans."""
     blocks = [block.spans.evidence for text in context.texts for block in context.shortlists(text)]
     starts = np.cumsum([0, *map(len, blocks)])

@@ -43,11 +43,11 @@ def test_a_passage_in_mid_document_links_only_to_what_was_read_and_pays_only_for
     assert links(alone) == [(IT, None, 14), (HER, None, 14)]
     assert question.words_read(alone) == {0: 4}
     both = ask(question, [FIRST, FOURTH])
-    assert links(both) == [(ANN, None, 0), (BO, None, 0), (IT, None, 14), (HER, ANN, 0)]
+    assert links(both) == [(ANN, None, 0), (BO, None, 0), (IT, None, 14), (HER, ANN, 14)]
     assert question.words_read(both) == {0: 8}
     (annotation,) = question.annotations(both, [STORY.text])
     assert annotation.complete == ((0, (3, 3)), (14, (17, 17)))
-    assert annotation.searched_from == {IT: 14}
+    assert annotation.searched_from == {IT: 14, HER: 14}
 
 
 @pytest.mark.parametrize(("scope", "singletons"), [("document", True), ("read", False)])

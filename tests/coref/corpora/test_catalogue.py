@@ -9,6 +9,7 @@ from coref.corpora.statistics import corpus_statistics
 # OntoGUM and MuDoCo each give five spans twice, which count once.
 PUBLISHED = {
     "ontogum": ([108, 6167, 104_883, 14_128, 3211], [84, 12, 12]),
+    "gum-source": ([108, 6167, 104_883, 30_100, 15_613], [84, 12, 12]),
     "litbank": ([100, 8562, 210_532, 29_103, 7927], [80, 10, 10]),
     "gum-academic": ([18, 633, 17_164, 5055, 3221], [12, 0, 6]),
     "gum-court": ([9, 573, 11_148, 2938, 1239], [6, 0, 3]),
@@ -48,9 +49,13 @@ def test_no_target_domain_shares_a_document_with_the_source():
     def documents(name):
         return {file.path.rpartition("/")[2] for file in CATALOGUE[name].files}
 
-    assert not [
-        name for name in PUBLISHED if name != "ontogum" and documents(name) & documents("ontogum")
-    ]
+    sharing = [name for name in PUBLISHED if documents(name) & documents("ontogum")]
+    assert sharing == ["ontogum", "gum-source"]
+
+
+def test_gum_s_two_annotations_are_split_alike(mirror):
+    one, other = (load_corpus(name).divide(0) for name in ("ontogum", "gum-source"))
+    assert [[d.words for d in part] for part in one] == [[d.words for d in part] for part in other]
 
 
 @pytest.mark.parametrize("name", ["sample-quiz", "Sample_Dialogue"])

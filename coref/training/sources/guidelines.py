@@ -1,0 +1,103 @@
+"""The training texts, each annotated under as many guidelines as can be had for it."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from coref.corpora import CATALOGUE, load_corpus
+from coref.document import Cluster, Document, Span, Text
+from coref.training.sources.treebank import Mention, Parse, read_parse
+
+Clusters = tuple[Cluster, ...]
+
+
+@dataclass(frozen=True)
+class Annotated:
+    text: Text
+    clusters: dict[str, Clusters]
+    """By guideline."""
+    mentions: dict[Span, Mention] = field(default_factory=dict)
+
+
+def gum() -> Iterator[Annotated]:
+    """Two guidelines are as published. The other two are derived from GUM's types and parses."""
+    ontonotes = {document.id: document for document in load_corpus("ontogum").documents}
+    for each in _derived("gum-source", load_corpus("gum-source").split(seed=0).pool):
+        each.clusters["ontonotes-rules"] = ontonotes[each.text.id].clusters
+        yield each
+
+
+def genre(name: str) -> Iterator[Annotated]:
+    """The whole of another genre of GUM, for which there is no OntoNotes layer here."""
+    return _derived(f"gum-{name}", load_corpus(f"gum-{name}").documents)
+
+
+def _derived(name: str, documents: Sequence[Document]) -> Iterator[Annotated]:
+    folder = CATALOGUE[name].fetch() / "dep"
+    for document in documents:
+        parse = read_parse(folder / f"{document.id}.conllu")
+        clusters = {
+            "all-entities": document.clusters,
+            "people-places": people_and_places(document, parse),
+            "characters": characters(document, parse),
+        }
+        yield Annotated(document.text, clusters, parse.mentions)
+
+
+def published(name: str, guideline: str) -> Iterator[Annotated]:
+    """The pool of a corpus whose test set is fixed."""
+    for document in load_corpus(name).split(seed=0).pool:
+        yield Annotated(document.text, {guideline: document.clusters})
+
+
+def people_and_places(document: Document, parse: Parse) -> Clusters:
+    """People, places and organisations. Appositives and predicates are mentions, but stay alone."""
+
+    def without_possessive(span: Span) -> Span:
+        start, end = span
+        return start, end - (end > start and parse.words[end].tag == "POS")
+
+    clusters: list[list[Span]] = []
+    for cluster in _of_types(document, parse, ("person", "place", "organization")):
+        alone = [span for span in cluster if parse.mentions[span].link in ("appos", "pred")]
+        clusters += [[span for span in cluster if span not in alone], *([span] for span in alone)]
+    return _respanned(clusters, without_possessive)
+
+
+def characters(document: Document, parse: Parse) -> Clusters:
+    """Single people. A mention is a name, or else just its head word."""
+    words = parse.words
+
+    def is_plural(span: Span) -> bool:
+        head = parse.mentions[span].head
+        joined = any(w.parent == head and w.relation == "conj" for w in words[head : span[1] + 1])
+        return words[head].plural or joined
+
+    def name_or_head(span: Span) -> Span:
+        start = end = head = parse.mentions[span].head
+        while end < span[1] and (words[end + 1].parent, words[end + 1].relation) == (head, "flat"):
+            end += 1
+        return start, end
+
+    people = _of_types(document, parse, ("person",))
+    return _respanned([c for c in people if not any(map(is_plural, c))], name_or_head)
+
+
+def _of_types(document: Document, parse: Parse, types: tuple[str, ...]) -> list[list[Span]]:
+    clusters = ([s for s in cluster if s in parse.mentions] for cluster in document.clusters)
+    return [
+        cluster
+        for cluster in clusters
+        if cluster
+        and Counter(parse.mentions[s].type for s in cluster).most_common(1)[0][0] in types
+    ]
+
+
+def _respanned(clusters: list[list[Span]], change: Callable[[Span], Span]) -> Clusters:
+    """A span that two mentions come to share stays with the first."""
+    owners: dict[Span, int] = {}
+    for number, cluster in enumerate(clusters):
+        for span in cluster:
+            owners.setdefault(change(span), number)
+    changed = (sorted(s for s, owner in owners.items() if owner == n) for n in range(len(clusters)))
+    return tuple(tuple(cluster) for cluster in changed if cluster)
