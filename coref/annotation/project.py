@@ -13,6 +13,7 @@ from coref.annotation.events import Replies, Reply, StaleError, Undo
 from coref.annotation.journal import Journal
 from coref.annotation.progress import Progress
 from coref.errors import AnswerError
+from coref.models.sources import with_lineage
 from coref.models.store import Origin, read_model, save_model
 
 if TYPE_CHECKING:
@@ -73,7 +74,9 @@ class Project:
         """The source model, adapted to every label so far."""
         model = self.assistant.model(self.progress())
         seed, parent = self.card.settings.seed, self._source.fingerprint
-        save_model(model, path, Origin(trained_on="private", seed=seed, parent=parent))
+        origin = Origin(trained_on="private", seed=seed, parent=parent)
+        labelled = (self.texts[reply.document] for reply in self.progress().replies)
+        save_model(model, path, with_lineage(origin, self._source, set(labelled)))
 
     def _at(self, revision: int) -> Progress:
         progress = self.progress()

@@ -7,7 +7,7 @@ from coref.corpora import CATALOGUE, Split, load_corpus
 from coref.document import Text
 from coref.errors import ModelError
 from coref.models.cards import CARDS
-from coref.models.store import SavedModel, read_model
+from coref.models.store import Origin, SavedModel, read_model
 from coref.storage import digest
 
 Relation = Literal["unrelated", "sibling", "saw-evaluation"]
@@ -35,12 +35,20 @@ def trained_documents(model: SavedModel) -> frozenset[str]:
     return frozenset(map(document_hash, pool))
 
 
+def with_lineage(origin: Origin, parent: SavedModel | None, texts: Iterable[Text]) -> Origin:
+    """The origin of a model that went on from `parent` to train on `texts`."""
+    documents = {*map(document_hash, texts), *(trained_documents(parent) if parent else ())}
+    corpora = {origin.trained_on, *(_corpora(parent) if parent else ())} & CATALOGUE.keys()
+    lineage = {"documents": tuple(sorted(documents)), "corpora": tuple(sorted(corpora))}
+    return origin.model_copy(update=lineage)
+
+
 def relation(model: SavedModel, corpus_name: str, split: Split) -> Relation:
     """A sibling was trained on the target's corpus, and so knows its annotators' habits."""
     seen = trained_documents(model)
     if _saw(seen, split.evaluation):
         return "saw-evaluation"
-    corpora = {_collection(name) for name in model.origin.corpora or (model.trained_on,)}
+    corpora = set(map(_collection, _corpora(model)))
     related = corpus_name in CATALOGUE and _collection(corpus_name) in corpora
     return "sibling" if related or _saw(seen, split.pool) else "unrelated"
 
@@ -67,6 +75,10 @@ def auto_sources(corpus_name: str, split: Split, entities: str | None) -> dict[s
             f"every shipped model was trained on documents that {corpus_name} would be scored on"
         )
     return {name: models[name] for name in sorted(found.values(), key=misfit)}
+
+
+def _corpora(model: SavedModel) -> tuple[str, ...]:
+    return model.origin.corpora or (model.trained_on,)
 
 
 def _saw(seen: frozenset[str], texts: Iterable[Text]) -> bool:

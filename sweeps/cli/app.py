@@ -71,9 +71,13 @@ _COMMANDS = {
             "Score clusters against gold ones, as the official CoNLL scorer does.",
             "score gold.conll predicted.jsonlines --no-singletons",
         ),
+        "models:models": (
+            "List the shipped source models, with their guidelines, data, licence and scores.",
+            "models --json",
+        ),
         "train:train": (
             "Train a model on a corpus, or rebuild the model of a sweep's cell.",
-            "train litbank --model default --output litbank.safetensors",
+            "train litbank --model people-places --output litbank.safetensors",
         ),
         "predict:predict": (
             "Find the clusters of raw text or of a corpus.",

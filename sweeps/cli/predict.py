@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+from coref.models.cards import GENERAL
 from coref.threads import use_one_thread
 from sweeps.cli.inputs import Format, Language
 from sweeps.cli.written import check_destination, write_to
@@ -12,7 +13,7 @@ def predict(
     source: str,
     /,
     *,
-    model: str = "default",
+    model: str = GENERAL,
     to: str = "jsonlines",
     output: Path | None = None,
     format: Format = None,
@@ -27,7 +28,7 @@ def predict(
     source
         A text file, a corpus file, a folder of either, or a catalogue name.
     model
-        `default`, `default-c2f`, or a file that `corefsweep train` wrote.
+        A name from `corefsweep models`, or a file that `corefsweep train` wrote.
     to
         `jsonlines`, `conll`, `conllu`, `brat` or `webanno`. For raw text, jsonlines also has
         character offsets.

@@ -20,8 +20,8 @@ logger = logging.getLogger(__name__)
 @Parameter(name="*", group="A new model")
 @dataclass(frozen=True, kw_only=True)
 class Design:
-    architecture: Literal["icoref", "c2f"] | None = None
-    """The linker. ICoref unless given."""
+    architecture: str | None = None
+    """The linker: `icoref`, the default, or `c2f`."""
     encoder: str | None = None
     """A Hugging Face name or a folder, in place of the preset's."""
     layers: list[int] | None = None
@@ -129,6 +129,7 @@ def _train(
     language: str,
 ) -> None:
     from coref.corpora import load_corpus
+    from coref.models.sources import with_lineage
     from coref.models.store import Origin, read_model, save_model
 
     preset_name = recipe.preset or ("target" if start else "source")
@@ -159,7 +160,7 @@ def _train(
         seed=recipe.seed,
         parent=parent.fingerprint if parent else None,
     )
-    save_model(model, output, origin)
+    save_model(model, output, with_lineage(origin, parent, split.pool))
     if held_out := split.dev or split.evaluation:
         f1 = dev_f1(replace(split, dev=held_out), model)
         print(f"F1 {100 * f1:.1f} on {len(held_out)} {'dev' if split.dev else 'test'} documents")

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import torch
 from torch.nn import functional
 
-from coref.pronouns import SUBJECT_FORM
+from coref.pronouns import DETERMINERS, SUBJECT_FORM
 
 
 @dataclass
@@ -20,12 +20,16 @@ class Span:
     vector: torch.Tensor
     facts: dict
     probes: list
+    stored: set
+    query: torch.Tensor
+    key: torch.Tensor
 
 
 @dataclass
 class Entity:
     vector: torch.Tensor
     term: torch.Tensor
+    key: torch.Tensor
     last: Span
     rank: int
     size: int
@@ -93,9 +97,17 @@ def candidates(model, text):
         facts = {
             name: getattr(words, name)[start].item() for name in ("sentence", "turn", "quoted")
         } | {"speaker": speakers[start][0]}
-        probes = string_probes(text, start, end, start + int(attention.argmax()), facts, speakers)
+        head, query, key = start + int(attention.argmax()), hidden[:0], hidden[:0]
+        if settings.link_encoder:
+            head, vector, query, key = link_encoding(scorer, features, start, end, facts["quoted"])
+        else:
+            vector = scorer.link_vector(hidden)
+        *stored, addressee = string_probes(text, start, end, head, facts, speakers)
+        more, asked = more_probes(text, start, end, head, facts, speakers)
+        stored += more if settings.link_encoder else []
+        probes = [*stored, addressee, *(asked if settings.link_encoder else [])]
         score = model.mention_output(evidence).item()
-        spans.append(Span(start, end, score, scorer.link_vector(hidden), facts, probes))
+        spans.append(Span(start, end, score, vector, facts, probes, set(stored), query, key))
     spans.sort(key=lambda span: -span.score)
     return sorted(spans[: math.ceil(settings.candidates_per_word * len(states))], key=order)
 
@@ -116,6 +128,45 @@ def string_probes(text, start, end, head, facts, speakers):
     ]
 
 
+def link_encoding(scorer, features, start, end, quoted):
+    """The head is the word likeliest to head a phrase when none before it does."""
+    encoder, chances, none_yet = scorer.link_encoder, [], 1.0
+    for row in features[start : end + 1]:
+        heads = encoder.head_word(row).double().sigmoid().item()
+        chances.append(none_yet * heads)
+        none_yet *= 1 - heads
+    head = start + chances.index(max(chances))
+    inputs = torch.cat([features[head], *(features[[start, end]] @ scorer.components)])
+    hidden = encoder.hidden(inputs) + encoder.shape[min(end - start, 9) + 10 * quoted]
+    query, key = (features[head, : len(encoder.attention)] @ encoder.attention).chunk(2)
+    return head, encoder.output(hidden.relu()), query, key
+
+
+def stem(word):
+    word = word.lower()
+    is_content = word[:1].isalnum() and word not in SUBJECT_FORM and word not in DETERMINERS
+    return lemma(word.removesuffix("s")[:5]) if is_content else ""
+
+
+def more_probes(text, start, end, head, facts, speakers):
+    """Those that an entity stores, and those that only ask about it."""
+    words, turn = text.words, facts["turn"]
+    speaks = start == end and lemma(words[start]) == "i" and not facts["quoted"]
+    stored = [
+        ("content", tuple(sorted(filter(None, map(stem, words[start : end + 1]))))),
+        ("stem", stem(words[head])),
+        ("stem", stem(words[head - 1]) if head > start else ""),
+        ("speaks", speaks),
+        ("speaks", True, facts["speaker"]) if speaks else ("speaks", False),
+    ]
+    pronouns = ("i", "you", "he", "she", "it", "we", "they")
+    asked = [("named", True), *(("head", pronoun) for pronoun in pronouns)]
+    for pronoun in ("i", "you"):
+        asked += [("spoken", (pronoun,), speaker) for speaker in speakers[start]]
+        asked += [("turn", (pronoun,), when) for when in (turn, turn - 2)]
+    return stored, asked
+
+
 def order(span):
     return span.start, -span.end
 
@@ -131,7 +182,7 @@ def mentions(spans):
 
 def alone(linker, span, rank):
     return Entity(
-        span.vector, linker.entity_term(span.vector), span, rank, 1, set(span.probes[:-1])
+        span.vector, linker.entity_term(span.vector), span.key, span, rank, 1, span.stored
     )
 
 
@@ -145,6 +196,10 @@ def pair_score(linker, span, rank, entity):
     features += [probe in entity.strings for probe in span.probes]
     features += [span.facts[k] == last.facts[k] for k in ("sentence", "turn", "speaker", "quoted")]
     features += [span.end <= last.end, span.start == last.start, turns % 4 == 0, entity.size == 1]
+    features += [
+        (q @ k).item()
+        for q, k in zip(*(v.view(-1, 64) for v in (span.query, entity.key)), strict=True)
+    ]
     features = torch.tensor(features)
     hidden = linker.span_term(span.vector) + entity.term + linker.clue_term(features)
     hidden = (hidden + linker.product_term(span.vector * entity.vector)).relu()
@@ -176,7 +231,10 @@ def icoref(model, spans, entropies=False):
             slot = scores.index(max(scores))
             old = entities[slot]
             gate = (linker.gate(span.vector) + linker.gate_size * math.log(old.size)).sigmoid()
-            for_vector, for_term = gate[: len(span.vector)], gate[len(span.vector) :]
+            for_vector, for_term, for_key = gate.split(
+                [len(new.vector), len(new.term), len(new.key)]
+            )
+            new.key = for_key * old.key + (1 - for_key) * new.key
             new.vector = for_vector * old.vector + (1 - for_vector) * new.vector  # Equation 13
             new.term = for_term * old.term + (1 - for_term) * new.term
             new.size, new.strings = old.size + 1, old.strings | new.strings

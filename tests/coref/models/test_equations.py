@@ -31,12 +31,15 @@ def texts():
 
 
 @pytest.fixture(
-    params=[("icoref", 100), ("icoref", 4), ("c2f", 50), ("c2f", 3)], ids=lambda p: f"{p[0]}-{p[1]}"
+    params=[("icoref", 100), ("icoref", 4), ("c2f", 50), ("c2f", 3), ("general", 8)],
+    ids=lambda p: f"{p[0]}-{p[1]}",
 )
 def model(request, train_small):
     """With room for everything, and with so little that eviction and coarse pruning bite."""
     architecture, room = request.param
-    trained = read_model(train_small(architecture)).load()
+    trained = read_model(
+        "general" if architecture == "general" else train_small(architecture)
+    ).load()
     settings = trained.settings.model_copy(update={"max_entities": room, "max_antecedents": room})
     model = Model(settings, trained.features)
     model.load_state_dict(trained.state_dict())

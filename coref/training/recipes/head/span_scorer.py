@@ -23,7 +23,7 @@ from coref.training.examples import forced_spans, mention_labels
 from coref.training.partial_annotation import PartialAnnotation
 from coref.training.recipes import Context
 
-TRAINING = TrainingSettings(epochs=4, learning_rate=1e-3, dropout=0.1, weight_decay=0)
+TRAINING = TrainingSettings(epochs=4, learning_rate=1.5e-3, dropout=0.1, weight_decay=0)
 WORDS_A_STEP = 400
 UNLABELLED_WEIGHT = 0.1
 UNLABELLED_PER_WORD = 0.2
