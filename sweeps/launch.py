@@ -1,4 +1,4 @@
-"""Running a plan: its unfinished cells, then its report."""
+"""Running a planned sweep: its unfinished cells, then its report."""
 
 import errno
 import logging
@@ -35,7 +35,7 @@ def _print_now(text: str) -> None:
 
 
 def launch(
-    plan: PlannedSweep,
+    planned: PlannedSweep,
     conclude: Callable[[Recorder], str] | None = None,
     show: Callable[[str], None] = _print_now,
 ) -> int:
@@ -43,10 +43,10 @@ def launch(
 
     `conclude` shows the results and says where to look next. By default it writes the report.
     """
-    for encoder in plan.encoders:
+    for encoder in planned.encoders:
         fetch_encoder(encoder)
     try:
-        return _launch(plan, conclude or partial(_conclude, plan, show), show)
+        return _launch(planned, conclude or partial(_conclude, planned, show), show)
     except OSError as error:
         if error.errno not in _DISK_ERRORS:
             raise
@@ -57,11 +57,11 @@ def launch(
 
 
 def _launch(
-    plan: PlannedSweep, conclude: Callable[[Recorder], str], show: Callable[[str], None]
+    planned: PlannedSweep, conclude: Callable[[Recorder], str], show: Callable[[str], None]
 ) -> int:
-    cells = [cell.description for cell in plan.cells]
-    with recording(plan.name, cells, plan.defaults) as recorder:
-        _run_unfinished(plan, recorder)
+    cells = [cell.description for cell in planned.cells]
+    with recording(planned.name, cells, planned.defaults) as recorder:
+        _run_unfinished(planned, recorder)
         recorder.flush()
         where_next = conclude(recorder)
         failed = sum(not recorder.sweep.is_finished(cell.identity) for cell in cells)
@@ -71,7 +71,7 @@ def _launch(
         logger.error(
             "%d of %d cells failed. `corefsweep status %s` lists them, and their runs in MLflow "
             "have the tracebacks. The same command tries only those again",
-            *(failed, len(cells), shlex.quote(plan.name)),
+            *(failed, len(cells), shlex.quote(planned.name)),
         )
     return 1 if failed else 0
 
@@ -81,9 +81,9 @@ def report_folder(name: str) -> Path:
     return home() / "reports" / (plain if plain == name else f"{plain}-{digest(name)[:6]}")
 
 
-def _conclude(plan: PlannedSweep, show: Callable[[str], None], recorder: Recorder) -> str:
+def _conclude(planned: PlannedSweep, show: Callable[[str], None], recorder: Recorder) -> str:
     show(standings(recorder.sweep))
-    return _where_next(recorder.sweep, _report(plan, recorder))
+    return _where_next(recorder.sweep, _report(planned, recorder))
 
 
 def standings(sweep: StoredSweep) -> str:
@@ -93,21 +93,21 @@ def standings(sweep: StoredSweep) -> str:
     return "\n\n".join(parts) or "no cell has finished"
 
 
-def _run_unfinished(plan: PlannedSweep, recorder: Recorder) -> None:
+def _run_unfinished(planned: PlannedSweep, recorder: Recorder) -> None:
     sweep = recorder.sweep
-    pending = [cell for cell in plan.cells if not sweep.is_finished(cell.description.identity)]
-    total, done = len(plan.cells), len(plan.cells) - len(pending)
-    logger.info("%s: %d cells, %d already done, %d to run", plan.name, total, done, len(pending))
-    steering = plan.steering(sweep) if plan.steering else None
+    pending = [cell for cell in planned.cells if not sweep.is_finished(cell.description.identity)]
+    total, done = len(planned.cells), len(planned.cells) - len(pending)
+    logger.info("%s: %d cells, %d already done, %d to run", planned.name, total, done, len(pending))
+    steering = planned.steering(sweep) if planned.steering else None
     if not pending:
         return
     try:
         with connection.connected():
             from ray_jobs.execution.runner import run_cells
 
-            progress = progress_so_far(plan, sweep, sweep.runs)
-            alone = plan.spec.model_copy(update={"actors": 1, "trials_per_gpu": 1})
-            for timed, resources in ((False, plan.spec), (True, alone)):
+            progress = progress_so_far(planned, sweep, sweep.runs)
+            alone = planned.spec.model_copy(update={"actors": 1, "trials_per_gpu": 1})
+            for timed, resources in ((False, planned.spec), (True, alone)):
                 if some := [c for c in pending if (c.description.kind == LATENCY) == timed]:
                     run_cells(some, recorder, progress, resources, steering)
     except KeyboardInterrupt:
@@ -115,7 +115,7 @@ def _run_unfinished(plan: PlannedSweep, recorder: Recorder) -> None:
         raise
 
 
-def _report(plan: PlannedSweep, recorder: Recorder) -> Path | None:
+def _report(planned: PlannedSweep, recorder: Recorder) -> Path | None:
     """Write the report under COREFSWEEP_HOME, and attach it to the summary run with the spec."""
     sweep = recorder.sweep
     folder = report_folder(sweep.name)
@@ -133,7 +133,7 @@ def _report(plan: PlannedSweep, recorder: Recorder) -> Path | None:
     page = write_report(
         active, folder, title=sweep.name, online=online_rows, progress=sweep.progress
     )
-    spec = plan.spec.as_file() | {"name": plan.name}
+    spec = planned.spec.as_file() | {"name": planned.name}
     (folder / SPEC_FILE).write_text(yaml.safe_dump(spec, sort_keys=False), encoding="utf-8")
     recorder.attach_report(folder)
     return page

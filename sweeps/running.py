@@ -96,11 +96,11 @@ def _importable(function: Callable[..., Any]) -> str:
     return f"{module}:{name}"
 
 
-def _table(plan: PlannedSweep, online: bool) -> pd.DataFrame:
-    failed = launch(plan, show=lambda text: logger.info("%s", text))
-    table = sweep_table(plan.name, online)
+def _table(planned: PlannedSweep, online: bool) -> pd.DataFrame:
+    failed = launch(planned, show=lambda text: logger.info("%s", text))
+    table = sweep_table(planned.name, online)
     if failed:
         raise SweepError(
-            f"cells of {plan.name} failed; the same call tries only those again", table
+            f"cells of {planned.name} failed; the same call tries only those again", table
         )
     return table

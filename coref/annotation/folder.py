@@ -28,7 +28,7 @@ from coref.storage import atomic_path, digest
 logger = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
-CARD, TEXTS, SOURCE_MODEL, JOURNAL = (
+MANIFEST, TEXTS, SOURCE_MODEL, JOURNAL = (
     "project.json",
     "texts.jsonl",
     "source.safetensors",
@@ -36,7 +36,7 @@ CARD, TEXTS, SOURCE_MODEL, JOURNAL = (
 )
 
 
-class Card(Record):
+class Manifest(Record):
     format_version: Literal[1] = 1
     source: str
     """Where the texts were read from."""
@@ -48,7 +48,7 @@ class Card(Record):
 
 
 def is_project(folder: Path) -> bool:
-    return (folder / CARD).is_file()
+    return (folder / MANIFEST).is_file()
 
 
 def create(
@@ -59,13 +59,15 @@ def create(
     settings: TrialSettings,
     format: str | None = None,
 ) -> None:
-    """The card is written last, so a folder is either a whole project or none."""
+    """The manifest is written last, so a folder is either a whole project or none."""
     check_new(folder, source)
     check_askable(settings.strategy)
     lines = "".join(json.dumps(asdict(text)) + "\n" for text in texts)
     for name, content in {TEXTS: lines.encode(), SOURCE_MODEL: model.content, JOURNAL: b""}.items():
         _write(folder / name, content)
-    write_card(folder, Card(source=source, texts=digest(lines), settings=settings, format=format))
+    write_manifest(
+        folder, Manifest(source=source, texts=digest(lines), settings=settings, format=format)
+    )
 
 
 def check_new(folder: Path, source: str) -> None:
@@ -84,28 +86,28 @@ def check_new(folder: Path, source: str) -> None:
         raise ProjectError(f"{folder} is neither a project nor an empty folder; choose another")
 
 
-def write_card(folder: Path, card: Card) -> None:
-    _write(folder / CARD, card.model_dump_json(indent=2).encode())
+def write_manifest(folder: Path, manifest: Manifest) -> None:
+    _write(folder / MANIFEST, manifest.model_dump_json(indent=2).encode())
 
 
-def read_card(folder: Path) -> Card:
+def read_manifest(folder: Path) -> Manifest:
     if not is_project(folder):
         raise ProjectError(f"{folder} is not a project; start one with `corefsweep annotate`")
     try:
-        content = json.loads((folder / CARD).read_bytes())
+        content = json.loads((folder / MANIFEST).read_bytes())
         if content["format_version"] > FORMAT_VERSION:
             raise ProjectError(f"{folder} was made by a newer corefsweep; upgrade to open it")
-        return Card.model_validate(content)
+        return Manifest.model_validate(content)
     except (OSError, KeyError, TypeError, ValueError, ValidationError) as error:
-        raise ProjectError(f"{folder / CARD} is damaged; restore it") from error
+        raise ProjectError(f"{folder / MANIFEST} is damaged; restore it") from error
 
 
-def read_texts(folder: Path, card: Card) -> list[Text]:
+def read_texts(folder: Path, manifest: Manifest) -> list[Text]:
     try:
         lines = (folder / TEXTS).read_text(encoding="utf-8")
     except (OSError, UnicodeError):
         lines = ""
-    if digest(lines) != card.texts:
+    if digest(lines) != manifest.texts:
         raise ProjectError(f"{folder / TEXTS} is missing or was changed; restore it")
     texts: list[Text] = []
     for record in map(json.loads, lines.splitlines()):

@@ -25,14 +25,14 @@ class Project:
 
     def __init__(self, folder: Path, device: str = "cpu") -> None:
         self.folder, self._device = folder, device
-        self.texts = files.read_texts(folder, self.card)
+        self.texts = files.read_texts(folder, self.manifest)
         self._journal = Journal(folder / files.JOURNAL)
         self._source = read_model(folder / files.SOURCE_MODEL)
 
     @property
-    def card(self) -> files.Card:
+    def manifest(self) -> files.Manifest:
         """Read afresh, since another command may have changed the budget."""
-        return files.read_card(self.folder)
+        return files.read_manifest(self.folder)
 
     @cached_property
     def assistant(self) -> Assistant:
@@ -42,7 +42,7 @@ class Project:
         return Assistant(self._source.load(self._device), self.texts)
 
     def progress(self) -> Progress:
-        return Progress(self._journal.read(), self.texts, self.card.settings)
+        return Progress(self._journal.read(), self.texts, self.manifest.settings)
 
     def answer(self, replies: Sequence[Reply], revision: int) -> None:
         """All are stored, or none."""
@@ -67,13 +67,13 @@ class Project:
     def changed_sources(self, source: str | None = None) -> list[str]:
         """`source` is where the texts are now, if they have moved."""
         labelled = {reply.document for reply in self.progress().replies}
-        source = source or self.card.source
-        return files.changed_sources(source, self.texts, labelled, self.card.format)
+        source = source or self.manifest.source
+        return files.changed_sources(source, self.texts, labelled, self.manifest.format)
 
     def save_model(self, path: Path) -> None:
         """The source model, adapted to every label so far."""
         model = self.assistant.model(self.progress())
-        seed, parent = self.card.settings.seed, self._source.fingerprint
+        seed, parent = self.manifest.settings.seed, self._source.fingerprint
         origin = Origin(trained_on="private", seed=seed, parent=parent)
         labelled = (self.texts[reply.document] for reply in self.progress().replies)
         save_model(model, path, with_lineage(origin, self._source, set(labelled)))

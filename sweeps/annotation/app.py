@@ -32,7 +32,7 @@ class Change(BaseModel):
     """Likewise. A tab may outlive its server, and meet another project on the same port."""
 
     def revision_for(self, project: Project) -> int:
-        if self.texts not in (None, project.card.texts):
+        if self.texts not in (None, project.manifest.texts):
             raise StaleError("this server now has another project")
         return self.revision
 
@@ -106,7 +106,7 @@ def _state(project: Project) -> dict[str, Any]:
         "revision": progress.revision,
         "phase": "asking" if query else "finished" if progress.is_finished else "learning",
         "project": shlex.quote(str(project.folder)),
-        "texts": project.card.texts,
+        "texts": project.manifest.texts,
         "settings": progress.settings.model_dump(include={"strategy", "k", "m", "spans"}),
         "query": query and asdict(query),
         "marked": [

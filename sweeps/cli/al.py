@@ -96,11 +96,11 @@ def al(
     if spec is None and all(value is None for value in flags.values()):
         spec = "demo"
     loaded = load_spec(ActiveSpec, spec, flags)
-    plan = plan_active(loaded.spec, loaded.folders)
+    planned = plan_active(loaded.spec, loaded.folders)
     if dry_run:
-        print(preview(plan))
+        print(preview(planned))
         return 0
-    return launch(plan)
+    return launch(planned)
 
 
 def _prices(costs: Costs) -> dict[str, float]:

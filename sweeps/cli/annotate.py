@@ -14,7 +14,7 @@ from coref.errors import SettingsError
 from sweeps.cli.inputs import Format, Language
 
 if TYPE_CHECKING:
-    from coref.annotation.folder import Card
+    from coref.annotation.folder import Manifest
     from coref.document import Text
     from coref.settings import TrialSettings
 
@@ -85,9 +85,9 @@ def annotate(
         _start(folder, source, model or "default", given, format, language)
         labelling = opened(folder, device)
     else:
-        card = _resumed(folder, source, model, given)
-        labelling = opened(folder, device, card.source, refuse_changes=not ignore_changes)
-        files.write_card(folder, card)
+        manifest = _resumed(folder, source, model, given)
+        labelling = opened(folder, device, manifest.source, refuse_changes=not ignore_changes)
+        files.write_manifest(folder, manifest)
         logger.info("resuming %s", folder)
     find_own_code(labelling)
     labelling.advance()
@@ -181,13 +181,15 @@ def _advised(texts: Sequence[Text], model: str, given: dict[str, Any]) -> TrialS
     return TrialSettings(**{"strategy": advice.strategy, "k": advice.k, "m": m} | given)
 
 
-def _resumed(folder: Path, source: str | None, model: str | None, given: dict[str, Any]) -> Card:
+def _resumed(
+    folder: Path, source: str | None, model: str | None, given: dict[str, Any]
+) -> Manifest:
     from coref.annotation import folder as files
     from coref.models.store import read_model
 
-    card = files.read_card(folder)
+    manifest = files.read_manifest(folder)
     differing = [
-        n for n, value in given.items() if n != "spans" and getattr(card.settings, n) != value
+        n for n, value in given.items() if n != "spans" and getattr(manifest.settings, n) != value
     ]
     if model and read_model(model).content != read_model(folder / files.SOURCE_MODEL).content:
         differing.append("model")
@@ -196,9 +198,12 @@ def _resumed(folder: Path, source: str | None, model: str | None, given: dict[st
             f"{folder} was started with another --{differing[0].replace('_', '-')}; leave that "
             "flag out, or start a new project with --project"
         )
-    if source and source != card.source and Path(card.source).exists():
+    if source and source != manifest.source and Path(manifest.source).exists():
         raise SettingsError(
-            f"{folder} is the project of {card.source}; give another with --project"
+            f"{folder} is the project of {manifest.source}; give another with --project"
         )
-    changes = {"source": source or card.source, "settings": card.settings.model_copy(update=given)}
-    return card.model_copy(update=changes)
+    changes = {
+        "source": source or manifest.source,
+        "settings": manifest.settings.model_copy(update=given),
+    }
+    return manifest.model_copy(update=changes)

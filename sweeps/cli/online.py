@@ -66,8 +66,8 @@ def online(
     }
     if spec is None and all(value is None for value in flags.values()):
         spec = "demo"
-    plan = plan_online(load_spec(OnlineSpec, spec, flags, PRESETS / "online").spec)
+    planned = plan_online(load_spec(OnlineSpec, spec, flags, PRESETS / "online").spec)
     if dry_run:
-        print(preview(plan))
+        print(preview(planned))
         return 0
-    return launch(plan)
+    return launch(planned)

@@ -86,7 +86,7 @@ def find_own_code(project: Project, *, strategy: bool = True) -> None:
     """As in a sweep, a strategy or recipe `module:name` may lie in the working folder."""
     from sweeps.planning.plug_ins import find_plug_ins
 
-    settings = project.card.settings
+    settings = project.manifest.settings
     find_plug_ins([settings.strategy] if strategy else [], [settings.fine_tuning], [Path.cwd()])
 
 

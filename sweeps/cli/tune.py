@@ -80,6 +80,6 @@ def tune(
     searched = [key for key, values in axes.items() if values]
     tuning = plan_search(loaded.spec.searching(searched), loaded.folders)
     if dry_run:
-        print(preview(tuning.plan))
+        print(preview(tuning.planned))
         return 0
-    return launch(tuning.plan, partial(conclude, tuning, output))
+    return launch(tuning.planned, partial(conclude, tuning, output))

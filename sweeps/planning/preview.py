@@ -13,23 +13,23 @@ from sweeps.planning.sweep import PlannedSweep
 logger = logging.getLogger(__name__)
 
 
-def preview(plan: PlannedSweep) -> str:
-    sweep = find_sweep(plan.name) or StoredSweep(plan.name)
-    cells = [cell.description for cell in plan.cells]
+def preview(planned: PlannedSweep) -> str:
+    sweep = find_sweep(planned.name) or StoredSweep(planned.name)
+    cells = [cell.description for cell in planned.cells]
     if warning := describe_changes(sweep, cells):
         logger.warning(warning)
     listing = "\n".join(f"{_state(sweep, cell.identity):9}  {cell.name}" for cell in cells)
     done = sum(sweep.is_finished(cell.identity) for cell in cells)
-    summary = f"{plan.name}: {len(cells)} cells, {done} already done, {len(cells) - done} to run"
+    summary = f"{planned.name}: {len(cells)} cells, {done} already done, {len(cells) - done} to run"
     if done < len(cells):
-        summary += f"\n{_estimate(plan, sweep)}"
+        summary += f"\n{_estimate(planned, sweep)}"
     return f"{listing}\n\n{summary}"
 
 
 def progress_so_far(
-    plan: PlannedSweep, sweep: StoredSweep, measured: Iterable[StoredRun]
+    planned: PlannedSweep, sweep: StoredSweep, measured: Iterable[StoredRun]
 ) -> Progress:
-    cells = [cell.description for cell in plan.cells]
+    cells = [cell.description for cell in planned.cells]
     pending = [cell for cell in cells if not sweep.is_finished(cell.identity)]
     timings = Timings()
     for run in measured:
@@ -49,12 +49,12 @@ def _state(sweep: StoredSweep, identity: str) -> str:
     return {"FINISHED": "done", "FAILED": "to retry"}.get(run.status, "to resume")
 
 
-def _estimate(plan: PlannedSweep, sweep: StoredSweep) -> str:
+def _estimate(planned: PlannedSweep, sweep: StoredSweep) -> str:
     measured = {run.run_id: run for run in (*recent_runs(), *sweep.runs)}
-    seconds, unmeasured = progress_so_far(plan, sweep, measured.values()).seconds_left()
+    seconds, unmeasured = progress_so_far(planned, sweep, measured.values()).seconds_left()
     if not seconds:
         return "no estimate of the time: no cell like these has been measured yet"
-    actors = plan.spec.actors or max((os.cpu_count() or 1) // plan.spec.cpus_per_trial, 1)
+    actors = planned.spec.actors or max((os.cpu_count() or 1) // planned.spec.cpus_per_trial, 1)
     rest = f", and {unmeasured} cells of a kind not yet measured" if unmeasured else ""
     return (
         f"estimated time: {duration(seconds)} on one actor, or {duration(seconds / actors)} on "

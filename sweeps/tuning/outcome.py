@@ -47,7 +47,7 @@ def conclude(tuning: Tuning, output: Path | None, recorder: Recorder) -> str:
         f"{counted(tuning.dev_documents, 'document')} and {counted(queries, 'simulated answer')}.\n"
         "The best dev score is flattered by being picked; the spec measures it on test data."
     )
-    folder, text = report_folder(tuning.plan.name), _spec_text(tuning, whole[0])
+    folder, text = report_folder(tuning.planned.name), _spec_text(tuning, whole[0])
     for path in filter(None, (folder / BEST_FILE, output)):
         write_output(path, text)
     recorder.attach_report(folder)
@@ -79,7 +79,7 @@ def _spec_text(tuning: Tuning, best: StoredRun) -> str:
         recipe = recipe.model_copy(update={"training": TrainingSettings()})
     kept = ActiveSpec.model_fields.keys() - _SET_AFRESH
     content = {
-        "name": f"{tuning.plan.name}-best"[-200:],
+        "name": f"{tuning.planned.name}-best"[-200:],
         "domains": spec.as_file()["domains"],
         "strategies": [settings.strategy],
         "k": settings.k,

@@ -36,7 +36,7 @@ STUDY_FILE = "study.log"
 
 @dataclass(frozen=True)
 class Tuning:
-    plan: PlannedSweep
+    planned: PlannedSweep
     spec: TuneSpec
     base: TrialSettings
     folders: Sequence[Path]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from coref.annotation.folder import read_card
+from coref.annotation.folder import read_manifest
 from coref.metrics import count, f1_scores
 
 
@@ -59,5 +59,5 @@ def test_a_project_opens_whole_and_goes_on(stored, run, project):
     run("project", "answers", project, "answers.jsonl")
     run("annotate", "notes", "--project", project, "--spans", "30", "--no-page")
     assert lines(run("project", "batch", project))
-    settings = read_card(Path(project)).settings
+    settings = read_manifest(Path(project)).settings
     assert (settings.spans, settings.fine_tuning.method) == (30, "adapt")

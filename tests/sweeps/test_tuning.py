@@ -37,7 +37,7 @@ def steps(cell, history=()):
 def test_no_seed_s_split_holds_a_test_document(planned):
     tuning = planned("seeds: 5")
     test = set(load_corpus("sample-quiz").split(0).evaluation)
-    splits = [stage.split.value for _, stage in tuning.plan.cells[0].stages]
+    splits = [stage.split.value for _, stage in tuning.planned.cells[0].stages]
     assert not any(test & {*split.pool, *split.dev, *split.evaluation} for split in splits)
     dev = {document for split in splits for document in split.evaluation}
     assert len(dev) > len(splits[0].evaluation)
@@ -46,7 +46,7 @@ def test_no_seed_s_split_holds_a_test_document(planned):
 
 def test_a_candidate_is_scored_at_equal_hours_over_seeds_and_resumes(planned, small_model):
     tuning = planned("seeds: 2\nhours: 0.25\nspace: {k: [7], link_freedom: [2]}")
-    cell = tuning.plan.steering(StoredSweep("search")).prepare(tuning.plan.cells[1])
+    cell = tuning.planned.steering(StoredSweep("search")).prepare(tuning.planned.cells[1])
     assert (cell.settings.k, cell.settings.fine_tuning.link_freedom) == (7, 2)
     found, expected = steps(cell), []
     for seed, stage in cell.stages:
@@ -87,7 +87,7 @@ def test_the_presets_load(preset):
 
 
 def test_a_small_space_is_tried_once(planned):
-    plan = planned("space: {strategy: [ment-ent, random-ment], k: {low: 4, high: 6}}").plan
+    plan = planned("space: {strategy: [ment-ent, random-ment], k: {low: 4, high: 6}}").planned
     search = plan.steering(StoredSweep("search"))
     settings = [search.prepare(cell).settings for cell in plan.cells[1:]]
     assert len(set(settings)) == len(settings) == 6
@@ -98,13 +98,13 @@ def test_models_and_recipes_are_searched(planned, train_small):
     tuning = planned(
         f"space: {{model: [{c2f}, default], fine_tuning: [threshold, adapt(link_freedom=3)]}}"
     )
-    search = tuning.plan.steering(StoredSweep("search"))
+    search = tuning.planned.steering(StoredSweep("search"))
     found = {
         (
             cell.stages[0][1].source.model.value.fingerprint,
             cell.settings.fine_tuning,
         ): cell.description.chosen
-        for cell in map(search.prepare, tuning.plan.cells[1:])
+        for cell in map(search.prepare, tuning.planned.cells[1:])
     }
     assert len(found) == 4
     assert found[read_model(c2f).fingerprint, FineTuning(link_freedom=3)] == {

@@ -94,7 +94,7 @@ def test_a_changed_source_is_detected(start, notes, run):
     (notes / first["document"]).write_text("Something else.")
     (notes / "unreadable.txt").write_bytes(b"PK\x03\x04")
     assert run("annotate", project.folder, "--no-page", "--spans", "99", code=2)
-    assert project.card.settings.spans == 10
+    assert project.manifest.settings.spans == 10
     assert first["document"] in run("annotate", project.folder, "--no-page", code=2).err
     run("annotate", project.folder, "--no-page", "--ignore-changes")
     exported = run("project", "labels", project.folder)
@@ -113,7 +113,7 @@ def test_a_project_is_neither_changed_nor_written_over_by_mistake(start, notes, 
 def test_the_settings_are_the_recommender_s_by_default(notes, run, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert "warning" not in run("annotate", notes, "--no-page").err
-    settings = Project(tmp_path / "my notes-labels").card.settings
+    settings = Project(tmp_path / "my notes-labels").manifest.settings
     advice = recommend(
         [path.read_text() for path in sorted(notes.iterdir())], without=["whole-doc"]
     )
@@ -196,7 +196,7 @@ def test_a_question_that_the_page_cannot_ask_is_refused(notes, run, tmp_path, st
 def test_a_project_keeps_its_recipe(start, run):
     project = start("--fine-tuning", "threshold")
     run("annotate", project.folder, "--no-page")
-    assert project.card.settings.fine_tuning.method == "threshold"
+    assert project.manifest.settings.fine_tuning.method == "threshold"
     refused = run("annotate", project.folder, "--fine-tuning", "adapt", "--no-page", code=2)
     assert "another --fine-tuning" in refused.err
 

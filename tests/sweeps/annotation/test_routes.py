@@ -59,7 +59,10 @@ def test_gold_answers_give_the_simulation_s_spans_and_model(
             assert send(client, state, **reply).status_code == 200
     assert (state["phase"], state["labelled"], len(state["changes"])) == ("finished", 50, 3)
 
-    simulation, settings = Simulation(read_model(small_model).load(), split), project.card.settings
+    simulation, settings = (
+        Simulation(read_model(small_model).load(), split),
+        project.manifest.settings,
+    )
     records = list(simulation.run(settings))
     assert project.progress().labels() == [label for record in records for label in record.labels]
     assert main(["project", "model", str(project.folder), "--output", str(tmp_path / "m")]) == 0

@@ -135,7 +135,10 @@ def test_a_sweep_on_a_cluster_outlives_a_node_and_the_tracking_server(
             undisturbed.table.drop(columns="document_counts"),
             check_exact=True,
         )
-    assert "the actor of notes troubled:first k=5 m=2 seed=0 died" in driver.messages()
+    assert (
+        "the actor of notes troubled:first k=5 m=2 model=model.safetensors seed=0 died"
+        in driver.messages()
+    )
     assert project.calls() == {"first": 4, "second": 3, "third": 3}
     assert {placement["gpus"] for placement in placements} == {"0"}
     # Each node has cores for two actors, but its one GPU was held by one.
