@@ -166,8 +166,10 @@ ACTIVE_COLUMNS: dict[str, type] = {
     "hours": float,
     "corrections": int,
     "sibling": bool,
+    "source": str,
 }
-"""A row for each cycle. `sibling` is true where the source model trained on the domain's corpus."""
+"""A row for each cycle. `source` is its source model: `model`, or the one that `auto` chose.
+`sibling` is true where that was trained on the domain's corpus."""
 
 ONLINE_COLUMNS: dict[str, type] = {
     **dict.fromkeys(("domain", "system"), str),

@@ -3,6 +3,7 @@ name: second-encoder
 domains: [gum-voyage, gum-fiction]
 k: 50
 m: [1, 5, all]
+fine_tuning: adapt
 spans: 300
 seeds: 5
 pool_words: 40000

@@ -4,6 +4,7 @@ domains: [gum-voyage, gum-court, gum-essay, gum-letter, gum-podcast, gum-academi
           gum-vlog, gum-whow, litbank, friends, gicoref, mudoco]
 k: 50
 m: [1, 5, all]
+fine_tuning: adapt
 spans: 300
 seeds: 5
 pool_words: 40000

@@ -14,7 +14,6 @@ from coref.document import Span, Text, reading_key
 from coref.metrics import count, f1_scores
 from coref.models.linker import NEW
 from coref.models.model import Model, Shortlist
-from coref.models.shortlists import ShortlistCache
 from coref.models.spans import Spans
 from coref.settings import TrialSettings
 from coref.training.partial_annotation import PartialAnnotation
@@ -28,7 +27,6 @@ class Assistant:
     def __init__(self, source: Model, texts: Sequence[Text]) -> None:
         source.features.fill(texts)
         self._texts, self._learner = texts, Learner(source, texts)
-        self._shortlists = ShortlistCache(source)
         words = sum(len(text.words) for text in texts)
         self._watched = texts[:: 1 + words // (WATCHED_WORDS + 1)]
         self._learned = lru_cache(maxsize=4)(self._learn)
@@ -83,8 +81,7 @@ class Assistant:
     @torch.no_grad()
     def _shortlist(self, model: Model, document: int) -> list[Shortlist]:
         """A recipe that moves the span scorer proposes other spans than the source."""
-        is_shared = model.spans is self._learner.source.spans
-        return list((self._shortlists if is_shared else model.shortlists)(self._texts[document]))
+        return list(self._learner.shortlists.of_descendant(model, self._texts[document]))
 
     @torch.no_grad()
     def _resolve(self, model: Model, document: int) -> tuple[Spans, list[int]]:

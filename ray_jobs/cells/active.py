@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from coref.active.records import CycleRecord
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 TRIAL = "trial"
 CEILING = "ceiling"
+CHOSEN_SOURCE = "source_position"
+"""A metric: which of a stage's `choices` a cycle started from."""
 
 
 @dataclass(frozen=True)
@@ -30,10 +32,13 @@ class Stage:
     source: SharedModel
     split: Shared[Split]
     private: bool
+    choices: Mapping[str, SharedModel] = field(default_factory=dict)
+    """Under `--model auto`, the sources that the labels choose among. `source` is the first."""
 
     @property
     def needs(self) -> tuple[Shared[object], ...]:
-        return (*self.source.needs, self.split)
+        sources = self.choices.values() or [self.source]
+        return (*(need for source in sources for need in source.needs), self.split)
 
     def fetch_split(self, workspace: Workspace) -> Split:
         split = workspace.fetch(self.split)
@@ -42,7 +47,7 @@ class Stage:
         return split
 
     def simulation(self, workspace: Workspace) -> Generator[Note, None, Simulation]:
-        key = (self.source.model.key, self.split.key)
+        key = (*self.choices, *(need.key for need in self.needs))
         if kept := workspace.recall(key):
             return kept
         yield Note("loading the model")
@@ -53,7 +58,10 @@ class Stage:
         model = self.source.fetch(workspace)
         texts = [document.text for document in (*split.pool, *split.evaluation)]
         yield from encode(model.settings.encoder, texts, workspace.device)
-        simulation = workspace.keep(key, Simulation(model.load(workspace.device), split))
+        choices = {
+            n: each.fetch(workspace).load(workspace.device) for n, each in self.choices.items()
+        }
+        simulation = workspace.keep(key, Simulation(choices or model.load(workspace.device), split))
         # A step is timed from the event before it, and none should be charged for the above.
         yield Note("")
         return simulation
@@ -77,7 +85,7 @@ class TrialCell:
             code.install()
         simulation = yield from self.stage.simulation(workspace)
         for record in simulation.run(self.settings, cycle_records(history)):
-            yield cycle_step(record)
+            yield cycle_step(record, [*self.stage.choices])
 
 
 @dataclass(frozen=True)
@@ -99,7 +107,7 @@ class CeilingCell:
             yield Step(metrics=evaluation.scores, checkpoint=evaluation.model_dump(mode="json"))
 
 
-def cycle_step(record: CycleRecord) -> Step:
+def cycle_step(record: CycleRecord, choices: Sequence[str] = ()) -> Step:
     metrics = {
         **record.evaluation.scores,
         "cycle": record.cycle,
@@ -108,6 +116,7 @@ def cycle_step(record: CycleRecord) -> Step:
         "words_read": record.words_read,
         "corrections": record.corrections,
         **({} if record.hours is None else {"hours": record.hours}),
+        **({CHOSEN_SOURCE: choices.index(record.source)} if record.source else {}),
         **{f"picked_{kind}": count for kind, count in record.kinds.items()},
     }
     return Step(position=record.spans, metrics=metrics, checkpoint=record.model_dump(mode="json"))

@@ -1,6 +1,6 @@
 """`corefsweep al`."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
@@ -24,6 +24,8 @@ def al(
     model: list[str] | None = None,
     fine_tuning: list[str] | None = None,
     annotator_error: list[str] | None = None,
+    singletons: Annotated[bool | None, Parameter(negative="--no-singletons")] = None,
+    entities: Literal["all", "some", "people"] | None = None,
     format: Format = None,
     language: SpecLanguage = None,
     dry_run: bool = False,
@@ -57,12 +59,17 @@ def al(
     rollback
         Also evaluate each trial's final model online, at these intervals. 0 is no rollback.
     model
-        Source models: shipped ones, or files from `corefsweep train`. By default `default`.
+        Source models: names from `corefsweep models`, files from `corefsweep train`, or `auto` for
+        the labels to choose. By default `default`.
     fine_tuning
-        Recipes: adapt, threshold, gradient, paper or your own module:name, with any parameters as
-        in 'gradient(epochs=5)'. By default adapt.
+        Recipes: head, adapt, threshold, gradient, paper or your own module:name, with any
+        parameters as in 'gradient(epochs=5)'. By default head.
     annotator_error
         Shares of wrong answers, such as 0 0.1. By default 0.
+    singletons
+        Whether your guidelines mark entities mentioned once. By default, as the data has it.
+    entities
+        Whether they mark all entities, some types, or only people. It guides `--model auto`.
     dry_run
         List the cells, say which are done, estimate the time, and stop.
     """
@@ -86,6 +93,8 @@ def al(
         "spans": spans,
         "rollback": rollback,
         "hours": hours,
+        "singletons": singletons,
+        "entities": entities,
         "format": format,
         "language": language,
         "model": model,

@@ -61,7 +61,7 @@ def annotate(
     model
         The source model: a file from `corefsweep train`. By default the shipped one.
     fine_tuning
-        The recipe, as for `corefsweep al`.
+        The recipe, as for `corefsweep al`. By default head.
     port
         The page's port on 127.0.0.1.
     no_page

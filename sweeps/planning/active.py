@@ -18,8 +18,9 @@ from ray_jobs.tracking.conditions import TRIAL_SETTINGS
 from ray_jobs.tracking.reader import StoredSweep, find_sweep
 from sweeps.planning.defaults import with_first_defaults
 from sweeps.planning.online_cells import joint_cells
+from sweeps.planning.overlap import Overlap
 from sweeps.planning.plug_ins import find_plug_ins
-from sweeps.planning.source_models import source_models
+from sweeps.planning.source_models import encoders_of, source_models, staged
 from sweeps.planning.sweep import PlannedSweep
 from sweeps.planning.targets import (
     Target,
@@ -43,7 +44,8 @@ def plan_active(given: ActiveSpec, folders: Sequence[Path] = ()) -> PlannedSweep
     sources = source_models(given, given.model)
     targets = load_targets(given)
     name = given.name or "+".join(target.name for target in targets)[:200]
-    spec, defaults = with_first_defaults(given, find_sweep(name) or StoredSweep(name))
+    stored = find_sweep(name) or StoredSweep(name)
+    spec, defaults = with_first_defaults(given, stored)
     if spec.model != given.model:
         sources = source_models(spec, spec.model)
     trainings = [*(recipe.training for recipe in spec.fine_tuning), spec.ceiling]
@@ -51,19 +53,21 @@ def plan_active(given: ActiveSpec, folders: Sequence[Path] = ()) -> PlannedSweep
     trials: list[TrialCell] = []
     online: list[Cell] = []
     ceilings: dict[str, Cell] = {}
+    overlap = Overlap(stored)
     for domain in targets:
         splits = {seed: checked_split(spec, domain, seed, stops_early) for seed in spec.seeds}
         for model, source in sources.items():
-            target, first = domain.on_axis(source, model), len(trials)
+            own: list[tuple[Target, TrialCell]] = []
             for seed, split in splits.items():
-                stage = target.stage(source, split)
-                trials += _trials(spec, target, stage, seed, code)
+                target, stage = staged(spec, domain, model, source, split, overlap)
+                own += [(target, trial) for trial in _trials(spec, target, stage, seed, code)]
                 if spec.ceiling:
                     ceiling = _ceiling(target, stage, spec.ceiling)
                     ceilings[ceiling.description.identity] = ceiling
-            online += joint_cells(spec, target, trials[first:])
-    encoders = dict.fromkeys(source.model.value.settings.encoder for source in sources.values())
-    return PlannedSweep(name, spec, [*trials, *online, *ceilings.values()], [*encoders], defaults)
+            trials += [trial for _, trial in own]
+            online += joint_cells(spec, own)
+    encoders = encoders_of(trial.stage for trial in trials)
+    return PlannedSweep(name, spec, [*trials, *online, *ceilings.values()], encoders, defaults)
 
 
 def _check_size(spec: ActiveSpec) -> None:

@@ -16,6 +16,7 @@ from ray_jobs.tracking.reader import StoredSweep, find_sweep
 from sweeps.planning.defaults import with_first_defaults
 from sweeps.planning.model_variants import can_retrain, continued, variant
 from sweeps.planning.online_cells import accuracy_cell, latency_cell
+from sweeps.planning.overlap import Overlap
 from sweeps.planning.sweep import PlannedSweep
 from sweeps.planning.targets import (
     Target,
@@ -24,6 +25,7 @@ from sweeps.planning.targets import (
     load_targets,
     short_hash,
 )
+from sweeps.specs.base import AUTO
 from sweeps.specs.online import Contender, OnlineSpec
 
 logger = logging.getLogger(__name__)
@@ -45,7 +47,8 @@ def plan_online(spec: OnlineSpec) -> PlannedSweep:
     _check(spec)
     targets = load_targets(spec)
     name = spec.name or f"online-{'+'.join(target.name for target in targets)}"[:200]
-    spec, defaults = with_first_defaults(spec, find_sweep(name) or StoredSweep(name))
+    stored = find_sweep(name) or StoredSweep(name)
+    spec, defaults = with_first_defaults(spec, stored)
     contenders = spec.contenders()
     given = {path: read_model(path) for path in spec.model}
     models = {a: _candidates(given, a) for a in dict.fromkeys(c.architecture for c in contenders)}
@@ -53,10 +56,11 @@ def plan_online(spec: OnlineSpec) -> PlannedSweep:
         (architecture, mask): _choose(spec, models[architecture], architecture, mask)
         for architecture, mask in dict.fromkeys(contender[:2] for contender in contenders)
     }
+    overlap = Overlap(stored)
     cells = {
         cell.description.identity: cell
         for target in targets
-        for cell in _cells(spec, target, contenders, choices)
+        for cell in _cells(spec, target, contenders, choices, overlap)
     }
     encoders = {choice.source.model.value.settings.encoder for choice in choices.values()}
     ordered = sorted(cells.values(), key=lambda cell: cell.description.kind != MODEL)
@@ -65,8 +69,12 @@ def plan_online(spec: OnlineSpec) -> PlannedSweep:
 
 def _check(spec: OnlineSpec) -> None:
     check_cell_count(len(spec.domains) * len(spec.seeds) * len(spec.contenders()))
+    if AUTO in spec.model:
+        raise SettingsError(
+            "`auto` chooses a model by a trial's labels; use `corefsweep al --rollback`"
+        )
     for domain in spec.domains:
-        if keys := domain.model_fields_set & {"k", "m"}:
+        if keys := domain.model_fields_set & {"k", "m", "entities"}:
             raise SettingsError(
                 f"`{min(keys)}` of {domain.corpus} is for active learning; leave it out, or use "
                 "`corefsweep al --rollback`"
@@ -117,6 +125,7 @@ def _cells(
     target: Target,
     contenders: Sequence[Contender],
     choices: Mapping[tuple[Architecture, Mask], _Choice],
+    overlap: Overlap,
 ) -> Iterator[Cell]:
     training = spec.training
     scoring = {"the continued training": short_hash(training and training.model_dump())}
@@ -125,6 +134,7 @@ def _cells(
         for (architecture, mask), choice in choices.items():
             source, role = choice.source, f"the source {architecture} with the mask {mask}"
             own = target.under(scoring).of_model(source, choice.path, role)
+            own = overlap.checked(own, source, choice.path, split)
             if training:
                 source = continued(source, mask, target, split, training, seed)
             stage, parent = target.stage(source, split), None

@@ -48,15 +48,17 @@ def latency_cell(
     return LatencyCell(description, stage, settings, spec.timed_prefixes)
 
 
-def joint_cells(spec: ActiveSpec, target: Target, trials: Sequence[TrialCell]) -> Iterator[Cell]:
-    """At each rollback: every trial's final model, the source model, and the latency."""
-    stages = {trial.settings.seed: trial.stage for trial in trials}
+def joint_cells(spec: ActiveSpec, trials: Sequence[tuple[Target, TrialCell]]) -> Iterator[Cell]:
+    """At each rollback: every trial's final model, their source model, and its latency."""
+    stages = {trial.settings.seed: (target, trial.stage) for target, trial in trials}
+    timed = {target.params["model_hash"]: (target, stage) for target, stage in stages.values()}
     for rollback in spec.rollback:
         settings = OnlineSettings(rollback=rollback)
-        yield from (_after(trial, target, settings) for trial in trials)
-        for seed, stage in stages.items():
+        yield from (_after(trial, target, settings) for target, trial in trials)
+        for seed, (target, stage) in stages.items():
             yield accuracy_cell(target, stage, settings, seed, kind=UNADAPTED)
-        yield latency_cell(spec, target, trials[0].stage.source, settings)
+        for target, stage in timed.values():
+            yield latency_cell(spec, target, stage.source, settings)
 
 
 def _after(trial: TrialCell, target: Target, settings: OnlineSettings) -> OnlineCell:

@@ -1,28 +1,89 @@
 """The source models of an active-learning sweep, and what each is called on its axis."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from coref.errors import ModelError
+from analysis.axes import MODEL
+from coref.corpora import CATALOGUE, Split
+from coref.errors import ModelError, SettingsError
+from coref.models.sources import auto_sources
 from coref.models.store import SHIPPED, read_model
+from coref.settings import EncoderSettings
+from ray_jobs.cells.active import Stage
 from ray_jobs.cells.source_models import SharedModel
 from sweeps.planning.model_variants import variant
+from sweeps.planning.overlap import Overlap
+from sweeps.planning.targets import Target, short_hash
+from sweeps.results.plans import CHOICES, SIBLING, SIBLING_CHOICES, choices_hash
 from sweeps.specs.active import ActiveSpec
+from sweeps.specs.base import AUTO
 
 logger = logging.getLogger(__name__)
 
 
-def source_models(spec: ActiveSpec, paths: Sequence[str]) -> dict[str, SharedModel]:
-    """By name."""
-    models: dict[str, SharedModel] = {}
+def source_models(spec: ActiveSpec, paths: Sequence[str]) -> dict[str, SharedModel | None]:
+    """By name. `auto` has None, since its models depend on the split."""
+    models: dict[str, SharedModel | None] = {}
     paths_by_hash: dict[str, str] = {}
     for path in paths:
+        if path == AUTO:
+            if key := "train_mask" * bool(spec.train_mask) or "model_preset" * bool(
+                spec.model_preset
+            ):
+                raise SettingsError(
+                    f"`auto` takes the shipped models as they are; leave `{key}` out"
+                )
+            models[AUTO] = None
+            continue
         source = _checked(spec, path)
         if (twin := paths_by_hash.setdefault(source.model.key, path)) != path:
             raise ModelError(f"{twin} and {path} are the same model; leave one out")
         models[model_name(path, paths)] = source
     return models
+
+
+def staged(
+    spec: ActiveSpec,
+    domain: Target,
+    name: str,
+    source: SharedModel | None,
+    split: Split,
+    overlap: Overlap,
+) -> tuple[Target, Stage]:
+    """What the cells of one source model and split have in common."""
+    if source:
+        target = overlap.checked(domain.on_axis(source, name), source, name, split)
+        return target, target.stage(source, split)
+    corpus = domain.corpus
+    entities = spec.setting(domain.domain, "entities")
+    if entities is None and not corpus.private:
+        entities = CATALOGUE[corpus.name].entities
+    permitted = auto_sources("private" if corpus.private else corpus.name, split, entities)
+    choices = {key: SharedModel.of(model) for key, model in permitted.items()}
+    siblings = [
+        key for key in choices if overlap.relation(domain, choices[key], split) == "sibling"
+    ]
+    first = next(iter(choices.values()))
+    encoder = first.model.value.settings.encoder
+    shipped = [read_model(key).fingerprint for key in SHIPPED]
+    target = replace(
+        domain.under({f"what auto chooses from in {domain.name}": short_hash(entities, shipped)}),
+        params=domain.params | {"model_hash": choices_hash(permitted)},
+        chosen={MODEL.name: AUTO},
+        tags={
+            **domain.tags,
+            **{"model": AUTO, "encoder": encoder.name, "train_mask": encoder.mask},
+            **{CHOICES: " ".join(choices), SIBLING_CHOICES: " ".join(siblings)},
+            SIBLING: str(bool(siblings)).lower(),
+        },
+    )
+    return target, replace(target.stage(first, split), choices=choices)
+
+
+def encoders_of(stages: Iterable[Stage]) -> list[EncoderSettings]:
+    return [*dict.fromkeys(stage.source.model.value.settings.encoder for stage in stages)]
 
 
 def model_name(path: str, paths: Sequence[str]) -> str:
@@ -32,11 +93,11 @@ def model_name(path: str, paths: Sequence[str]) -> str:
     >>> [model_name(path, paths) for path in paths]
     ['default', 'a/model.bin', 'b/model.bin', 'best.bin']
     """
-    if path in SHIPPED:
+    if path in (*SHIPPED, AUTO):
         return path
     parts = Path(path).absolute().parts
     taken = [Path(other).absolute().parts for other in paths if other != path]
-    taken += [(name,) for name in SHIPPED]
+    taken += [(name,) for name in (*SHIPPED, AUTO)]
     ends = (parts[-length:] for length in range(1, len(parts)))
     own = (end for end in ends if all(other[-len(end) :] != end for other in taken))
     return Path(*next(own, parts)).as_posix()

@@ -17,6 +17,7 @@ from ray_jobs.cells.trained_models import trained_here
 from ray_jobs.cells.user_code import code_condition, find_code
 from ray_jobs.tracking.reader import StoredRun, StoredSweep
 from ray_jobs.tracking.store import open_store, retry
+from sweeps.results.plans import CHOICES, choices_hash
 
 SPEC_FILE = "spec.yaml"
 
@@ -48,6 +49,14 @@ def source_of(run: StoredRun, given: str | None, elsewhere: Sequence[str] = ()) 
         f"the cell started from the model {run.tags['model']} with the hash {wanted}; "
         "give that very file with --model"
     )
+
+
+def chosen_source(run: StoredRun, name: str) -> SavedModel:
+    """One of the shipped models that a cell of `--model auto` chose among."""
+    choices = {each: read_model(each) for each in run.tags[CHOICES].split()}
+    if choices_hash(choices) != run.params["model_hash"]:
+        raise ModelError(f"the shipped models have changed since {run.name} ran")
+    return choices[name]
 
 
 def check_recipe(run: StoredRun, recipe: FineTuning) -> None:

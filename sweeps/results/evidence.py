@@ -42,6 +42,7 @@ from ray_jobs.tracking.reader import StoredRun, read_sweep
 from sweeps.results.cell_inputs import launched_spec, source_of, split_of
 from sweeps.results.plans import plan_of, settings_of
 from sweeps.results.tables import active_table, online_table
+from sweeps.specs.base import AUTO
 
 logger = logging.getLogger(__name__)
 
@@ -73,6 +74,11 @@ def evidence_of(
             plans[key] = plan
     if not groups:
         raise EvidenceError(f"{name} has no finished active-learning trial")
+    if automatic := [key for key in groups if plans[key].model == AUTO]:
+        problem = "evidence is of one source model, and trials of `auto` have several"
+        if len(automatic) == len(groups):
+            raise EvidenceError(f"{problem}; sweep the one that they chose")
+        logger.warning("%s, so they are left out", problem)
     done, planned = sweep.progress
     if done < planned:
         logger.warning("%s is partial: %d of its %d cells are done", name, done, planned)
@@ -82,6 +88,8 @@ def evidence_of(
     models = [model, *([launched] if isinstance(launched, str) else launched)]
     files: list[EvidenceFile] = []
     for key, runs in groups.items():
+        if key in automatic:
+            continue
         saved = source_of(runs[0], None, list(filter(None, models)))
         part = f"{name} [{plans[key].label(axes)}]" if axes else name
         rows = (_rows_of(table, plans[key]) for table in (active, online))

@@ -1,13 +1,38 @@
 """Where a stored run lies on the axes, whichever release wrote it."""
 
+from collections.abc import Mapping
+
 from analysis.axes import MODEL, Plan
+from coref.corpora import CATALOGUE
+from coref.models.store import SavedModel
 from coref.settings import TrialSettings
+from coref.storage import digest
+from ray_jobs.cells.active import CHOSEN_SOURCE
 from ray_jobs.tracking.conditions import SOURCE_MODEL
 from ray_jobs.tracking.reader import StoredRun, StoredSweep
 from sweeps.specs.choices import recipe_name
 
 SIBLING = "sibling"
 """A tag: the source model was trained on other documents of the domain's corpus."""
+CHOICES, SIBLING_CHOICES = "sources", "sibling_sources"
+"""Tags under `--model auto`: the sources' names in order, and those of the siblings among them."""
+
+
+def choices_hash(choices: Mapping[str, SavedModel]) -> str:
+    """The `model_hash` of a cell that chooses among these."""
+    return digest([(name, model.fingerprint) for name, model in choices.items()])
+
+
+def cycle_source(run: StoredRun, plan: Plan, metrics: Mapping[str, float]) -> tuple[str, bool]:
+    """The model that a cycle started from, and whether that is a sibling."""
+    if CHOSEN_SOURCE in metrics:
+        name = run.tags[CHOICES].split()[int(metrics[CHOSEN_SOURCE])]
+        return name, name in run.tags.get(SIBLING_CHOICES, "").split()
+    if SIBLING in run.tags:
+        return plan.model, run.tags[SIBLING] == "true"
+    # Format 1 has no tag. Its shipped models were trained on GUM.
+    is_gum = run.params["domain"] in CATALOGUE and "gum" in run.params["domain"]
+    return plan.model, is_gum and plan.model in ("default", "default-c2f")
 
 
 def settings_of(run: StoredRun) -> TrialSettings:

@@ -4,12 +4,13 @@ import logging
 from pathlib import Path
 
 from coref.errors import SettingsError
+from coref.models.sources import with_lineage
 from coref.models.store import Origin, save_model
 from coref.threads import use_one_thread
 from ray_jobs.cells.active import TRIAL, cycle_records
 from ray_jobs.tracking.reader import StoredRun, read_steps, read_sweep
 from ray_jobs.tracking.store import open_store
-from sweeps.results.cell_inputs import check_recipe, source_of, split_of
+from sweeps.results.cell_inputs import check_recipe, chosen_source, source_of, split_of
 from sweeps.results.plans import plan_of, settings_of
 
 logger = logging.getLogger(__name__)
@@ -32,7 +33,8 @@ def rebuild_cell(
         raise SettingsError(f"{run.name} has recorded {len(records)} cycles from 0, not {cycle}")
     settings = settings_of(run)
     check_recipe(run, settings.fine_tuning)
-    source = source_of(run, model)
+    chosen = records[cycle].source
+    source = chosen_source(run, chosen) if chosen else source_of(run, model)
     data, split = split_of(run, corpus)
     trained_on = "private" if data.private else data.name
 
@@ -43,7 +45,9 @@ def rebuild_cell(
     origin = Origin(
         trained_on=trained_on, data=split.fingerprint, seed=settings.seed, parent=source.fingerprint
     )
-    save_model(rebuilt, output, origin)
+    answers = (each for r in records[: cycle + 1] for each in (*r.labels, *r.passages))
+    labelled = (split.pool[number] for number in {answer.document for answer in answers})
+    save_model(rebuilt, output, with_lineage(origin, source, labelled))
     logger.info("rebuilt cycle %d of %s from %d labels", cycle, run.name, records[cycle].spans)
 
 

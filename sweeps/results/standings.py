@@ -3,6 +3,7 @@
 import pandas as pd
 
 from analysis.axes import MODEL, PLAN, PLAN_AXES
+from sweeps.specs.base import AUTO
 from sweeps.terminal import columns
 
 _GAINS = {"f1": "gain", "muc_f1": "MUC gain", "f1_without_singletons": "no-singleton gain"}
@@ -75,7 +76,8 @@ def _domain(name: str, table: pd.DataFrame) -> str:
         for plan, row in means.sort_values("f1", ascending=False, kind="stable").iterrows()
     ]
     header = (*axes, "seeds", "spans", "documents", "hours", "final F1", "sd", *gains)
-    titles = [_source(name, str(model), own) for model, own in first.groupby(MODEL.name)]
+    ends = first.assign(sibling=trials["sibling"].any(), chosen=last["source"])
+    titles = [_source(name, str(model), own) for model, own in ends.groupby(MODEL.name)]
     return "\n".join([*titles, columns([header, *rows], left=len(axes))])
 
 
@@ -87,6 +89,9 @@ def _source(domain: str, model: str, first_cycles: pd.DataFrame) -> str:
     )
     if pd.notna(means["ceiling_f1"]):
         title += f", fully supervised {_points(means['ceiling_f1'])}"
+    if model == AUTO:
+        chosen = (f"{name} in {n}" for name, n in first_cycles["chosen"].value_counts().items())
+        title += f"; the labels chose {', '.join(chosen)} of {len(first_cycles)} trials"
     if first_cycles["sibling"].any():
         title += "; a sibling, trained on other documents of this corpus"
     return title

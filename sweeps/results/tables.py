@@ -17,7 +17,7 @@ from ray_jobs.cells.online import LATENCY, ONLINE, UNADAPTED
 from ray_jobs.tracking.reader import StoredRun, StoredSweep, read_steps
 from ray_jobs.tracking.store import open_store
 from sweeps.results.joining import finished_runs
-from sweeps.results.plans import SIBLING
+from sweeps.results.plans import cycle_source
 
 logger = logging.getLogger(__name__)
 
@@ -28,10 +28,10 @@ def active_table(*sweeps: StoredSweep, document_counts: bool = False) -> pd.Data
     ceilings = {_stage_of(run): run.curve[0]["f1"] for run in _finished(sweeps, CEILING)}
     trials = finished_runs(sweeps, TRIAL)
     rows = [
-        {**own, **metrics, "hours": _hours(run, metrics)}
+        row
         for run, plan in trials
-        for own in [_trial_columns(run, plan, ceilings.get(_stage_of(run)))]
-        for metrics in run.curve
+        if plan
+        for row in _cycles(run, plan, ceilings.get(_stage_of(run)))
     ]
     table = pd.DataFrame(rows, columns=list(ACTIVE_COLUMNS))
     table = table.fillna(dict.fromkeys((*PICKED_COLUMNS, "corrections"), 0)).astype(ACTIVE_COLUMNS)
@@ -71,14 +71,11 @@ def online_table(*sweeps: StoredSweep) -> pd.DataFrame:
     return _sorted(table.astype(ONLINE_COLUMNS), order)
 
 
-def _trial_columns(run: StoredRun, plan: Plan | None, ceiling: float | None) -> dict[str, Any]:
-    sibling = run.tags.get(SIBLING) == "true"
-    return {
-        **run.params,
-        **(plan._asdict() if plan else {}),
-        "ceiling_f1": ceiling,
-        SIBLING: sibling,
-    }
+def _cycles(run: StoredRun, plan: Plan, ceiling: float | None) -> Iterator[dict[str, Any]]:
+    own = {**run.params, **plan._asdict(), "ceiling_f1": ceiling}
+    for metrics in run.curve:
+        source, sibling = cycle_source(run, plan, metrics)
+        yield own | metrics | {"hours": _hours(run, metrics), "source": source, "sibling": sibling}
 
 
 def _hours(run: StoredRun, metrics: dict[str, float]) -> float:

@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 from coref.active.costs import AnnotationCosts
 from coref.active.strategies import DEFAULT_STRATEGIES
 from coref.settings import FineTuning, Mask, TrainingSettings
-from sweeps.specs.base import SweepSpec, Training
+from sweeps.specs.base import Entities, SweepSpec, Training
 from sweeps.specs.choices import Recipes, Strategies
 from sweeps.specs.fields import (
     Count,
@@ -21,7 +21,7 @@ from sweeps.specs.fields import (
     Share,
 )
 
-DEFAULT_RECIPE = FineTuning()
+DEFAULT_RECIPE = FineTuning(method="head")
 """Of a new sweep or labelling project."""
 
 Positive = Annotated[float, Field(gt=0)]
@@ -43,6 +43,8 @@ class ActiveSpec(SweepSpec):
     word_seconds: float = Field(AnnotationCosts.word_seconds, ge=0)
     mention_seconds: Positive = AnnotationCosts.mention_seconds
     boundary_seconds: Positive = AnnotationCosts.boundary_seconds
+    entities: Entities = None
+    """For `auto`: whether the guidelines mark all entities. Left out, as the catalogue says."""
     model_preset: str | None = None
     """Refuse a model that this training preset did not make."""
     document_rule: Keyword[Literal["top-spans", "first-distinct"]] = "top-spans"

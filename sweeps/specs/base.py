@@ -20,10 +20,13 @@ from sweeps.specs.fields import (
     with_keywords,
 )
 
+AUTO = "auto"
+"""In place of a source model: each cycle's labels choose among the shipped ones."""
+
 
 def is_built_in(name: str) -> bool:
     """Such a name wins over a file that has it."""
-    return name in CATALOGUE or name in SHIPPED
+    return name in CATALOGUE or name in SHIPPED or name == AUTO
 
 
 def absolute(name: str) -> str:
@@ -50,6 +53,7 @@ def _training(value: Any) -> Any:
 
 
 Name = Annotated[str, Field(max_length=200), AfterValidator(_printable)]
+Entities = Keyword[Literal["all", "some", "people"] | None]
 Training = Annotated[TrainingSettings | None, BeforeValidator(_training)]
 
 
@@ -61,6 +65,7 @@ class Domain(Settings):
     format: str | None = None
     language: str = "en"
     singletons: bool | None = None
+    entities: Entities = None
     pool_words: Limit = None
     pool_documents: Limit = None
     k: Several[Count] = ()

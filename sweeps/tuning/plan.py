@@ -16,14 +16,14 @@ from coref.errors import SettingsError
 from coref.settings import TrainingSettings, TrialSettings
 from ray_jobs.cells.protocol import Cell, Description
 from ray_jobs.cells.search import CANDIDATE, RUNGS, CandidateCell
-from ray_jobs.cells.source_models import SharedModel
-from ray_jobs.tracking.conditions import SOURCE_MODEL, TRIAL_SETTINGS
+from ray_jobs.tracking.conditions import TRIAL_SETTINGS
 from ray_jobs.tracking.reader import StoredSweep, find_sweep
 from sweeps.launch import report_folder
 from sweeps.planning.active import MAX_CYCLES
 from sweeps.planning.defaults import with_first_defaults
+from sweeps.planning.overlap import Overlap
 from sweeps.planning.plug_ins import find_plug_ins
-from sweeps.planning.source_models import source_models
+from sweeps.planning.source_models import encoders_of, source_models, staged
 from sweeps.planning.sweep import PlannedSweep
 from sweeps.planning.targets import Target, checked_split, load_targets, short_hash
 from sweeps.tuning.search import AS_GIVEN, NUMBER, VALUES, Search
@@ -50,7 +50,9 @@ def plan_search(given: TuneSpec, folders: Sequence[Path] = ()) -> Tuning:
     domains = load_targets(given)
     joined = "+".join(target.name for target in domains)
     name = given.name or f"tune-{joined}"[:200]
-    spec, defaults = with_first_defaults(given, find_sweep(name) or StoredSweep(name))
+    stored = find_sweep(name) or StoredSweep(name)
+    spec, defaults = with_first_defaults(given, stored)
+    spec = spec.with_recipe_of_space()
     base = _base(spec)
     strategies, recipes = (
         [base.strategy, *spec.space.strategy],
@@ -58,16 +60,23 @@ def plan_search(given: TuneSpec, folders: Sequence[Path] = ()) -> Tuning:
     )
     code = tuple(find_plug_ins(strategies, recipes, folders).values())
     paths = [*dict.fromkeys([*spec.model, *spec.space.model])]
-    sources = dict(zip(paths, source_models(spec, paths).values(), strict=True))
-    first = sources[paths[0]]
-    targets = [_without_test(domain).of_model(first, paths[0], SOURCE_MODEL) for domain in domains]
-    splits = [(t, s, checked_split(spec, t, s, False)) for t in targets for s in spec.seeds]
-    stages = {
-        path: tuple((seed, target.stage(source, split)) for target, seed, split in splits)
-        for path, source in sources.items()
+    sources, overlap = source_models(spec, paths), Overlap(stored)
+    splits = [
+        (domain, seed, checked_split(spec, domain, seed, False))
+        for domain in map(_without_test, domains)
+        for seed in spec.seeds
+    ]
+    placed = {
+        path: [
+            (seed, *staged(spec, domain, *named, split, overlap)) for domain, seed, split in splits
+        ]
+        for path, named in zip(paths, sources.items(), strict=True)
     }
+    stages = {path: tuple((seed, stage) for seed, _, stage in own) for path, own in placed.items()}
+    targets = [target for _, target, _ in placed[paths[0]]]
+    hashes = {path: [t.params["model_hash"] for _, t, _ in own] for path, own in placed.items()}
     conditions = {name: value for target in targets for name, value in target.conditions.items()}
-    conditions["the search's settings"] = _search_hash(spec, sources, targets)
+    conditions["the search's settings"] = _search_hash(spec, hashes, domains)
     conditions[TRIAL_SETTINGS] = short_hash(base.model_dump(), [each.fingerprint for each in code])
     params = {"domain": joined[:500], "evaluate_on": "dev"}
     cells = [
@@ -87,25 +96,23 @@ def plan_search(given: TuneSpec, folders: Sequence[Path] = ()) -> Tuning:
     steering = partial(
         Search, spec, partial(_with_values, spec), path=report_folder(name) / STUDY_FILE
     )
-    encoders = dict.fromkeys(source.model.value.settings.encoder for source in sources.values())
+    encoders = encoders_of(stage for own in stages.values() for _, stage in own)
     dev = {document for _, _, split in splits for document in split.evaluation}
     return Tuning(
-        PlannedSweep(name, spec, cells, [*encoders], defaults, steering),
+        PlannedSweep(name, spec, cells, encoders, defaults, steering),
         *(spec, base, folders, len(dev), sum(len(cluster) for d in dev for cluster in d.clusters)),
         unfixed=[target.name for target in domains if not target.corpus.parts],
     )
 
 
-def _search_hash(
-    spec: TuneSpec, sources: Mapping[str, SharedModel], targets: Sequence[Target]
-) -> str:
+def _search_hash(spec: TuneSpec, models: Mapping[str, list[str]], targets: Sequence[Target]) -> str:
     """Stored searches are found by it, so what they lack counts only if it is not the default."""
     searched = spec.model_dump(
         include={"space", "sampler", "sampler_seed", "early_stopping", "seeds", "hours"}
     )
     if spec.space.model:
         names = spec.space.dimensions()["model"]
-        searched["space"]["model"] = [names, [sources[path].model.key for path in spec.space.model]]
+        searched["space"]["model"] = [names, [models[path] for path in spec.space.model]]
     prices = asdict(spec.costs)
     if spec.boundary_seconds == AnnotationCosts.boundary_seconds:
         del prices["boundary_seconds"]

@@ -94,6 +94,13 @@ class TuneSpec(ActiveSpec):
     seeds: Seeds = (0, 1, 2)
     evaluate_on: Keyword[Literal["dev"]] = "dev"
 
+    def with_recipe_of_space(self) -> Self:
+        """With no recipe given, a space of `adapt`'s freedoms, as the default is, means `adapt`."""
+        of_adapt = self.space.mention_freedom or self.space.link_freedom or self.space.method
+        if "fine_tuning" in self.model_fields_set or not of_adapt:
+            return self
+        return self.model_copy(update={"fine_tuning": (FineTuning(),)})
+
     def model_path(self, values: Mapping[str, Any]) -> str:
         """The source model of the candidate that has these values."""
         paths = {model_name(path, self.space.model): path for path in self.space.model}

@@ -12,6 +12,7 @@ from coref.models.store import read_model
 from ray_jobs.tracking import layout
 from ray_jobs.tracking.reader import read_steps, read_sweep
 from ray_jobs.tracking.store import open_store
+from sweeps.cli.app import main
 from sweeps.results.cell_inputs import launched_spec
 from sweeps.specs.active import ActiveSpec
 from sweeps.specs.loading import load_spec
@@ -99,6 +100,12 @@ def test_a_sweep_keeps_the_defaults_that_it_began_with(stored, run, no_ray, monk
         ActiveSpec.model_rebuild(force=True)
     assert "badge k=20 m=5 model=default-c2f fine_tuning=threshold seed=0" in new
     assert again.endswith("9 cells, 9 already done, 0 to run\n")
+
+
+def test_a_source_that_saw_the_scored_documents_is_kept_only_where_it_began(stored, capsys):
+    assert main(["tune", "search.yaml", "--dry-run"]) == 0
+    assert "the sweep began so" in capsys.readouterr().err
+    assert main(["tune", "search.yaml", "--name", "new", "--dry-run"]) == 2
 
 
 def test_a_new_axis_keeps_the_cells(stored, run, capsys):

@@ -193,6 +193,10 @@ def test_a_question_that_the_page_cannot_ask_is_refused(notes, run, tmp_path, st
     assert not (tmp_path / "new").exists()
 
 
+def test_a_new_project_learns_by_head(start):
+    assert start().manifest.settings.fine_tuning.method == "head"
+
+
 def test_a_project_keeps_its_recipe(start, run):
     project = start("--fine-tuning", "threshold")
     run("annotate", project.folder, "--no-page")

@@ -63,10 +63,10 @@ def identities(plan):
     [("masking", 4, 6, 4), ("inference", 2, 3, 3), ("rollback", 1, 5, 5)],
 )
 def test_presets_take_ontonotes_by_genre_and_qbcoref(folder, preset, models, evaluations, timings):
-    quiz = read_sample("quiz")
-    named = [replace(d, id=f"{('bc', 'nw')[n % 2]}/x/{n}") for n, d in enumerate(quiz)]
+    unseen = read_sample("dialogue")
+    named = [replace(d, id=f"{('bc', 'nw')[n % 2]}/x/{n}") for n, d in enumerate(unseen)]
     Path("onto.conll").write_text(write_documents(named, "conll"))
-    Path("quiz.conll").write_text(write_documents(quiz, "conll"))
+    Path("quiz.conll").write_text(write_documents(unseen, "conll"))
     domains = ["onto.conll#conversational", "onto.conll#text", "qbcoref=quiz.conll#folds"]
     flags = {"domains": domains, "model": ["again.safetensors"], "seeds": 2}
     plan = plan_online(load_spec(OnlineSpec, preset, flags, PRESETS / "online").spec)
@@ -77,7 +77,12 @@ def test_presets_take_ontonotes_by_genre_and_qbcoref(folder, preset, models, eva
 
 
 def test_a_wider_grid_keeps_its_cells(retrainable):
-    narrow = {"domains": "sample-quiz", "model": retrainable, "masks": "masked", "training": True}
+    narrow = {
+        "domains": "sample-dialogue",
+        "model": retrainable,
+        "masks": "masked",
+        "training": True,
+    }
     wider = narrow | {"seeds": 2, "rollback": [5, 0], "masks": ["full", "Masked / Masked"]}
     before, after = (plan_online(OnlineSpec(**values)) for values in (narrow, wider))
     assert identities(before) < identities(after)
@@ -99,7 +104,7 @@ def test_one_mask_is_for_training_and_icoref_runs_masked():
 
 def test_rollback_adds_children_to_the_same_trials(retrainable):
     def plan(**more):
-        grid = {"domains": "sample-quiz", "strategies": ["random", "ment-ent"], "seeds": 2}
+        grid = {"domains": "sample-dialogue", "strategies": ["random", "ment-ent"], "seeds": 2}
         return plan_active(ActiveSpec(model=retrainable, ceiling=False, **grid, **more))
 
     plain, one, two = plan(), plan(rollback=2), plan(rollback=[0, 2])

@@ -9,7 +9,6 @@ import pytest
 
 from coref.active.simulation import Simulation
 from coref.corpora import load_corpus
-from coref.corpora.sample import read_sample
 from coref.formats import write_documents
 from coref.models.store import read_model
 from coref.online.evaluation import evaluate
@@ -40,7 +39,7 @@ def runs_of(name):
 @pytest.fixture(scope="module")
 def swept(retrainable, tmp_path_factory):
     folder = tmp_path_factory.mktemp("online")
-    documents = read_sample("quiz")[:12]
+    documents = load_corpus("sample-quiz").split(0).evaluation  # The model has not seen these.
     (folder / "notes.jsonlines").write_text(write_documents(documents, "jsonlines"))
     (folder / "systems.yaml").write_text(BOTH + ONLINE)
     (folder / "joint.yaml").write_text(BOTH + JOINT)

@@ -1,0 +1,127 @@
+"""Which source models a sweep accepts, and `--model auto`."""
+
+import io
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+
+from coref.corpora import load_corpus
+from coref.formats import write_documents
+from coref.models.cards import CARDS
+from coref.models.sources import relation
+from coref.models.store import Origin, read_model, save_model
+from coref.training.supervised import dev_f1
+from ray_jobs.cells.protocol import CellState, Step
+from ray_jobs.cells.workspace import Workspace
+from ray_jobs.cluster.resources import Allocation
+from ray_jobs.tracking.recorder import recording
+from sweeps.cli.app import main
+from sweeps.planning.active import plan_active
+from sweeps.specs.active import ActiveSpec
+from tests.ray_jobs.toys import store  # noqa: F401
+
+
+@pytest.fixture
+def trained_on_quiz(small_model, tmp_path):
+    """A file that says where it was trained: on the pool of seed 0."""
+    path = tmp_path / "quiz.safetensors"
+    save_model(read_model(small_model).load(), path, Origin(trained_on="sample-quiz"))
+    return str(path)
+
+
+def planned(**keys):
+    values = {"domains": "sample-quiz", "strategies": "ment-ent", "seeds": 1, "ceiling": False}
+    return plan_active(ActiveSpec.model_validate(values | keys))
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "al --domain sample-quiz --seeds 2",
+        "al --domain copy.jsonlines --seeds 2",
+        "online --domain sample-quiz --system icoref --seeds 2",
+        "tune --domain sample-quiz --seeds 1",
+    ],
+)
+def test_a_source_that_saw_a_scored_document_is_refused(
+    trained_on_quiz, tmp_path, monkeypatch, capsys, command
+):
+    monkeypatch.chdir(tmp_path)
+    documents = load_corpus("sample-quiz").documents
+    (tmp_path / "copy.jsonlines").write_text(write_documents(documents, "jsonlines"))
+    assert main([*command.split(), "--model", trained_on_quiz, "--dry-run"]) == 2
+    assert "was trained on documents that it would be scored on" in capsys.readouterr().err
+
+
+def test_a_source_from_the_same_corpus_is_tagged(trained_on_quiz):
+    cells = planned(model=trained_on_quiz, domains=["sample-quiz", "sample-dialogue"]).cells
+    assert [cell.description.tags["sibling"] for cell in cells] == ["true", "false"]
+
+
+@pytest.mark.parametrize(
+    ("declared", "guidelines"),
+    [
+        ({}, "all-entities"),
+        ({"singletons": False}, "ontonotes-rules"),
+        ({"entities": "some"}, "people-places"),
+        ({"entities": "People"}, "characters"),
+        (
+            {"entities": "all", "domains": {"corpus": "sample-quiz", "entities": "some"}},
+            "people-places",
+        ),
+    ],
+)
+def test_auto_starts_from_the_declared_guidelines(declared, guidelines):
+    (cell,) = planned(model="auto", **declared).cells
+    first = next(iter(cell.stage.choices))
+    assert CARDS[first].guidelines.name == guidelines
+    assert cell.stage.source.model.value.fingerprint == read_model(first).fingerprint
+
+
+def test_auto_logs_its_choices_and_its_cells_are_rebuilt(store, corefsweep_home, tmp_path, capsys):  # noqa: F811
+    """The guidelines are declared wrongly, so the labels must choose another source."""
+    (corefsweep_home / "cache").mkdir(exist_ok=True)
+    (tmp_path / "home" / "cache").symlink_to(corefsweep_home / "cache")
+    plan = planned(model="auto", entities="some", strategies="whole-doc", k=60, spans=60)
+    (cell,) = plan.cells
+    workspace = Workspace({need.key: need.value for need in cell.needs}.get, Allocation(1, 0))
+    steps = [event for event in cell.steps(workspace, (), ()) if isinstance(event, Step)]
+    with recording(plan.name, [cell.description], plan.defaults) as recorder:
+        recorder.write(CellState(description=cell.description, status="FINISHED", steps=steps))
+        recorder.flush()
+
+    assert main(["results", plan.name, "--csv"]) == 0
+    table = pd.read_csv(io.StringIO(capsys.readouterr().out))
+    assert (set(table.model), set(table.fine_tuning)) == ({"auto"}, {"head"})
+    assert [CARDS[name].guidelines.name for name in table.source] == [
+        "people-places",
+        "all-entities",
+    ]
+    assert main(["results", plan.name]) == 0
+    assert f"the labels chose {table.source[1]} in 1 of 1" in capsys.readouterr().out
+
+    output = tmp_path / "rebuilt.safetensors"
+    assert (
+        main(["train", "--sweep", plan.name, "--cell", "model=auto", "--output", str(output)]) == 0
+    )
+    rebuilt, split = read_model(output), cell.stage.split.value
+    assert relation(rebuilt, "private", replace(split, evaluation=split.pool)) == "saw-evaluation"
+    assert rebuilt.origin.parent == read_model(table.source[1]).fingerprint
+    assert dev_f1(replace(split, dev=split.evaluation), rebuilt.load()) == pytest.approx(
+        table.f1[1], abs=1e-3
+    )
+
+
+@pytest.mark.parametrize(
+    ("command", "code", "said"),
+    [
+        ("al --model auto default --rollback 2 --strategy random --seeds 2", 0, "model=auto"),
+        ("tune --model auto default", 0, "3 cells"),
+        ("al joint --model auto", 2, "leave `train_mask` out"),
+        ("online --model auto", 2, "by a trial's labels"),
+    ],
+)
+def test_auto_in_other_sweeps(capsys, command, code, said):
+    assert main([*command.split(), "--domain", "sample-quiz", "--dry-run"]) == code
+    assert said in "".join(capsys.readouterr())
