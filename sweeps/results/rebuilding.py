@@ -45,8 +45,9 @@ def rebuild_cell(
     origin = Origin(
         trained_on=trained_on, data=split.fingerprint, seed=settings.seed, parent=source.fingerprint
     )
-    answers = (each for r in records[: cycle + 1] for each in (*r.labels, *r.passages))
-    labelled = (split.pool[number] for number in {answer.document for answer in answers})
+    asked = {label.document for record in records[: cycle + 1] for label in record.labels}
+    read = {passage.document for record in records[: cycle + 1] for passage in record.passages}
+    labelled = (split.pool[number] for number in asked | read)
     save_model(rebuilt, output, with_lineage(origin, source, labelled))
     logger.info("rebuilt cycle %d of %s from %d labels", cycle, run.name, records[cycle].spans)
 
