@@ -8,6 +8,7 @@ from coref.models.store import Origin, save_family
 from coref.settings import ModelSettings, TrainingSettings
 from coref.threads import use_one_thread
 from coref.training.sources import guidelines
+from coref.training.sources.excerpts import excerpts
 from coref.training.sources.family import OWN_WEIGHTS, Family, copy_attention, family_of
 from coref.training.sources.links import train_links
 from coref.training.sources.mentions import train_head_words, train_mentions
@@ -19,7 +20,7 @@ MENTION_TRAINING = {
     "gum": TrainingSettings(epochs=8, learning_rate=2e-3, dropout=0.2),
     "general": TrainingSettings(epochs=6, learning_rate=1.5e-3, dropout=0.2),
 }
-LINK_TRAINING = TrainingSettings(epochs=6, learning_rate=1e-3, dropout=0.35)
+LINK_TRAINING = TrainingSettings(epochs=5, learning_rate=1e-3, dropout=0.3)
 
 
 def training_documents(name: str) -> list[guidelines.Annotated]:
@@ -35,8 +36,11 @@ def train(name: str, documents: list[guidelines.Annotated]) -> Family:
     copy_attention(model)
     train_head_words(model, documents)
     family = family_of(model)
-    train_mentions(family, documents, MENTION_TRAINING[name])
-    train_links(family, documents, LINK_TRAINING)
+    short = list(excerpts([document for document in documents if document.mentions]))
+    model.features.fill(excerpt.text for step in short for excerpt in step)
+    steps = [*([document] for document in documents), *short]
+    train_mentions(family, steps, MENTION_TRAINING[name])
+    train_links(family, steps, LINK_TRAINING)
     return family
 
 

@@ -36,9 +36,15 @@ class Linked:
     antecedents: list[int]
 
 
-def train_links(family: Family, documents: Sequence[Annotated], settings: TrainingSettings) -> None:
+def train_links(
+    family: Family, steps: Sequence[Sequence[Annotated]], settings: TrainingSettings
+) -> None:
     model = next(iter(family.values()))
     types = nn.Linear(HIDDEN_SIZE, len(TYPES))
+    prepared = [[each for document in step for each in _linked(model, document)] for step in steps]
+    by_guideline = [
+        [x for x in step if x.guideline == name] for step in prepared for name in family
+    ]
 
     def loss(linked: Linked) -> Tensor:
         member = family[linked.guideline]
@@ -60,8 +66,8 @@ def train_links(family: Family, documents: Sequence[Annotated], settings: Traini
             ([*encoders, *types.parameters()], settings.learning_rate),
             (linkers, settings.linker_learning_rate),
         ],
-        [linked for document in documents for linked in _linked(model, document)],
-        loss,
+        list(filter(None, by_guideline)),
+        lambda step: torch.stack([loss(linked) for linked in step]).sum(),
         settings,
     )
     for member in family.values():

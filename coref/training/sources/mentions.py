@@ -37,7 +37,7 @@ def train_head_words(model: Model, documents: Sequence[Annotated]) -> None:
 
 
 def train_mentions(
-    family: Family, documents: Sequence[Annotated], settings: TrainingSettings
+    family: Family, steps: Sequence[Sequence[Annotated]], settings: TrainingSettings
 ) -> None:
     model = next(iter(family.values()))
     types = nn.Linear(HIDDEN_SIZE, len(TYPES))
@@ -46,8 +46,8 @@ def train_mentions(
     weights = [w for member in family.values() for w in member.spans.parameters()]
     descend(
         [([*weights, *types.parameters()], settings.learning_rate)],
-        documents,
-        lambda document: _loss(family, types, document),
+        steps,
+        lambda step: torch.stack([_loss(family, types, document) for document in step]).sum(),
         settings,
     )
     model.eval()

@@ -15,7 +15,10 @@ from coref.settings import FineTuning, TrainingSettings, TrialSettings
 GRADIENT = FineTuning(method="gradient", training=TrainingSettings(epochs=2))
 TRIALS = {
     name: TrialSettings(strategy=name, k=12, m=3, spans=30, seed=1) for name in STRATEGIES
-} | {"gradient": TrialSettings(k=12, m=3, spans=30, seed=1, fine_tuning=GRADIENT)}
+} | {
+    recipe.method: TrialSettings(k=12, m=3, spans=30, seed=1, fine_tuning=recipe)
+    for recipe in (GRADIENT, FineTuning(method="head"))
+}
 each_trial = pytest.mark.parametrize("settings", TRIALS.values(), ids=TRIALS)
 
 
