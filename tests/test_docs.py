@@ -27,11 +27,15 @@ def test_the_model_page_s_example_runs():
     assert names["clusters"]
 
 
-def test_the_active_learning_page_s_trial_runs_with_its_strategy(tmp_path, monkeypatch, capsys):
-    strategy, trial = python_blocks("active-learning.md")
-    (tmp_path / "documented.py").write_text(strategy)
+@pytest.mark.parametrize("strategy", ["unsure_and_short", "cheapest_doubts(least=0.3)"])
+def test_the_documented_trial_runs_with_the_documented_plug_ins(
+    strategy, tmp_path, monkeypatch, capsys
+):
+    (trial,) = python_blocks("active-learning.md")
+    (tmp_path / "documented.py").write_text("\n".join(python_blocks("extending.md")))
     monkeypatch.syspath_prepend(tmp_path)
-    exec(trial.replace('"ment-ent"', '"documented:unsure_and_short"'), {})
+    plan = f'"documented:{strategy}", fine_tuning={{"method": "documented:cautious"}}'
+    exec(trial.replace('"ment-ent"', plan), {})
     lines = capsys.readouterr().out.splitlines()
     assert [line.split()[0] for line in lines] == ["0", "20", "40", "60"]
 

@@ -48,6 +48,13 @@ class Context:
 Recipe = Callable[["Model", Sequence[PartialAnnotation], Context], "Model"]
 
 
+def run_recipe(
+    name: str, source: Model, annotations: Sequence[PartialAnnotation], context: Context
+) -> Model:
+    """For a recipe that builds on another."""
+    return load_recipe(FineTuning(method=name))(source, annotations, context)
+
+
 def load_recipe(settings: FineTuning) -> Recipe:
     """A built-in recipe by name, or the user's as `module:name`, with its parameters checked."""
     name, parameters = settings.method, settings.parameters
