@@ -134,6 +134,8 @@ class Model(nn.Module):
         """The positions in the shortlist of the spans that survive pruning, and their scores."""
         scores = self.mention_scores(shortlist.spans)
         kept = top_per_word(scores, shortlist.words, self.settings.candidates_per_word)
+        if self.settings.link_encoder and len(kept) and scores[kept].min() > 0:
+            kept = (scores > 0).nonzero()[:, 0]  # Short, dense text has more mentions than that.
         return kept, scores[kept]
 
     def mentions(self, shortlist: Shortlist, margin: float = 0.0) -> Spans:

@@ -16,6 +16,9 @@ START, END, SENTENCE, TURN, SPEAKER, QUOTED = range(6)
 HEAD_KEY = 2
 """The column of a span's `keys` that stands for its head word."""
 
+BOTH_SPEAK, SAME_SPEAKER = 17, 18
+"""The features, with a link encoder, that say that both are an unquoted "I", and the same one."""
+
 FILTER_CELLS = 32
 ATTENTION_SIZE = 64
 

@@ -10,7 +10,7 @@ from coref.threads import use_one_thread
 from coref.training.sources import guidelines
 from coref.training.sources.excerpts import excerpts
 from coref.training.sources.family import OWN_WEIGHTS, Family, copy_attention, family_of
-from coref.training.sources.links import train_links
+from coref.training.sources.links import separate_speakers, train_links
 from coref.training.sources.mentions import train_head_words, train_mentions
 from coref.training.supervised import new_model
 
@@ -45,6 +45,7 @@ def train(name: str, documents: list[guidelines.Annotated]) -> Family:
 
 
 def save(name: str, documents: list[guidelines.Annotated], family: Family) -> None:
+    separate_speakers(family["all-entities"])  # The members share those weights.
     for guideline, model in family.items():
         model.count_singletons(GUIDELINES[guideline].singletons)
     hashes = tuple(sorted(document_hash(document.text) for document in documents))

@@ -1,7 +1,7 @@
 """Short excerpts, each encoded by itself.
 
-The encoder's features of a short text differ from those of the same words in a long one. A head
-that has met only long documents links nearly everything in a note or a chat.
+The encoder's features of a short text differ from those of the same words in a long one, and the
+attention logits between any two words are about two standard deviations higher.
 """
 
 from collections.abc import Iterator, Sequence

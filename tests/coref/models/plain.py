@@ -109,7 +109,10 @@ def candidates(model, text):
         score = model.mention_output(evidence).item()
         spans.append(Span(start, end, score, vector, facts, probes, set(stored), query, key))
     spans.sort(key=lambda span: -span.score)
-    return sorted(spans[: math.ceil(settings.candidates_per_word * len(states))], key=order)
+    count = math.ceil(settings.candidates_per_word * len(states))
+    if settings.link_encoder:
+        count = max(count, sum(span.score > 0 for span in spans))
+    return sorted(spans[:count], key=order)
 
 
 def string_probes(text, start, end, head, facts, speakers):
