@@ -19,8 +19,12 @@ from coref.models.spans import IMPOSSIBLE
 from coref.models.tensors import Rows
 from coref.training.examples import Example, link_examples, link_loss
 
-SCALES = (0.02, 0.05, 0.12)
-"""Tried in turn, for as long as the held-out loss falls."""
+SCALES = (0.03, 0.07, 0.15)
+"""Tried in turn until the held-out loss rises. A wider one must lower it by `LEAST_GAIN`."""
+
+LEAST_GAIN = 0.01
+STEPS = 15
+"""Of L-BFGS. Stopping early is a prior too, so the halves and the whole get the same number."""
 
 RIVALS = 8
 """The options kept for each mention: the right ones, then the best scoring."""
@@ -41,7 +45,7 @@ def refit_links(model: Model, examples: Sequence[Example], freedom: float) -> No
         return
     fit = _Fit(model.linker)
     if scale := _validated_scale(fit, decisions):
-        change = fit.mode(decisions, freedom * scale, torch.zeros_like(fit.deviations), steps=30)
+        change = fit.mode(decisions, freedom * scale)
         for weight, step in zip(fit.weights, fit.shaped(change), strict=True):
             weight.data += step
 
@@ -68,7 +72,7 @@ class _Fit:
         scores = hidden @ output[:size] + decisions.features @ output[size:] + bias
         return link_loss(functional.pad(scores + decisions.rest, (1, 0)), decisions.right)
 
-    def mode(self, decisions: Decisions, scale: float, start: Tensor, steps: int) -> Tensor:
+    def mode(self, decisions: Decisions, scale: float) -> Tensor:
         deviations = scale * self.deviations
 
         @torch.enable_grad()
@@ -77,7 +81,7 @@ class _Fit:
             loss = self.loss(decisions, point * deviations) + point @ point / 2
             return loss.item(), torch.autograd.grad(loss, point)[0].double().cpu().numpy()
 
-        first, options = (start / deviations).double().cpu().numpy(), {"maxiter": steps}
+        first, options = np.zeros(len(deviations)), {"maxiter": STEPS}
         found = minimize(objective, first, jac=True, method="L-BFGS-B", options=options).x
         return torch.from_numpy(found).to(deviations) * deviations
 
@@ -85,14 +89,13 @@ class _Fit:
 def _validated_scale(fit: _Fit, decisions: Decisions) -> float:
     """0 if no change helps. Decisions come by document, so the halves share one at most."""
     halves = decisions[: len(decisions) // 2], decisions[len(decisions) // 2 :]
-    changes = [torch.zeros_like(fit.deviations)] * 2
-    best, lowest = 0.0, fit.loss(decisions, changes[0])
+    best, lowest = 0.0, fit.loss(decisions, torch.zeros_like(fit.deviations))
     for scale in SCALES:
-        changes = [fit.mode(h, scale, c, steps=10) for h, c in zip(halves, changes, strict=True)]
-        loss = fit.loss(halves[0], changes[1]) + fit.loss(halves[1], changes[0])
-        if loss >= lowest:
+        loss = sum(fit.loss(one, fit.mode(other, scale)) for one, other in (halves, halves[::-1]))
+        if loss < (1 - LEAST_GAIN) * lowest:
+            best, lowest = scale, loss
+        elif loss >= lowest:
             break
-        best, lowest = scale, loss
     return best
 
 
