@@ -57,9 +57,7 @@ def adapt(source: Model, annotations: Sequence[PartialAnnotation], context: Cont
     """A model that shares the source's span scorer. Mentions are fitted first, then links."""
     model = deepcopy(source, {id(source.spans): source.spans})
     examples, settings = cached_examples(context.shortlists, annotations), context.settings
-    deviations = mention_deviations()
-    deviations[:-1] *= settings.mention_freedom
-    refit(model.mention_output, _mentions(model, examples, pool_anchors(context)), deviations)
+    refit_mentions(model, examples, context)
     if settings.link_freedom and (links := _links(model, examples)):
         sizes = {"hidden": model.settings.pair_size, "features": feature_count(model.settings)}
         deviations = settings.link_freedom * _deviations(LINK_DEVIATIONS, sizes)
@@ -77,6 +75,12 @@ def threshold(source: Model, annotations: Sequence[PartialAnnotation], context: 
     no_anchors = examples[0].forced.evidence[:0]
     refit(model.mention_output, _mentions(model, examples, no_anchors), deviations)
     return model
+
+
+def refit_mentions(model: Model, examples: Sequence[Example], context: Context) -> None:
+    deviations = mention_deviations()
+    deviations[:-1] *= context.settings.mention_freedom
+    refit(model.mention_output, _mentions(model, examples, pool_anchors(context)), deviations)
 
 
 def mention_deviations() -> Tensor:

@@ -14,6 +14,7 @@ from coref.models.model import Model
 from coref.training.examples import cached_examples
 from coref.training.partial_annotation import PartialAnnotation
 from coref.training.recipes import Context
+from coref.training.recipes.adapt import refit_mentions
 from coref.training.recipes.head.last_layer import refit_last_layer
 from coref.training.recipes.head.links import refit_links
 from coref.training.recipes.head.span_scorer import train_span_scorer
@@ -32,6 +33,12 @@ def head(source: Model, annotations: Sequence[PartialAnnotation], context: Conte
     misfit = 0.0
     if settings.mention_freedom:
         misfit = refit_last_layer(model, cached_examples(cache, asked), context)
+        lacks_singletons = context.singletons and source.settings.mention_threshold < 0
+        if lacks_singletons or not source.settings.link_encoder:
+            # Such a source has met no entity types, or no singletons. It needs a wide prior, which
+            # labels from near its own threshold do not show.
+            model.mention_output = deepcopy(source.mention_output)
+            refit_mentions(model, cached_examples(cache, annotations), context)
     if settings.link_freedom:
         refit_links(model, cached_examples(cache, annotations), settings.link_freedom)
     if (rate := min(1.0, (misfit - GOOD_FIT) / (BAD_FIT - GOOD_FIT))) > 0:

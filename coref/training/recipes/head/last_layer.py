@@ -15,10 +15,13 @@ from coref.models.model import Model
 from coref.models.spans import EVIDENCE_SIZES
 from coref.training.examples import Example, mention_examples
 from coref.training.recipes import Context
-from coref.training.recipes.adapt import ANCHOR_WEIGHT, mention_deviations, pool_anchors
+from coref.training.recipes.adapt import mention_deviations, pool_anchors
 
 FIRST_SCALE = 0.5
 """Of `adapt`'s deviations. It counts as one well-determined weight in each group's estimate."""
+
+ANCHOR_WEIGHT = 100.0
+"""The unlabelled spans that hold the source's predictions steady count as this many labels."""
 
 STEPS = 9
 _GROUPS = {"hidden": 1, "components": 2}

@@ -22,7 +22,9 @@ from coref.training.examples import Example, link_examples, link_loss
 SCALES = (0.03, 0.07, 0.15)
 """Tried in turn until the held-out loss rises. A wider one must lower it by `LEAST_GAIN`."""
 
-LEAST_GAIN = 0.01
+LEAST_GAIN = 3.0
+"""In nats. Without it, a few dozen labels pick a wide prior by luck."""
+
 STEPS = 15
 """Of L-BFGS. Stopping early is a prior too, so the halves and the whole get the same number."""
 
@@ -92,7 +94,7 @@ def _validated_scale(fit: _Fit, decisions: Decisions) -> float:
     best, lowest = 0.0, fit.loss(decisions, torch.zeros_like(fit.deviations))
     for scale in SCALES:
         loss = sum(fit.loss(one, fit.mode(other, scale)) for one, other in (halves, halves[::-1]))
-        if loss < (1 - LEAST_GAIN) * lowest:
+        if loss < lowest - LEAST_GAIN:
             best, lowest = scale, loss
         elif loss >= lowest:
             break
