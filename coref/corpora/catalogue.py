@@ -38,6 +38,8 @@ class Entry:
     singletons: bool = True
     entities: Literal["all", "some"] | None = "all"
     """Whether its guidelines mark every type of entity."""
+    single_people: bool = False
+    """Whether those few types are just single people."""
 
     @property
     def notice(self) -> str:
@@ -202,6 +204,7 @@ _ENTRIES: list[Sample | Published] = [
         licence="Apache-2.0",
         credit="Emory NLP, https://github.com/emorynlp/character-identification",
         entities="some",
+        single_people=True,
         folder="friends",
         address=_github(
             "emorynlp/character-identification", "5c47347aeff7ff8a16460b6f38637bc47a2efa1b"

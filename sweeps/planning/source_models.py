@@ -59,7 +59,8 @@ def staged(
     corpus = domain.corpus
     entities = spec.setting(domain.domain, "entities")
     if entities is None and not corpus.private:
-        entities = CATALOGUE[corpus.name].entities
+        entry = CATALOGUE[corpus.name]
+        entities = "people" if entry.single_people else entry.entities
     permitted = auto_sources("private" if corpus.private else corpus.name, split, entities)
     choices = {key: SharedModel.of(model) for key, model in permitted.items()}
     siblings = [

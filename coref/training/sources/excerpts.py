@@ -27,7 +27,7 @@ def excerpts(documents: Sequence[Annotated]) -> Iterator[list[Annotated]]:
 
 def _excerpt(document: Annotated, random: np.random.Generator) -> Annotated:
     text, starts = document.text, document.text.sentence_starts
-    length = FEWEST_WORDS * (MOST_WORDS / FEWEST_WORDS) ** random.random()
+    length = min(FEWEST_WORDS * (MOST_WORDS / FEWEST_WORDS) ** random.random(), starts[-1] - 1)
     first = int(random.integers(np.searchsorted(starts, starts[-1] - length)))
     chosen = range(first, int(np.searchsorted(starts, starts[first] + length)))
     as_chat = bool(text.speakers[first]) and random.random() < CHAT_SHARE

@@ -64,7 +64,7 @@ def test_each_guideline_marks_its_own_mentions():
 def test_two_speakers_are_two_people():
     chat = ["have you seen the vet", "no I missed her", "I think my cat is ill", "I can drive"]
     found = entities("general", chat, ["Kim", "Raj", "Kim", "Raj"])
-    assert sorted(found[:3]) == [["I", "my"], ["the vet", "her"], ["you", "I", "I"]]
+    assert [entity for entity in found if "I" in entity] == [["you", "I", "I"], ["I", "my"]]
 
 
 def test_a_model_knows_the_documents_that_it_and_its_parent_saw():

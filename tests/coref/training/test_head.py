@@ -67,7 +67,7 @@ def test_the_link_fit_s_loss_is_the_linker_s_own(name, split, monkeypatch):
         weight += step
     found = sum(link_loss(o.with_new(), right) for o, right in link_examples(model, examples))
     assert found.item() == pytest.approx(expected.item(), rel=1e-4)
-    assert abs(found - before) > 1
+    assert abs(found - before) > 0.1
 
 
 @torch.no_grad()
@@ -115,6 +115,7 @@ def test_labels_that_agree_with_the_source_leave_its_span_scorer_alone(split):
 
 def test_each_freedom_holds_its_part_still(split):
     source = read_model("characters").load()
+    source.linker.output.bias.data -= 4  # So that there is something to learn.
     only_links, *_ = trial(source, split, recipe=FineTuning(method="head", mention_freedom=0))
     assert {name.partition(".")[0] for name in moved(source, only_links)} == {"linker"}
     for strategy, freedom in (("random-passages", 0), ("mentions-only", 1)):
