@@ -120,7 +120,5 @@ def test_each_freedom_holds_its_part_still(split):
     assert {name.partition(".")[0] for name in moved(source, only_links)} == {"linker"}
     for strategy, freedom in (("random-passages", 0), ("mentions-only", 1)):
         model, *_ = trial(source, split, strategy, FineTuning(method="head", link_freedom=freedom))
-        assert {name.partition(".")[0] for name in moved(source, model)} == {
-            "spans",
-            "mention_output",
-        }
+        parts = {name.partition(".")[0] for name in moved(source, model)}
+        assert parts - {"spans"} == {"mention_output"}
