@@ -28,6 +28,10 @@ LEAST_GAIN = 3.0
 STEPS = 15
 """Of L-BFGS. Stopping early is a prior too, so the halves and the whole get the same number."""
 
+HALF_WAY = 400
+"""With this many labelled links, the weights go half-way to their fitted values. The held-out loss
+sees neither the options that were left out nor how one wrong merge leads to more."""
+
 RIVALS = 8
 """The options kept for each mention: the right ones, then the best scoring."""
 
@@ -48,6 +52,7 @@ def refit_links(model: Model, examples: Sequence[Example], freedom: float) -> No
     fit = _Fit(model.linker)
     if scale := _validated_scale(fit, decisions):
         change = fit.mode(decisions, freedom * scale)
+        change *= len(decisions) / (len(decisions) + HALF_WAY)
         for weight, step in zip(fit.weights, fit.shaped(change), strict=True):
             weight.data += step
 
