@@ -96,9 +96,9 @@ class _Fit:
 def _validated_scale(fit: _Fit, decisions: Decisions) -> float:
     """0 if no change helps. Decisions come by document, so the halves share one at most."""
     halves = decisions[: len(decisions) // 2], decisions[len(decisions) // 2 :]
-    best, lowest = 0.0, fit.loss(decisions, torch.zeros_like(fit.deviations))
+    best, lowest = 0.0, fit.loss(decisions, torch.zeros_like(fit.deviations)).item()
     for scale in SCALES:
-        loss = sum(fit.loss(one, fit.mode(other, scale)) for one, other in (halves, halves[::-1]))
+        loss = sum(fit.loss(a, fit.mode(b, scale)).item() for a, b in (halves, halves[::-1]))
         if loss < lowest - LEAST_GAIN:
             best, lowest = scale, loss
         elif loss >= lowest:
