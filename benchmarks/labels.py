@@ -21,7 +21,7 @@ Measure = Callable[[str, int], Sequence[float]]
 Row = tuple[str, Measure]
 
 WITH_LINKS = ("f1", "muc_f1", "f1_without_singletons")
-BEST = {"strategy": "random-passages", "k": 100, "m": None}
+BEST = {"strategy": "passages", "k": 100, "m": None}
 """The best mean on dev at 300 labels."""
 
 
