@@ -41,27 +41,24 @@ def load_strategy(text: str) -> Strategy:
     """A built-in strategy by name, or the user's as `module:name`, with any parameters."""
     name, given = split_call(text)
     what = f"the strategy {name}"
-    if name in STRATEGIES:
-        strategy, fixed = STRATEGIES[name], 4
-        function: Callable[..., Any] = strategy.choose
-    elif all(name.partition(":")):
-        function = import_function("strategy", name, StrategyError)
-        strategy, fixed = Strategy(function), _fixed_arguments(name, function)
-    else:
+    if name not in STRATEGIES and not all(name.partition(":")):
         raise StrategyError(unknown("strategy", name, STRATEGIES))
-    question: Any = strategy.question
-    of_question = {
-        field.name: checked_value(what, field.name, field.type, given.pop(field.name))
-        for field in fields(question)
-        if field.name in given
-    }
-    if name in STRATEGIES and given:
-        takes = ", ".join(field.name for field in fields(question)) or "none"
-        raise StrategyError(f"{what} has no parameter {min(given)}; it takes {takes}")
+    question: Any = question_of(name)
+    declared = {field.name: field.type for field in fields(question)}
+    own = {key: value for key, value in given.items() if key not in declared}
+    question = replace(
+        question,
+        **{k: checked_value(what, k, declared[k], v) for k, v in given.items() if k in declared},
+    )
     if name not in STRATEGIES:
-        function = partial(function, **checked_parameters(what, function, fixed, given))
-        function = by_rows(function) if fixed == 4 else by_score(function)
-    return Strategy(function, replace(question, **of_question))
+        function = import_function("strategy", name, StrategyError)
+        fixed = _fixed_arguments(name, function)
+        function = partial(function, **checked_parameters(what, function, fixed, own))
+        return Strategy(by_rows(function) if fixed == 4 else by_score(function), question)
+    if own:
+        takes = ", ".join(declared) or "none"
+        raise StrategyError(f"{what} has no parameter {min(own)}; it takes {takes}")
+    return Strategy(STRATEGIES[name].choose, question)
 
 
 @lru_cache(maxsize=1024)
