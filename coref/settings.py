@@ -137,6 +137,9 @@ class TrialSettings(Settings):
     """A name, or `name(key=value,...)` for a strategy with parameters."""
     k: PositiveInt = 50
     """Spans labelled in a cycle."""
+    growth: float = added(0.0, ge=0)
+    """A cycle asks for this share of the labels so far, where that is more than k. At 1, each
+    cycle doubles them."""
     m: PositiveInt | None = 5
     """Documents read in a cycle, at most. `None` is unconstrained."""
     spans: PositiveInt = 300
@@ -150,6 +153,13 @@ class TrialSettings(Settings):
     fine_tuning: FineTuning = FineTuning()
     annotator_error: float = Field(0.0, ge=0, le=1)
     """The share of the simulated annotator's answers that are wrong."""
+
+    def batch_size(self, labels_so_far: int) -> int:
+        """
+        >>> [TrialSettings(k=50, growth=0.5).batch_size(labels) for labels in (0, 100, 150)]
+        [50, 50, 75]
+        """
+        return max(self.k, int(self.growth * labels_so_far))
 
 
 class OnlineSettings(Settings):

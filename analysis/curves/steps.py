@@ -32,8 +32,8 @@ def _cycles(rows: pd.DataFrame, grid: np.ndarray) -> tuple[np.ndarray, np.ndarra
     """
     asked = rows["cycle"].to_numpy(float) * rows["k"].to_numpy(float)
     mixed = rows["k"].nunique() > 1
-    if mixed and rows["spans"].notna().all():  # A last cycle is cut short by the budget.
-        asked = asked.clip(max=rows["spans"].max())
+    if mixed and rows["spans"].notna().all():  # Cycles may grow, and the budget cuts the last.
+        asked = asked.clip(rows["spans"].to_numpy(), rows["spans"].max())
     steps = np.unique(asked[((rows["cycle"] >= 1) & (rows["k"] == rows["k"].max())).to_numpy()])
     asked = asked[grid]
     within = (asked[:, :1] <= steps) & (steps <= asked[:, -1:])

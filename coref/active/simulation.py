@@ -133,9 +133,13 @@ def _itself(model: Model) -> Model:
 
 
 def _batch_size(settings: TrialSettings, records: Sequence[CycleRecord]) -> int:
+    """What earlier cycles asked for counts as spent, whether or not they could be filled."""
+    asked = 0
+    for _ in records[1:]:
+        asked += settings.batch_size(asked)
     if settings.hours is not None:
-        return 0 if records[-1].out_of_hours else settings.k
-    return min(settings.k, settings.spans - (len(records) - 1) * settings.k)
+        return 0 if records[-1].out_of_hours else settings.batch_size(records[-1].spans)
+    return min(settings.batch_size(asked), settings.spans - asked)
 
 
 def _affordable(

@@ -17,6 +17,7 @@ def al(
     strategy: list[str] | None = None,
     k: Annotated[list[str] | None, Parameter(name=["--k", "-k"])] = None,
     m: Annotated[list[str] | None, Parameter(name=["--m", "-m"])] = None,
+    growth: str | None = None,
     seeds: str | None = None,
     spans: str | None = None,
     hours: str | None = None,
@@ -50,6 +51,8 @@ def al(
         Spans labelled in a cycle. By default 50.
     m
         The most documents read in a cycle, or `all`. By default 5.
+    growth
+        A cycle asks for this share of the labels so far, if that is more than k. By default 0.
     seeds
         Run seeds 0 to N-1. By default 5.
     spans
@@ -89,6 +92,7 @@ def al(
         "strategies": strategy,
         "k": k,
         "m": m,
+        "growth": growth,
         "seeds": seeds,
         "spans": spans,
         "rollback": rollback,

@@ -86,6 +86,8 @@ def _check_size(spec: ActiveSpec) -> None:
 
 def _budget_params(spec: ActiveSpec) -> dict[str, str]:
     params = {"budget": f"{spec.hours} hours" if spec.hours else str(spec.spans)}
+    if spec.growth:
+        params["budget"] += f", growth {spec.growth:g}"
     if spec.costs != AnnotationCosts():
         params["prices"] = " ".join(f"{key}={value}" for key, value in asdict(spec.costs).items())
     return params
@@ -99,6 +101,7 @@ def _common_settings(spec: ActiveSpec, recipe: FineTuning, error: float) -> Tria
         fine_tuning=recipe,
         annotator_error=error,
         costs=spec.costs,
+        growth=spec.growth,
     ).model_copy(update=budget)
 
 
@@ -134,9 +137,16 @@ def _trials(
                 axis_values=axis_values,
                 tags=target.tags | {"settings": settings.model_dump_json()},
                 chosen=named,
-                expected_steps=1 + math.ceil(spec.most_labels(strategy) / k),
+                expected_steps=1 + _cycles(settings, spec.most_labels(strategy)),
             )
             yield TrialCell(description, stage, settings, tuple(own.values()))
+
+
+def _cycles(settings: TrialSettings, labels: float) -> int:
+    cycles = asked = 0
+    while asked < labels:
+        cycles, asked = cycles + 1, asked + settings.batch_size(asked)
+    return cycles
 
 
 def _ceiling(target: Target, stage: Stage, training: TrainingSettings) -> CeilingCell:

@@ -35,6 +35,8 @@ class ActiveSpec(SweepSpec):
     annotator_error: Several[Share] = (0.0,)
     strategies: Strategies = DEFAULT_STRATEGIES
     k: Several[Count] = (50,)
+    growth: float = Field(0.0, ge=0, le=1000)
+    """A cycle asks for this share of the labels so far, where that is more than k."""
     m: Several[Limit] = (5,)
     spans: Count = 300
     hours: Positive | None = None

@@ -135,6 +135,8 @@ def _base(spec: TuneSpec) -> TrialSettings:
             raise SettingsError(f"a search has one `{key}`; list its choices under `space`")
     if spec.rollback:
         raise SettingsError("a search does not evaluate online; leave `rollback` out")
+    if spec.growth:
+        raise SettingsError("a search has cycles of one size; leave `growth` out")
     dimensions = spec.space.dimensions()
     if not dimensions:
         raise SettingsError("`space` is empty; name what to search")

@@ -121,6 +121,11 @@ def test_an_exhausted_pool_ends_the_trial(source, split, strategy):
     assert 2 <= records[-1].spans <= 10
 
 
+def test_growing_cycles_double_the_labels_until_the_budget_cuts_one(simulation):
+    settings = TrialSettings(strategy="random-ment", k=5, m=None, spans=30, growth=1)
+    assert [record.spans for record in simulation.run(settings)] == [0, 5, 10, 20, 30]
+
+
 def test_seeds_differ_and_share_cycle_0(simulation):
     one, two = (
         list(simulation.run(TrialSettings(strategy="random-ment", spans=9, seed=s))) for s in (0, 1)
