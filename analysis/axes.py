@@ -84,7 +84,7 @@ class Plan(NamedTuple):
     """
 
     model: str
-    """A shipped model's name, a file's name, or `auto`."""
+    """A shipped model's name, a file's name, `declared` or `auto`."""
     fine_tuning: str
     """The recipe, with any parameters that are not its defaults: `adapt(link_freedom=4.0)`."""
     annotator_error: float

@@ -62,8 +62,8 @@ def al(
     rollback
         Also evaluate each trial's final model online, at these intervals. 0 is no rollback.
     model
-        Source models: names from `corefsweep models`, files from `corefsweep train`, or `auto` for
-        the labels to choose. By default `default`.
+        Source models: names from `corefsweep models`, files from `corefsweep train`, `declared` for
+        the guidelines to choose, or `auto` for the labels to. By default `default`.
     fine_tuning
         Recipes: head, adapt, threshold, gradient, paper or your own module:name, with any
         parameters as in 'gradient(epochs=5)'. By default head.
@@ -72,7 +72,7 @@ def al(
     singletons
         Whether your guidelines mark entities mentioned once. By default, as the data has it.
     entities
-        Whether they mark all entities, some types, or only people. It guides `--model auto`.
+        Whether they mark all entities, some types, or only people. For `declared` and `auto`.
     dry_run
         List the cells, say which are done, estimate the time, and stop.
     """

@@ -25,7 +25,7 @@ from sweeps.planning.targets import (
     load_targets,
     short_hash,
 )
-from sweeps.specs.base import AUTO
+from sweeps.specs.base import AUTO, DECLARED
 from sweeps.specs.online import Contender, OnlineSpec
 
 logger = logging.getLogger(__name__)
@@ -73,6 +73,8 @@ def _check(spec: OnlineSpec) -> None:
         raise SettingsError(
             "`auto` chooses a model by a trial's labels; use `corefsweep al --rollback`"
         )
+    if DECLARED in spec.model:
+        raise SettingsError("`declared` is for `corefsweep al`; name a model for an online sweep")
     for domain in spec.domains:
         if keys := domain.model_fields_set & {"k", "m", "entities"}:
             raise SettingsError(

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 from analysis.axes import MODEL
@@ -18,24 +19,24 @@ from sweeps.planning.overlap import Overlap
 from sweeps.planning.targets import Target, short_hash
 from sweeps.results.plans import CHOICES, SIBLING, SIBLING_CHOICES, choices_hash
 from sweeps.specs.active import ActiveSpec
-from sweeps.specs.base import AUTO
+from sweeps.specs.base import CHOOSERS, DECLARED
 
 logger = logging.getLogger(__name__)
 
 
 def source_models(spec: ActiveSpec, paths: Sequence[str]) -> dict[str, SharedModel | None]:
-    """By name. `auto` has None, since its models depend on the split."""
+    """By name. `auto` and `declared` have None, since their models depend on the split."""
     models: dict[str, SharedModel | None] = {}
     paths_by_hash: dict[str, str] = {}
     for path in paths:
-        if path == AUTO:
+        if path in CHOOSERS:
             if key := "train_mask" * bool(spec.train_mask) or "model_preset" * bool(
                 spec.model_preset
             ):
                 raise SettingsError(
-                    f"`auto` takes the shipped models as they are; leave `{key}` out"
+                    f"`{path}` takes the shipped models as they are; leave `{key}` out"
                 )
-            models[AUTO] = None
+            models[path] = None
             continue
         source = _checked(spec, path)
         if (twin := paths_by_hash.setdefault(source.model.key, path)) != path:
@@ -62,6 +63,8 @@ def staged(
         entry = CATALOGUE[corpus.name]
         entities = "people" if entry.single_people else entry.entities
     permitted = auto_sources("private" if corpus.private else corpus.name, split, entities)
+    if name == DECLARED:
+        permitted = dict(islice(permitted.items(), 1))
     choices = {key: SharedModel.of(model) for key, model in permitted.items()}
     siblings = [
         key for key in choices if overlap.relation(domain, choices[key], split) == "sibling"
@@ -72,10 +75,10 @@ def staged(
     target = replace(
         domain.under({f"what auto chooses from in {domain.name}": short_hash(entities, shipped)}),
         params=domain.params | {"model_hash": choices_hash(permitted)},
-        chosen={MODEL.name: AUTO},
+        chosen={MODEL.name: name},
         tags={
             **domain.tags,
-            **{"model": AUTO, "encoder": encoder.name, "train_mask": encoder.mask},
+            **{"model": name, "encoder": encoder.name, "train_mask": encoder.mask},
             **{CHOICES: " ".join(choices), SIBLING_CHOICES: " ".join(siblings)},
             SIBLING: str(bool(siblings)).lower(),
         },
@@ -94,11 +97,11 @@ def model_name(path: str, paths: Sequence[str]) -> str:
     >>> [model_name(path, paths) for path in paths]
     ['default', 'a/model.bin', 'b/model.bin', 'best.bin']
     """
-    if path in (*SHIPPED, AUTO):
+    if path in (*SHIPPED, *CHOOSERS):
         return path
     parts = Path(path).absolute().parts
     taken = [Path(other).absolute().parts for other in paths if other != path]
-    taken += [(name,) for name in (*SHIPPED, AUTO)]
+    taken += [(name,) for name in (*SHIPPED, *CHOOSERS)]
     ends = (parts[-length:] for length in range(1, len(parts)))
     own = (end for end in ends if all(other[-len(end) :] != end for other in taken))
     return Path(*next(own, parts)).as_posix()

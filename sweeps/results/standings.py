@@ -3,7 +3,7 @@
 import pandas as pd
 
 from analysis.axes import MODEL, PLAN, PLAN_AXES
-from sweeps.specs.base import AUTO
+from sweeps.specs.base import AUTO, DECLARED
 from sweeps.terminal import columns
 
 _GAINS = {"f1": "gain", "muc_f1": "MUC gain", "f1_without_singletons": "no-singleton gain"}
@@ -89,6 +89,8 @@ def _source(domain: str, model: str, first_cycles: pd.DataFrame) -> str:
     )
     if pd.notna(means["ceiling_f1"]):
         title += f", fully supervised {_points(means['ceiling_f1'])}"
+    if model == DECLARED:
+        title += f"; its guidelines chose {' and '.join(first_cycles['chosen'].unique())}"
     if model == AUTO:
         chosen = (f"{name} in {n}" for name, n in first_cycles["chosen"].value_counts().items())
         title += f"; the labels chose {', '.join(chosen)} of {len(first_cycles)} trials"

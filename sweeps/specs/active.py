@@ -46,7 +46,7 @@ class ActiveSpec(SweepSpec):
     mention_seconds: Positive = AnnotationCosts.mention_seconds
     boundary_seconds: Positive = AnnotationCosts.boundary_seconds
     entities: Entities = None
-    """For `auto`: whether the guidelines mark all entities. Left out, as the catalogue says."""
+    """Which the guidelines mark, for `auto` and `declared`. Left out, as the catalogue says."""
     model_preset: str | None = None
     """Refuse a model that this training preset did not make."""
     document_rule: Keyword[Literal["top-spans", "first-distinct"]] = "top-spans"

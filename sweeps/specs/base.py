@@ -22,11 +22,14 @@ from sweeps.specs.fields import (
 
 AUTO = "auto"
 """In place of a source model: each cycle's labels choose among the shipped ones."""
+DECLARED = "declared"
+"""In place of a source model: the shipped one for each domain's declared guidelines."""
+CHOOSERS = (AUTO, DECLARED)
 
 
 def is_built_in(name: str) -> bool:
     """Such a name wins over a file that has it."""
-    return name in CATALOGUE or name in SHIPPED or name == AUTO
+    return name in CATALOGUE or name in SHIPPED or name in CHOOSERS
 
 
 def absolute(name: str) -> str:

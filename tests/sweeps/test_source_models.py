@@ -77,6 +77,9 @@ def test_auto_starts_from_the_declared_guidelines(declared, guidelines):
     first = next(iter(cell.stage.choices))
     assert CARDS[first].guidelines.name == guidelines
     assert cell.stage.source.model.value.fingerprint == read_model(first).fingerprint
+    (fixed,) = planned(model="declared", **declared).cells
+    assert list(fixed.stage.choices) == [first]
+    assert fixed.description.identity != cell.description.identity
 
 
 def test_auto_logs_its_choices_and_its_cells_are_rebuilt(store, corefsweep_home, tmp_path, capsys):  # noqa: F811
