@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Literal
@@ -11,8 +11,10 @@ from typing import Literal
 from coref.corpora import download
 from coref.corpora.corpus import Corpus, Part
 from coref.corpora.download import PinnedFile
+from coref.corpora.long_works import at_sections, in_excerpts
 from coref.corpora.parts import parts_by_name
 from coref.corpora.sample import read_sample
+from coref.document import Document
 from coref.formats.files import read_files
 from coref.formats.text import read_text
 
@@ -40,6 +42,7 @@ class Entry:
     """Whether its guidelines mark every type of entity."""
     single_people: bool = False
     """Whether those few types are just single people."""
+    language: str = "en"
 
     @property
     def notice(self) -> str:
@@ -69,6 +72,8 @@ class Published(Entry):
     prefix: str = ""
     """Only files whose names start with this belong to the corpus."""
     parts: Callable[[Path, Collection[Path]], dict[Path, Part]] | None = None
+    divide: Callable[[Document], list[Document]] | None = None
+    """How each long work becomes several documents."""
 
     @property
     def files(self) -> list[PinnedFile]:
@@ -88,9 +93,20 @@ class Published(Entry):
 
     def load(self) -> Corpus:
         root = self.fetch()
-        found = read_files(root, [root / f.path for f in self.files if f.path != _GUM_SPLITS])
+        annotated = [root / f.path for f in self.files if not f.path.endswith((".md", ".txt"))]
+        found = read_files(root, annotated)
         parts = self.parts(root, found) if self.parts else {}
-        return Corpus.of_files(self.name, found, parts, self.singletons, private=False)
+        if self.divide:
+            found = {
+                file: [
+                    part if self.singletons else part.without_singletons()
+                    for work in works
+                    for part in self.divide(work)
+                ]
+                for file, works in found.items()
+            }
+        corpus = Corpus.of_files(self.name, found, parts, self.singletons, private=False)
+        return replace(corpus, divided=bool(self.divide))
 
 
 @cache
@@ -106,6 +122,11 @@ def _litbank_parts(root: Path, files: Collection[Path]) -> dict[Path, Part]:
         file: "dev" if number in _LITBANK_DEV else "test" if number in _LITBANK_TEST else "train"
         for file, number in numbers.items()
     }
+
+
+def _openboek_parts(root: Path, files: Collection[Path]) -> dict[Path, Part]:
+    """Ours: the first three by name. It is fixed, so that a shipped model can learn the rest."""
+    return {file: "test" if place < 3 else "train" for place, file in enumerate(sorted(files))}
 
 
 def _gum_parts(root: Path, files: Collection[Path]) -> dict[Path, Part]:
@@ -140,6 +161,10 @@ _GUM_GENRES = {
     "voyage": ("Travel guides", "CC BY-SA 3.0"),
     "whow": ("How-to guides", "CC BY-NC-SA 3.0"),
 }
+_FRENCH_ADDRESS = _github(
+    "boberle/coreference_databases", "e396e6fe353ddd6c9039294c13f1e86231cb39b1"
+)
+_FRENCH_CREDIT = "converted by Bruno Oberle, https://github.com/boberle/coreference_databases"
 _SAMPLE_CREDIT = "model-written and model-labelled for corefsweep"
 
 _ENTRIES: list[Sample | Published] = [
@@ -231,6 +256,56 @@ _ENTRIES: list[Sample | Published] = [
         entities=None,
         folder="mudoco",
         address=_github("facebookresearch/mudoco", "da9f4e798baeb9cc48c460a80384f97560779dcd"),
+        parts=parts_by_name,
+    ),
+    Published(
+        name="craft",
+        description="Biomedical papers",
+        licence="CC BY 3.0",
+        credit="Cohen et al. (2017), https://github.com/UCDenver-ccp/CRAFT",
+        singletons=False,
+        folder="craft",
+        address=_github("UCDenver-ccp/CRAFT", "2abe82b8bb8089448b84937d5f61d8c218011322"),
+        divide=at_sections,
+    ),
+    Published(
+        name="openboek",
+        description="Dutch novels",
+        licence="CC BY 4.0",
+        credit="Andreas van Cranenburgh and Gertjan van Noord, https://github.com/andreasvc/openboek",
+        language="nl",
+        folder="openboek",
+        address=_github("andreasvc/openboek", "23f79692e336e073792cdf870341643c71335f4c"),
+        parts=_openboek_parts,
+        divide=in_excerpts,
+    ),
+    Published(
+        name="potsdam",
+        description="German commentary",
+        licence="CC BY-NC-SA 4.0",
+        credit="Peter Bourgonje and Manfred Stede, https://github.com/PeterBourgonje/pcc2.2",
+        language="de",
+        folder="potsdam",
+        address=_github("PeterBourgonje/pcc2.2", "8fdbe67ead5d33886f913f2416ba3f56ed6069e5"),
+    ),
+    Published(
+        name="democrat",
+        description="French writing",
+        licence="CC BY-SA 4.0",
+        credit=f"Landragin (2016), {_FRENCH_CREDIT}",
+        language="fr",
+        folder="democrat",
+        address=_FRENCH_ADDRESS,
+        parts=parts_by_name,
+    ),
+    Published(
+        name="ancor",
+        description="French speech",
+        licence="CC BY-NC-SA 4.0",
+        credit=f"Muzerelle et al. (2014), {_FRENCH_CREDIT}",
+        language="fr",
+        folder="ancor",
+        address=_FRENCH_ADDRESS,
         parts=parts_by_name,
     ),
 ]

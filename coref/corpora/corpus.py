@@ -8,6 +8,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Literal, Self
 
+from coref.corpora.long_works import work_of
 from coref.document import Document
 from coref.errors import CorpusError, SettingsError
 from coref.storage import digest
@@ -52,6 +53,8 @@ class Corpus:
     """Each document's given part. Left out, the seed divides the corpus."""
     folds: bool = False
     """The seed picks one of five rotations of the documents, in place of a random draw."""
+    divided: bool = False
+    """The documents are parts of longer works, and a split keeps each work on one side."""
 
     @classmethod
     def of_files(
@@ -69,7 +72,8 @@ class Corpus:
 
     @cached_property
     def fingerprint(self) -> str:
-        return digest(_contents(self.documents), self.singletons, self.parts, self.folds)
+        works = [list(map(work_of, self.documents))] if self.divided else []
+        return digest(_contents(self.documents), self.singletons, self.parts, self.folds, *works)
 
     def split(
         self,
@@ -86,7 +90,7 @@ class Corpus:
             raise SettingsError(f"evaluate_on is test or dev, not {evaluate_on!r}")
         pool, dev, test = self.divide(seed)
         if evaluate_on == "dev" and not dev:
-            pool, dev = _hold_out(pool, 1 / 4, seed, "dev")
+            pool, dev = _hold_out(pool, 1 / 4, seed, "dev", self.divided)
         evaluation = dev if evaluate_on == "dev" else test
         if not pool or not evaluation:
             raise CorpusError(
@@ -110,7 +114,7 @@ class Corpus:
             dev_start, test_start = total * (FOLDS - 2) // FOLDS, total * (FOLDS - 1) // FOLDS
             return rotated[:dev_start], rotated[dev_start:test_start], rotated[test_start:]
         if not self.parts:
-            pool, test = _hold_out(self.documents, 1 / 3, seed, "test")
+            pool, test = _hold_out(self.documents, 1 / 3, seed, "test", self.divided)
             return pool, (), test
         labelled = list(zip(self.documents, self.parts, strict=True))
         train, dev, test = (
@@ -139,12 +143,12 @@ def _select(documents: Documents, indices: Iterable[int]) -> Documents:
 
 
 def _hold_out(
-    documents: Documents, share: float, seed: int, purpose: str
+    documents: Documents, share: float, seed: int, purpose: str, by_work: bool
 ) -> tuple[Documents, Documents]:
-    """The rest, and a seeded share. Copies of a text stay together, unless it is the only one."""
+    """The rest, and a seeded share. Parts of a work stay together, as do copies of a text."""
     copies = defaultdict(list)
     for index, document in enumerate(documents):
-        copies[document.words].append(index)
+        copies[work_of(document) if by_work else document.words].append(index)
     groups = list(copies.values()) if len(copies) > 1 else [[i] for i in range(len(documents))]
     shuffled = [groups[index] for index in _shuffled(len(groups), seed, purpose)]
     size = max(1, round(len(groups) * share))

@@ -1,19 +1,18 @@
 """brat standoff: NAME.ann gives mentions by their characters in NAME.txt, and links them."""
 
 import re
-from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from itertools import accumulate, count, pairwise
+from itertools import count, pairwise
 from pathlib import Path
-from typing import NamedTuple
 
 from coref.document import Document
 from coref.formats.characters import read_raw, read_tokenised
 from coref.formats.input_file import InputFile, Repairs
 from coref.formats.links import connected, names_identity, names_other_anaphora
 from coref.formats.raw import RawText, Stretch, written_text
+from coref.formats.standoff import Mention, stretches_of
 from coref.formats.text import read_text
 
 _MENTION = re.compile(r"(T\S*)\s+(\S+) +(\d{1,9} \d{1,9}(?:;\d{1,9} \d{1,9})*)(?:\s(.*))?")
@@ -38,13 +37,6 @@ Coreference\tArg1:Mention, Arg2:Mention
 """
 
 
-class _Mention(NamedTuple):
-    line: int
-    label: str
-    fragments: list[Stretch]
-    quoted: str
-
-
 def recognises(file: InputFile) -> bool:
     first = [row.strip() for row in file.first_rows[:1]]
     fits = all(_MENTION.fullmatch(row) or _LINK.match(row) or _IGNORED.match(row) for row in first)
@@ -67,15 +59,7 @@ def read(file: InputFile) -> Iterator[Document]:
         raise file.error(1, "brat needs NAME.ann and its text, NAME.txt, in one folder")
     source = InputFile(path, file.repairs).text
     mentions, links = _annotations(file)
-    place = _places(source, list(mentions.values()), file)
-    stretches: dict[str, Stretch] = {}
-    for name, mention in mentions.items():
-        fragments = sorted((place(start), place(end)) for start, end in mention.fragments)
-        # brat itself breaks a mention where a line ends.
-        if any(source[end:start].strip() for (_, end), (start, _) in pairwise(fragments)):
-            file.repaired(mention.line, "discontinuous mentions dropped")
-        else:
-            stretches[name] = (fragments[0][0], fragments[-1][1])
+    stretches = stretches_of(mentions, source, file)
     groups = connected(mentions, links or _links_by_label(mentions, file))
     clusters = [[stretches[name] for name in group if name in stretches] for group in groups]
     id = file.name[: -len(".ann")]
@@ -116,8 +100,8 @@ def _beside(path: Path, own: str, other: str) -> Path | None:
     return next((candidate for candidate in candidates if candidate.is_file()), None)
 
 
-def _annotations(file: InputFile) -> tuple[dict[str, _Mention], list[tuple[str, str]]]:
-    mentions: dict[str, _Mention] = {}
+def _annotations(file: InputFile) -> tuple[dict[str, Mention], list[tuple[str, str]]]:
+    mentions: dict[str, Mention] = {}
     relations: list[tuple[int, str, list[str]]] = []
     for number, line in enumerate(map(str.strip, file.text.split("\n")), start=1):
         if found := _MENTION.fullmatch(line):
@@ -125,7 +109,7 @@ def _annotations(file: InputFile) -> tuple[dict[str, _Mention], list[tuple[str, 
                 raise file.error(number, "this mention's id is used twice")
             offsets = list(map(int, re.split("[ ;]", found[3])))
             fragments = list(zip(offsets[::2], offsets[1::2], strict=True))
-            mentions[found[1]] = _Mention(number, found[2], fragments, found[4] or "")
+            mentions[found[1]] = Mention(number, found[2], fragments, found[4] or "")
         elif found := _LINK.match(line):
             relations.append((number, found[1], [a.rpartition(":")[2] for a in found[2].split()]))
         elif line and not _IGNORED.match(line):
@@ -148,7 +132,7 @@ def _annotations(file: InputFile) -> tuple[dict[str, _Mention], list[tuple[str, 
     return mentions, links
 
 
-def _links_by_label(mentions: dict[str, _Mention], file: InputFile) -> list[tuple[str, str]]:
+def _links_by_label(mentions: dict[str, Mention], file: InputFile) -> list[tuple[str, str]]:
     """Where a folder has no relations, a label that is no entity type names a cluster."""
     if not mentions or _has_links(file.path.parent, file.repairs):
         return []
@@ -167,34 +151,6 @@ def _has_links(folder: Path, reading: Repairs) -> bool:
     files = (path for path in sorted(folder.glob("[!.]*.[aA][nN][nN]")) if path.is_file())
     texts = (read_text(path, warn=lambda _: None) for path in files)
     return any(names_identity(link[1]) for text in texts for link in _LINK.finditer(text))
-
-
-def _places(source: str, mentions: list[_Mention], file: InputFile) -> Callable[[int], int]:
-    """From the file's offsets to ours. The quoted words show how its tool counted.
-
-    It may have counted a byte-order mark, two characters for a line's end, or two for an emoji.
-    """
-    fewest: list[_Mention] | None = None
-    for mark, newline, emoji in ((m, n, e) for m in (0, 1) for n in (1, 2) for e in (1, 2)):
-        sizes = (newline if c == "\n" else emoji if c > "\uffff" else 1 for c in source)
-        offsets = list(accumulate(sizes, initial=mark))
-
-        def place(offset: int, offsets: list[int] = offsets) -> int:
-            return bisect_left(offsets, offset)
-
-        wrong = [mention for mention in mentions if not _is_quoted(mention, source, place)]
-        if not wrong:
-            return place
-        fewest = min(fewest or wrong, wrong, key=len)
-    raise file.error(
-        fewest[0].line if fewest else 1,
-        "the text at these offsets is not what the line quotes; was the .txt file edited?",
-    )
-
-
-def _is_quoted(mention: _Mention, source: str, place: Callable[[int], int]) -> bool:
-    pieces = [source[place(start) : place(end)] for start, end in mention.fragments]
-    return not mention.quoted or "".join("".join(pieces).split()) == "".join(mention.quoted.split())
 
 
 def _is_tokenised(source: str) -> bool:

@@ -45,6 +45,7 @@ FORMATS = {
     "fastcoref": Format("fastcoref", is_json=True),
     "text-records": Format("text_records", is_json=True),
     "brat": Format("brat"),
+    "knowtator": Format("knowtator"),
     "webanno": Format("webanno"),
     "universal-anaphora": Format("universal_anaphora"),
     "stanza": Format("stanza"),

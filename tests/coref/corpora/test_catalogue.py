@@ -6,7 +6,7 @@ from coref.corpora import CATALOGUE, load_corpus
 from coref.corpora.statistics import corpus_statistics
 
 # Documents, sentences, words, mentions and clusters; then the pool, dev and test documents.
-# OntoGUM and MuDoCo each give five spans twice, which count once.
+# OntoGUM and MuDoCo each give five spans twice, and Potsdam 24, which count once.
 PUBLISHED = {
     "ontogum": ([108, 6167, 104_883, 14_128, 3211], [84, 12, 12]),
     "gum-source": ([108, 6167, 104_883, 30_100, 15_613], [84, 12, 12]),
@@ -23,6 +23,11 @@ PUBLISHED = {
     "friends": ([314, 9865, 78_755, 9244, 1427], [122, 0, 192]),
     "gicoref": ([91, 2840, 62_150, 5047, 751], [60, 0, 31]),
     "mudoco": ([7341, 38_571, 301_902, 67_008, 23_010], [5901, 691, 749]),
+    "craft": ([84, 3197, 85_806, 9104, 2764], [52, 0, 32]),
+    "openboek": ([70, 5709, 103_522, 23_633, 10_126], [49, 0, 21]),
+    "potsdam": ([176, 2233, 33_182, 5504, 3874], [117, 0, 59]),
+    "democrat": ([93, 2771, 58_794, 15_348, 8849], [52, 0, 41]),
+    "ancor": ([990, 11_009, 93_140, 19_820, 13_349], [496, 0, 494]),
 }
 
 
@@ -31,7 +36,16 @@ def test_counts_and_splits(mirror, name):
     corpus = load_corpus(name)
     counts = list(corpus_statistics(corpus.documents, 30).values())[:5]
     assert (counts, list(map(len, corpus.divide(seed=0)))) == PUBLISHED[name]
-    assert (corpus.singletons, corpus.private) == (name not in ("ontogum", "mudoco"), False)
+    assert (corpus.singletons, corpus.private) == (
+        name not in ("ontogum", "mudoco", "craft"),
+        False,
+    )
+    if corpus.divided:
+        for seed in range(5):
+            split = corpus.split(seed, "dev")
+            sides = (split.pool, split.dev, corpus.split(seed).evaluation)
+            works = [{document.id.split("_part")[0] for document in side} for side in sides]
+            assert sum(map(len, works)) == len(set.union(*works)) == {"craft": 12}.get(name, 9)
 
 
 @pytest.mark.parametrize("name", PUBLISHED)
@@ -69,4 +83,4 @@ def test_the_sample_needs_no_files(name, monkeypatch, tmp_path):
 def test_non_commercial_terms_are_spelled_out():
     restricted = {name for name, entry in CATALOGUE.items() if "non-commercial" in entry.notice}
     genres = ("essay", "fiction", "letter", "podcast", "whow")
-    assert restricted == {"mudoco", *(f"gum-{genre}" for genre in genres)}
+    assert restricted == {"mudoco", "potsdam", "ancor", *(f"gum-{genre}" for genre in genres)}
