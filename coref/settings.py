@@ -68,6 +68,9 @@ class ModelSettings(Settings):
     from a shipped one can have it, since it needs a treebank's head words."""
     attention_heads: tuple[tuple[int, int], ...] = added(())
     """For that encoder: the (layer, head) of attention whose logits are pair features."""
+    word_classes: bool = added(False)
+    """Pronouns and names are told from the encoder's features, in any language, and not from lists
+    of English words. Only a model that descends from `multilingual` can have it."""
     mention_threshold: float = added(0.0)
     """A candidate is linked if its mention score is above this. Where singletons do not count, it
     pays to go below 0: a wrong span that stays alone costs nothing."""

@@ -55,6 +55,8 @@ class Corpus:
     """The seed picks one of five rotations of the documents, in place of a random draw."""
     divided: bool = False
     """The documents are parts of longer works, and a split keeps each work on one side."""
+    language: str | None = None
+    """As the catalogue or the user declares it."""
 
     @classmethod
     def of_files(

@@ -6,7 +6,6 @@ from difflib import get_close_matches
 
 from coref.corpora.catalogue import CATALOGUE, Published, Sample
 from coref.corpora.corpus import Corpus
-from coref.corpora.language import warn_if_not_english
 from coref.corpora.own import locate, read_own
 from coref.errors import CorpusError
 from coref.formats.input_file import ReadOptions
@@ -20,13 +19,13 @@ def load_corpus(
     singletons: bool | None = None,
     *,
     format: str | None = None,
-    language: str = "en",
+    language: str | None = None,
 ) -> Corpus:
     """An annotated corpus from the catalogue, fetched if need be, or from a file or a folder.
 
     A path may end in `#conversational` or `#text` for those genres of OntoNotes, or in `#folds`
     for five rotating folds. `singletons` overrides whether clusters of one mention count.
-    `format` overrides recognition, and `language` has the rules that divide raw text into words.
+    `format` overrides recognition, and `language` detection.
     """
     corpus = read_corpus(name_or_path, ReadOptions(format=format, language=language))
     if not any(document.clusters for document in corpus.documents):
@@ -34,8 +33,6 @@ def load_corpus(
             f"{name_or_path} has no coreference annotation; give files with gold clusters, "
             "or run `corefsweep predict` on raw text"
         )
-    if corpus.private:
-        warn_if_not_english(corpus.documents, os.fspath(name_or_path))
     # These documents travel to actors, which need nothing else of their files.
     documents = tuple(
         replace(one, original=None) if one.original else one for one in corpus.documents
@@ -51,8 +48,9 @@ def read_corpus(name_or_path: str | os.PathLike[str], options: ReadOptions) -> C
     reference = os.fspath(name_or_path)
     is_name = isinstance(name_or_path, str) and reference in CATALOGUE
     if not is_name and (located := locate(reference)):
-        return read_own(*located, options)
-    return find_entry(reference).load()
+        return replace(read_own(*located, options), language=options.language)
+    entry = find_entry(reference)
+    return replace(entry.load(), language=entry.language)
 
 
 def find_entry(reference: str) -> Sample | Published:

@@ -29,7 +29,7 @@ def read_pairs(
     response: Path,
     format: str | None = None,
     key_format: str | None = None,
-    language: str = "en",
+    language: str | None = None,
 ) -> list[Pair]:
     """`key` may be a catalogue name. `format` is the key's too, if that is not recognised."""
     gold: Sequence[Document]

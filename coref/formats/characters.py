@@ -6,7 +6,8 @@ from itertools import pairwise
 
 from coref.document import Document
 from coref.formats.input_file import InputFile
-from coref.formats.raw import RawText, Stretch, tokenise
+from coref.formats.language import detect
+from coref.formats.raw import RawText, Stretch, missing_rules, tokenise
 
 
 def read_raw(
@@ -14,7 +15,8 @@ def read_raw(
 ) -> Document:
     """Tokenise a text. No sentence ends within a mention."""
     trimmed = _trimmed(file, line, source, clusters)
-    raw = tokenise(id, source, file.options.language)
+    language = file.options.language or _detected(file, line, source)
+    raw = tokenise(id, source, language)
     starts = [start for start, _ in raw.characters]
 
     def is_in_a_word(character: int) -> bool:
@@ -23,7 +25,7 @@ def read_raw(
 
     mentions = [mention for cluster in trimmed for mention in cluster]
     if not all(is_in_a_word(start) and is_in_a_word(end - 1) for start, end in mentions):
-        raw = tokenise(id, source, file.options.language, keep_names=True)
+        raw = tokenise(id, source, language, keep_names=True)
     return _document(file, line, _joined_within(raw, mentions), trimmed)
 
 
@@ -32,6 +34,14 @@ def read_tokenised(
 ) -> Document:
     """For a text whose words and sentences are given, and cover all of it but the blanks."""
     return _document(file, line, raw, _trimmed(file, line, raw.source, clusters))
+
+
+def _detected(file: InputFile, line: int, source: str) -> str:
+    language = detect(source)
+    if lack := missing_rules(language):
+        file.repaired(line, f"texts in {language} divided by general rules, as spaCy {lack}")
+        return "xx"
+    return language
 
 
 def _trimmed(

@@ -29,7 +29,7 @@ def read_documents(
     *,
     predicted: bool = False,
     format: str | None = None,
-    language: str = "en",
+    language: str | None = None,
 ) -> list[Document]:
     """The documents of a file, or of every file below a folder.
 

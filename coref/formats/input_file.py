@@ -34,13 +34,14 @@ class UnknownFormatError(CorpusError):
 class ReadOptions:
     format: str | None = None
     """A name in `coref.formats.table.FORMATS`. Left out, each file is known by what it holds."""
-    language: str = "en"
-    """Whose rules divide raw text into sentences and words."""
+    language: str | None = None
+    """Whose rules divide raw text into sentences and words. Left out, each text's is detected."""
     role: Literal["key", "response", "text"] = "key"
     """What is wanted: gold clusters, a system's clusters, or the words alone."""
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "language", language_code(self.language))
+        if self.language is not None:
+            object.__setattr__(self, "language", language_code(self.language))
 
 
 class Repairs:

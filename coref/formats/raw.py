@@ -56,6 +56,10 @@ def tokenise(id: str, source: str, language: str = "en", *, keep_names: bool = F
     (('Dr.', 'Lee', 'ca', "n't", 'come', '.'), ('She', "'s", 'ill', '.'))
     """
     code = language_code(language)
+    if lack := missing_rules(code):
+        raise SettingsError(
+            f"the language {code!r} cannot be tokenised, as spaCy {lack}; xx gives general rules"
+        )
     plain = _NO_LETTER_TO_SPACY.sub("a", _SPACE.sub(" ", source))
     sentences, speakers = [], []
     # The zone makes spaCy forget the words that it has seen.
@@ -117,16 +121,20 @@ def _laid_out(text: Text) -> RawText:
 
 
 @cache
+def missing_rules(code: str) -> str:
+    """Why spaCy cannot tokenise a language, or nothing if it can."""
+    try:
+        _rules(code)
+    except ImportError as error:
+        return "has no rules for it" if "E048" in str(error) else f"needs more: {error}"
+    return ""
+
+
+@cache
 def _rules(code: str) -> Any:
     import spacy  # It takes seconds, which a file that is already in words should not wait for.
 
-    try:
-        return spacy.blank(code)
-    except ImportError as error:
-        cause = "has no rules for it" if "E048" in str(error) else f"needs more: {error}"
-        raise SettingsError(
-            f"the language {code!r} cannot be tokenised, as spaCy {cause}; xx gives general rules"
-        ) from None
+    return spacy.blank(code)
 
 
 def _words(plain: str, start: int, end: int, code: str) -> list[Stretch]:

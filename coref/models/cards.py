@@ -8,6 +8,9 @@ from typing import Literal
 FOLDER = Path(__file__).with_name("shipped")
 GENERAL = "general"
 """The model for text of which nothing is known."""
+MULTILINGUAL = "multilingual"
+"""The model for text that is not English."""
+MULTILINGUAL_ENCODER = "FacebookAI/xlm-roberta-base"
 
 
 @dataclass(frozen=True)

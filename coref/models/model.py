@@ -83,10 +83,13 @@ class Model(nn.Module):
             threshold = 0.0 if singletons else THRESHOLD_WITHOUT_SINGLETONS
             self.settings = self.settings.model_copy(update={"mention_threshold": threshold})
 
+    def words(self, text: Text, features: Tensor) -> Words:
+        return read_words(text, features, self.spans.word_classes(features))
+
     def blocks(self, text: Text) -> Iterator[Words]:
         """A text's words, a block at a time, on the model's device."""
         features = self.top_layers(text) if self.top_layers else self.features(text)
-        words = read_words(text, features)
+        words = self.words(text, features)
         for block in block_slices(text):
             yield words[block].map(lambda tensor: tensor.to(self.device))
 
@@ -121,7 +124,7 @@ class Model(nn.Module):
         """From the span's surroundings alone, so that no other label affects its rounding."""
         reach = self.settings.max_span_width + self.settings.context_layers
         start = max(0, span[0] - reach)
-        words = read_words(text, self.features(text))[start : span[1] + reach + 1]
+        words = self.words(text, self.features(text))[start : span[1] + reach + 1]
         boundaries = self.spans.boundaries(words.map(lambda tensor: tensor.to(self.device)))
         first, last = torch.tensor(span, device=self.device)[:, None] - start
         return self.spans.describe(boundaries, first, last)

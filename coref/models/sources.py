@@ -6,7 +6,8 @@ from typing import Literal
 from coref.corpora import CATALOGUE, Split, load_corpus
 from coref.document import Text
 from coref.errors import ModelError
-from coref.models.cards import CARDS
+from coref.formats.language import ENGLISH, words_by_language
+from coref.models.cards import CARDS, MULTILINGUAL
 from coref.models.store import Origin, SavedModel, read_model
 from coref.storage import digest
 
@@ -37,10 +38,13 @@ def trained_documents(model: SavedModel) -> frozenset[str]:
 
 def with_lineage(origin: Origin, parent: SavedModel | None, texts: Iterable[Text]) -> Origin:
     """The origin of a model that went on from `parent` to train on `texts`."""
+    texts = list(texts)
     documents = {*map(document_hash, texts), *(trained_documents(parent) if parent else ())}
     corpora = {origin.trained_on, *(_corpora(parent) if parent else ())} & CATALOGUE.keys()
-    lineage = {"documents": tuple(sorted(documents)), "corpora": tuple(sorted(corpora))}
-    return origin.model_copy(update=lineage)
+    commonest = dict(words_by_language(texts).most_common(1))
+    languages = {*commonest, *(parent.origin.languages if parent else ())}
+    lineage = {"documents": documents, "corpora": corpora, "languages": languages or {ENGLISH}}
+    return origin.model_copy(update={key: tuple(sorted(own)) for key, own in lineage.items()})
 
 
 def relation(model: SavedModel, corpus_name: str, split: Split) -> Relation:
@@ -53,13 +57,19 @@ def relation(model: SavedModel, corpus_name: str, split: Split) -> Relation:
     return "sibling" if related or _saw(seen, split.pool) else "unrelated"
 
 
-def auto_sources(corpus_name: str, split: Split, entities: str | None) -> dict[str, SavedModel]:
-    """For each guideline, the best shipped model that saw none of the split's documents.
+def shipped_for(language: str) -> list[str]:
+    return [name for name in CARDS if (name == MULTILINGUAL) != (language == ENGLISH)]
+
+
+def auto_sources(
+    corpus_name: str, split: Split, entities: str | None, language: str = ENGLISH
+) -> dict[str, SavedModel]:
+    """For each guideline, the language's best shipped model that saw none of the split's documents.
 
     The best fit to the declared guidelines comes first. A source that saw only the pool is
     allowed too if there is no other, as on the sources' own corpus.
     """
-    models = {name: read_model(name) for name in CARDS if not name.startswith("default")}
+    models = {n: read_model(n) for n in shipped_for(language) if not n.startswith("default")}
     found: dict[str, str] = {}
     for documents in ((*split.pool, *split.dev, *split.evaluation), split.evaluation):
         for name, model in models.items():

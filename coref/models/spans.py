@@ -9,6 +9,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 
 import torch
 from torch import Tensor, nn
@@ -17,7 +18,8 @@ from torch.nn import functional
 from coref.models import pair_features
 from coref.models.link_encoder import LinkEncoder
 from coref.models.tensors import Rows
-from coref.models.words import Words
+from coref.models.word_classes import WordClass, WordClassifier
+from coref.models.words import BLOCK_WORDS, Words
 from coref.settings import ModelSettings
 
 IMPOSSIBLE = -1e4
@@ -139,6 +141,8 @@ class SpanScorer(nn.Module):
             self.link_encoder = LinkEncoder(settings, feature_size, COMPONENTS)
         else:
             self.link_vector = nn.Linear(span, settings.link_size)
+        if settings.word_classes:
+            self.word_classifier = WordClassifier(feature_size)
         nn.init.constant_(self.boundary_output.bias, -4.0)
 
     def standardise(self, sample: Tensor) -> None:
@@ -164,6 +168,13 @@ class SpanScorer(nn.Module):
 
     def standard(self, features: Tensor) -> Tensor:
         return (features - self.feature_mean) * self.feature_scale
+
+    def word_classes(self, features: Tensor) -> tuple[WordClass, ...] | None:
+        """None for a model that goes by lists of English words."""
+        if not self.settings.word_classes:
+            return None
+        blocks = (block.to(self.feature_mean.device) for block in features.split(BLOCK_WORDS))
+        return tuple(chain(*(self.word_classifier.classes(self.standard(b)) for b in blocks)))
 
     def project(self, words: Words) -> Projected:
         features = self.standard(words.features)

@@ -48,6 +48,8 @@ class Origin(Settings):
     """Every corpus of the catalogue that it, or a model that it started from, was trained on."""
     documents: tuple[str, ...] = added(())
     """Likewise a hash of every document, so that no sweep scores it on one of them."""
+    languages: tuple[str, ...] = added(("en",))
+    """Likewise their languages."""
 
 
 @dataclass(frozen=True)

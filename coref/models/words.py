@@ -12,12 +12,25 @@ from torch import Tensor
 
 from coref.document import Text
 from coref.models.tensors import Rows
+from coref.models.word_classes import PRONOUN_CLASSES, WordClass
 from coref.pronouns import DETERMINERS, SUBJECT_FORM
 
 BLOCK_WORDS = 4096
 """A longer text is resolved block by block, which bounds the working memory."""
 
 _OPENS_QUOTE = {"\u201c": True, "``": True, "\u201d": False, "''": False, '"': None}
+_CLOSES_QUOTE = {
+    "\u201c": ("\u201d",),
+    "\u201d": ("\u201d",),  # Swedish and Finnish
+    "\u201e": ("\u201c", "\u201d", '"'),  # German, Polish and Dutch
+    ",,": ('"', "''", "\u201d"),
+    "\u00ab": ("\u00bb",),  # French and Russian
+    "\u00bb": ("\u00ab",),  # Danish, and German books
+    "\u300c": ("\u300d",),  # Japanese and Chinese
+    "``": ("''",),
+    '"': ('"',),
+}
+"""By the mark that opened it. What one language opens with, another closes with."""
 
 
 @dataclass
@@ -33,7 +46,7 @@ class Words(Rows):
     key: Tensor  # [words] a hash of the word, whatever its case or pronoun form
     alias: Tensor  # [words] as `key`, but "I" stands for the speaker's first name
     addressee: Tensor  # [words] for "you", the previous speaker's first name; else as `alias`
-    named: Tensor  # [words] 1 for a capitalised word that is no pronoun
+    named: Tensor  # [words] 1 for a name; in English, for a capitalised word that is no pronoun
     stem: Tensor  # [words] a hash of the word's beginning; 0 for a pronoun, article or symbol
     previous_speaker: Tensor  # [words] as `speaker`
 
@@ -51,9 +64,32 @@ def stem_key(word: str) -> int:
     return word_key(lower.removesuffix("s")[:5]) if is_content else 0
 
 
+@lru_cache(maxsize=100_000)
+def _spelling_key(word: str) -> int:
+    """In upper case, so that Italian's "i" has not the key of the pronoun."""
+    return zlib.crc32(word.casefold().upper().encode(errors="replace"))
+
+
+def _english(word: str) -> tuple[int, str | None, bool, int]:
+    """A word's key, its pronoun if it is one, whether it is a name, and its stem's key."""
+    pronoun = SUBJECT_FORM.get(word.lower())
+    return word_key(word), pronoun, word[:1].isupper() and not pronoun, stem_key(word)
+
+
+def _classified(word: str, word_class: WordClass) -> tuple[int, str | None, bool, int]:
+    """The same for any language."""
+    if word_class in PRONOUN_CLASSES:
+        return word_key(word_class), word_class, False, 0
+    stem = 0 if word_class == "function" else _spelling_key(word[:5])
+    return _spelling_key(word), None, word_class == "name", stem
+
+
 @dataclass
 class Surface:
-    """Reads sentences in order. A copy of it is all that is needed to read on from here."""
+    """Reads sentences in order. A copy of it is all that is needed to read on from here.
+
+    Given each word's class, it assumes no language. Without them, it reads English.
+    """
 
     offset: int = 0
     sentence: int = 0
@@ -61,47 +97,69 @@ class Surface:
     quoted: bool = False
     speaker: str = ""
     previous_speaker: str = ""
+    opening_mark: str = ""
 
     def read(
-        self, sentences: Sequence[Sequence[str]], speakers: Sequence[str], features: Tensor
+        self,
+        sentences: Sequence[Sequence[str]],
+        speakers: Sequence[str],
+        features: Tensor,
+        classes: Sequence[WordClass] | None = None,
     ) -> Words:
+        remaining = None if classes is None else iter(classes)
         rows = (
             row
             for words, speaker in zip(sentences, speakers, strict=True)
-            for row in self._sentence(words, speaker)
+            for row in self._sentence(words, speaker, remaining)
         )
         facts = np.fromiter(chain.from_iterable(rows), np.int64).reshape(-1, 11)
         return Words(features, *torch.tensor(facts, device=features.device).T.contiguous())
 
-    def _sentence(self, words: Sequence[str], speaker: str) -> Iterator[tuple[int, ...]]:
+    def _sentence(
+        self, words: Sequence[str], speaker: str, classes: Iterator[WordClass] | None
+    ) -> Iterator[tuple[int, ...]]:
         if speaker != self.speaker:
             self.previous_speaker, self.speaker = self.speaker, speaker
             self.turn += 1
             self.quoted = False
-        voice, last_voice = word_key(speaker), word_key(self.previous_speaker)
-        me, you = (word_key(name.partition(" ")[0]) for name in (speaker, self.previous_speaker))
+        key_of = _spelling_key if classes else word_key
+        voice, last_voice = key_of(speaker), key_of(self.previous_speaker)
+        me, you = (key_of(name.partition(" ")[0]) for name in (speaker, self.previous_speaker))
         for word in words:
-            if word in _OPENS_QUOTE:
+            if classes:
+                self._follow_quotes(word)
+            elif word in _OPENS_QUOTE:
                 opens = _OPENS_QUOTE[word]
                 self.quoted = not self.quoted if opens is None else opens
                 self.turn += 1
-            key, pronoun = word_key(word), SUBJECT_FORM.get(word.lower())
+            key, pronoun, named, stem = (
+                _classified(word, next(classes)) if classes else _english(word)
+            )
             alias = me if me and pronoun == "i" else key
             addressee = you if you and pronoun == "you" else alias
-            named = word[:1].isupper() and not pronoun
             place = self.offset, self.sentence, self.turn, self.quoted, voice
-            yield *place, key, alias, addressee, named, stem_key(word), last_voice
+            yield *place, key, alias, addressee, named, stem, last_voice
             self.offset += 1
         self.sentence += 1
 
+    def _follow_quotes(self, word: str) -> None:
+        closes = word in _CLOSES_QUOTE.get(self.opening_mark, ())
+        # A stray French closing mark must not pass for a German opening one.
+        if closes and (self.quoted or word not in (self.opening_mark, '"')):
+            self.quoted = False
+            self.turn += 1
+        elif word in _CLOSES_QUOTE:
+            self.quoted, self.opening_mark = True, word
+            self.turn += 1
 
-def read_words(text: Text, features: Tensor) -> Words:
-    return Words(features, *(facts.to(features.device) for facts in _surface_facts(text)))
+
+def read_words(text: Text, features: Tensor, classes: tuple[WordClass, ...] | None = None) -> Words:
+    return Words(features, *(facts.to(features.device) for facts in _surface_facts(text, classes)))
 
 
 @lru_cache(maxsize=256)
-def _surface_facts(text: Text) -> tuple[Tensor, ...]:
-    _, *facts = Surface().read(text.sentences, text.speakers, torch.empty(0))
+def _surface_facts(text: Text, classes: tuple[WordClass, ...] | None) -> tuple[Tensor, ...]:
+    _, *facts = Surface().read(text.sentences, text.speakers, torch.empty(0), classes)
     return tuple(facts)
 
 

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from coref.document import Text
 from coref.models.model import Model, Shortlist
-from coref.models.words import block_slices, read_words
+from coref.models.words import block_slices
 from coref.online.updates import Mention, Update
 
 Encode = Callable[[Text], Tensor]
@@ -35,7 +35,7 @@ class Rerunner:
     @torch.no_grad()
     def _resolve(self, text: Text) -> tuple[Mention, ...]:
         model = self._model
-        words = read_words(text, self._encode(text).to(model.device))
+        words = model.words(text, self._encode(text).to(model.device))
         blocks = (words[cut] for cut in block_slices(text))
         (clusters,) = model.resolve([(Shortlist(model.spans(b), len(b)) for b in blocks)])
         return tuple(

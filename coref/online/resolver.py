@@ -93,7 +93,8 @@ class OnlineResolver:
         model, settled, memory = self._model, self._settled, state.memory
         features, reader = state.reader.read(block)
         surface = replace(state.surface)
-        words = surface.read(block.sentences, block.speakers, features.to(model.device))
+        classes = model.spans.word_classes(features)
+        words = surface.read(block.sentences, block.speakers, features.to(model.device), classes)
         recent = list(tentative)
         for part in [words[cut] for cut in block_slices(block) if cut.stop > cut.start]:
             spans = model.mentions(Shortlist(model.spans(part), len(part)))

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 from sweeps.cli.costs import Costs
-from sweeps.cli.inputs import Format, SpecLanguage
+from sweeps.cli.inputs import Format, Language
 
 
 def al(
@@ -28,7 +28,7 @@ def al(
     singletons: Annotated[bool | None, Parameter(negative="--no-singletons")] = None,
     entities: Literal["all", "some", "people"] | None = None,
     format: Format = None,
-    language: SpecLanguage = None,
+    language: Language = None,
     dry_run: bool = False,
     costs: Costs = Costs(),
 ) -> int:

@@ -34,7 +34,7 @@ def annotate(
     model: str | None = None,
     fine_tuning: str | None = None,
     format: Format = None,
-    language: Language = "en",
+    language: Language = None,
     port: int = 8100,
     no_page: bool = False,
     ignore_changes: bool = False,
@@ -82,7 +82,7 @@ def annotate(
     folder = path if source is None else project or Path(f"{Path(source).stem}-labels")
     listener = None if no_page else listen("127.0.0.1", port)
     if source and not files.is_project(folder):
-        _start(folder, source, model or "default", given, format, language)
+        _start(folder, source, model, given, format, language)
         labelling = opened(folder, device)
     else:
         manifest = _resumed(folder, source, model, given)
@@ -133,15 +133,23 @@ def _given(
 
 
 def _start(
-    folder: Path, source: str, model: str, given: dict[str, Any], format: str | None, language: str
+    folder: Path,
+    source: str,
+    model: str | None,
+    given: dict[str, Any],
+    format: str | None,
+    language: str | None,
 ) -> None:
     from coref.annotation import folder as files
     from coref.corpora.unlabelled import load_texts
+    from coref.models.routing import route
     from coref.models.store import read_model
     from sweeps.specs.active import DEFAULT_RECIPE
 
     files.check_new(folder, source)
-    saved, texts = read_model(model), load_texts(source, format, language)
+    texts = load_texts(source, format, language)
+    model = route(texts, language, model, english="default").model
+    saved = read_model(model)
     settings = _advised(texts, model, {"fine_tuning": DEFAULT_RECIPE} | given)
     files.create(folder, source, texts, saved, settings, format)
     logger.info(

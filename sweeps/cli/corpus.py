@@ -54,7 +54,7 @@ def stats(
     /,
     *,
     format: Format = None,
-    language: Language = "en",
+    language: Language = None,
     as_json: Annotated[bool, Parameter(name="--json")] = False,
 ) -> None:
     """Count a corpus, and show how it will be split and scored.
@@ -102,7 +102,7 @@ def convert(
     to: str,
     output: Path | None = None,
     format: Format = None,
-    language: Language = "en",
+    language: Language = None,
 ) -> None:
     """Write a corpus in another format.
 

@@ -11,7 +11,7 @@ Format = Annotated[
         "known by what it holds."
     ),
 ]
-_LANGUAGE = Parameter(help="A code such as `de`, whose rules divide raw text into words.")
-Language = Annotated[str, _LANGUAGE]
-SpecLanguage = Annotated[str | None, _LANGUAGE]
-"""None leaves it to the spec."""
+Language = Annotated[
+    str | None,
+    Parameter(help="The text's language, as a code such as `de`. By default it is detected."),
+]

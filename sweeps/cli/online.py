@@ -1,6 +1,6 @@
 """`corefsweep online`."""
 
-from sweeps.cli.inputs import Format, SpecLanguage
+from sweeps.cli.inputs import Format, Language
 
 
 def online(
@@ -15,7 +15,7 @@ def online(
     seeds: str | None = None,
     model: list[str] | None = None,
     format: Format = None,
-    language: SpecLanguage = None,
+    language: Language = None,
     dry_run: bool = False,
 ) -> int:
     """Compare online resolvers on accuracy and latency. With no arguments, run the demo.

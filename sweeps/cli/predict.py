@@ -3,7 +3,6 @@
 from dataclasses import replace
 from pathlib import Path
 
-from coref.models.cards import GENERAL
 from coref.threads import use_one_thread
 from sweeps.cli.inputs import Format, Language
 from sweeps.cli.written import check_destination, write_to
@@ -13,11 +12,11 @@ def predict(
     source: str,
     /,
     *,
-    model: str = GENERAL,
+    model: str | None = None,
     to: str = "jsonlines",
     output: Path | None = None,
     format: Format = None,
-    language: Language = "en",
+    language: Language = None,
     no_singletons: bool = False,
     device: str = "auto",
 ) -> None:
@@ -28,7 +27,8 @@ def predict(
     source
         A text file, a corpus file, a folder of either, or a catalogue name.
     model
-        A name from `corefsweep models`, or a file that `corefsweep train` wrote.
+        A name from `corefsweep models`, or a file that `corefsweep train` wrote. By default
+        `general` for English, and `multilingual` for any other language.
     to
         `jsonlines`, `conll`, `conllu`, `brat` or `webanno`. For raw text, jsonlines also has
         character offsets.
@@ -40,10 +40,12 @@ def predict(
         `cpu`, `cuda` or `auto`.
     """
     from coref.corpora.unlabelled import load_unlabelled
+    from coref.models.routing import route
     from coref.models.store import read_model
 
-    check_destination(to, output, source, model)
-    saved, given = read_model(model), load_unlabelled(source, format, language)
+    check_destination(to, output, source, *filter(None, [model]))
+    given = load_unlabelled(source, format, language)
+    saved = read_model(route(given, language, model).model)
     use_one_thread()
     predicted = saved.load(device).predict([document.text for document in given])
     documents = [

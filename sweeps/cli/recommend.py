@@ -30,7 +30,7 @@ def recommend(
     latency_budget: float | None = None,
     model: str = "default",
     format: Format = None,
-    language: Language = "en",
+    language: Language = None,
     as_json: Annotated[bool, Parameter(name="--json")] = False,
     costs: Costs = Costs(),
 ) -> None:
@@ -61,6 +61,7 @@ def recommend(
     """
     from analysis.recommender.adviser import Adviser, ask
     from coref.corpora.unlabelled import load_texts
+    from coref.models.routing import route
 
     guidelines = {"singletons": singletons, "entities": entities}
     limits = {"spans": spans, "hours": hours, "max_m": max_m, "latency_ms": latency_budget}
@@ -71,9 +72,9 @@ def recommend(
         advice = adviser.about_domain(name, question)
     else:
         use_one_thread()
-        advice = adviser.about_texts(
-            [t for s in sources for t in load_texts(s, format, language)], question
-        )
+        texts = [t for s in sources for t in load_texts(s, format, language)]
+        route(texts, language, model)
+        advice = adviser.about_texts(texts, question)
     print(advice.model_dump_json(indent=2) if as_json else describe(advice))
 
 

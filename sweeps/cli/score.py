@@ -20,7 +20,7 @@ def score(
     no_singletons: bool = False,
     format: str | None = None,
     key_format: str | None = None,
-    language: Language = "en",
+    language: Language = None,
     as_json: Annotated[bool, Parameter(name="--json")] = False,
 ) -> None:
     """Score a system's clusters against gold ones, as the official CoNLL scorer does.

@@ -8,7 +8,9 @@ from typing import Literal
 from cyclopts import Parameter
 
 from coref.errors import SettingsError
-from coref.settings import Mask, ModelSettings, TrainingSettings
+from coref.formats.language import ENGLISH
+from coref.models.cards import MULTILINGUAL, MULTILINGUAL_ENCODER
+from coref.settings import EncoderSettings, Mask, ModelSettings, TrainingSettings
 from coref.threads import use_one_thread
 from sweeps.cli.inputs import Format, Language
 from sweeps.outputs import check_output
@@ -82,7 +84,7 @@ def train(
     model: str | None = None,
     device: str = "auto",
     format: Format = None,
-    language: Language = "en",
+    language: Language = None,
     design: Design = Design(),
     recipe: Recipe = Recipe(),
     recorded: Recorded = Recorded(),
@@ -118,6 +120,16 @@ def train(
     print(f"saved {output}")
 
 
+def _for_language(settings: ModelSettings, language: str) -> ModelSettings:
+    if language == ENGLISH:
+        return settings
+    logger.info(
+        "the language is %s, so the encoder is %s. With a small corpus, go on from --model %s",
+        *(language, MULTILINGUAL_ENCODER, MULTILINGUAL),
+    )
+    return with_flags(settings, encoder=with_flags(settings.encoder, name=MULTILINGUAL_ENCODER))
+
+
 def _train(
     name: str,
     output: Path,
@@ -126,9 +138,10 @@ def _train(
     design: Design,
     recipe: Recipe,
     format: str | None,
-    language: str,
+    language: str | None,
 ) -> None:
     from coref.corpora import load_corpus
+    from coref.models.routing import language_of, route
     from coref.models.sources import with_lineage
     from coref.models.store import Origin, read_model, save_model
 
@@ -137,6 +150,10 @@ def _train(
     settings, training = design.settings(preset), recipe.settings(preset)
     parent = read_model(start) if start else None
     corpus = load_corpus(name, preset.singletons, format=format, language=language)
+    if start:
+        route(corpus.documents, corpus.language, start)
+    elif settings.encoder.name == EncoderSettings().name and not design.encoder:
+        settings = _for_language(settings, language_of(corpus.documents, corpus.language))
     if recipe.all_documents:
         from coref.corpora import Split
 

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from sweeps.cli.inputs import Format, SpecLanguage
+from sweeps.cli.inputs import Format, Language
 from sweeps.outputs import check_output
 
 
@@ -24,7 +24,7 @@ def tune(
     annotator_error: list[str] | None = None,
     output: Path | None = None,
     format: Format = None,
-    language: SpecLanguage = None,
+    language: Language = None,
     dry_run: bool = False,
 ) -> int:
     """Search settings on dev data. Running the same command again resumes it.

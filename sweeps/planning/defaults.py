@@ -1,10 +1,14 @@
 """A key that a spec leaves out means what it meant when the sweep began."""
 
 import logging
+from collections.abc import Sequence
 from typing import Any, TypeVar
 
+from coref.formats.language import ENGLISH
+from coref.models.cards import MULTILINGUAL
 from ray_jobs.tracking.reader import StoredSweep
-from sweeps.specs.base import SweepSpec
+from sweeps.planning.targets import Target
+from sweeps.specs.base import DECLARED, SweepSpec
 
 SpecT = TypeVar("SpecT", bound=SweepSpec)
 
@@ -26,20 +30,35 @@ _FORMAT_1 = {
 """That format does not record its defaults."""
 
 
-def with_first_defaults(spec: SpecT, sweep: StoredSweep) -> tuple[SpecT, dict[str, Any]]:
-    """The spec as this sweep reads it, and the defaults to store with the sweep."""
-    present = type(spec)().model_dump(mode="json", include=_KEYS)
+def with_first_defaults(
+    spec: SpecT, sweep: StoredSweep, targets: Sequence[Target] = ()
+) -> tuple[SpecT, dict[str, Any]]:
+    """The spec as this sweep reads it, and the defaults to store with the sweep.
+
+    A new sweep's default model depends on the languages of its `targets`.
+    """
+    usual = type(spec)().model_dump(mode="json", include=_KEYS)
+    present = usual | _model_for({target.language for target in targets})
     stored = _FORMAT_1 if sweep.defaults is None else sweep.defaults
     first = present | stored.get(spec.kind, {})
-    kept = {
+    unusual = {
         key: values
         for key, values in first.items()
-        if key not in spec.model_fields_set and values != present[key]
+        if key not in spec.model_fields_set and values != usual[key]
     }
-    for key, values in kept.items():
-        logger.info(
-            "%s keeps the default that it began with: %s: %s", sweep.name, key, ", ".join(values)
+    for key, values in unusual.items():
+        is_old = values != present[key]
+        reason = (
+            "keeps the default that it began with" if is_old else "has text that is not English"
         )
-    read = type(spec).model_validate(kept)
-    spec = spec.model_copy(update={key: getattr(read, key) for key in kept})
+        logger.info("%s %s: %s: %s", sweep.name, reason, key, ", ".join(values))
+    read = type(spec).model_validate(unusual)
+    spec = spec.model_copy(update={key: getattr(read, key) for key in unusual})
     return spec, {**stored, spec.kind: first}
+
+
+def _model_for(languages: set[str]) -> dict[str, list[str]]:
+    """With English too, each domain needs a model of its own."""
+    if languages <= {ENGLISH}:
+        return {}
+    return {"model": [DECLARED if ENGLISH in languages else MULTILINGUAL]}

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from coref.corpora import Split
 from coref.errors import ModelError
+from coref.models.routing import warn_if_unknown
 from coref.models.sources import Relation, relation
 from ray_jobs.cells.online import LATENCY
 from ray_jobs.cells.source_models import SharedModel
@@ -20,6 +21,7 @@ class Overlap:
         self._stored = stored
         self._relations: dict[tuple[str, str, str], Relation] = {}
         self._warned: set[tuple[str, str]] = set()
+        self._paired: set[tuple[str, str]] = set()
 
     def relation(self, target: Target, source: SharedModel, split: Split) -> Relation:
         key = (target.name, source.model.key, split.fingerprint)
@@ -30,6 +32,9 @@ class Overlap:
 
     def checked(self, target: Target, source: SharedModel, name: str, split: Split) -> Target:
         """The target, tagged with whether the source is a sibling."""
+        if (name, target.language) not in self._paired:
+            self._paired.add((name, target.language))
+            warn_if_unknown(target.language, source.model.value, name)
         found = self.relation(target, source, split)
         if found == "saw-evaluation":
             problem = f"{name} was trained on documents that it would be scored on in {target.name}"

@@ -9,7 +9,7 @@ from pathlib import Path
 from analysis.axes import MODEL
 from coref.corpora import CATALOGUE, Split
 from coref.errors import ModelError, SettingsError
-from coref.models.sources import auto_sources
+from coref.models.sources import auto_sources, shipped_for
 from coref.models.store import SHIPPED, read_model
 from coref.settings import EncoderSettings
 from ray_jobs.cells.active import Stage
@@ -62,7 +62,9 @@ def staged(
     if entities is None and not corpus.private:
         entry = CATALOGUE[corpus.name]
         entities = "people" if entry.single_people else entry.entities
-    permitted = auto_sources("private" if corpus.private else corpus.name, split, entities)
+    permitted = auto_sources(
+        "private" if corpus.private else corpus.name, split, entities, domain.language
+    )
     if name == DECLARED:
         permitted = dict(islice(permitted.items(), 1))
     choices = {key: SharedModel.of(model) for key, model in permitted.items()}
@@ -71,7 +73,7 @@ def staged(
     ]
     first = next(iter(choices.values()))
     encoder = first.model.value.settings.encoder
-    shipped = [read_model(key).fingerprint for key in SHIPPED]
+    shipped = [read_model(key).fingerprint for key in shipped_for(domain.language)]
     target = replace(
         domain.under({f"what auto chooses from in {domain.name}": short_hash(entities, shipped)}),
         params=domain.params | {"model_hash": choices_hash(permitted)},

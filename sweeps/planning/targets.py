@@ -10,6 +10,7 @@ from analysis.axes import MODEL
 from coref.active.records import METHOD_VERSION
 from coref.corpora import Corpus, Split, load_corpus
 from coref.errors import CorpusError, SettingsError
+from coref.models.routing import language_of
 from coref.storage import digest
 from ray_jobs.cells.active import Stage
 from ray_jobs.cells.protocol import Description
@@ -28,6 +29,7 @@ class Target:
     name: str
     domain: Domain
     corpus: Corpus
+    language: str
     private: bool
     params: dict[str, str]
     conditions: dict[str, str]
@@ -147,4 +149,5 @@ def _target(spec: SweepSpec, domain: Domain) -> Target:
     }
     private = corpus.private and not spec.share_text
     tags = {"version": version("corefsweep"), **{key: how for key, how in reading.items() if how}}
-    return Target(name, domain, corpus, private, params, conditions, tags)
+    language = language_of(corpus.documents, corpus.language)
+    return Target(name, domain, corpus, language, private, params, conditions, tags)

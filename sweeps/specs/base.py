@@ -66,7 +66,7 @@ class Domain(Settings):
     corpus: str = Field(min_length=1)
     name: Name | None = None
     format: str | None = None
-    language: str = "en"
+    language: str | None = None
     singletons: bool | None = None
     entities: Entities = None
     pool_words: Limit = None
@@ -89,8 +89,8 @@ class SweepSpec(Resources):
     )
     format: str | None = None
     """Of the corpora that are files. Left out, each file is known by what it holds."""
-    language: str = "en"
-    """Its rules divide into words the text of formats that give none."""
+    language: str | None = None
+    """Of the corpora that are files. Left out, it is detected."""
     singletons: bool | None = None
     """Whether clusters of one mention count. Left out, as each corpus has it."""
     seeds: Seeds = (0, 1, 2, 3, 4)

@@ -56,4 +56,6 @@ def _excerpt(document: Annotated, random: np.random.Generator) -> Annotated:
         if (span := moved(old)) and mention.head in position
     }
     speakers = text.speakers[chosen.start : chosen.stop]
-    return Annotated(Text(text.id, tuple(sentences), speakers), clusters, mentions)
+    return Annotated(
+        Text(text.id, tuple(sentences), speakers), clusters, mentions, document.language
+    )

@@ -17,6 +17,7 @@ class Annotated:
     clusters: dict[str, Clusters]
     """By guideline."""
     mentions: dict[Span, Mention] = field(default_factory=dict)
+    language: str = "en"
 
 
 def gum() -> Iterator[Annotated]:
@@ -47,7 +48,7 @@ def _derived(name: str, documents: Sequence[Document]) -> Iterator[Annotated]:
 def published(name: str, guideline: str) -> Iterator[Annotated]:
     """The pool of a corpus whose test set is fixed."""
     for document in load_corpus(name).split(seed=0).pool:
-        yield Annotated(document.text, {guideline: document.clusters})
+        yield Annotated(document.text, {guideline: document.clusters}, {}, CATALOGUE[name].language)
 
 
 def people_and_places(document: Document, parse: Parse) -> Clusters:

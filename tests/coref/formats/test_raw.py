@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from coref.corpora import load_corpus
 from coref.corpora.unlabelled import load_texts
 from coref.errors import SettingsError
+from coref.formats.language import detect
 from coref.formats.raw import tokenise
 
 
@@ -104,13 +105,29 @@ def test_every_character_but_space_is_in_exactly_one_word(source):
     [
         ("Die Köchin hat ihre Pfanne verloren. Sie sucht sie noch.", "de"),
         ("Повар потерял сковороду и ищет её.", "ru"),
-        ("Ibuprofen 200 mg twice daily. Knee swollen, no fever.", None),
+        ("小明看见了他的妈妈。", "zh"),
+        ("Hun så sin bror i går, og hun hilste på ham.", "da"),
+        ("Ibuprofen 200 mg twice daily. Knee swollen, no fever.", "en"),
+        ("Zoë left café Müller", "en"),
+        ("12.5 17.1 \ud83d 19.0 22.4 23.9", "en"),
     ],
 )
-def test_text_that_is_not_english_gets_a_warning(folder, caplog, text, code):
-    load_texts(folder({"a.txt": text}))
-    assert (
-        f"not English: it looks like {code!r}" in caplog.text
-        if code
-        else "English" not in caplog.text
+def test_a_text_is_english_unless_it_clearly_is_not(text, code):
+    assert detect(text) == code
+
+
+def test_each_file_is_divided_by_the_rules_of_its_own_language(folder, caplog):
+    texts = {
+        "en.txt": "She's seen it.",
+        "fr.txt": "Marie a vu son frère. Elle l'a salué.",
+        "sw.txt": "Mwalimu alimwona mtoto wake sokoni, naye akamsalimia kwa furaha.",
+    }
+    path = folder(texts)
+    english, french, swahili = (text.words for text in load_texts(path))
+    assert (english[:2], french[-4:-2], swahili[4:6]) == (
+        ("She", "'s"),
+        ("l'", "a"),
+        ("sokoni", ","),
     )
+    assert "texts in sw divided by general rules, as spaCy has no rules for it: 1" in caplog.text
+    assert "l'a" in load_texts(path, language="en")[1].words

@@ -1,0 +1,24 @@
+"""Which words are pronouns and names, in any language: read from the encoder, and from no list."""
+
+from typing import Literal, get_args
+
+import torch
+from torch import Tensor, nn
+
+WordClass = Literal["i", "you", "he", "she", "it", "we", "they", "name", "content", "function"]
+"""A personal pronoun goes by its English counterpart. Articles and symbols are `function`."""
+
+WORD_CLASSES: tuple[WordClass, ...] = get_args(WordClass)
+PRONOUN_CLASSES = WORD_CLASSES[:7]
+
+
+class WordClassifier(nn.Linear):
+    """It is trained before the rest of a head, and then held still."""
+
+    def __init__(self, feature_size: int) -> None:
+        super().__init__(feature_size, len(WORD_CLASSES))
+        self.requires_grad_(False)
+
+    @torch.no_grad()
+    def classes(self, standard: Tensor) -> tuple[WordClass, ...]:
+        return tuple(WORD_CLASSES[number] for number in self(standard).argmax(1).tolist())
