@@ -17,11 +17,13 @@ from coref.active.questions import Answers
 from coref.active.records import METHOD_VERSION, CycleRecord, Evaluation, Kind
 from coref.active.source_choice import likeliest_source
 from coref.active.strategies import load_strategy, question_of
+from coref.cache.checksums import checksummed_path, is_intact
+from coref.cache.entries import cache_folder
 from coref.corpora import Split
 from coref.encoding.tensor_cache import weights_hash
 from coref.models.model import Model
 from coref.settings import TrainingSettings, TrialSettings
-from coref.storage import atomic_path, digest, home
+from coref.storage import digest
 from coref.training.partial_annotation import PartialAnnotation
 from coref.training.recipes import load_recipe
 from coref.training.supervised import check_dev, dev_f1, train_on_split
@@ -102,12 +104,13 @@ class Simulation:
             self._split.fingerprint,
             training.model_dump(),
         )
-        path = home() / "cache" / "ceilings" / f"{key}.json"
+        path = cache_folder() / "ceilings" / f"{key}.json"
         with suppress(FileNotFoundError, ValidationError):
-            return Evaluation.model_validate_json(path.read_bytes())
+            if is_intact(path):
+                return Evaluation.model_validate_json(path.read_bytes())
         model = train_on_split(source, self._split, training, seed=0)
         evaluation = self._evaluate(name, model)
-        with atomic_path(path) as temporary:
+        with checksummed_path(path) as temporary:
             temporary.write_text(evaluation.model_dump_json())
         return evaluation
 

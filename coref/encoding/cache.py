@@ -48,7 +48,7 @@ class FeatureCache:
 
     def missing(self, texts: Iterable[Text]) -> list[Text]:
         distinct = {text.text_hash: text for text in texts}
-        return [text for key, text in distinct.items() if self._cache.get(key) is None]
+        return [text for key, text in distinct.items() if key not in self._cache]
 
     def fill(self, texts: Iterable[Text]) -> None:
         missing = self.missing(texts)

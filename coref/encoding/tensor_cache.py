@@ -1,17 +1,32 @@
 """Tensors on disk, written atomically and memory-mapped, so that processes share one copy."""
 
 import hashlib
+import weakref
 from collections.abc import Callable, Mapping
+from pathlib import Path
 
 import torch
-from safetensors import SafetensorError
+from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save
 from torch import Tensor
 
+from coref.cache.checksums import checksummed_path, is_intact
+from coref.cache.entries import cache_folder
 from coref.errors import CorefsweepError
-from coref.storage import atomic_path, digest, home
+from coref.storage import digest
 
 CACHE_VERSION = 1
+
+MOST_MAPS = 30_000
+"""Entries that a process has mapped at once. It reads any more into its own memory, since Linux
+gives it 65,530 maps for everything."""
+
+
+class _Map:
+    """Stands for a file's map. The storage of each of its tensors holds it, so it lives as long."""
+
+
+_maps: weakref.WeakSet[_Map] = weakref.WeakSet()
 
 
 def weights_hash(weights: Mapping[str, Tensor]) -> str:
@@ -25,18 +40,27 @@ class TensorCache:
     """One kind of entry, made in one way. `recipe` is all that an entry depends on but its key."""
 
     def __init__(self, kind: str, *recipe: object) -> None:
-        self.folder = home() / "cache" / kind / digest(CACHE_VERSION, *recipe)
+        self.folder = cache_folder() / kind / digest(CACHE_VERSION, *recipe)
+
+    def __contains__(self, key: str) -> bool:
+        """From the entry's header and length alone, so `get` may yet find it damaged."""
+        try:
+            with safe_open(self._path(key), "numpy"):
+                return True
+        except (FileNotFoundError, SafetensorError):
+            return False
 
     def get(self, key: str) -> dict[str, Tensor] | None:
-        """None for an entry that is missing or cut short."""
+        """None for an entry that is missing or damaged."""
+        path = self._path(key)
         try:
-            return load_file(self.folder / f"{key}.safetensors")
+            return _load(path) if is_intact(path) else None
         except (FileNotFoundError, SafetensorError):
             return None
 
     def put(self, key: str, tensors: Mapping[str, Tensor]) -> None:
         try:
-            with atomic_path(self.folder / f"{key}.safetensors") as path:
+            with checksummed_path(self._path(key)) as path:
                 path.write_bytes(save({name: t.cpu().contiguous() for name, t in tensors.items()}))
         except OSError as error:
             raise CorefsweepError(
@@ -50,3 +74,16 @@ class TensorCache:
         made = make()
         self.put(key, made)
         return self.get(key) or dict(made)
+
+    def _path(self, key: str) -> Path:
+        return self.folder / f"{key}.safetensors"
+
+
+def _load(path: Path) -> dict[str, Tensor]:
+    if len(_maps) >= MOST_MAPS:
+        return load_file(path, backend="pread")
+    tensors, mapping = load_file(path), _Map()
+    _maps.add(mapping)
+    for tensor in tensors.values():
+        tensor.untyped_storage().mapping = mapping  # type: ignore[attr-defined]
+    return tensors

@@ -10,11 +10,13 @@ from typing import TYPE_CHECKING
 from filelock import FileLock
 
 from coref.active.records import METHOD_VERSION
+from coref.cache.checksums import checksummed_path, is_intact
+from coref.cache.entries import cache_folder
 from coref.corpora import Split
 from coref.errors import ModelError
 from coref.models.store import Origin, SavedModel, read_model, save_model
 from coref.settings import ModelSettings, TrainingSettings
-from coref.storage import digest, home
+from coref.storage import digest
 from ray_jobs.cells.features import encode
 from ray_jobs.cells.protocol import Note
 from ray_jobs.cells.shared import Shared
@@ -71,7 +73,8 @@ class TrainedModel(SharedModel):
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(path.with_suffix(".lock")):
             if not trained_here(planned.fingerprint):
-                save_model(self._train(planned, data, workspace), path, planned.origin)
+                with checksummed_path(path) as file:
+                    save_model(self._train(planned, data, workspace), file, planned.origin)
 
     def fetch(self, workspace: Workspace) -> SavedModel:
         planned = super().fetch(workspace)
@@ -90,10 +93,10 @@ class TrainedModel(SharedModel):
 def trained_here(fingerprint: str) -> SavedModel | None:
     """The model of a recipe, if this node has trained it and its file is whole."""
     try:
-        return read_model(_path(fingerprint))
+        return read_model(_path(fingerprint)) if is_intact(_path(fingerprint)) else None
     except ModelError:
         return None
 
 
 def _path(fingerprint: str) -> Path:
-    return home() / "cache" / "models" / f"{fingerprint}.safetensors"
+    return cache_folder() / "models" / f"{fingerprint}.safetensors"

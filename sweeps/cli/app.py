@@ -83,6 +83,10 @@ _COMMANDS = {
             "Find the clusters of raw text or of a corpus.",
             "predict chapter.txt --output chapter.jsonlines",
         ),
+        "cache:app": (
+            "Show, check and prune what has been computed once and kept.",
+            "cache prune shortlists --days 7",
+        ),
     },
     "Servers": {
         "up:up": (

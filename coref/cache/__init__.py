@@ -1,0 +1,1 @@
+"""The files under `COREFSWEEP_HOME/cache`, each of which can be computed again."""
