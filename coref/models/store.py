@@ -15,10 +15,9 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pydantic import ValidationError
-
 from coref.errors import ModelError
 from coref.models.cards import CARDS, FOLDER
+from coref.models.limits import check_sizes
 from coref.settings import ModelSettings, Settings, TrainingSettings, added
 from coref.storage import atomic_path, digest
 
@@ -30,6 +29,7 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 2
 SHIPPED = {name: card.file for name, card in CARDS.items()}
 _ENCODER = "encoder."
+_WEIGHT_TYPES = {"F64", "F32", "F16", "BF16", "I64", "I32", "BOOL"}
 
 
 class Origin(Settings):
@@ -93,10 +93,10 @@ def read_model(name_or_path: str | Path = "default") -> SavedModel:
         return _shipped(str(name_or_path))
     path = Path(os.path.expanduser(name_or_path))  # noqa: PTH111
     try:
-        content = path.read_bytes()
+        content = _content(path)
     except OSError as error:
         raise ModelError(
-            f"cannot read the model {name_or_path}: {error.strerror}. Give a name from "
+            f"cannot read the model {name_or_path}: {error.strerror or error}. Give a name from "
             "`corefsweep models`, or a file written by `corefsweep train`"
         ) from error
     model = _parsed(content, path)
@@ -135,6 +135,23 @@ def _shipped(name: str) -> SavedModel:
     return replace(_parsed(content, FOLDER / card.file), shipped=True)
 
 
+def _content(path: Path) -> bytes:
+    """The header is checked first, so that a huge file of another kind is never read."""
+    from safetensors import SafetensorError, safe_open
+
+    try:
+        with path.open("rb") as file, safe_open(path, "numpy"):
+            return file.read()
+    except SafetensorError as error:
+        raise _damaged(path, error) from error
+
+
+def _damaged(path: Path, cause: Exception) -> ModelError:
+    return ModelError(
+        f"{path} is damaged, or is not a model written by `corefsweep train` ({cause!s:.500})"
+    )
+
+
 def _parsed(content: bytes, path: Path) -> SavedModel:
     from safetensors import SafetensorError, deserialize
 
@@ -147,10 +164,11 @@ def _parsed(content: bytes, path: Path) -> SavedModel:
                 f"{path} holds several models; give one's name, from `corefsweep models`"
             )
         settings, origin = ModelSettings(**header["settings"]), Origin(**header["origin"])
-    except (SafetensorError, KeyError, TypeError, ValueError, ValidationError) as error:
-        raise ModelError(
-            f"{path} is damaged, or is not a model written by `corefsweep train` ({error})"
-        ) from error
+        check_sizes(settings, [t["shape"] for name, t in tensors if not name.startswith(_ENCODER)])
+        if odd := {tensor["dtype"] for _, tensor in tensors} - _WEIGHT_TYPES:
+            raise ValueError(f"it has weights of the type {min(odd)}")
+    except (SafetensorError, KeyError, TypeError, ValueError, RecursionError) as error:
+        raise _damaged(path, error) from error
     if header["format_version"] == 1:
         fingerprint = hashlib.sha256(content).hexdigest()[:32]
     else:  # A family's member is laid out anew at each reading, so the layout must not count.
