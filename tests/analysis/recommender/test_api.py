@@ -1,11 +1,13 @@
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import ExitStack
 
 import pytest
 
 from analysis import penalty_matrix
 from analysis.api.app import MAX_BODY_BYTES, MOST_PROFILES, create_app
+from analysis.api.serving import MOST_CONNECTIONS
 from analysis.recommender.adviser import ask
 from sweeps.cli.app import main
 from tests.serving import serving
@@ -97,6 +99,26 @@ def test_a_failure_does_not_log_the_text(client, adviser, monkeypatch):
     answer = client.post("/v1/recommend", json={"texts": [planted]})
     assert answer.status_code == 500
     assert "KeyError" in logged[0] and planted not in logged[0] + answer.text
+
+
+@pytest.mark.parametrize("sent", [b"", b"GET /health HTTP/1.1\r\nHost: loc"])
+def test_idle_sockets_give_way_and_a_request_under_way_does_not(client, sent):
+    def connect(first):
+        connection = sockets.enter_context(socket.create_connection(address, timeout=120))
+        connection.sendall(first)
+        return connection
+
+    address, body = (client.base_url.host, client.base_url.port), b'{"domain": "friends"}'
+    head = f"POST /v1/recommend HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(body)}\r\n"
+    with ExitStack() as sockets:
+        busy = connect(f"{head}Expect: 100-continue\r\n\r\n".encode())
+        assert busy.recv(100).startswith(b"HTTP/1.1 100")
+        for _ in range(MOST_CONNECTIONS + 50):
+            connect(sent)
+        late = connect(b"GET /health HTTP/1.1\r\nHost: localhost\r\n\r\n")
+        assert late.recv(100).startswith(b"HTTP/1.1 200")
+        busy.sendall(body)
+        assert busy.recv(100).startswith(b"HTTP/1.1 200")
 
 
 def test_a_token_guards_the_api_and_the_page_asks_for_it(adviser, open_page):
