@@ -8,8 +8,8 @@ import pandas as pd
 
 from analysis.names import MINUS, NO_VALUE
 from analysis.report.tables import Table
+from analysis.tables.formulas import without_formulas
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _HEADER_WIDTH = 8
 _TEXT_WIDTH = 160
 """Characters, shared among the columns, at which words are wrapped."""
@@ -40,14 +40,7 @@ _LATEX = str.maketrans(
 
 
 def to_csv(frame: pd.DataFrame) -> str:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    texts = frame.select_dtypes(exclude=["number", "bool"])
-    frame = frame.assign(**{name: texts[name].map(_inert) for name in texts})
-    return frame.to_csv(index=False, float_format="%.6g", lineterminator="\n")
-
-
-def _inert(value: object) -> object:
-    return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
+    return without_formulas(frame).to_csv(index=False, float_format="%.6g", lineterminator="\n")
 
 
 def to_latex(table: Table, subject: str = "") -> str:

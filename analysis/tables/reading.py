@@ -7,6 +7,7 @@ import os
 import pandas as pd
 
 from analysis.errors import TableError
+from analysis.tables.formulas import unescaped
 from analysis.tables.layouts import ACTIVE, ONLINE, Layout, column_name
 from analysis.tables.tidy import PLACE, tidy
 from coref.formats.text import read_text
@@ -69,7 +70,7 @@ def _read_rows(lines: list[str], start: int, delimiter: str, source: str) -> pd.
                     f"{place} has {len(row)} cells, but the header has {len(header)}. Look for "
                     f"a row cut short, a note among the rows, or a {delimiter!r} outside quotes."
                 )
-            rows.append(row[: len(header)])
+            rows.append([unescaped(cell) for cell in row[: len(header)]])
             places.append(place)
     except csv.Error as error:
         raise TableError(f"{source}, line {last_line + 1}: {error}. Is a quote open?") from None

@@ -18,6 +18,7 @@ def results(names: list[str], /, *, online: bool = False, csv: bool = False) -> 
     csv
         Write every row as CSV, with scores as fractions.
     """
+    from analysis.tables.formulas import without_formulas
     from ray_jobs.tracking.reader import read_sweep
     from sweeps.results.joining import warn_of_differences
     from sweeps.results.standings import active_standings, online_standings
@@ -34,6 +35,6 @@ def results(names: list[str], /, *, online: bool = False, csv: bool = False) -> 
         kind = "online evaluations" if online else "active-learning trials (try --online)"
         logger.warning("%s has no finished %s", " + ".join(names), kind)
     if csv:
-        table.to_csv(sys.stdout, index=False, lineterminator="\n")
+        without_formulas(table).to_csv(sys.stdout, index=False, lineterminator="\n")
     elif not table.empty:
         print(online_standings(table) if online else active_standings(table))
