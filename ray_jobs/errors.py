@@ -9,3 +9,7 @@ class ClusterError(CorefsweepError):
 
 class TrackingError(CorefsweepError):
     """The MLflow store cannot be reached, or does not hold what was asked for."""
+
+
+class OutageError(TrackingError):
+    """The store may yet come back, so a launch that is under way waits for it."""

@@ -9,13 +9,19 @@ Row = tuple[str, str, str, dict[str, str], dict[str, str]]
 """A run's id, name, status, params and tags."""
 
 
-def select_runs(uri: str, experiment_id: str) -> list[Row]:
-    """Oldest first. Statuses are read first, so a run that is FINISHED comes with all its tags."""
-    from sqlalchemy import NullPool, create_engine, text
+def connect(uri: str) -> Any:
+    from sqlalchemy import NullPool, create_engine
 
     # MLflow gives a writer's lock on SQLite the same 20 seconds.
     options: dict[str, Any] = {"timeout": 20} if uri.startswith("sqlite") else {}
-    with create_engine(uri, poolclass=NullPool, connect_args=options).connect() as connection:
+    return create_engine(uri, poolclass=NullPool, connect_args=options).connect()
+
+
+def select_runs(uri: str, experiment_id: str) -> list[Row]:
+    """Oldest first. Statuses are read first, so a run that is FINISHED comes with all its tags."""
+    from sqlalchemy import text
+
+    with connect(uri) as connection:
 
         def select(query: str) -> Any:
             return connection.execute(text(query), {"experiment": int(experiment_id)}).all()

@@ -62,6 +62,12 @@ def encode_curve(steps: Sequence[Step]) -> str:
     return "".join(compact_json(step.metrics) + "\n" for step in steps)
 
 
+def extend_curve(tags: Mapping[str, str], steps: Sequence[Step]) -> dict[str, str]:
+    """The curve's tags with these steps added, in place of any last line that was cut short."""
+    earlier = join_tags(CURVE, tags)
+    return split_into_tags(CURVE, earlier[: earlier.rfind("\n") + 1] + encode_curve(steps))
+
+
 def decode_curve(text: str) -> list[dict[str, float]]:
     """The metrics of each step. A last line that was cut short does not count."""
     return json.loads(f"[{','.join(text.split(chr(10))[:-1])}]")

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import logging
 import os
-import socket
 import threading
 import time
 from collections.abc import Iterator
@@ -18,8 +17,9 @@ from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 
-from coref.storage import digest, home
+from coref.storage import home
 from ray_jobs.tracking import layout
+from ray_jobs.tracking.launches import holder, launch_folder
 from ray_jobs.tracking.store import retry, tracking_uri
 
 if TYPE_CHECKING:
@@ -30,11 +30,12 @@ logger = logging.getLogger(__name__)
 RENEWAL_SECONDS = 15.0
 EXPIRY_SECONDS = 90.0
 _POLL_SECONDS = 1.0
+_HOME_FILE = "home"
 
 
 def sweep_folder(name: str) -> Path:
     """The sweep's lock and undelivered results."""
-    return home() / "launches" / digest(tracking_uri(), name)
+    return launch_folder(tracking_uri(), name)
 
 
 @contextmanager
@@ -60,10 +61,9 @@ def is_live(name: str, lease: str) -> bool:
     """Whether the launch that wrote `lease` is still running."""
     if not lease:
         return False
-    holder, _, renewed = lease.rpartition(" ")
-    if holder == _holder():
+    if _is_ours(name, lease):
         return _is_locked(name)
-    return time.time() - float(renewed) < EXPIRY_SECONDS
+    return time.time() - float(lease.rpartition(" ")[2]) < EXPIRY_SECONDS
 
 
 class _Lease:
@@ -76,6 +76,8 @@ class _Lease:
         while True:
             self._wait_for_others()
             retry(self._renew)
+            with suppress(OSError):
+                (sweep_folder(self._name) / _HOME_FILE).write_bytes(bytes(home()))
             if not os.environ.get("MLFLOW_TRACKING_URI"):
                 return
             # MLflow has no compare-and-set. Of two that wrote at once, the later one wins.
@@ -107,17 +109,22 @@ class _Lease:
     def _foreign_lease(self) -> str:
         experiment = retry(lambda: self._client.get_experiment(self._experiment_id))
         lease = experiment.tags.get(layout.DRIVER, "")
-        return "" if lease.rpartition(" ")[0] == _holder() else lease
+        return "" if _is_ours(self._name, lease) else lease
 
     def _renew(self) -> None:
-        self._write(f"{_holder()} {time.time():.1f}")
+        self._write(f"{holder(home())} {time.time():.1f}")
 
     def _write(self, lease: str) -> None:
         self._client.set_experiment_tag(self._experiment_id, layout.DRIVER, lease)
 
 
-def _holder() -> str:
-    return f"{socket.gethostname()} {digest(str(home()))[:8]}"
+def _is_ours(name: str, lease: str) -> bool:
+    """Whether a launch in this home wrote it, perhaps before the home was moved."""
+    homes = [home()]
+    with suppress(OSError):
+        former = Path(os.fsdecode((sweep_folder(name) / _HOME_FILE).read_bytes()))
+        homes += [] if former.exists() else [former]
+    return lease.rpartition(" ")[0] in map(holder, homes)
 
 
 def _lock(name: str) -> FileLock:

@@ -3,25 +3,26 @@
 import logging
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 
-from pydantic import ValidationError
 from tenacity import RetryCallState, Retrying, wait_exponential
 
-from coref.storage import atomic_path
 from ray_jobs.cells.protocol import CellState
-from ray_jobs.tracking.store import cause_of
+from ray_jobs.tracking.journal import Journal
+from ray_jobs.tracking.store import cause_of, is_refusal
 
 logger = logging.getLogger(__name__)
 
 _FIRST_PAUSE_SECONDS = 0.25
 _LONGEST_PAUSE_SECONDS = 5
+_MOST_REFUSALS = 3
+"""In a row, for one cell. After the first, the writer replaces a run that has been deleted."""
 
 
 class Outbox:
-    """Holds each cell's latest undelivered state, in a file of its own.
+    """Holds each cell's latest undelivered state, in memory and in a journal.
 
     One thread delivers them, oldest first. A newer state takes the place of one that is still
     waiting, so a slow store gets fewer and larger requests and never holds up the actors.
@@ -29,6 +30,10 @@ class Outbox:
 
     def __init__(self, folder: Path, deliver: Callable[[CellState], None]) -> None:
         self.folder = folder
+        self.refusal = ""
+        """Why MLflow will never take what waits. Delivery has then stopped."""
+        self._refusals: Counter[str] = Counter()
+        self._journal = Journal(folder)
         self._deliver = deliver
         self._waiting: dict[str, CellState] = {}
         self._changed = threading.Condition()
@@ -40,21 +45,13 @@ class Outbox:
 
     def leftovers(self) -> list[CellState]:
         """What an earlier launch did not deliver."""
-        states = []
-        for path in sorted(self.folder.glob("*.json")):
-            try:
-                states.append(CellState.model_validate_json(path.read_bytes()))
-            except ValidationError:
-                logger.warning("%s is damaged; its steps will be computed again", path)
-                path.unlink()
-        return states
+        return self._journal.undelivered()
 
     def put(self, state: CellState) -> None:
         identity = state.description.identity
         with self._changed:
             try:
-                with atomic_path(self._path(identity)) as path:
-                    path.write_text(state.model_dump_json(), encoding="utf-8")
+                self._journal.write(state)
             except OSError as error:
                 if not self._disk_failed:
                     logger.warning("results wait in memory, not in %s: %s", self.folder, error)
@@ -63,12 +60,12 @@ class Outbox:
             self._changed.notify_all()
 
     def drain(self, patience: float) -> bool:
-        """Wait until all is delivered. Give up after `patience` seconds with no delivery."""
+        """Wait until all is delivered. Give up on a refusal, or after `patience` idle seconds."""
         started = time.monotonic()
         with self._changed:
             while self._waiting:
                 left = max(started, self._last_delivery) + patience - time.monotonic()
-                if left <= 0:
+                if left <= 0 or self.refusal:
                     return False
                 self._changed.wait(left)
         return True
@@ -79,9 +76,6 @@ class Outbox:
         with self._changed:
             self._changed.notify_all()
         self._thread.join(_LONGEST_PAUSE_SECONDS)
-
-    def _path(self, identity: str) -> Path:
-        return self.folder / f"{identity}.json"
 
     def _deliver_until_closed(self) -> None:
         def warn(state: RetryCallState) -> None:
@@ -104,17 +98,23 @@ class Outbox:
         self._closed.wait(seconds)
 
     def _deliver_oldest(self) -> bool:
-        """Waits for a state. Returns False once the outbox is closed."""
+        """Waits for a state. Returns False once the outbox is closed, or MLflow has refused."""
         with self._changed:
             self._changed.wait_for(lambda: self._waiting or self._closed.is_set())
             if self._closed.is_set():
                 return False
-            state = next(iter(self._waiting.values()))
+            identity, state = next(iter(self._waiting.items()))
         try:
             self._deliver(state)
-        except Exception:
+        except Exception as error:
+            self._refusals[identity] += is_refusal(error)
+            if self._refusals[identity] >= _MOST_REFUSALS:
+                self.refusal = cause_of(error)
             self._settle(state, delivered=False)
+            if self.refusal:
+                return False
             raise
+        del self._refusals[identity]
         self._settle(state, delivered=True)
         return True
 
@@ -125,8 +125,7 @@ class Outbox:
             if delivered:
                 self._last_delivery = time.monotonic()
             if delivered and latest is state:
-                with suppress(OSError):
-                    self._path(identity).unlink()
+                self._journal.mark_delivered(state)
             else:
                 self._waiting[identity] = latest
             self._changed.notify_all()

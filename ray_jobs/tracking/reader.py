@@ -5,18 +5,15 @@ from __future__ import annotations
 import difflib
 import json
 import logging
-import tempfile
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
-
-from pydantic import ValidationError
 
 from ray_jobs.cells.protocol import Step
 from ray_jobs.errors import TrackingError
 from ray_jobs.tracking import layout
+from ray_jobs.tracking.checkpoints import fetch_steps
 from ray_jobs.tracking.conditions import SOURCE_MODEL, Conditions, with_budget
 from ray_jobs.tracking.database import select_runs
 from ray_jobs.tracking.store import (
@@ -175,25 +172,7 @@ def recent_runs(limit: int = PAGE_SIZE) -> list[StoredRun]:
 
 def read_steps(client: MlflowClient, run: StoredRun) -> tuple[Step, ...]:
     """A run's steps with their checkpoints, up to the first that is missing or damaged."""
-
-    def download() -> bytes:
-        with tempfile.TemporaryDirectory() as folder:
-            try:
-                path = client.download_artifacts(run.run_id, layout.STEPS_FILE, folder)
-            except Exception:
-                listing = client.list_artifacts(run.run_id)
-                if any(artifact.path == layout.STEPS_FILE for artifact in listing):
-                    raise
-                return b""
-            return Path(path).read_bytes()
-
-    steps = []
-    for line in retry(download).splitlines():
-        try:
-            steps.append(Step.model_validate_json(line))
-        except ValidationError:
-            break
-    return tuple(steps)
+    return fetch_steps(client, run.run_id, len(run.curve) if run.is_finished else None)
 
 
 def _experiments(client: MlflowClient) -> Iterator[Experiment]:

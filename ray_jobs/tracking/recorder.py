@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import partial
@@ -13,7 +14,7 @@ from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_aft
 
 from coref.storage import digest
 from ray_jobs.cells.protocol import CellState, Description, Step
-from ray_jobs.errors import TrackingError
+from ray_jobs.errors import OutageError, TrackingError
 from ray_jobs.tracking import layout
 from ray_jobs.tracking.lease import leased, sweep_folder
 from ray_jobs.tracking.outbox import Outbox
@@ -59,6 +60,7 @@ class Recorder:
         self._client = client
         self._outbox = outbox
         self._summary_id = ""
+        self._plan_tags: dict[str, str] = {}
         self._histories: dict[str, tuple[Step, ...]] = {}
         self._is_stale = False
         self.sweep = sweep
@@ -84,14 +86,25 @@ class Recorder:
         self._is_stale = True
         self._outbox.put(state)
 
+    def check(self) -> None:
+        if self._outbox.refusal:
+            self._check_experiment()
+            raise TrackingError(
+                f"the MLflow store at {shown_uri()} refuses results: {self._outbox.refusal}. They "
+                f"wait in {self._outbox.folder}; once that is mended, run the same command"
+            )
+
     def flush(self) -> None:
         """Wait until the store has everything, and read `sweep` again."""
         if not self._outbox.drain(OUTAGE_PATIENCE_SECONDS):
+            self.check()
             raise TrackingError(
                 f"the MLflow store at {shown_uri()} is not taking results. They wait in "
                 f"{self._outbox.folder}; run the same command to deliver them"
             )
         if self._is_stale:
+            self._check_experiment()
+            self._replace_deleted_summary()
             self.sweep, self._is_stale = (
                 retry_through_outage(partial(read_sweep, self.sweep.name)),
                 False,
@@ -118,6 +131,31 @@ class Recorder:
             with suppress(TrackingError):
                 retry(partial(self._client.set_terminated, self._summary_id, "KILLED"))
 
+    def _check_experiment(self) -> None:
+        name = self.sweep.name
+        now = retry_through_outage(partial(self._client.get_experiment, self.sweep.experiment_id))
+        if now.lifecycle_stage != "active":
+            raise TrackingError(
+                f"the experiment {name!r} was deleted while the sweep ran; restore it in MLflow "
+                "and run the same command, or start again with another --name"
+            )
+        if now.name != name:
+            raise TrackingError(
+                f"the experiment {name!r} was renamed {now.name!r} while the sweep ran, and has "
+                f"its results. To finish, run the same command with --name {shlex.quote(now.name)}"
+            )
+
+    def _replace_deleted_summary(self) -> None:
+        find = partial(find_run, self._client, self.sweep.experiment_id, layout.SUMMARY)
+        if self._summary_id and not retry_through_outage(find):
+            logger.warning("the summary run was deleted while the sweep ran; making another")
+            self._summary_id = retry_through_outage(self._find_or_create_summary)
+            retry_through_outage(self._log_plan)
+
+    def _log_plan(self) -> None:
+        params = {layout.KIND_PARAM: layout.SUMMARY}
+        log_batches(self._client, self._summary_id, (), params, self._plan_tags)
+
     def _contents(self) -> str:
         finished = sorted(run.identity for run in self.sweep.runs if run.is_finished)
         return digest(finished, self.sweep.progress)
@@ -142,11 +180,10 @@ class Recorder:
             "cells": len(kept | {cell.identity for cell in cells}),
             "defaults": {**(self.sweep.defaults or {}), **defaults},
         }
-        tags = layout.split_into_tags(layout.PLAN, layout.compact_json(plan))
-        params = {layout.KIND_PARAM: layout.SUMMARY}
-        retry(partial(log_batches, self._client, self._summary_id, (), params, tags))
+        self._plan_tags = layout.split_into_tags(layout.PLAN, layout.compact_json(plan))
+        retry(self._log_plan)
         known = self.sweep.summary.tags if self.sweep.summary else {}
-        self._is_stale = not tags.items() <= known.items()
+        self._is_stale = not self._plan_tags.items() <= known.items()
 
     def _fetch_histories(self, cells: Sequence[Description]) -> None:
         """Fetched now, so that an outage later on holds nothing up."""
@@ -170,7 +207,7 @@ def retry_through_outage(action: Callable[[], T]) -> T:
             logger.warning("MLflow is not answering; waiting for it")
 
     patiently = Retrying(
-        retry=retry_if_exception_type(TrackingError),
+        retry=retry_if_exception_type(OutageError),
         stop=stop_after_delay(OUTAGE_PATIENCE_SECONDS),
         wait=wait_fixed(1),
         before_sleep=warn,

@@ -22,7 +22,8 @@ from tenacity import (
 from coref.errors import CorefsweepError
 from coref.storage import atomic_path, home
 from ray_jobs.cluster.loopback import MLFLOW_ENVIRONMENT
-from ray_jobs.errors import TrackingError
+from ray_jobs.errors import OutageError, TrackingError
+from ray_jobs.tracking.relocation import relocate
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -33,6 +34,10 @@ logger = logging.getLogger(__name__)
 
 _SQLITE = "sqlite:///"
 _ATTEMPTS = 3
+_REFUSALS = (
+    *("INVALID_PARAMETER_VALUE", "INVALID_STATE", "RESOURCE_DOES_NOT_EXIST"),
+    *("PERMISSION_DENIED", "UNAUTHENTICATED", "CUSTOMER_UNAUTHORIZED"),
+)
 
 
 def tracking_uri() -> str:
@@ -71,7 +76,7 @@ def store_exists() -> bool:
 
 
 def open_store() -> MlflowClient:
-    """Connect, and create the SQLite database if it is new."""
+    """Connect, create the SQLite database if it is new, and mend it if it has moved."""
     os.environ.update(MLFLOW_ENVIRONMENT)
     # MLflow would repeat a request whose answer was lost, and so create a run twice.
     os.environ["MLFLOW_HTTP_REQUEST_MAX_RETRIES"] = "0"
@@ -88,7 +93,10 @@ def open_store() -> MlflowClient:
                 if not database.exists():
                     logger.info("creating the MLflow store %s", database)
                     _create_database(database)
-        return MlflowClient(tracking_uri())
+        client = MlflowClient(tracking_uri())
+        if is_database() and (database is None or os.access(database, os.W_OK)):
+            relocate(tracking_uri(), artifact_root())
+        return client
 
     return retry(connect)
 
@@ -104,10 +112,19 @@ def retry(action: Callable[[], T]) -> T:
     try:
         return briefly(action)
     except RetryError as error:
-        raise TrackingError(
+        if is_refusal(error.last_attempt.exception()):
+            raise TrackingError(
+                f"the MLflow store at {shown_uri()} refused a request: {cause_of(error)}"
+            ) from error
+        raise OutageError(
             f"the MLflow store at {shown_uri()} cannot be used: {cause_of(error)}. "
             "Check that it is up, or change MLFLOW_TRACKING_URI"
         ) from error
+
+
+def is_refusal(error: BaseException | None) -> bool:
+    """Whether MLflow answered, and would answer the same however long we waited."""
+    return getattr(error, "error_code", None) in _REFUSALS
 
 
 def cause_of(error: BaseException) -> str:

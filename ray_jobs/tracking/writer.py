@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from ray_jobs.cells.protocol import CellState, Description, Step
 from ray_jobs.tracebacks import headline
 from ray_jobs.tracking import layout
+from ray_jobs.tracking.checkpoints import STEPS_IN_A_PART, write_steps
 from ray_jobs.tracking.reader import StoredRun, find_run
 
 if TYPE_CHECKING:
@@ -28,6 +29,8 @@ class _Run:
     steps: int = 0
     has_params: bool = False
     tags: dict[str, str] = field(default_factory=dict)
+    checkpointed: int = 0
+    """The steps that this writer has put among the artifacts. Earlier ones may have been lost."""
 
     @classmethod
     def of(cls, run: StoredRun) -> _Run:
@@ -79,10 +82,14 @@ class Writer:
         tags = {layout.PLACEMENT: layout.compact_json(state.placement)} if state.placement else {}
         for name, text in (file for step in new_steps for file in step.files.items()):
             self._client.log_text(run.run_id, text, name)
+        has_stopped = state.status != "RUNNING"
+        if new_steps or (has_stopped and len(state.steps) == run.steps > STEPS_IN_A_PART):
+            write_steps(
+                self._client, run.run_id, state.steps, 0 if has_stopped else run.checkpointed
+            )
+            run.checkpointed = len(state.steps)
         if new_steps:
-            lines = "".join(step.model_dump_json() + "\n" for step in state.steps)
-            self._client.log_text(run.run_id, lines, layout.STEPS_FILE)
-            tags |= layout.split_into_tags(layout.CURVE, layout.encode_curve(state.steps))
+            tags |= layout.extend_curve(run.tags, new_steps)
         if state.traceback:
             self._client.log_text(run.run_id, state.traceback, layout.TRACEBACK_FILE)
             tags[layout.ERROR] = headline(state.traceback)
@@ -90,7 +97,7 @@ class Writer:
             self._client.delete_tag(run.run_id, layout.ERROR)
         changed = {name: value for name, value in tags.items() if run.tags.get(name) != value}
         log_batches(self._client, run.run_id, new_steps, {} if run.has_params else params, changed)
-        if state.status != "RUNNING":
+        if has_stopped:
             self._client.set_terminated(run.run_id, state.status)
         elif run.status != "RUNNING":
             self._client.update_run(run.run_id, "RUNNING")

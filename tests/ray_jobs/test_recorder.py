@@ -4,14 +4,18 @@ import errno
 import math
 import shutil
 import threading
+import time
 from pathlib import Path
 
+import psutil
 import pytest
 
 from ray_jobs.errors import TrackingError
 from ray_jobs.tracking import layout, lease, recorder
 from ray_jobs.tracking import store as stores
-from ray_jobs.tracking.reader import read_sweep
+from ray_jobs.tracking.journal import Journal
+from ray_jobs.tracking.launches import holder
+from ray_jobs.tracking.reader import read_steps, read_sweep
 from ray_jobs.tracking.recorder import describe_changes, recording
 from ray_jobs.tracking.writer import Writer
 from tests.ray_jobs.toys import describe, state, steps
@@ -46,7 +50,7 @@ def test_results_that_were_never_delivered_arrive_with_the_next_launch(store, mo
             "b": "KILLED",
         }
         assert sweep.history(B.identity) == steps(2)
-    assert not list(lease.sweep_folder("sweep").glob("*.json"))
+    assert not list(lease.sweep_folder("sweep").glob("*.json*"))
 
 
 def test_a_full_disk_does_not_stop_delivery(store, monkeypatch):
@@ -58,7 +62,7 @@ def test_a_full_disk_does_not_stop_delivery(store, monkeypatch):
 
     monkeypatch.setattr(Path, "write_text", write_half)
     assert record(state(A)).is_finished(A.identity)
-    assert [path.name for path in lease.sweep_folder("sweep").iterdir()] in (["lock"], [])
+    assert {path.name for path in lease.sweep_folder("sweep").iterdir()} <= {"lock", "home"}
 
 
 def test_runs_left_running_are_marked_killed(store):
@@ -149,3 +153,108 @@ def test_a_launch_waits_out_an_outage_at_its_very_end(monkeypatch):
     monkeypatch.setattr(recorder, "OUTAGE_PATIENCE_SECONDS", 0)
     with pytest.raises(TrackingError, match="refused"):
         recorder.retry_through_outage(refuse)
+
+
+def test_a_journal_gives_back_its_last_whole_state_that_was_not_delivered(tmp_path):
+    journal, path = Journal(tmp_path), tmp_path / f"{A.identity}.jsonl"
+    for count in (1, 2):
+        journal.write(state(A, count, "RUNNING"))
+    journal.mark_delivered(state(A, 2, "RUNNING"))
+    for count in (3, 5):
+        journal.write(state(A, count, "RUNNING"))
+    assert Journal(tmp_path).undelivered() == [state(A, 5, "RUNNING")]
+    path.write_bytes(path.read_bytes()[:-9])
+    assert Journal(tmp_path).undelivered() == [state(A, 3, "RUNNING")]
+    path.unlink()
+    with pytest.raises(FileNotFoundError):
+        journal.write(state(A, 6, "RUNNING"))
+    journal.write(state(A, 7, "RUNNING"))
+    assert Journal(tmp_path).undelivered() == [state(A, 7, "RUNNING")]
+    journal.mark_delivered(state(A, 7, "RUNNING"))
+    (tmp_path / f"{B.identity}.json").write_text(state(B).model_dump_json())  # As first released.
+    assert Journal(tmp_path).undelivered() == [state(B)]
+
+
+def test_a_step_costs_as_many_bytes_late_as_early(store):
+    def written():
+        return psutil.Process().io_counters().write_chars
+
+    heavy = [each.model_copy(update={"checkpoint": {"labels": "x" * 50_000}}) for each in steps(41)]
+    marks = []
+    with recording("sweep", [A]) as sweep:
+        for count in range(1, len(heavy) + 1):
+            sweep.write(state(A, 0, "RUNNING").model_copy(update={"steps": tuple(heavy[:count])}))
+            assert sweep._outbox.drain(600)
+            marks.append(written())
+    assert marks[39] - marks[29] < 1.2 * (marks[19] - marks[9])
+    with recording("sweep", [A]) as sweep:
+        assert sweep.history(A.identity) == tuple(heavy)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda store, id_: store.rename_experiment(id_, "new name"), "--name 'new name'"),
+        (lambda store, id_: store.delete_experiment(id_), "was deleted while the sweep ran"),
+    ],
+)
+def test_a_change_to_the_experiment_is_no_outage(store, change, message):
+    with pytest.raises(TrackingError, match=message), recording("sweep", [A]) as sweep:
+        change(store, sweep.sweep.experiment_id)
+        sweep.write(state(A))
+        sweep.flush()
+    if "--name" in message:
+        assert read_sweep("new name").progress == (1, 1)
+    else:
+        with pytest.raises(TrackingError, match=message):
+            sweep.check()
+        store.restore_experiment(sweep.sweep.experiment_id)
+        assert record(planned=[A]).progress == (1, 1)
+
+
+def test_runs_deleted_during_a_launch_are_made_again(store):
+    with recording("sweep", [A, B]) as sweep:
+        sweep.write(state(A, 2, "RUNNING"))
+        sweep.flush()
+        for run in store.search_runs([sweep.sweep.experiment_id]):
+            store.delete_run(run.info.run_id)
+        sweep.write(state(A))
+        sweep.flush()
+        sweep.finish(failed=False)
+    after = read_sweep("sweep")
+    assert (after.progress, after.summary.status) == ((1, 2), "FINISHED")
+    assert read_steps(store, after.runs[0]) == steps(3)
+
+
+def test_a_refusal_is_not_waited_out(store, monkeypatch):
+    monkeypatch.setattr(stores, "_ATTEMPTS", 1)
+    with pytest.raises(TrackingError, match=r"refused a request: .*not found"):
+        recorder.retry_through_outage(lambda: store.get_run(32 * "0"))
+
+
+@pytest.mark.parametrize("carry", [shutil.move, shutil.copytree])
+@pytest.mark.parametrize("store_moves", [True, False])
+def test_a_home_in_a_new_place(store, tmp_path, monkeypatch, carry, store_moves):
+    """It was killed with a finished cell in MLflow, and an unfinished one in its journal."""
+    old, new = tmp_path / "home", tmp_path / "new 100% home"
+    if not store_moves:
+        shutil.move(old / "mlflow.db", tmp_path)
+        monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{tmp_path}/mlflow.db")
+        monkeypatch.setattr(lease, "_POLL_SECONDS", 0)
+    experiment = record(state(A), planned=[B]).experiment_id
+    stores.open_store().set_experiment_tag(
+        experiment, layout.DRIVER, f"{holder(old)} {time.time()}"
+    )
+    Journal(lease.sweep_folder("sweep")).write(state(B, 2, "RUNNING"))
+    carry(old, new)
+    before = set(old.rglob("*"))
+    monkeypatch.setenv("COREFSWEEP_HOME", str(new))
+    monkeypatch.setattr(lease, "EXPIRY_SECONDS", math.inf)
+
+    # A copy that shares the store cannot know that the original's launch has ended.
+    may_run_on = old.exists() and not store_moves
+    assert lease.is_live("sweep", read_sweep("sweep").driver) == may_run_on
+    if not may_run_on:
+        runs = record(planned=[A, B]).runs
+        assert [read_steps(stores.open_store(), run) for run in runs] == [steps(3), steps(2)]
+        assert (set(old.rglob("*")), old.exists()) == (before, bool(before))

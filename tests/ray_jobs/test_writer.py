@@ -103,3 +103,22 @@ def test_the_database_and_every_page_of_mlflow_s_search_give_the_same_runs(
     assert [run.name for run in direct] == list("bcdef")
     monkeypatch.setattr(reader, "is_database", lambda: False)
     assert read_sweep("sweep").runs == direct
+
+
+def test_a_long_run_s_steps_are_read_at_any_length_and_end_in_one_file(store, experiment, tmp_path):
+    cell, writer = describe("long"), Writer(store, experiment, {})
+    for count in (1, 9, 10, 11, 12, 20, 21, 45):
+        if count == 12:
+            writer = Writer(store, experiment, read_sweep("sweep").every_run)
+        writer.deliver(state(cell, count, "RUNNING"))
+        (run,) = read_sweep("sweep").runs
+        assert (read_steps(store, run), len(run.curve)) == (steps(count), count)
+    writer.deliver(state(cell, 45))
+    (file,) = tmp_path.rglob(layout.STEPS_FILE)
+    assert len(file.read_text().splitlines()) == 45
+
+
+def test_a_curve_that_was_cut_short_goes_on_from_its_last_whole_step():
+    cut = layout.split_into_tags(layout.CURVE, layout.encode_curve(steps(3))[:-5])
+    text = layout.join_tags(layout.CURVE, layout.extend_curve(cut, steps(4)[2:]))
+    assert text == layout.encode_curve(steps(4))

@@ -122,7 +122,7 @@ def test_a_sweep_on_a_cluster_outlives_a_node_and_the_tracking_server(
         simulated.remove_node(workers[Path((project.trouble / "home").read_text())])
         wait_for(lambda: "5/5 cells done" in driver.messages(), driver)
         time.sleep(max(0, down_since + OUTAGE_SECONDS - time.monotonic()))
-        assert list(sweep_folder("study").glob("*.json"))
+        assert list(sweep_folder("study").glob("*.jsonl"))
         with services.running([server]):
             driver.expect(0)
             assert_frame_equal(checked_table("study"), undisturbed.table, check_exact=True)
