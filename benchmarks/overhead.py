@@ -141,7 +141,7 @@ class _Clocked:
 
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder
-        self.history = recorder.history
+        self.history, self.check = recorder.history, recorder.check
         self.readings: list[tuple[float, float]] = []
 
     def write(self, state: CellState) -> None:

@@ -16,6 +16,7 @@ from coref.storage import digest, home
 from ray_jobs.cells.active import TRIAL
 from ray_jobs.cells.online import LATENCY, ONLINE
 from ray_jobs.cluster import connection
+from ray_jobs.cluster.stopping import stoppable
 from ray_jobs.tracking.reader import StoredSweep
 from ray_jobs.tracking.recorder import Recorder, recording, retry_through_outage
 from ray_jobs.tracking.store import is_server, shown_uri
@@ -60,7 +61,7 @@ def _launch(
     planned: PlannedSweep, conclude: Callable[[Recorder], str], show: Callable[[str], None]
 ) -> int:
     cells = [cell.description for cell in planned.cells]
-    with recording(planned.name, cells, planned.defaults) as recorder:
+    with stoppable(), recording(planned.name, cells, planned.defaults) as recorder:
         _run_unfinished(planned, recorder)
         recorder.flush()
         where_next = conclude(recorder)
@@ -101,18 +102,14 @@ def _run_unfinished(planned: PlannedSweep, recorder: Recorder) -> None:
     steering = planned.steering(sweep) if planned.steering else None
     if not pending:
         return
-    try:
-        with connection.connected():
-            from ray_jobs.execution.runner import run_cells
+    with connection.connected():
+        from ray_jobs.execution.runner import run_cells
 
-            progress = progress_so_far(planned, sweep, sweep.runs)
-            alone = planned.spec.model_copy(update={"actors": 1, "trials_per_gpu": 1})
-            for timed, resources in ((False, planned.spec), (True, alone)):
-                if some := [c for c in pending if (c.description.kind == LATENCY) == timed]:
-                    run_cells(some, recorder, progress, resources, steering)
-    except KeyboardInterrupt:
-        logger.info("interrupted; the same command resumes")
-        raise
+        progress = progress_so_far(planned, sweep, sweep.runs)
+        alone = planned.spec.model_copy(update={"actors": 1, "trials_per_gpu": 1})
+        for timed, resources in ((False, planned.spec), (True, alone)):
+            if some := [c for c in pending if (c.description.kind == LATENCY) == timed]:
+                run_cells(some, recorder, progress, resources, steering)
 
 
 def _report(planned: PlannedSweep, recorder: Recorder) -> Path | None:

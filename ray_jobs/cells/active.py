@@ -13,6 +13,7 @@ from ray_jobs.cells.features import encode
 from ray_jobs.cells.protocol import Description, Note, Step
 from ray_jobs.cells.shared import Shared
 from ray_jobs.cells.source_models import SharedModel
+from ray_jobs.cells.timeouts import each_within
 from ray_jobs.cells.user_code import UserCode
 from ray_jobs.cells.workspace import Workspace
 
@@ -84,7 +85,8 @@ class TrialCell:
         for code in self.code:
             code.install()
         simulation = yield from self.stage.simulation(workspace)
-        for record in simulation.run(self.settings, cycle_records(history)):
+        cycles = simulation.run(self.settings, cycle_records(history))
+        for record in each_within(self.description.cycle_timeout, cycles):
             yield cycle_step(record, [*self.stage.choices])
 
 

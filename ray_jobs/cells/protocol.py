@@ -8,6 +8,7 @@ from typing import Literal, Protocol
 from pydantic import JsonValue
 
 from coref.active.records import Record
+from coref.settings import added
 from coref.storage import digest
 from ray_jobs.cells.shared import Shared
 from ray_jobs.cells.workspace import Workspace
@@ -38,6 +39,8 @@ class Description(Record):
     """Params outside the identity, shown in place of any of the same name: the values that a
     search decides as the cell starts, and names for what `conditions` hold as hashes."""
     expected_steps: int = 1
+    cycle_timeout: float | None = added(None)
+    """The seconds after which one cycle fails the cell."""
     parent: str | None = None
     """The identity of a cell that must finish first, and whose steps this one is given."""
 

@@ -14,6 +14,7 @@ from coref.settings import TrialSettings
 from ray_jobs.cells.active import Stage
 from ray_jobs.cells.protocol import Description, Note, Step
 from ray_jobs.cells.shared import Shared
+from ray_jobs.cells.timeouts import each_within
 from ray_jobs.cells.user_code import UserCode
 from ray_jobs.cells.workspace import Workspace
 
@@ -63,6 +64,7 @@ class CandidateCell:
             simulation.run(self.settings.model_copy(update={"seed": seed}), tuple(curve))
             for (seed, _), simulation, curve in zip(self.stages, simulations, curves, strict=True)
         ]
+        trials = [each_within(self.description.cycle_timeout, trial) for trial in trials]
         for rung in range(len(history) + 1, RUNGS + 1):
             new = [self._extend(*pair, rung / RUNGS) for pair in zip(curves, trials, strict=True)]
             f1, spans = np.mean([self._read(curve, rung / RUNGS) for curve in curves], axis=0)

@@ -11,6 +11,7 @@ from contextlib import ExitStack, contextmanager, redirect_stdout
 
 from ray_jobs.cluster.loopback import HOST, MAPPED_HOST, ray_environment
 from ray_jobs.cluster.resources import Node
+from ray_jobs.cluster.stopping import sigterm_handler_kept
 from ray_jobs.errors import ClusterError
 
 _CONNECT_SECONDS = 20
@@ -135,7 +136,10 @@ def _head_address(address: str) -> str:
 
 def _initialise(address: str, **options: object) -> None:
     import ray
+    from ray._private import ray_constants
 
-    with warnings.catch_warnings():
+    # Otherwise Ray answers SIGTERM, which `ray job stop` sends, with a dump of the driver's stack.
+    ray_constants.RAY_DISABLE_FAILURE_SIGNAL_HANDLER = True
+    with warnings.catch_warnings(), sigterm_handler_kept():
         warnings.simplefilter("ignore", FutureWarning)
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **options)

@@ -12,6 +12,7 @@ import ray
 from ray import cloudpickle, tune
 
 from ray_jobs.cells.protocol import Cell, Note, Step
+from ray_jobs.cells.timeouts import CycleTimeout
 from ray_jobs.cells.workspace import Workspace
 from ray_jobs.cluster.loopback import restore_user_home
 from ray_jobs.cluster.resources import Allocation
@@ -73,7 +74,7 @@ class CellActor(tune.Trainable):
         try:
             event = next(self._events, Ending())
             return _stamp(event, started) if isinstance(event, Step) else event
-        except (Exception, SystemExit) as error:
+        except (Exception, SystemExit, CycleTimeout) as error:
             # What the cell left half done must not reach the next one.
             self._workspace.forget()
             return Ending(format_traceback(error, self._workspace.private_texts))

@@ -58,7 +58,7 @@ def run_cells(
                 search_alg=feed,
                 num_samples=-1,
                 scheduler=_NewestFirst(schedule, feed),
-                callbacks=[_Listener(schedule, feed, progress)],
+                callbacks=[_Listener(schedule, feed, progress, ledger)],
                 reuse_actors=True,
                 raise_on_failed_trial=False,
                 storage_path=folder,
@@ -119,8 +119,9 @@ class _NewestFirst(FIFOScheduler):
 class _Listener(tune.Callback):
     """Passes what Tune hears from the actors to the schedule."""
 
-    def __init__(self, schedule: Schedule, feed: _Feed, progress: Progress) -> None:
+    def __init__(self, schedule: Schedule, feed: _Feed, progress: Progress, ledger: Ledger) -> None:
         self._schedule = schedule
+        self._ledger = ledger
         self._identities = feed.identities
         self._progress = progress
 
@@ -130,7 +131,7 @@ class _Listener(tune.Callback):
     def on_trial_result(self, *, trial: Trial, result: dict[str, Any], **info: Any) -> None:
         report = result.pop("report")
         if isinstance(report.event, Note):
-            self._progress.note(report.event.text)
+            self._progress.note(self._identities[trial.trial_id], report.event.text)
         elif isinstance(report.event, Ending):
             self._schedule.ended(self._identities.pop(trial.trial_id), report.event.traceback)
         else:
@@ -144,3 +145,4 @@ class _Listener(tune.Callback):
 
     def on_step_end(self, **info: Any) -> None:
         self._progress.show()
+        self._ledger.check()

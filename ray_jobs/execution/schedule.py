@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from ray_jobs.cells.protocol import Cell, CellState, Status, Step
+from ray_jobs.cells.timeouts import GRACE_SECONDS, CycleTimeout
 from ray_jobs.execution.progress import Progress
 from ray_jobs.tracebacks import headline
 
@@ -21,6 +22,10 @@ class Ledger(Protocol):
     def history(self, identity: str) -> tuple[Step, ...]: ...
 
     def write(self, state: CellState) -> None: ...
+
+    def check(self) -> None:
+        """Raise if what is written can never be kept, so that no more is computed."""
+        ...
 
 
 class Steering(Protocol):
@@ -116,6 +121,10 @@ class Schedule:
 
     def lost(self, identity: str, cause: str) -> None:
         """The cell's actor died."""
+        timeout = self._cells[identity].description.cycle_timeout
+        if timeout and self._progress.seconds_in_step(identity) >= timeout + GRACE_SECONDS:
+            self.ended(identity, f"{CycleTimeout.__name__}: {CycleTimeout(timeout)}")
+            return
         self._deaths[identity] += 1
         if self._deaths[identity] >= MAX_DEATHS:
             self.ended(identity, f"its actor died {MAX_DEATHS} times at the same step\n{cause}")

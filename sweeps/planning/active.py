@@ -138,6 +138,7 @@ def _trials(
                 tags=target.tags | {"settings": settings.model_dump_json()},
                 chosen=named,
                 expected_steps=1 + _cycles(settings, spec.most_labels(strategy)),
+                cycle_timeout=spec.cycle_timeout,
             )
             yield TrialCell(description, stage, settings, tuple(own.values()))
 

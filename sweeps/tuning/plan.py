@@ -88,6 +88,7 @@ def plan_search(given: TuneSpec, folders: Sequence[Path] = ()) -> Tuning:
                 conditions=conditions,
                 tags=targets[0].tags,
                 expected_steps=RUNGS,
+                cycle_timeout=spec.cycle_timeout,
             ),
             *(stages, paths[0], base, spec.hours, code),
         )

@@ -1,3 +1,8 @@
+from types import SimpleNamespace
+
+import pytest
+
+from ray_jobs.cells.timeouts import GRACE_SECONDS
 from ray_jobs.execution.progress import Progress
 from ray_jobs.execution.schedule import MAX_DEATHS, Schedule
 from ray_jobs.execution.timings import Timings
@@ -86,3 +91,40 @@ def test_time_left_comes_from_the_most_similar_steps():
     progress.started(unseen.identity)
     assert progress.seconds_left() == (8 * 30 + 10 * 18, 1)
     assert progress.line() == "4/7 cells done, 2 running, about 4 min left, plus 1 not yet timed"
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    clock = SimpleNamespace(now=0, monotonic=lambda: clock.now)
+    monkeypatch.setattr("ray_jobs.execution.progress.time", clock)
+    return clock
+
+
+def test_a_cell_far_overdue_is_named_once_and_the_estimate_is_withdrawn(clock, caplog):
+    stuck, encoding = (describe(name, expected_steps=2) for name in ("stuck", "encoding"))
+    progress = Progress([stuck, encoding])
+    for cell in (stuck, encoding):
+        progress.started(cell.identity)
+    progress.note(encoding.identity, "encoding documents")
+    progress.stepped(stuck.identity, steps(1)[0])
+    clock.now = 59
+    assert progress.line().endswith("about 3 s left")
+    clock.now = 300
+    progress.show()
+    progress.show()
+    assert progress.line().endswith("2 running, 1 overdue (no result from stuck for 5 min)")
+    assert caplog.text.count("stuck is overdue") == caplog.text.count("`cycle_timeout`") == 1
+    progress.stepped(stuck.identity, steps(2)[1])
+    assert "overdue" not in progress.line()
+
+
+@pytest.mark.parametrize(("silence", "status"), [(9, "RUNNING"), (10 + GRACE_SECONDS, "FAILED")])
+def test_an_actor_ended_by_the_timeout_is_not_given_the_cell_again(clock, silence, status):
+    cell = describe("cell", cycle_timeout=10)
+    schedule, ledger = scheduled(cell)
+    schedule.take()
+    schedule.started(cell.identity)
+    clock.now = silence
+    schedule.lost(cell.identity, "it exited")
+    assert ledger.latest["cell"].status == status
+    assert ("cycle_timeout" in ledger.latest["cell"].traceback) == (status == "FAILED")

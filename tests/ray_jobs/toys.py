@@ -56,3 +56,6 @@ class Ledger:
 
     def write(self, state):
         self.latest[state.description.name] = state
+
+    def check(self):
+        pass

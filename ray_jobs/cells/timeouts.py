@@ -1,0 +1,52 @@
+"""A limit on the time of each cycle, for a strategy or a recipe that may hang."""
+
+import faulthandler
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NoReturn, TypeVar
+
+T = TypeVar("T")
+
+GRACE_SECONDS = 5.0
+"""After the limit, a cycle has this long to give way before its process is ended."""
+
+_STANDARD_ERROR = 2
+
+
+class CycleTimeout(BaseException):
+    """Not an `Exception`, so that a loop which retries on any error lets it through."""
+
+    def __init__(self, seconds: float) -> None:
+        super().__init__(f"a cycle took over the {seconds:g} s that `cycle_timeout` allows")
+
+
+def each_within(seconds: float | None, cycles: Iterator[T]) -> Iterator[T]:
+    """The same cycles. It must run in the main thread, as an actor's cell does."""
+    if seconds is None:
+        yield from cycles
+        return
+    while True:
+        with _within(seconds):
+            cycle = next(cycles, None)
+        if cycle is None:
+            return
+        yield cycle
+
+
+@contextmanager
+def _within(seconds: float) -> Iterator[None]:
+    """The alarm's traceback shows where the cycle hung. Compiled code never hears an alarm."""
+
+    def expire(*_: object) -> NoReturn:
+        raise CycleTimeout(seconds)
+
+    before = signal.signal(signal.SIGALRM, expire)
+    faulthandler.dump_traceback_later(seconds + GRACE_SECONDS, exit=True, file=_STANDARD_ERROR)
+    try:
+        signal.setitimer(signal.ITIMER_REAL, seconds)
+        yield
+    finally:
+        faulthandler.cancel_dump_traceback_later()
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, before)
