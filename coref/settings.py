@@ -75,6 +75,10 @@ class ModelSettings(Settings):
     """A candidate is linked if its mention score is above this. Where singletons do not count, it
     pays to go below 0: a wrong span that stays alone costs nothing."""
 
+    def with_encoder_name(self, name: str) -> "ModelSettings":
+        """For the same encoder in another place."""
+        return self.model_copy(update={"encoder": self.encoder.model_copy(update={"name": name})})
+
 
 class TrainingSettings(Settings):
     """Training on fully labelled documents: a source model, or a domain's ceiling."""

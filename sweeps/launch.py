@@ -4,7 +4,7 @@ import errno
 import logging
 import re
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -84,7 +84,11 @@ def report_folder(name: str) -> Path:
 
 def _conclude(planned: PlannedSweep, show: Callable[[str], None], recorder: Recorder) -> str:
     show(standings(recorder.sweep))
-    return _where_next(recorder.sweep, _report(planned, recorder))
+    from sweeps.summary.best_models import log_best_models
+
+    report = _report(planned, recorder)
+    models = log_best_models(planned, recorder.sweep) if planned.spec.log_models else {}
+    return _where_next(recorder.sweep, report, models)
 
 
 def standings(sweep: StoredSweep) -> str:
@@ -136,7 +140,7 @@ def _report(planned: PlannedSweep, recorder: Recorder) -> Path | None:
     return page
 
 
-def _where_next(sweep: StoredSweep, report: Path | None) -> str:
+def _where_next(sweep: StoredSweep, report: Path | None, models: Mapping[str, str]) -> str:
     view = "compareRunsMode=CHART&workflowType=machine_learning"
     page = f"/#/experiments/{sweep.experiment_id}/runs?{view}"
     lines = [
@@ -149,5 +153,6 @@ def _where_next(sweep: StoredSweep, report: Path | None) -> str:
             for kind, flags in ((TRIAL, "--csv"), (ONLINE, "--online --csv"))
             if any(run.kind == kind for run in sweep.runs)
         ),
+        *(f"model:   {uri}  ({trial})" for trial, uri in models.items()),
     ]
     return "\n" + "\n".join(lines)

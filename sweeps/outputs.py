@@ -18,14 +18,15 @@ def check_output(output: Path | None, *inputs: str | Path | None) -> None:
         raise SettingsError(f"--output {output} is the input; give a new file name")
 
 
-def write_output(output: Path | None, text: str) -> None:
-    """With no file, to standard output. It is UTF-8 whatever the locale."""
+def write_output(output: Path | None, text: str | bytes) -> None:
+    """With no file, to standard output. Text is UTF-8 whatever the locale."""
+    content = text.encode() if isinstance(text, str) else text
     if output is None:
-        sys.stdout.buffer.write(text.encode())
+        sys.stdout.buffer.write(content)
         sys.stdout.buffer.flush()
         return
     try:
         with atomic_path(output) as temporary:
-            temporary.write_bytes(text.encode())
+            temporary.write_bytes(content)
     except OSError as error:
         raise SettingsError(f"cannot write {output}: {error.strerror}") from None

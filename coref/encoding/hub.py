@@ -51,6 +51,12 @@ def feature_size(settings: EncoderSettings) -> int:
     return len(resolve(settings).layers) * _first(config, "hidden_size", "dim", "n_embd", "d_model")
 
 
+def encoder_files(folder: Path) -> list[Path]:
+    """What a copy of an encoder's folder needs."""
+    suffixes = {".bin", ".json", ".model", ".safetensors", ".txt"}
+    return [path for path in folder.iterdir() if path.suffix in suffixes]
+
+
 def _is_folder(name: str) -> bool:
     return Path(name).expanduser().is_dir()
 

@@ -99,7 +99,7 @@ def read_model(name_or_path: str | Path = "default") -> SavedModel:
             f"cannot read the model {name_or_path}: {error.strerror or error}. Give a name from "
             "`corefsweep models`, or a file written by `corefsweep train`"
         ) from error
-    model = _parsed(content, path)
+    model = parse_model(content, path)
     is_copy = any(model.fingerprint == _shipped(name).fingerprint for name in CARDS)
     return replace(model, shipped=is_copy)
 
@@ -132,7 +132,7 @@ def _shipped(name: str) -> SavedModel:
         named = {k.removeprefix(f"{card.guidelines.name}/"): w for k, w in load(content).items()}
         header = {"corefsweep": json.dumps(members[card.guidelines.name])}
         content = save({key: weight for key, weight in named.items() if "/" not in key}, header)
-    return replace(_parsed(content, FOLDER / card.file), shipped=True)
+    return replace(parse_model(content, FOLDER / card.file), shipped=True)
 
 
 def _content(path: Path) -> bytes:
@@ -152,7 +152,7 @@ def _damaged(path: Path, cause: Exception) -> ModelError:
     )
 
 
-def _parsed(content: bytes, path: Path) -> SavedModel:
+def parse_model(content: bytes, path: Path) -> SavedModel:
     from safetensors import SafetensorError, deserialize
 
     try:

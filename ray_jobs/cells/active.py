@@ -35,6 +35,8 @@ class Stage:
     private: bool
     choices: Mapping[str, SharedModel] = field(default_factory=dict)
     """Under `--model auto`, the sources that the labels choose among. `source` is the first."""
+    corpus: str = "private"
+    """Its name in the catalogue, for the origin of a model that is trained on it."""
 
     @property
     def needs(self) -> tuple[Shared[object], ...]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from coref.encoding.hub import fetch_encoder
+from coref.encoding.hub import encoder_files, fetch_encoder
 from coref.errors import ModelError
 from ray_jobs.cells import file_transfer
 from ray_jobs.cells.protocol import Note
@@ -17,8 +17,6 @@ from ray_jobs.cluster import connection
 
 if TYPE_CHECKING:
     from coref.models.store import SavedModel
-
-_ENCODER_SUFFIXES = {".bin", ".json", ".model", ".safetensors", ".txt"}
 
 
 @dataclass(frozen=True)
@@ -33,8 +31,7 @@ class SharedModel:
         folder = Path(settings.name)
         encoder: Shared[file_transfer.Files] | None = None
         if folder.is_dir() and not connection.is_local():
-            paths = (path for path in folder.iterdir() if path.suffix in _ENCODER_SUFFIXES)
-            files = {path.name: path.read_bytes() for path in paths}
+            files = {path.name: path.read_bytes() for path in encoder_files(folder)}
             encoder = Shared(f"encoder-{settings.revision}", files)
         return cls(Shared(f"model-{model.fingerprint}", model), encoder)
 
@@ -52,8 +49,7 @@ class SharedModel:
         if self.encoder is None or _can_open(model):
             return model
         folder = file_transfer.unpack(self.encoder.key, workspace.fetch(self.encoder))
-        encoder = model.settings.encoder.model_copy(update={"name": str(folder)})
-        return replace(model, settings=model.settings.model_copy(update={"encoder": encoder}))
+        return replace(model, settings=model.settings.with_encoder_name(str(folder)))
 
 
 def _can_open(model: SavedModel) -> bool:

@@ -17,8 +17,9 @@ READABLE_VERSIONS = ("1", FORMAT_VERSION)
 # Tags of the experiment.
 FORMAT = "corefsweep.format"
 DRIVER = "corefsweep.driver"
-# Without the second, MLflow's UI takes the experiment for one of traces, and hides its runs.
-EXPERIMENT_TAGS = {FORMAT: FORMAT_VERSION, "mlflow.experimentKind": "custom_model_development"}
+# Without this, MLflow's UI takes an experiment for one of traces, and hides its runs.
+TRAINING_KIND = {"mlflow.experimentKind": "custom_model_development"}
+EXPERIMENT_TAGS = {FORMAT: FORMAT_VERSION, **TRAINING_KIND}
 
 # Tags of a cell's run.
 IDENTITY = "corefsweep.cell"
@@ -26,11 +27,16 @@ CONDITIONS = "corefsweep.conditions"
 CURVE = "corefsweep.curve"
 PLACEMENT = "corefsweep.placement"
 ERROR = "corefsweep.error"
+DESCRIPTION = "mlflow.note.content"
 
 # Tags of the summary run, which has SUMMARY for its kind and its identity.
 SUMMARY = "summary"
 PLAN = "corefsweep.plan"
 REPORTED = "corefsweep.reported"
+
+# Tags of a logged model.
+MODEL_KEY = "corefsweep.model"
+BEST_OF = "best_plan_of"
 
 KIND_PARAM = "kind"
 STEPS_FILE = "steps.jsonl"

@@ -42,6 +42,10 @@ _COMMANDS = {
             "Write a one-page report, with its figures and tables.",
             "report demo --span-seconds 20 --target-f1 55",
         ),
+        "register:register": (
+            "Log a sweep's, a project's or any other model in MLflow, and register it for serving.",
+            "register --sweep demo --cell sample-quiz --name quiz",
+        ),
         "penalty:penalty": (
             "Count how often each strategy significantly beats each other one.",
             "penalty demo --by domain",

@@ -13,7 +13,7 @@ from coref.models.cards import MULTILINGUAL, MULTILINGUAL_ENCODER
 from coref.settings import EncoderSettings, Mask, ModelSettings, TrainingSettings
 from coref.threads import use_one_thread
 from sweeps.cli.inputs import Format, Language
-from sweeps.outputs import check_output
+from sweeps.outputs import check_output, write_output
 from sweeps.specs.training_presets import TRAINING_PRESETS, TrainingPreset, with_flags
 
 logger = logging.getLogger(__name__)
@@ -71,7 +71,7 @@ class Recorded:
     sweep: str | None = None
     """The sweep's name."""
     cell: str | None = None
-    """The cell's run name or run id in MLflow."""
+    """The cell's run name or run id in MLflow, or a domain's name for its best plan."""
     cycle: int | None = None
     """The last one unless given."""
 
@@ -108,9 +108,10 @@ def train(
             raise SettingsError("rebuilding a cell's model needs both --sweep and --cell")
         if (design, recipe) != (Design(), Recipe()):
             raise SettingsError("a cell is rebuilt with its own settings; leave the others out")
-        from sweeps.results.rebuilding import rebuild_cell
+        from sweeps.results.recorded_cells import open_cell
 
-        rebuild_cell(recorded.sweep, recorded.cell, recorded.cycle, corpus, model, device, output)
+        cell = open_cell(recorded.sweep, recorded.cell, recorded.cycle, corpus, model)
+        write_output(output, cell.model(device).content)
     elif corpus is None:
         raise SettingsError("name a corpus to train on, or a cell with --sweep and --cell")
     elif model and design != Design():

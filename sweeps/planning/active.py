@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import product
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from ray_jobs.cells.active import CEILING, TRIAL, CeilingCell, Stage, TrialCell
 from ray_jobs.cells.protocol import Cell, Description
 from ray_jobs.cells.user_code import UserCode, code_condition
 from ray_jobs.tracking.conditions import TRIAL_SETTINGS
+from ray_jobs.tracking.layout import DESCRIPTION
 from ray_jobs.tracking.reader import StoredSweep, find_sweep
 from sweeps.planning.defaults import with_first_defaults
 from sweeps.planning.online_cells import joint_cells
@@ -29,6 +30,7 @@ from sweeps.planning.targets import (
     load_targets,
     short_hash,
 )
+from sweeps.results.commands import trial_description
 from sweeps.specs.active import ActiveSpec
 from sweeps.specs.choices import recipe_name
 
@@ -67,6 +69,7 @@ def plan_active(given: ActiveSpec, folders: Sequence[Path] = ()) -> PlannedSweep
             trials += [trial for _, trial in own]
             online += joint_cells(spec, own)
     encoders = encoders_of(trial.stage for trial in trials)
+    trials = [_with_commands(trial, name) for trial in trials]
     return PlannedSweep(name, spec, [*trials, *online, *ceilings.values()], encoders, defaults)
 
 
@@ -141,6 +144,12 @@ def _trials(
                 cycle_timeout=spec.cycle_timeout,
             )
             yield TrialCell(description, stage, settings, tuple(own.values()))
+
+
+def _with_commands(trial: TrialCell, sweep: str) -> TrialCell:
+    own = trial.description
+    tags = own.tags | {DESCRIPTION: trial_description(sweep, own.name)}
+    return replace(trial, description=own.model_copy(update={"tags": tags}))
 
 
 def _cycles(settings: TrialSettings, labels: float) -> int:

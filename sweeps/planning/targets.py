@@ -82,7 +82,9 @@ class Target:
         )
 
     def stage(self, source: SharedModel, split: Split) -> Stage:
-        return Stage(source, Shared(f"split-{split.fingerprint}", split), self.private)
+        shared = Shared(f"split-{split.fingerprint}", split)
+        corpus = "private" if self.corpus.private else self.corpus.name
+        return Stage(source, shared, self.private, corpus=corpus)
 
 
 def load_targets(spec: SweepSpec) -> list[Target]:

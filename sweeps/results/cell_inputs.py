@@ -1,7 +1,7 @@
 """Finds a stored cell's source model, data and recipe again, and checks them by their hashes."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +10,9 @@ from typing import Any
 import yaml
 
 from coref.corpora import CATALOGUE, Corpus, Split, load_corpus
+from coref.corpora.own import locate
 from coref.errors import CorpusError, ModelError, SettingsError
+from coref.formats.input_file import stem
 from coref.models.store import SHIPPED, SavedModel, read_model
 from coref.settings import FineTuning
 from ray_jobs.cells.trained_models import trained_here
@@ -32,6 +34,23 @@ def launched_spec(sweep: StoredSweep) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as folder:
         path = retry(lambda: client.download_artifacts(run_id, SPEC_FILE, folder))
         return yaml.safe_load(Path(path).read_bytes())
+
+
+def launched_corpora(spec: Mapping[str, Any]) -> dict[str, str]:
+    """A stored spec's corpora that are still in place, by the names that each domain may have."""
+    corpora: dict[str, str] = {}
+    for given in spec.get("domains", ()):
+        corpus = given["corpus"]
+        if located := (Path(corpus), "") if corpus in CATALOGUE else locate(corpus):
+            path, selector = located
+            names = [f"{n}{end}" for n in (path.name, stem(path)) for end in ("", f"-{selector}")]
+            corpora |= dict.fromkeys([given["name"]] if given.get("name") else names, corpus)
+    return corpora
+
+
+def launched_models(spec: Mapping[str, Any]) -> list[str]:
+    models = spec.get("model", [])
+    return [models] if isinstance(models, str) else models
 
 
 def source_of(run: StoredRun, given: str | None, elsewhere: Sequence[str] = ()) -> SavedModel:

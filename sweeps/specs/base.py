@@ -100,6 +100,8 @@ class SweepSpec(Resources):
     evaluation_documents: Limit = None
     share_text: bool = False
     """Lets words of a user's own corpus into MLflow and the logs."""
+    log_models: bool = True
+    """Log each domain's best model in MLflow, and keep a source model's file with the sweep."""
     timed_documents: Limit = 10
     """Evaluation documents on which latency is measured."""
     timed_prefixes: Limit = 20

@@ -4,6 +4,7 @@ import shutil
 import sys
 
 import pytest
+from sweeps.results.rebuilding import _find
 
 from coref.errors import ModelError, SettingsError
 from coref.settings import PAPER_FINE_TUNING, FineTuning, TrainingSettings
@@ -12,7 +13,6 @@ from ray_jobs.tracking.reader import read_sweep
 from ray_jobs.tracking.recorder import describe_changes, recording
 from sweeps.cli.app import main
 from sweeps.planning.active import plan_active
-from sweeps.results.rebuilding import _find
 from sweeps.specs.active import ActiveSpec
 from sweeps.specs.choices import read_recipe, recipe_name
 from sweeps.specs.loading import load_spec

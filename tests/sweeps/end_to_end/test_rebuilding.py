@@ -35,11 +35,24 @@ def test_a_rebuilt_model_scores_what_its_cycle_scored(undisturbed, rebuild, tmp_
 def test_other_inputs_than_the_cell_s_are_refused(undisturbed, rebuild, capsys):
     model = "--model", undisturbed.project.folder / "model.safetensors"
     for flags, given, cause in [
-        ((), {}, "give that very file with --model"),
-        (model, {"corpus": None}, "give its path"),
+        (("--model", "default"), {}, "give that very file with --model"),
         (model, {"corpus": "sample-quiz"}, "not the data that the cell ran on"),
         (model, {"cell": "another"}, "has no trial 'another'"),
         ((*model, "--cycle", "9"), {}, "recorded 4 cycles"),
     ]:
         assert rebuild(*flags, **given) == 2
         assert cause in capsys.readouterr().err
+
+
+def test_the_inputs_are_found_where_the_sweep_had_them_and_asked_for_once_moved(
+    undisturbed, rebuild, capsys
+):
+    assert rebuild(corpus=None) == 0
+    corpus = undisturbed.project.folder / "notes.jsonlines"
+    moved = corpus.rename(corpus.with_name("moved.jsonlines"))
+    try:
+        assert rebuild(corpus=None) == 2
+        assert "give its path" in capsys.readouterr().err
+        assert rebuild(corpus=moved) == 0
+    finally:
+        moved.rename(corpus)

@@ -1,0 +1,39 @@
+"""The model that a finished trial ended with. No trial keeps its own, so it is made again."""
+
+from collections import deque
+from dataclasses import dataclass
+
+from coref.active.records import CycleRecord
+from coref.models.store import SavedModel
+from coref.settings import TrialSettings
+from ray_jobs.cells.active import Stage
+from ray_jobs.cells.shared import Shared
+from ray_jobs.cells.user_code import UserCode
+from ray_jobs.cells.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class FinalModel:
+    """Implements `execution.tasks.Task`."""
+
+    stage: Stage
+    settings: TrialSettings
+    records: tuple[CycleRecord, ...]
+    code: tuple[UserCode, ...] = ()
+
+    @property
+    def needs(self) -> tuple[Shared[object], ...]:
+        return self.stage.needs
+
+    def run(self, workspace: Workspace) -> SavedModel:
+        from coref.active.rebuilding import rebuilt_model
+
+        for code in self.code:
+            code.install()
+        split, chosen = self.stage.fetch_split(workspace), self.records[-1].source
+        shared = self.stage.choices[chosen] if chosen else self.stage.source
+        deque(shared.prepare(workspace), maxlen=0)
+        given = shared.fetch(workspace), split, self.settings, self.records, self.stage.corpus
+        # This node may have its own copy of an encoder that is a folder.
+        encoder = workspace.fetch(shared.model).settings.encoder.name
+        return rebuilt_model(*given, workspace.device, encoder)

@@ -1,0 +1,136 @@
+"""Logged and registered models in MLflow. Each function is safe to repeat."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
+
+from coref.errors import SettingsError
+from coref.storage import digest
+from ray_jobs.cells.protocol import Step
+from ray_jobs.tracking import layout
+from ray_jobs.tracking.packaging import Servable, write_folder
+from ray_jobs.tracking.reader import StoredRun
+from ray_jobs.tracking.store import artifact_root, is_server
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+    from mlflow.entities import LoggedModel
+
+LOOSE_MODELS = "corefsweep models"
+"""The experiment of the models that no sweep made."""
+
+_LONGEST_NAME = 200
+
+
+@dataclass(frozen=True)
+class Entry:
+    """Where a model goes, and what MLflow shows of it."""
+
+    experiment_id: str
+    name: str
+    key: str
+    """Equal for equal models, so that none is logged twice."""
+    params: Mapping[str, str] = field(default_factory=dict)
+    run_id: str | None = None
+    step: Step | None = None
+    """The run's step that scored the model."""
+
+    @classmethod
+    def of_cycle(cls, experiment_id: str, run: StoredRun, step: Step) -> Entry:
+        cycle = str(int(step.metrics["cycle"]))
+        params = {**run.params, "cycle": cycle}
+        del params[layout.KIND_PARAM]
+        return cls(experiment_id, run.name, digest(run.run_id, cycle), params, run.run_id, step)
+
+
+def model_uri(model: LoggedModel) -> str:
+    return f"models:/{model.model_id}"
+
+
+def find_model(client: MlflowClient, entry: Entry) -> LoggedModel | None:
+    found = _tagged(client, entry.experiment_id, layout.MODEL_KEY, entry.key)
+    return next((model for model in found if model.status == "READY"), None)
+
+
+def log_model(client: MlflowClient, entry: Entry, model: Servable) -> LoggedModel:
+    from mlflow.entities import LoggedModelOutput, Metric
+    from mlflow.models import Model
+
+    for earlier in _tagged(client, entry.experiment_id, layout.MODEL_KEY, entry.key):
+        if earlier.status == "READY":
+            return earlier
+        client.delete_logged_model(earlier.model_id)  # Its upload was cut short.
+    logged = client.create_logged_model(
+        entry.experiment_id,
+        name=plain_name(entry.name),
+        source_run_id=entry.run_id,
+        tags={layout.MODEL_KEY: entry.key},
+        params=dict(entry.params),
+        model_type="coreference",
+    )
+    own = logged.model_id
+    description = Model(logged.artifact_location, entry.run_id, model_uuid=own, model_id=own)
+    with TemporaryDirectory() as temporary:
+        write_folder(Path(temporary, "model"), model, description)
+        client.log_model_artifacts(own, str(Path(temporary, "model")))
+    if entry.run_id and (step := entry.step):
+        # The run has these very points, so they are only linked to the model.
+        metrics = [
+            Metric(name, value, step.time, step.position, model_id=own)
+            for name, value in step.metrics.items()
+            if "f1" in name or name in ("spans", "hours")
+        ]
+        client.log_batch(entry.run_id, metrics, synchronous=True)
+        client.log_outputs(entry.run_id, [LoggedModelOutput(own, step.position)])
+    return client.finalize_logged_model(own, "READY")
+
+
+def mark_best(client: MlflowClient, experiment_id: str, models: Mapping[str, LoggedModel]) -> None:
+    """Tag these as their domains' best. Earlier ones lose the tag, and stay in use."""
+    best = {model.model_id: domain for domain, model in models.items()}
+    tagged = client.search_logged_models([experiment_id], f"tags.`{layout.BEST_OF}` != ''")
+    for earlier in tagged:
+        if not best.pop(earlier.model_id, None):
+            client.delete_logged_model_tag(earlier.model_id, layout.BEST_OF)
+    for model_id, domain in best.items():
+        client.set_logged_model_tags(model_id, {layout.BEST_OF: domain})
+
+
+def loose_experiment(client: MlflowClient) -> str:
+    experiment = client.get_experiment_by_name(LOOSE_MODELS)
+    if experiment is None:
+        location = None if is_server() else (artifact_root() / "models").as_uri()
+        return client.create_experiment(LOOSE_MODELS, location, layout.TRAINING_KIND)
+    if experiment.lifecycle_stage != "active":
+        raise SettingsError(f"the experiment {LOOSE_MODELS!r} was deleted; restore it in MLflow")
+    return experiment.experiment_id
+
+
+def register_model(client: MlflowClient, model: LoggedModel, name: str) -> str:
+    """The URI of the latest version under `name`, which is new unless that was this model."""
+    source = model_uri(model)
+    if not client.search_registered_models(f"name = '{name}'"):
+        client.create_registered_model(name)
+    newest = client.search_model_versions(f"name = '{name}'", 1, ["version_number DESC"])
+    if newest and newest[0].source == source:
+        return f"models:/{name}/{newest[0].version}"
+    made = client.create_model_version(name, source, model.source_run_id, model_id=model.model_id)
+    return f"models:/{name}/{made.version}"
+
+
+def plain_name(name: str) -> str:
+    """As MLflow takes it for a model, and a shell and a URI need no quotes for.
+
+    >>> plain_name("notes.v2 mine:pick(least=0.3) k=50")
+    'notes-v2-mine-pick-least-0-3-k-50'
+    """
+    return re.sub(r"[^\w-]+", "-", name)[:_LONGEST_NAME].strip("-") or "model"
+
+
+def _tagged(client: MlflowClient, experiment_id: str, tag: str, value: str) -> list[LoggedModel]:
+    return client.search_logged_models([experiment_id], f"tags.`{tag}` = '{value}'")

@@ -1,0 +1,26 @@
+"""The commands that act on one trial, as a person copies them."""
+
+import shlex
+import textwrap
+
+_ACTIONS = {"register": "Log and register this trial's model:"}
+
+
+def cell_command(command: str, sweep: str, cell: str) -> str:
+    """
+    >>> print(cell_command("register", "-pilot", "notes badge k=5 m=2 seed=0"))
+    corefsweep register --sweep=-pilot --cell 'notes badge k=5 m=2 seed=0'
+    """
+    flags = (
+        f"--{flag}{'=' if value.startswith('-') else ' '}{shlex.quote(value)}"
+        for flag, value in (("sweep", sweep), ("cell", cell))
+    )
+    return " ".join(["corefsweep", command, *flags])
+
+
+def trial_description(sweep: str, cell: str) -> str:
+    """Markdown. In an indented block, no name can be taken for markup."""
+    return "\n\n".join(
+        f"{action}\n\n{textwrap.indent(cell_command(command, sweep, cell), '    ')}"
+        for command, action in _ACTIONS.items()
+    )

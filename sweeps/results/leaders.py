@@ -1,0 +1,27 @@
+"""Each domain's best plan, as the report ranks them."""
+
+from analysis.curves.domain import domains
+from analysis.curves.standings import standings
+from analysis.tables.tidy import tidy
+from ray_jobs.cells.active import TRIAL
+from ray_jobs.tracking.reader import StoredRun, StoredSweep
+from sweeps.results.joining import finished_runs
+from sweeps.results.tables import active_table
+
+
+def leading_trials(sweep: StoredSweep) -> dict[str, StoredRun]:
+    """By domain, the best plan's trial with the lowest seed.
+
+    The seed with the best score would be a choice made on test data.
+    """
+    table = active_table(sweep)
+    runs = {
+        (run.params["domain"], plan, int(run.params["seed"])): run
+        for run, plan in finished_runs([sweep], TRIAL)
+    }
+    leaders = {
+        domain.name: standings(domain.plans, domain.budget)[0].curves
+        for domain in (() if table.empty else domains(tidy(table)))
+        if domain.plans
+    }
+    return {name: runs[name, best.plan, int(min(best.seeds))] for name, best in leaders.items()}

@@ -1,0 +1,1 @@
+"""What a launch leaves in MLflow besides its cells."""
