@@ -1,29 +1,19 @@
-"""How long the recommender's API and an annotation cycle take, in wall time.
+"""How long the recommender's API takes, in wall time.
 
-python -m benchmarks.serving [api] [cycle]
+python -m benchmarks.serving
 """
 
 import json
-import sys
-import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from pathlib import Path
 
 import numpy as np
-import torch
 
 from analysis.api.app import MAX_BODY_BYTES, MOST_TEXTS, create_app
 from analysis.recommender.adviser import Adviser
-from coref.active.annotator import SimulatedAnnotator
-from coref.annotation import folder as files
-from coref.annotation.events import Reply
-from coref.annotation.project import Project
 from coref.corpora import load_corpus
-from coref.models.store import read_model
-from coref.settings import TrialSettings
 from tests.serving import serving
 
 
@@ -69,27 +59,5 @@ def api() -> None:
         print(f"a 413: {1000 * seconds(partial(post, ['x' * MAX_BODY_BYTES], 413)):.0f} ms")
 
 
-def cycle() -> None:
-    """From a batch's last answer to the next batch, once the texts are encoded."""
-    torch.set_num_threads(1)
-    pool = load_corpus("litbank").split(0, pool_words=52_000).pool
-    gold, texts = SimulatedAnnotator(pool), [document.text for document in pool]
-    for strategy in ("ment-ent", "joint-ent"):
-        with tempfile.TemporaryDirectory() as folder:
-            files.create(
-                Path(folder), "litbank", texts, read_model(), TrialSettings(strategy=strategy)
-            )
-            project, times = Project(Path(folder)), []
-            while not (progress := project.advance()).is_finished:
-                labels = (gold.label(q.document, q.span) for q in progress.open_queries())
-                project.answer([Reply(**label.model_dump()) for label in labels], progress.revision)
-                times.append(seconds(project.advance))
-        words = sum(len(text.words) for text in texts)
-        print(
-            f"{strategy}, {words:,} words: the slowest of {len(times)} cycles, {max(times):.1f} s"
-        )
-
-
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ("api", "cycle"):
-        {"api": api, "cycle": cycle}[part]()
+    api()

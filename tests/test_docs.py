@@ -84,11 +84,15 @@ def test_the_commands_for_a_folder_of_notes_run(tmp_path, monkeypatch, capsys):
     priced = [words for words in commands if words[0] == "recommend"]
     for words in [*(c for c in commands if c[0] in ("annotate", "project", "predict")), *priced]:
         serves = words[0] == "annotate" and "--no-page" not in words
-        assert main([*words, *["--no-page", "--k", "20"] * serves]) == 0, words
-        if words[:2] == ["project", "batch"]:
+        assert main([*words, *["--no-page"] * serves]) == 0, words
+        if words[:2] == ["project", "batch"] and "--to" not in words:
             batch = map(json.loads, capsys.readouterr().out.splitlines())
-            answers = (line | {"answer": "first-mention", "seconds": 9} for line in batch)
-            Path("answers.jsonl").write_text("\n".join(map(json.dumps, answers)))
+            answers = (
+                line | {"answer": "first-mention" if line["task"] == "span" else "confirmed"}
+                for line in batch
+            )
+            timed = (json.dumps(line | {"seconds": 90}) for line in answers)
+            Path("answers.jsonl").write_text("\n".join(timed))
         capsys.readouterr()
 
 

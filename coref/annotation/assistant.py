@@ -1,95 +1,106 @@
-"""The model's part in a project: the simulation's `Learner`, and hints for the annotator."""
+"""The model's part in a project: the simulation's `Learner`, given the project's answers."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
+import numpy as np
 import torch
 
 from coref.active.learner import Learner
-from coref.active.records import Label, Passage
-from coref.active.selection import unread
-from coref.annotation.events import Batch
+from coref.active.questions import Answers, SpanQuestion
+from coref.active.source_choice import likeliest_source
+from coref.annotation.events import Task
 from coref.annotation.progress import Progress
-from coref.document import Span, Text, reading_key
-from coref.metrics import count, f1_scores
+from coref.document import Cluster, Span, Text
 from coref.models.linker import NEW
-from coref.models.model import Model, Shortlist
+from coref.models.model import Model, Shortlist, gather_clusters
 from coref.models.spans import Spans
-from coref.settings import TrialSettings
+from coref.settings import FineTuning, TrialSettings
 from coref.training.partial_annotation import PartialAnnotation
-
-SUGGESTIONS = 6
-WATCHED_WORDS = 50_000
-"""The change in predictions is measured on documents spread over the pool, of about this size."""
 
 
 class Assistant:
-    def __init__(self, source: Model, texts: Sequence[Text]) -> None:
-        source.features.fill(texts)
-        self._texts, self._learner = texts, Learner(source, texts)
-        words = sum(len(text.words) for text in texts)
-        self._watched = texts[:: 1 + words // (WATCHED_WORDS + 1)]
+    """Of several sources, the first is the declared one, and the labels choose."""
+
+    def __init__(
+        self, sources: Mapping[str, Model], texts: Sequence[Text], pool: int, singletons: bool
+    ) -> None:
+        """The texts after the first `pool` are learned from, and never asked about."""
+        next(iter(sources.values())).features.fill(texts)
+        self._texts, self._pool = texts, pool
+        self._learners = {n: Learner(model, texts, singletons) for n, model in sources.items()}
+        self._askers = {n: Learner(model, texts[:pool], singletons) for n, model in sources.items()}
+        for name, asker in self._askers.items():
+            asker.shortlists = self._learners[name].shortlists
         self._learned = lru_cache(maxsize=4)(self._learn)
-        self._blocks = lru_cache(maxsize=8)(self._shortlist)
-        self._resolved = lru_cache(maxsize=8)(self._resolve)
+        self._blocks = lru_cache(maxsize=16)(self._shortlist)
+        self._resolved = lru_cache(maxsize=16)(self._resolve)
+        self._at_batch: tuple[int, tuple[str, Model]] | None = None
 
-    def model(self, progress: Progress, cycles: int | None = None) -> Model:
-        """From the answers of the first `cycles`, or from all."""
-        answers = tuple(progress.labels(cycles)), tuple(progress.passages(cycles))
-        return self._learned(*answers, progress.settings)
+    def learned(self, progress: Progress) -> tuple[str, Model]:
+        """The source's name, and the model that every answer makes of it."""
+        settings = progress.settings
+        return self._learned(progress.answers, settings.fine_tuning, settings.seed)
 
-    def next_batch(self, progress: Progress) -> Batch:
-        settings, done, labels = progress.settings, progress.answered_cycles, progress.labels()
-        model = self.model(progress)
-        size, queries = max(0, min(settings.k, settings.spans - len(labels))), []
-        if progress.question.by_passage:
-            size *= any(unread(self._texts, progress.passages(), settings.seed))
-        elif size:
-            asked = self._learner.ask(model, labels, size, settings, done + 1, progress.skipped())
-            size, queries = len(asked), asked.tolist()
-        before = self.model(progress, done - 1) if done else model
-        change = None if before is model else self._change(before, model)
-        return Batch(size=size, queries=tuple(queries), budget=settings.spans, change=change)
+    def behind_batch(self, progress: Progress) -> tuple[str, Model]:
+        """Those that chose the present batch. No later answer makes them wait for a fit."""
+        seen, known = progress.cycles[-1].seen if progress.cycles else 0, self._at_batch
+        if not known or known[0] != seen:
+            self._at_batch = known = seen, self.learned(progress.at_batch())
+        return known[1]
 
-    def mentions(self, progress: Progress, document: int) -> list[Span]:
-        """Those that the model behind the present batch predicts."""
-        mentions, _ = self._resolved(self.model(progress, -1), document)
-        return [(start, end) for start, end in mentions.bounds.tolist()]
+    def source(self, name: str) -> tuple[str, Model]:
+        return name, self._learners[name].source
+
+    def choose(self, progress: Progress, size: int, cycle: int, barred: np.ndarray) -> np.ndarray:
+        """The strategy's batch, as rows of (document, start, end)."""
+        (name, model), every = self.learned(progress), progress.answers
+        answers = Answers(
+            tuple(label for label in every.labels if label.document < self._pool),
+            tuple(passage for passage in every.passages if passage.document < self._pool),
+        )
+        asker, skipped = self._askers[name], barred.tolist()
+        return asker.batch(lambda: model, answers, size, progress.settings, cycle, skipped)
+
+    def predict(
+        self, fitted: tuple[str, Model], documents: Sequence[int]
+    ) -> list[tuple[Cluster, ...]]:
+        return self._learners[fitted[0]].predict(fitted[1], [self._texts[n] for n in documents])
+
+    def clusters(self, progress: Progress, document: int) -> tuple[Cluster, ...]:
+        """As the model behind the present batch has them."""
+        mentions, antecedents = self._resolved(self.behind_batch(progress), document)
+        return gather_clusters([(a, b) for a, b in mentions.bounds.tolist()], antecedents)
 
     @torch.no_grad()
-    def suggestions(self, progress: Progress, document: int, span: Span) -> list[Span]:
-        """The latest mention of each of the likeliest entities, the best first."""
-        model, text = self.model(progress, -1), self._texts[document]
+    def antecedents(self, progress: Progress, task: Task, span: Span) -> list[Span]:
+        """The latest mention of each entity that the model sees, the likeliest first."""
+        fitted, text = self.behind_batch(progress), self._texts[task.document]
+        model, blocks = fitted[1], self._blocks(fitted, task.document)
         proposable = PartialAnnotation(text).clip(span, model.settings.max_span_width)
-        blocks = self._blocks(model, document)
         asked = model.described(text, blocks, [proposable], model.describe_alone).for_linking()
-        mentions, antecedents = self._resolved(model, document)
+        mentions, antecedents = self._resolved(fitted, task.document)
         (options,) = model.linker.options(asked, mentions, antecedents)
         ranked = options.mention[0, options.scores[0].argsort(descending=True)]
-        found = [(start, end) for start, end in mentions.bounds[ranked[ranked != NEW]].tolist()]
-        refused = {
-            r.span for r in progress.replies if (r.document, r.answer) == (document, "not-mention")
-        }
-        fitting = (s for s in found if s not in refused and reading_key(s) < reading_key(span))
-        return list(fitting)[:SUGGESTIONS]
+        return [(start, end) for start, end in mentions.bounds[ranked[ranked != NEW]].tolist()]
 
-    def _learn(
-        self, labels: Sequence[Label], passages: Sequence[Passage], settings: TrialSettings
-    ) -> Model:
-        return self._learner.learn(labels, passages, settings)
+    def _learn(self, answers: Answers, recipe: FineTuning, seed: int) -> tuple[str, Model]:
+        name = next(iter(self._learners))
+        if len(self._learners) > 1:
+            caches = {name: learner.shortlists for name, learner in self._learners.items()}
+            name = likeliest_source(caches, SpanQuestion().annotations(answers, self._texts))
+        settings = TrialSettings(fine_tuning=recipe, seed=seed)
+        return name, self._learners[name].learn(answers.labels, answers.passages, settings)
 
     @torch.no_grad()
-    def _shortlist(self, model: Model, document: int) -> list[Shortlist]:
+    def _shortlist(self, fitted: tuple[str, Model], document: int) -> list[Shortlist]:
         """A recipe that moves the span scorer proposes other spans than the source."""
-        return list(self._learner.shortlists.of_descendant(model, self._texts[document]))
+        name, model = fitted
+        return list(self._learners[name].shortlists.of_descendant(model, self._texts[document]))
 
     @torch.no_grad()
-    def _resolve(self, model: Model, document: int) -> tuple[Spans, list[int]]:
-        blocks = self._blocks(model, document)
-        mentions = Spans.concatenate([model.mentions(block) for block in blocks])
+    def _resolve(self, fitted: tuple[str, Model], document: int) -> tuple[Spans, list[int]]:
+        model = fitted[1]
+        mentions = Spans.concatenate([*map(model.mentions, self._blocks(fitted, document))])
         (antecedents,), _ = model.linker.link([mentions], model.linker.start(1))
         return mentions, antecedents
-
-    def _change(self, before: Model, after: Model) -> float:
-        old, new = (self._learner.predict(model, self._watched) for model in (before, after))
-        return 0.0 if old == new else 1 - float(f1_scores(sum(map(count, old, new)))["f1"])

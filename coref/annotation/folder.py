@@ -2,16 +2,16 @@
 
 import json
 import logging
-from collections.abc import Collection, Sequence
+import uuid
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import ValidationError
 
 from coref.active.records import Record
-from coref.annotation.asking import check_askable
 from coref.annotation.events import ProjectError
 from coref.corpora.loading import read_corpus
 from coref.corpora.unlabelled import text_of
@@ -21,30 +21,48 @@ from coref.formats.folders import list_files
 from coref.formats.input_file import ReadOptions, Repairs
 from coref.formats.raw import RawText
 from coref.formats.text import read_text
-from coref.models.store import SavedModel
+from coref.models.cards import GUIDELINES
+from coref.models.store import SavedModel, read_model
 from coref.settings import TrialSettings, added
 from coref.storage import atomic_path, digest
 
 logger = logging.getLogger(__name__)
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST, TEXTS, SOURCE_MODEL, JOURNAL = (
     "project.json",
     "texts.jsonl",
     "source.safetensors",
     "journal.jsonl",
 )
+NOTES = "notes.txt"
 
 
-class Manifest(Record):
-    format_version: Literal[1] = 1
+class Plan(Record):
+    """All that a team decides, apart from the source model."""
+
+    settings: TrialSettings
+    singletons: bool = added(True)
+    """Whether the guidelines mark an entity that is mentioned once."""
+    entities: Literal["all", "some", "people"] | None = added(None)
+    """Which entities they mark. A project of format 1 does not say."""
+    held_out: float = added(0.0, ge=0, le=0.5)
+    """The share of the budget that goes to measuring."""
+    overlap: float = added(0.0, ge=0, le=1)
+    """The share of the tasks that a second annotator does too."""
+
+
+class Manifest(Plan):
+    format_version: Literal[1, 2] = 2
+    id: str = added("")
     source: str
     """Where the texts were read from."""
     texts: str
     """A hash of the project's copy of them."""
-    settings: TrialSettings
     format: str | None = added(None)
     """What the texts were read as, if the user named it."""
+    models: tuple[str, ...] = added(())
+    """The source models that the labels choose among, if there are several."""
 
 
 def is_project(folder: Path) -> bool:
@@ -55,19 +73,44 @@ def create(
     folder: Path,
     source: str,
     texts: Sequence[Text],
-    model: SavedModel,
-    settings: TrialSettings,
+    models: Mapping[str, SavedModel],
+    plan: Plan,
     format: str | None = None,
 ) -> None:
     """The manifest is written last, so a folder is either a whole project or none."""
     check_new(folder, source)
-    check_askable(settings.strategy)
     lines = "".join(json.dumps(asdict(text)) + "\n" for text in texts)
-    for name, content in {TEXTS: lines.encode(), SOURCE_MODEL: model.content, JOURNAL: b""}.items():
-        _write(folder / name, content)
-    write_manifest(
-        folder, Manifest(source=source, texts=digest(lines), settings=settings, format=format)
-    )
+    _write(folder / TEXTS, lines.encode())
+    _write(folder / JOURNAL, b"")
+    about = {"id": uuid.uuid4().hex, "source": source, "texts": digest(lines), "format": format}
+    names = write_models(folder, models)
+    write_manifest(folder, Manifest.model_validate(dict(plan) | about | {"models": names}))
+
+
+def write_models(folder: Path, models: Mapping[str, SavedModel]) -> tuple[str, ...]:
+    """Returns what the manifest is to say of them."""
+    for position, model in enumerate(models.values()):
+        _write(folder / _model_file(position), model.content)
+    return tuple(models) if len(models) > 1 else ()
+
+
+def read_models(folder: Path, manifest: Manifest) -> dict[str, SavedModel]:
+    """A single one has no name."""
+    names = enumerate(manifest.models or [""])
+    return {name: read_model(folder / _model_file(position)) for position, name in names}
+
+
+def _model_file(position: int) -> str:
+    return f"source-{position + 1}.safetensors" if position else SOURCE_MODEL
+
+
+def read_notes(folder: Path) -> str:
+    """What the team tells its annotators."""
+    return read_text(folder / NOTES, error=ProjectError) if (folder / NOTES).exists() else ""
+
+
+def write_notes(folder: Path, notes: str) -> None:
+    _write(folder / NOTES, notes.encode(errors="replace"))
 
 
 def check_new(folder: Path, source: str) -> None:
@@ -76,7 +119,7 @@ def check_new(folder: Path, source: str) -> None:
             f"the project cannot lie among its texts in {source}; choose another folder"
         )
     # What a start that was cut short leaves behind may be written over.
-    spare = {TEXTS, SOURCE_MODEL, JOURNAL}
+    spare = {TEXTS, JOURNAL, *map(_model_file, range(len(GUIDELINES)))}
     others = [path for path in folder.glob("[!.]*") if path.name not in spare]
     if (
         folder.is_file()
@@ -87,6 +130,7 @@ def check_new(folder: Path, source: str) -> None:
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
+    manifest = manifest.model_copy(update={"format_version": FORMAT_VERSION})
     _write(folder / MANIFEST, manifest.model_dump_json(indent=2).encode())
 
 
@@ -109,15 +153,14 @@ def read_texts(folder: Path, manifest: Manifest) -> list[Text]:
         lines = ""
     if digest(lines) != manifest.texts:
         raise ProjectError(f"{folder / TEXTS} is missing or was changed; restore it")
-    texts: list[Text] = []
-    for record in map(json.loads, lines.splitlines()):
-        if "source" in record:
-            texts.append(
-                RawText(**record | {"characters": tuple(map(tuple, record["characters"]))})
-            )
-        else:
-            texts.append(Text(**record))
-    return texts
+    return [stored_text(json.loads(line)) for line in lines.splitlines()]
+
+
+def stored_text(record: dict[str, Any]) -> Text:
+    if "source" in record:
+        record = record | {"characters": tuple(map(tuple, record["characters"]))}
+        return RawText(**record)
+    return Text(**record)
 
 
 def changed_sources(

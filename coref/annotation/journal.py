@@ -2,12 +2,13 @@
 
 import os
 import threading
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from filelock import FileLock
 from pydantic import ValidationError
 
-from coref.annotation.events import EVENTS, Event, ProjectError, StaleError
+from coref.annotation.events import EVENTS, Event, ProjectError
 
 
 class Journal:
@@ -36,16 +37,21 @@ class Journal:
                 self._size += len(line) + 1
             return list(self._events)
 
-    def append(self, event: Event, revision: int) -> None:
-        """Add an event, if there are exactly `revision` so far. It is on disk on return."""
+    def append(self, decide: Callable[[], Sequence[Event]]) -> None:
+        """Add the events that are decided on while nobody else can add any.
+
+        They are on disk on return.
+        """
         try:
             with self._reading, FileLock(self._path.with_suffix(".lock")):
-                if len(self.read()) != revision:
-                    raise StaleError("the project has moved on, in another tab or command")
+                self.read()
+                if not (events := decide()):
+                    return
+                lines = "".join(f"{each.model_dump_json(exclude_none=True)}\n" for each in events)
                 with self._path.open("r+b") as file:
                     file.truncate(self._size)
                     file.seek(self._size)
-                    file.write(event.model_dump_json(exclude_none=True).encode() + b"\n")
+                    file.write(lines.encode())
                     file.flush()
                     os.fsync(file.fileno())
         except OSError as error:

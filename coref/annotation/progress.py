@@ -1,151 +1,192 @@
-"""Where a project stands: its cycles so far, and what it asks next. Imports no torch."""
+"""Where a project stands: the answers that count, and what they cost. Imports no torch."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from itertools import islice
+from functools import cached_property
 
+from coref.active.questions import Answers, DocumentQuestion, MentionsQuestion, PassageQuestion
 from coref.active.records import Label, Passage
-from coref.active.selection import final_span, unread
-from coref.active.strategies import question_of
-from coref.annotation.events import Batch, Event, Replies, Reply
+from coref.active.selection import final_span
+from coref.active.strategies import load_strategy, question_of
+from coref.annotation.budget import Meter, word_mask
+from coref.annotation.events import Event, Kind, PassageReply, Reply, Task
+from coref.annotation.folder import Plan, stored_text
+from coref.annotation.ledger import Entry, Ledger
 from coref.document import Span, Text, reading_key
-from coref.errors import AnswerError
-from coref.settings import TrialSettings
 
-
-@dataclass(frozen=True)
-class Query:
-    document: int
-    span: Span | None = None
-    """None under `whole-doc`, where the annotator marks the next mention."""
-    after: Span | None = None
-    """Under `whole-doc`: the last mention marked in this document."""
-
-
-@dataclass
-class Cycle:
-    batch: Batch
-    replies: list[Reply] = field(default_factory=list)
+PROBE = "(probe)"
+"""Stands for the annotator of labels that came from elsewhere."""
 
 
 class Progress:
-    def __init__(
-        self, events: Sequence[Event], texts: Sequence[Text], settings: TrialSettings
-    ) -> None:
-        self.revision, self.settings, self._texts = len(events), settings, texts
-        self.question = question_of(settings.strategy)
-        self.cycles: list[Cycle] = []
-        for event in events:
-            if isinstance(event, Replies):
-                self.cycles[-1].replies += event.replies
-                continue
-            # A batch that nobody has begun gives way to a newer one, or to an undo.
-            if self.cycles and not self.cycles[-1].replies:
-                self.cycles.pop()
-            if isinstance(event, Batch):
-                self.cycles.append(Cycle(event))
-            else:
-                self.cycles[-1].replies.pop()
+    def __init__(self, events: Sequence[Event], pool: Sequence[Text], plan: Plan) -> None:
+        self.events, self.pool, self.plan, self.settings = events, pool, plan, plan.settings
+        self.ledger = Ledger(events)
+        self.cycles = self.ledger.cycles
+        question = question_of(self.settings.strategy)
+        self.by_document = isinstance(question, DocumentQuestion)
+        self.kind: Kind = "passage" if question.by_passage else "span"
+        self._cutter: PassageQuestion | MentionsQuestion = PassageQuestion()
+        if isinstance(question, PassageQuestion | MentionsQuestion):
+            self._cutter = load_strategy(self.settings.strategy).question  # type: ignore[assignment]
+            self.kind = "mentions" if isinstance(question, MentionsQuestion) else "passage"
 
-    @property
-    def replies(self) -> list[Reply]:
-        """In the order given."""
-        return [reply for cycle in self.cycles for reply in cycle.replies]
+    @cached_property
+    def texts(self) -> tuple[Text, ...]:
+        """The pool, and then a probe's other texts."""
+        return (*self.pool, *map(stored_text, self.ledger.probe.texts))
 
-    @property
-    def is_finished(self) -> bool:
-        last = self.cycles[-1].batch if self.cycles else None
-        return last is not None and not last.size and last.budget >= self.settings.spans
+    def at_batch(self, position: int = -1) -> "Progress":
+        """As it stood for the model that chose a cycle's batch."""
+        seen = self.cycles[position].seen if self.cycles else 0
+        return Progress(self.events[:seen], self.pool, self.plan)
 
-    @property
-    def answered_cycles(self) -> int:
-        return sum(bool(cycle.replies) for cycle in self.cycles)
+    def passages_of(self, document: int, kind: Kind) -> list[Task]:
+        rows = self._cutter.open_passages([self.pool[document]], ()).tolist()
+        return [Task(document, start, end, kind) for _, start, end in rows]
 
-    def labels(self, cycles: int | None = None) -> list[Label]:
-        """Within a cycle they are in the batch's order, as the simulation has them."""
-        found: list[Label] = []
-        for cycle in self.cycles[:cycles]:
-            labels = [label for reply in cycle.replies if (label := reply.label)]
-            if not self.question.by_passage:
-                labels.sort(key=lambda label: (label.document, reading_key(label.span)))
-            found += labels
+    def reads_up_to(self, task: Task) -> bool:
+        """Whether the annotator is to read all the text before it."""
+        if task.kind in ("span", "held-out"):
+            return task.kind == "span"
+        links_far = getattr(self._cutter, "links", "") == "document"
+        return self.by_document or links_far or not self.plan.singletons
+
+    @cached_property
+    def entries(self) -> dict[Task, Entry]:
+        """The answer that counts for each task."""
+        own = {task: self.ledger.effective(task) for task in self.ledger.opinions}
+        probe = {reply.task: Entry(reply, PROBE, 0, -1) for reply in self.ledger.probe.replies}
+        answered = probe | own
+        return probe | dict(self._marked_passages(answered)) | own
+
+    @cached_property
+    def second_opinions(self) -> list[Entry]:
+        return [entry for given in self.ledger.opinions.values() for entry in [*given.values()][1:]]
+
+    @cached_property
+    def held_out(self) -> list[PassageReply]:
+        return [reply for reply in self.confirmed if reply.task.kind == "held-out"]
+
+    @cached_property
+    def confirmed(self) -> list[PassageReply]:
+        replies = (entry.reply for entry in self.entries.values())
+        return [r for r in replies if isinstance(r, PassageReply) and r.answer == "confirmed"]
+
+    @cached_property
+    def spent(self) -> Meter:
+        return Meter(self.settings, [*self.entries.values(), *self.second_opinions])
+
+    @cached_property
+    def spent_on_training(self) -> Meter:
+        entries = (entry for task, entry in self.entries.items() if task.kind != "held-out")
+        return Meter(self.settings, entries)
+
+    @cached_property
+    def searched_from(self) -> dict[Task, int]:
+        """For each passage that trains: the start of the unbroken text that was read by then."""
+        found: dict[Task, int] = {}
+        read: dict[int, int] = defaultdict(int)
+        for reply in self.confirmed:
+            task = reply.task
+            if task.kind != "held-out":
+                read[task.document] |= word_mask(task.start, task.end)
+                unread = word_mask(0, task.start) & ~read[task.document]
+                found[task] = 0 if reply.read_up_to else unread.bit_length()
         return found
 
-    def passages(self, cycles: int | None = None) -> list[Passage]:
-        last = {
-            reply.document: reply.span or final_span(self._texts[reply.document])
-            for cycle in self.cycles[:cycles]
-            for reply in cycle.replies
-            if self.question.by_passage
+    @cached_property
+    def answers(self) -> Answers:
+        """What trains. Spans are in their batches' order, as the simulation has them."""
+        by_span = [(task, e) for task, e in self.entries.items() if task.kind == "span"]
+        by_span.sort(key=lambda x: (x[1].cycle, x[0].document, reading_key(x[0].span)))
+        labels = [x for _, e in by_span if isinstance(e.reply, Reply) and (x := e.reply.label)]
+        passages = []
+        for reply in self.confirmed:
+            document, start, end, kind = reply.task
+            if kind != "held-out":
+                labels += self._labels(reply)
+                place = {"document": document, "start": start, "last": reply.last or (end, end)}
+                passages.append(Passage.model_validate(place | {"read_up_to": reply.read_up_to}))
+        return Answers(tuple(labels), tuple(passages))
+
+    @cached_property
+    def reserved(self) -> list[Task]:
+        """The passages that are set aside for measuring, in the order in which they were drawn."""
+        drawn = [each.task for cycle in self.cycles[-1:] for each in cycle.batch.predictions]
+        given = [*self.entries, *(task for task, _ in self.ledger.claims)]
+        return [*dict.fromkeys([*drawn, *(task for task in given if task.kind == "held-out")])]
+
+    @cached_property
+    def closed(self) -> list[Task]:
+        """The text in which nothing more is to be asked for training."""
+        done = (
+            task
+            for task, entry in self.entries.items()
+            if isinstance(entry.reply, PassageReply) and not entry.reply.last
+        )
+        return [*done, *self.reserved, *self.ledger.probe.repeated]
+
+    def is_closed(self, task: Task) -> bool:
+        return bool(self._closed_words.get(task.document, 0) & word_mask(task.start, task.end))
+
+    def is_answered(self, task: Task) -> bool:
+        reply = task in self.entries and self.entries[task].reply
+        return bool(reply) and not getattr(reply, "last", None)
+
+    @cached_property
+    def marked_up_to(self) -> dict[int, Span]:
+        """By document: how far marks in reading order have come."""
+        replies = (entry.reply for entry in self.ledger.marks)
+        return {
+            reply.document: reply.span or final_span(self.pool[reply.document])
+            for reply in replies
+            if isinstance(reply, Reply)
         }
-        return [Passage(document=document, last=span) for document, span in last.items()]
 
-    def skipped(self) -> list[tuple[int, int, int]]:
-        return [(r.document, *r.span) for r in self.replies if r.span and r.answer == "skip"]
+    @cached_property
+    def _closed_words(self) -> dict[int, int]:
+        words: dict[int, int] = defaultdict(int)
+        for task in self.closed:
+            words[task.document] |= word_mask(task.start, task.end)
+        return words
 
-    def open_queries(self) -> Iterator[Query]:
-        """What is left of the present batch. With none, the model must learn or all is done."""
-        if not self.cycles:
-            return
-        cycle = self.cycles[-1]
-        if not self.question.by_passage:
-            answered = {(reply.document, reply.span) for reply in cycle.replies}
-            queries = (
-                Query(document, (start, end)) for document, start, end in cycle.batch.queries
+    def _labels(self, reply: PassageReply) -> Iterator[Label]:
+        document, searched_from = reply.document, self.searched_from[reply.task]
+        for span, antecedent in reply.links:
+            if reply.task.kind == "mentions":
+                yield Label(document=document, span=span, answer="mention")
+                continue
+            yield Label(
+                document=document,
+                span=span,
+                answer="linked" if antecedent else "first-mention",
+                antecedent=antecedent,
+                searched_from=0 if antecedent and antecedent[0] >= searched_from else searched_from,
             )
-            unanswered = (
-                query for query in queries if (query.document, query.span) not in answered
-            )
-            yield from islice(unanswered, self._room)
-        elif self._room:
-            begun = {reply.document for reply in cycle.replies}
-            waiting = list(unread(self._texts, self.passages(), self.settings.seed))
-            yield from (
-                Query(document, after=last) for document, last in waiting if document in begun
-            )
-            others = (
-                Query(document, after=last) for document, last in waiting if document not in begun
-            )
-            yield from islice(others, self.settings.m and self.settings.m - len(begun))
 
-    @property
-    def left_in_batch(self) -> int:
-        return self._room if any(self.open_queries()) else 0
-
-    @property
-    def _room(self) -> int:
-        """In the batch, and in a budget that may have been lowered since."""
-        cycle = self.cycles[-1]
-        answered = sum(reply.answer != "end" for reply in cycle.replies)
-        labelled = sum(reply.answer not in ("end", "skip") for reply in self.replies)
-        return max(0, min(cycle.batch.size - answered, self.settings.spans - labelled))
-
-    def accept(self, reply: Reply) -> None:
-        """Add a reply to this copy of the state, if it fits."""
-        if reply.answer in ("skip", "end") and reply.antecedent is not None:
-            raise AnswerError(f"`{reply.answer}` takes no antecedent")
-        if (reply.answer == "end") != (reply.span is None):
-            raise AnswerError("every answer but `end` needs its span")
-        if self.question.by_passage:
-            self._check_mention(reply)
-        elif Query(reply.document, reply.span) not in self.open_queries():
-            raise AnswerError("that span is not waiting for an answer in the present batch")
-        if label := reply.label:
-            self.question.check(label, self._texts[reply.document])
-        self.cycles[-1].replies.append(reply)
-
-    def _check_mention(self, reply: Reply) -> None:
-        last = self.cycles[-1].replies[-1:] if self.cycles else []
-        if reply.answer == "end" and any(r.span and r.document == reply.document for r in last):
-            return  # Its last mention may have filled the batch, or been its last word.
-        query = next(self.open_queries(), None)
-        if query is None:
-            raise AnswerError("the batch is complete; get the next one")
-        if reply.document != query.document:
-            raise AnswerError(f"the document being read is {self._texts[query.document].id}")
-        if reply.answer in ("skip", "not-mention"):
-            raise AnswerError("under whole-doc, mark mentions only, and `end` each document")
-        if reply.span and query.after and reading_key(reply.span) <= reading_key(query.after):
-            raise AnswerError(
-                "mark mentions in reading order, and of two that start together the longer first"
-            )
+    def _marked_passages(self, answered: dict[Task, Entry]) -> Iterator[tuple[Task, Entry]]:
+        """Marks in reading order, as answers to passages. A passage's own answer overrules them."""
+        for document, last in self.marked_up_to.items():
+            marks = [entry for entry in self.ledger.marks if entry.reply.document == document]
+            drawn = (each.task for c in self.cycles[-1:] for each in c.batch.predictions)
+            others = [t for t in (*answered, *drawn) if t.document == document and t.kind != "span"]
+            for task in self.passages_of(document, "passage"):
+                if task.start > last[0]:
+                    break
+                if any(other.start <= task.end and task.start <= other.end for other in others):
+                    continue
+                own = [entry for entry in marks if task.holds(entry.reply.task.span)]
+                is_whole = reading_key(last) >= reading_key((task.end, task.end))
+                reply = PassageReply(
+                    task=task,
+                    answer="confirmed",
+                    links=tuple(link for entry in own for link in entry.reply.links),
+                    read_up_to=True,
+                    last=None if is_whole else last,
+                )
+                latest = (own or marks)[-1]
+                yield (
+                    task,
+                    Entry(reply, latest.annotator, latest.cycle, latest.number, is_mark=True),
+                )

@@ -1,127 +1,178 @@
 """The routes behind the annotator's page."""
 
-import shlex
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
 
-from fastapi import FastAPI, HTTPException, Request
+from fastapi import Depends, FastAPI, HTTPException, Request
 from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from analysis.api.app import STATIC as SHARED_STATIC
 from analysis.api.guards import Guards
-from coref.annotation.events import Reply, StaleError
-from coref.annotation.project import Project
-from coref.annotation.timing import measure
-from coref.document import Span, Text
+from coref.annotation import folder as files
+from coref.annotation.entities import contradictions
+from coref.annotation.events import Kind, PassageReply, Reply, StaleError, Task
+from coref.annotation.hints import suggestions
+from coref.annotation.project import PAGE_SECONDS, Project, annotator_name
+from coref.annotation.sharing import Work
+from coref.document import Span
 from coref.errors import AnswerError, CorefsweepError
-from coref.formats.raw import as_raw
+from sweeps.annotation import views
+from sweeps.annotation.guidance import guidance
+from sweeps.annotation.status import status
 
 STATIC = Path(__file__).with_name("static")
-MAX_BODY_BYTES = 2**16
+MAX_BODY_BYTES = 2**20
+
+View = dict[str, Any]
 
 
 class Change(BaseModel):
-    revision: int
-    """That of the state which the page was showing."""
-    texts: str | None = None
-    """Likewise. A tab may outlive its server, and meet another project on the same port."""
-
-    def revision_for(self, project: Project) -> int:
-        if self.texts not in (None, project.manifest.texts):
-            raise StaleError("this server now has another project")
-        return self.revision
+    project: str
+    """The one that the page was showing. A tab may outlive its server, and meet another."""
+    annotator: str = ""
+    id: Annotated[str, Field(min_length=1, max_length=64)] | None = None
 
 
 class Answer(Change):
-    reply: Reply
+    reply: Reply | PassageReply
+    changes: int | None = None
 
 
-def create_app(project: Project) -> FastAPI:
+class Step(Change):
+    number: int | None = None
+
+
+class Notes(Change):
+    notes: str
+
+
+def create_app(project: Project, token: str | None = None) -> FastAPI:
     app = FastAPI(openapi_url=None)
-    app.add_middleware(Guards, max_body_bytes=MAX_BODY_BYTES)
+    app.add_middleware(Guards, max_body_bytes=MAX_BODY_BYTES, token=token, protected=("/api",))
     app.mount("/static", StaticFiles(directory=STATIC))
     app.mount("/shared", StaticFiles(directory=SHARED_STATIC))
     learning = _Learning(project)
 
+    def sender(body: Change) -> str:
+        if body.project != project.identity:
+            raise HTTPException(410, "this address now has another project")
+        return annotator_name(body.annotator)
+
+    def answered_task(document: int, start: int, end: int, kind: Kind) -> Task:
+        task = Task(document, start, end, kind)
+        if task not in project.progress().entries or document >= len(project.texts):
+            raise HTTPException(404, "that answer is no longer there")
+        return task
+
     @app.exception_handler(CorefsweepError)
     def refuse(request: Request, error: CorefsweepError) -> JSONResponse:
-        status = {StaleError: 409, AnswerError: 422}.get(type(error), 500)
-        return JSONResponse({"detail": str(error)}, status)
+        code = {StaleError: 409, AnswerError: 422}.get(type(error), 500)
+        return JSONResponse({"detail": str(error)}, code)
 
     @app.get("/")
     def page() -> FileResponse:
         return FileResponse(STATIC / "index.html")
 
-    @app.get("/api/state")
-    def state() -> dict[str, Any]:
-        found = _state(project)
-        if found["phase"] == "learning":
-            learning.ensure()
-        return found
+    @app.get("/api/project")
+    def about() -> View:
+        summary, rules = guidance(project.manifest)
+        return {
+            "project": project.identity,
+            "name": project.folder.resolve().name,
+            "summary": summary,
+            "rules": [rule._asdict() for rule in rules],
+            "notes": files.read_notes(project.folder),
+            "singletons": project.manifest.singletons,
+        }
+
+    @app.post("/api/next")
+    def next_task(body: Change) -> View:
+        """The annotator's task, which is theirs for as long as they keep asking for it."""
+        name = sender(body)
+        tasks = project.take(name, 1, PAGE_SECONDS)
+        work = Work(project.progress())
+        phase = "learning" if not work.is_closed else "waiting" if work.claims else "finished"
+        if not tasks and phase == "learning":
+            learning.ensure(name)
+        return {
+            "phase": "asking" if tasks else phase,
+            "asked": views.task_view(project, tasks[0]) if tasks else None,
+            "left_in_batch": work.left_in_batch(name),
+            "status": status(project),
+            **_steps(project, name),
+        }
 
     @app.post("/api/answer")
-    def answer(body: Answer) -> dict[str, Any]:
-        project.answer([body.reply], body.revision_for(project))
-        return state()
+    def answer(body: Answer) -> View:
+        project.answer(body.reply, sender(body), body.id, body.changes)
+        task = body.reply.task
+        problems = [
+            wording.format(*(views.quoted(project.raw(task.document), span) for span in spans))
+            for tasks, wording, spans in contradictions(project.progress())
+            if task in tasks
+        ]
+        return {"stored": views.in_words(project, body.reply), "problems": problems}
 
-    @app.post("/api/undo")
-    def undo(body: Change) -> dict[str, Any]:
-        project.undo(body.revision_for(project))
-        return state()
+    @app.post("/api/steps/{way}")
+    def step(way: Literal["undo", "redo"], body: Step) -> View:
+        project.step(way, sender(body), body.id, body.number)
+        return {}
+
+    @app.post("/api/leave")
+    def leave(body: Change) -> View:
+        return {"released": project.release(sender(body))}
+
+    @app.post("/api/notes")
+    def notes(body: Notes) -> View:
+        sender(body)
+        files.write_notes(project.folder, body.notes)
+        return about()
+
+    @app.get("/api/answers")
+    def answers(annotator: str = "") -> list[View]:
+        return views.answers_view(project, annotator_name(annotator))
+
+    @app.get("/api/answers/{document}/{start}/{end}/{kind}")
+    def to_change(task: Annotated[Task, Depends(answered_task)]) -> View:
+        return views.task_view(project, task, to_change=True)
 
     @app.get("/api/documents/{number}")
-    def document(number: int) -> dict[str, Any]:
-        """`gaps` holds what comes before each word, and then what follows the last."""
-        raw = as_raw(_text(project, number))
-        edges = [0, *(edge for word in raw.characters for edge in word), len(raw.source)]
-        gaps = [raw.source[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
-        mentions = project.assistant.mentions(project.progress(), number)
-        return {"id": raw.id, "words": raw.words, "gaps": gaps, "mentions": mentions}
+    def document(number: int) -> View:
+        if not 0 <= number < len(project.texts):
+            raise HTTPException(404, "the project has no such document")
+        return views.document_view(project.raw(number))
 
-    @app.get("/api/documents/{number}/suggestions")
-    def suggestions(number: int, start: int, end: int) -> list[Span]:
-        if not 0 <= start <= end < len(_text(project, number).words):
-            raise AnswerError("that is not a span of the document")
-        return project.assistant.suggestions(project.progress(), number, (start, end))
+    @app.get("/api/suggestions/{document}/{asked_start}/{asked_end}")
+    def adjusted(
+        document: int, asked_start: int, asked_end: int, start: int, end: int
+    ) -> list[Span]:
+        task, progress = Task(document, asked_start, asked_end), project.progress()
+        is_asked = task in progress.ledger.listed and document < len(project.texts)
+        if not (is_asked and 0 <= start <= end < len(project.texts[document].words)):
+            raise AnswerError("that is not a span of a document that was asked about")
+        return suggestions(project.assistant, progress, task, (start, end))
 
     return app
 
 
-def _text(project: Project, number: int) -> Text:
-    if not 0 <= number < len(project.texts):
-        raise HTTPException(404, "the project has no such document")
-    return project.texts[number]
-
-
-def _state(project: Project) -> dict[str, Any]:
-    progress = project.progress()
-    query, replies = next(progress.open_queries(), None), progress.replies
-    timing = measure(replies, project.texts)
+def _steps(project: Project, annotator: str) -> View:
+    """What undo and redo would act on."""
+    ledger = project.progress().ledger
+    done = [entry for entry, _ in ledger.done[annotator][-1:]]
     return {
-        "revision": progress.revision,
-        "phase": "asking" if query else "finished" if progress.is_finished else "learning",
-        "project": shlex.quote(str(project.folder)),
-        "texts": project.manifest.texts,
-        "settings": progress.settings.model_dump(include={"strategy", "k", "m", "spans"}),
-        "query": query and asdict(query),
-        "marked": [
-            r.span
-            for r in replies
-            if query and r.document == query.document and r.label and r.answer != "not-mention"
-        ],
-        "labelled": len(progress.labels()),
-        "can_undo": bool(replies),
-        "cycle": len(progress.cycles),
-        "left_in_batch": progress.left_in_batch,
-        "changes": [
-            cycle.batch.change for cycle in progress.cycles if cycle.batch.change is not None
-        ],
-        "timing": timing and asdict(timing),
+        way: next(
+            (
+                {"number": e.number, "task": e.reply.task, "says": views.in_words(project, e.reply)}
+                | {"clusters": getattr(e.reply, "clusters", None)}
+                for e in entries
+            ),
+            None,
+        )
+        for way, entries in {"undo": done, "redo": ledger.undone[annotator][-1:]}.items()
     }
 
 
@@ -133,10 +184,10 @@ class _Learning:
         self._job: Future[Any] | None = None
         self._lock = threading.Lock()
 
-    def ensure(self) -> None:
+    def ensure(self, annotator: str) -> None:
         """Start, unless it is under way. A failure is raised once, and then it tries again."""
         with self._lock:
             if self._job and self._job.done():
                 job, self._job = self._job, None
                 job.result()
-            self._job = self._job or self._thread.submit(self._project.advance)
+            self._job = self._job or self._thread.submit(self._project.advance, annotator)

@@ -7,25 +7,24 @@ from pathlib import Path
 from coref.active.costs import AnnotationCosts
 from coref.annotation.events import ProjectError
 from coref.annotation.project import Project
-from coref.annotation.timing import FEWEST_ANSWERS, measure
+from coref.annotation.timing import FEWEST_ANSWERS, FEWEST_PASSAGES, timing_of
 
 logger = logging.getLogger(__name__)
 
 
 def costs_of(folder: Path) -> AnnotationCosts:
-    """A project times queried spans or marked mentions. The other prices keep their ratios."""
-    project = Project(folder)
-    progress, usual = project.progress(), AnnotationCosts()
-    timing = measure(progress.replies, project.texts)
+    """A project times one kind of label. The other prices keep their ratios to it."""
+    timing, usual = timing_of(Project(folder).progress()), AnnotationCosts()
     if timing is None or not timing.label_seconds:
         raise ProjectError(
-            f"{folder} cannot price a label yet; that takes {FEWEST_ANSWERS} or more timed answers"
+            f"{folder} cannot price a label yet; that takes {FEWEST_ANSWERS} or more timed "
+            f"answers, or as many mentions in {FEWEST_PASSAGES} or more timed passages"
         )
-    pace = timing.label_seconds / getattr(usual, progress.question.price)
+    pace = timing.label_seconds / getattr(usual, timing.price)
     scaled = {name: pace * seconds for name, seconds in asdict(usual).items()}
     costs = AnnotationCosts(**scaled | {"word_seconds": timing.word_seconds})
     logger.info(
-        "from %d answers: %.1f s a span, %.1f s a marked mention and %.2f s a word",
+        "from %d labels: %.1f s a span, %.1f s a marked mention and %.2f s a word",
         *(timing.answers, costs.span_seconds, costs.mention_seconds, costs.word_seconds),
     )
     return costs

@@ -4,21 +4,18 @@ from __future__ import annotations
 
 import logging
 import shlex
-from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
 from coref.errors import SettingsError
+from sweeps.cli.costs import Costs
 from sweeps.cli.inputs import Format, Language
 
-if TYPE_CHECKING:
-    from coref.annotation.folder import Manifest
-    from coref.document import Text
-    from coref.settings import TrialSettings
-
 logger = logging.getLogger(__name__)
+
+_PLAN, _GUIDELINES, _TEAM = "The plan", "Your guidelines", "Measuring, and several annotators"
 
 
 def annotate(
@@ -26,21 +23,35 @@ def annotate(
     /,
     *,
     project: Path | None = None,
-    strategy: str | None = None,
-    k: Annotated[str | None, Parameter(name=["--k", "-k"])] = None,
-    m: Annotated[str | None, Parameter(name=["--m", "-m"])] = None,
-    spans: str | None = None,
-    seed: int | None = None,
-    model: str | None = None,
-    fine_tuning: str | None = None,
+    hours: Annotated[str | None, Parameter(group=_PLAN)] = None,
+    spans: Annotated[str | None, Parameter(group=_PLAN)] = None,
+    model: Annotated[str | None, Parameter(group=_PLAN)] = None,
+    fine_tuning: Annotated[str | None, Parameter(group=_PLAN)] = None,
+    strategy: Annotated[str | None, Parameter(group=_PLAN)] = None,
+    k: Annotated[str | None, Parameter(name=["--k", "-k"], group=_PLAN)] = None,
+    m: Annotated[str | None, Parameter(name=["--m", "-m"], group=_PLAN)] = None,
+    growth: Annotated[str | None, Parameter(group=_PLAN)] = None,
+    probe: Annotated[str | None, Parameter(group=_PLAN)] = None,
+    seed: Annotated[int | None, Parameter(group=_PLAN)] = None,
+    entities: Annotated[
+        Literal["all", "some", "people"] | None, Parameter(group=_GUIDELINES)
+    ] = None,
+    singletons: Annotated[
+        bool | None, Parameter(negative="--no-singletons", group=_GUIDELINES)
+    ] = None,
+    notes: Annotated[Path | None, Parameter(group=_GUIDELINES)] = None,
+    held_out: Annotated[float | None, Parameter(group=_TEAM)] = None,
+    overlap: Annotated[float | None, Parameter(group=_TEAM)] = None,
+    host: Annotated[str, Parameter(group=_TEAM)] = "127.0.0.1",
     format: Format = None,
     language: Language = None,
     port: int = 8100,
     no_page: bool = False,
     ignore_changes: bool = False,
     device: str = "auto",
+    costs: Costs = Costs(),
 ) -> None:
-    """Start or resume a labelling project, and serve its page on this machine until Ctrl-C.
+    """Start or resume a labelling project, and serve its page until Ctrl-C.
 
     Parameters
     ----------
@@ -48,22 +59,42 @@ def annotate(
         A folder or file of raw text, or a corpus. To resume, the project's folder will do too.
     project
         The project's folder. By default NAME-labels, in the current folder.
-    strategy
-        By default, the recommender's best of those that ask about single spans.
-    k
-        Answers in a cycle. By default, the recommender's.
-    m
-        The most documents in a cycle, or `all`. By default, the recommender's.
+    hours
+        The budget in annotator hours. The rest of the plan is by default the recommender's.
     spans
-        The budget: 300 by default. It can be changed when resuming.
-    seed
-        Breaks ties between spans. By default, 0.
+        The budget in labels: 300 by default. Either budget can be changed when resuming.
     model
-        The source model: a file from `corefsweep train`. By default the shipped one.
+        The source model: a name from `corefsweep models`, `auto`, or a file.
     fine_tuning
-        The recipe, as for `corefsweep al`. By default head.
+        The recipe, as for `corefsweep al`.
+    strategy
+        What is asked, and how it is chosen, as for `corefsweep al`.
+    k
+        Labels in a cycle, after which the model learns.
+    m
+        The most documents in a cycle, or `all`.
+    growth
+        A cycle takes this share of the labels so far, where that is more than k.
+    probe
+        A project or an annotated corpus, whose labels train and count toward the budget. Name the
+        project itself to go on with it under a new plan.
+    seed
+        Breaks ties, and draws the held-out passages. By default, 0.
+    entities
+        Mark `all` entities, `some` (people, places and organisations), or single `people`. By
+        default, as the source model does.
+    singletons
+        Whether to mark an entity that is mentioned once. By default, as the source model does.
+    notes
+        A text file of the team's own rules, which the page shows.
+    held_out
+        The share of the budget that goes to measuring F1: 0.2 by default.
+    overlap
+        The share of the tasks that a second annotator does too: 0.1 by default.
+    host
+        The address to listen on. Any but loopback needs a token in COREFSWEEP_API_TOKEN.
     port
-        The page's port on 127.0.0.1.
+        The page's port.
     no_page
         Prepare the first batch and stop, for use with `corefsweep project`.
     ignore_changes
@@ -73,145 +104,80 @@ def annotate(
     """
     from analysis.api.serving import address, listen, run
     from coref.annotation import folder as files
+    from coref.formats.text import read_text
+    from sweeps.annotation import starting
     from sweeps.annotation.app import create_app
+    from sweeps.annotation.status import budget_in_words, plan_in_words
     from sweeps.cli.project import find_own_code, opened
+    from sweeps.cli.serve import token_for
 
-    given = _given(strategy, fine_tuning, k, m, spans, seed)
+    flags = {"strategies": strategy, "fine_tuning": fine_tuning, "k": k, "m": m, "growth": growth}
+    given = _as_in_a_sweep(flags | {"spans": spans, "hours": hours}) | _checked(
+        {"model": model, "seed": seed, "costs": costs.if_given()}
+        | {"entities": entities, "singletons": singletons}
+        | {"held_out": held_out, "overlap": overlap}
+    )
+    request = starting.Request(given, probe, language, by_files=no_page)
+    rules = read_text(notes, error=SettingsError) if notes else None
     path = Path(texts).expanduser()
     source = None if files.is_project(path) else str(path.resolve()) if path.exists() else texts
     folder = path if source is None else project or Path(f"{Path(source).stem}-labels")
-    listener = None if no_page else listen("127.0.0.1", port)
-    if source and not files.is_project(folder):
-        _start(folder, source, model, given, format, language)
+    token = None if no_page else token_for(host)
+    listener = None if no_page else listen(host, port)
+    if is_new := bool(source and not files.is_project(folder)):
+        labelled = starting.start(folder, str(source), format, request)
         labelling = opened(folder, device)
+        if labelled:
+            starting.add_probe(labelling, labelled)
     else:
-        manifest = _resumed(folder, source, model, given)
+        manifest = starting.check_resumable(folder, source, request)
         labelling = opened(folder, device, manifest.source, refuse_changes=not ignore_changes)
-        files.write_manifest(folder, manifest)
-        logger.info("resuming %s", folder)
+        starting.resume(labelling, manifest, request)
+    if rules is not None:
+        files.write_notes(folder, rules)
+    progress = labelling.progress()
+    logger.info(
+        "%s %s, on %d documents: %s; %s",
+        *("started" if is_new else "resuming", folder, len(labelling.texts)),
+        *(plan_in_words(progress), budget_in_words(progress)),
+    )
     find_own_code(labelling)
-    labelling.advance()
+    progress = labelling.advance()
+    if is_new or hours or spans:
+        starting.warn_of_budget(labelling)
     if listener is None:
         print(f"corefsweep project batch {shlex.quote(str(folder))}")
         return
-    labelling.assistant  # noqa: B018 - loaded now, so that the page never waits for it
+    labelling.assistant.behind_batch(progress)  # Now, so that the page never waits for it.
     print(f"Annotate at {address(listener)}", flush=True)
-    run(create_app(labelling), listener)
+    run(create_app(labelling, token), listener)
 
 
-def _given(
-    strategy: str | None,
-    fine_tuning: str | None,
-    k: str | None,
-    m: str | None,
-    spans: str | None,
-    seed: int | None,
-) -> dict[str, Any]:
+def _as_in_a_sweep(flags: dict[str, str | None]) -> dict[str, Any]:
     """The flags that were given, read as `corefsweep al` reads them."""
-    from coref.annotation.asking import check_askable
     from sweeps.planning.plug_ins import find_plug_ins
     from sweeps.specs.active import ActiveSpec
     from sweeps.specs.loading import load_spec
 
-    flags = {"strategies": strategy, "fine_tuning": fine_tuning, "k": k, "m": m, "spans": spans}
     spec = load_spec(ActiveSpec, None, flags).spec
-    if seed is not None and seed < 0:
-        raise SettingsError(f"--seed must be at least 0, not {seed}")
     find_plug_ins(spec.strategies, spec.fine_tuning, [Path.cwd()])
-    check_askable(spec.strategies[0])
     if spec.fine_tuning[0].training.patience:
-        raise SettingsError(f"{fine_tuning} stops early on a dev set, and a project has none")
-    values = {
-        "strategy": (strategy, spec.strategies[0]),
-        "fine_tuning": (fine_tuning, spec.fine_tuning[0]),
-        "k": (k, spec.k[0]),
-        "m": (m, spec.m[0]),
-        "spans": (spans, spec.spans),
-        "seed": (seed, seed),
-    }
-    return {name: value for name, (flag, value) in values.items() if flag is not None}
-
-
-def _start(
-    folder: Path,
-    source: str,
-    model: str | None,
-    given: dict[str, Any],
-    format: str | None,
-    language: str | None,
-) -> None:
-    from coref.annotation import folder as files
-    from coref.corpora.unlabelled import load_texts
-    from coref.models.routing import route
-    from coref.models.store import read_model
-    from sweeps.specs.active import DEFAULT_RECIPE
-
-    files.check_new(folder, source)
-    texts = load_texts(source, format, language)
-    model = route(texts, language, model, english="default").model
-    saved = read_model(model)
-    settings = _advised(texts, model, {"fine_tuning": DEFAULT_RECIPE} | given)
-    files.create(folder, source, texts, saved, settings, format)
-    logger.info(
-        "started %s on %d documents: %s, k = %d, m = %s, %d spans, learning by %s",
-        *(folder, len(texts), settings.strategy, settings.k, settings.m or "all", settings.spans),
-        settings.fine_tuning.method,
-    )
-
-
-def _advised(texts: Sequence[Text], model: str, given: dict[str, Any]) -> TrialSettings:
-    from analysis import EvidenceError
-    from analysis.names import points
-    from analysis.recommender.adviser import Adviser, ask
-    from coref.active.questions import SpanQuestion
-    from coref.active.strategies import load_strategy
-    from coref.settings import TrialSettings
-
-    if given.keys() >= {"strategy", "k", "m"}:
-        return TrialSettings(**given)
-    try:
-        adviser = Adviser(model)
-    except EvidenceError:
-        logger.warning("this model has no evidence, so the settings are the default model's")
-        adviser = Adviser()
-    known = {plan.strategy for plan in adviser.evidence.curves.plans}
-    built_in = (name for name in known if ":" not in name)
-    by_span = {name for name in built_in if load_strategy(name).question == SpanQuestion()}
-    wanted = known & {given["strategy"]} if "strategy" in given else by_span
-    question = ask(spans=given.get("spans"), without=sorted(known - wanted) if wanted else None)
-    advice = adviser.about_texts(texts, question)
-    logger.info(
-        "the recommender advises %s, k = %d, m = %s: about %s F1, with %s confidence",
-        *(advice.strategy, advice.k, advice.m),
-        *(points(advice.expected_gain, signed=True), advice.confidence),
-    )
-    m = None if advice.m == "all" else advice.m
-    return TrialSettings(**{"strategy": advice.strategy, "k": advice.k, "m": m} | given)
-
-
-def _resumed(
-    folder: Path, source: str | None, model: str | None, given: dict[str, Any]
-) -> Manifest:
-    from coref.annotation import folder as files
-    from coref.models.store import read_model
-
-    manifest = files.read_manifest(folder)
-    differing = [
-        n for n, value in given.items() if n != "spans" and getattr(manifest.settings, n) != value
-    ]
-    if model and read_model(model).content != read_model(folder / files.SOURCE_MODEL).content:
-        differing.append("model")
-    if differing:
         raise SettingsError(
-            f"{folder} was started with another --{differing[0].replace('_', '-')}; leave that "
-            "flag out, or start a new project with --project"
+            f"{flags['fine_tuning']} stops early on a dev set, and a project has none"
         )
-    if source and source != manifest.source and Path(manifest.source).exists():
-        raise SettingsError(
-            f"{folder} is the project of {manifest.source}; give another with --project"
-        )
-    changes = {
-        "source": source or manifest.source,
-        "settings": manifest.settings.model_copy(update=given),
+    values = {key: getattr(spec, key) for key, flag in flags.items() if flag is not None}
+    return {
+        "strategy" if key == "strategies" else key: value[0] if isinstance(value, tuple) else value
+        for key, value in values.items()
     }
-    return manifest.model_copy(update=changes)
+
+
+def _checked(flags: dict[str, Any]) -> dict[str, Any]:
+    given = {key: value for key, value in flags.items() if value is not None}
+    if given.get("seed", 0) < 0:
+        raise SettingsError(f"--seed must be at least 0, not {given['seed']}")
+    for key, most in {"held_out": 0.5, "overlap": 1}.items():
+        if not 0 <= given.get(key, 0) <= most:
+            flag = key.replace("_", "-")
+            raise SettingsError(f"--{flag} is a share from 0 to {most}, not {given[key]:g}")
+    return given

@@ -58,11 +58,11 @@ _COMMANDS = {
         ),
         "annotate:annotate": (
             "Label your text in a browser, with the model choosing what to ask.",
-            "annotate ./notes --spans 300",
+            "annotate ./notes --hours 2",
         ),
         "project:app": (
-            "Exchange a labelling project's batches and answers, and export its labels and model.",
-            "project model notes-labels --output adapted.safetensors",
+            "See how a labelling project stands, exchange its batches, and export what it made.",
+            "project status notes-labels",
         ),
         "evidence:app": (
             "List, add to and evaluate the evidence behind the advice.",

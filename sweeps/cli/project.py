@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import json
 import logging
 import sys
+import textwrap
+from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from cyclopts import App
+from cyclopts import App, Parameter
 
+from coref.errors import AnswerError, ModelError, SettingsError
 from coref.threads import use_one_thread
-from sweeps.outputs import check_output
+from sweeps.outputs import check_output, write_output
 
 if TYPE_CHECKING:
     from coref.annotation.project import Project
@@ -19,67 +23,273 @@ logger = logging.getLogger(__name__)
 
 app = App(
     name="project",
-    help="Exchange a labelling project's batches and answers, and export its labels and model.\n\n"
-    "Example: `corefsweep project model notes-labels --output adapted.safetensors`",
+    help="See how a labelling project stands, exchange its batches, and export what it made.\n\n"
+    "Example: `corefsweep project status notes-labels`",
 )
 
 
 @app.command
-def batch(project: Path, /) -> None:
-    """Write the open questions as JSON lines. If there are none, fine-tune and choose the next.
+def status(project: Path, /, *, as_json: Annotated[bool, Parameter(name="--json")] = False) -> None:
+    """Show the budget, the F1 on held-out passages, agreement, and each annotator's work.
+
+    Example: `corefsweep project status notes-labels`
+
+    Parameters
+    ----------
+    as_json
+        Print JSON, with scores as fractions.
+    """
+    from coref.annotation.sharing import Work
+    from sweeps.annotation.status import status
+
+    labelling = opened(project)
+    work = Work(labelling.progress())
+    if not (work.claims or work.is_closed or any(work.open_tasks())):
+        use_one_thread()  # A cycle is complete, so its model is due.
+        find_own_code(labelling)
+        labelling.advance()
+    found = status(labelling)
+    print(json.dumps(found, indent=2) if as_json else _described(found))
+
+
+@app.command
+def batch(
+    project: Path,
+    /,
+    *,
+    annotator: str = "",
+    most: int | None = None,
+    to: Literal["json", "brat", "webanno"] = "json",
+    output: Path | None = None,
+) -> None:
+    """Write the open tasks. If there are none, fine-tune and choose the next.
 
     Example: `corefsweep project batch notes-labels > batch.jsonl`
-    """
-    from coref.annotation.exchange import batch_lines, json_lines
 
-    labelling = opened(project, "auto")
+    Parameters
+    ----------
+    annotator
+        Whom they are for. Nobody else is then given them, for two weeks.
+    most
+        No more tasks than this.
+    to
+        JSON lines, or a folder with a document for each task.
+    output
+        By default, standard output.
+    """
+    from coref.annotation.exchange import batch_lines, document_lines, json_lines
+    from coref.annotation.project import FILE_SECONDS, annotator_name
+    from coref.annotation.sharing import Work
+    from coref.annotation.sheets import sheets
+    from sweeps.cli.written import check_destination, write_to
+
+    if most is not None and most < 1:
+        raise SettingsError(f"--most must be at least 1, not {most}")
+    _check_outside(project, output)
+    if to != "json" and (output is None or (output.suffix and not output.is_dir())):
+        raise SettingsError(f"{to} has files for each task; give a folder as --output")
+    check_destination("jsonlines" if to == "json" else to, output)
+    name, labelling = annotator_name(annotator), opened(project, "auto")
     find_own_code(labelling)
-    lines = json_lines(batch_lines(labelling))
-    sys.stdout.write(lines)
-    if not lines:
+    progress = labelling.advance(name)
+    if name:
+        tasks = labelling.take(name, most, FILE_SECONDS)
+    else:
+        tasks = list(islice(Work(progress).open_tasks(), most))
+    if to != "json":
+        write_to(list(sheets(labelling, tasks)), to, output)
+    elif progress.by_document and not (name or most or progress.reserved):
+        write_output(output, json_lines(document_lines(labelling)))
+    else:
+        write_output(output, json_lines(batch_lines(labelling, tasks, name)))
+    if not tasks and Work(progress).claims:
+        logger.info("all that is left is in other annotators' hands; see `project status`")
+    elif not tasks:
         logger.info("the budget is spent, or there is nothing left to ask")
 
 
 @app.command
-def answers(project: Path, file: Path, /) -> None:
-    """Store answers from JSON lines: all of them, or none.
+def answers(
+    project: Path,
+    file: Path,
+    /,
+    *,
+    annotator: str = "",
+    replace: bool = False,
+    all_done: bool = False,
+) -> None:
+    """Store answers from JSON lines, brat or WebAnno TSV: all of them, or none.
 
     Example: `corefsweep project answers notes-labels answers.jsonl`
-    """
-    from coref.annotation.exchange import import_answers
 
-    labelling = opened(project)
-    new, known = import_answers(labelling, file)
-    left = labelling.progress().left_in_batch
-    print(f"stored {new} answers, and had {known} already; {left} are left in this batch")
+    Parameters
+    ----------
+    file
+        Or a folder. Tasks that it leaves unanswered stay open.
+    annotator
+        Who gave them, unless the file says.
+    replace
+        Let them change earlier answers.
+    all_done
+        Take every brat or WebAnno document as finished, even if its word DONE is not marked.
+    """
+    from coref.annotation.exchange import read_lines
+    from coref.annotation.importing import store
+    from coref.annotation.marking import marks_left
+    from coref.annotation.project import annotator_name
+    from coref.annotation.sharing import Work
+    from coref.annotation.sheets import is_sheet, read_sheets
+
+    name, labelling = annotator_name(annotator), opened(project)
+    if file.is_dir() or is_sheet(file):
+        delivery = read_sheets(labelling, file, name, all_done)
+        hint = "mark the word DONE in each finished document, or give --all-done"
+    else:
+        delivery, hint = read_lines(labelling, file, name), "add `answer` to a batch's lines"
+    if not delivery.given and not delivery.faults:
+        raise AnswerError(f"{file} holds no answers; {hint}")
+    store(labelling, delivery, replace)
+    work = Work(labelling.progress())
+    left = work.left_in_batch() + sum(bool(holder) for _, holder in work.claims)
+    left = marks_left(work) if left and work.progress.ledger.marks else left
+    print(
+        f"stored {delivery.new} answers, and had {delivery.known} already; "
+        f"{left} are left in this batch"
+    )
+    if delivery.unanswered:
+        logger.info("tasks that came back unanswered, and stay open: %d", delivery.unanswered)
 
 
 @app.command
-def labels(project: Path, /) -> None:
-    """Write every answer so far as JSON lines, with word and character offsets.
+def release(project: Path, /, *, annotator: str) -> None:
+    """Take back the tasks that someone holds, so that others may be given them.
+
+    Example: `corefsweep project release notes-labels --annotator ann`
+    """
+    from coref.annotation.project import annotator_name
+
+    print(f"released {opened(project).release(annotator_name(annotator))} tasks")
+
+
+@app.command
+def labels(project: Path, /, *, every_annotator: bool = False) -> None:
+    """Write the answers that count as JSON lines, with word and character offsets.
 
     Example: `corefsweep project labels notes-labels > labels.jsonl`
+
+    Parameters
+    ----------
+    every_annotator
+        Write each annotator's own answers instead, as they were before any was settled.
     """
     from coref.annotation.exchange import json_lines, label_lines
 
-    sys.stdout.write(json_lines(label_lines(opened(project))))
+    sys.stdout.write(json_lines(label_lines(opened(project), every_annotator)))
+
+
+@app.command
+def export(
+    project: Path,
+    /,
+    *,
+    to: str = "jsonlines",
+    output: Path | None = None,
+    part: Literal["all", "training", "held-out"] = "all",
+) -> None:
+    """Write the confirmed passages as a corpus, for `al`, `train` or another tool.
+
+    Example: `corefsweep project export notes-labels --output corpus.jsonl`
+
+    Parameters
+    ----------
+    to
+        The format, such as jsonlines, conll, conllu, brat or webanno.
+    output
+        A file, or a folder for brat and webanno. By default, standard output.
+    part
+        Only the passages that train, or only the held-out ones.
+    """
+    from coref.annotation.exporting import confirmed_passages
+    from sweeps.cli.written import check_destination, write_to
+
+    labelling = opened(project)
+    _check_outside(project, output)
+    check_destination(to, output, labelling.manifest.source)
+    if not (documents := confirmed_passages(project, part)):
+        raise AnswerError(
+            f"{project} has no such passages with links; `project labels` writes its other answers"
+        )
+    tasks = labelling.progress().entries
+    if left_out := sum(task.kind in ("span", "mentions") for task in tasks):
+        logger.warning("answers left out, being of single spans or with no links: %d", left_out)
+    write_to(documents, to, output)
 
 
 @app.command
 def model(project: Path, /, *, output: Path) -> None:
-    """Save the model, adapted to every label so far, for `corefsweep predict --model`.
+    """Save the model, adapted to the labels so far, for `corefsweep predict --model`.
 
     Example: `corefsweep project model notes-labels --output adapted.safetensors`
     """
-    from coref.errors import SettingsError
+    from coref.models.store import read_model
 
     check_output(output)
-    if output.resolve().parent == project.resolve():
-        raise SettingsError("--output must lie outside the project's folder")
+    _check_outside(project, output)
+    try:
+        if output.exists() and output.stat().st_size:
+            read_model(output.absolute())
+    except ModelError:
+        raise SettingsError(f"--output {output} exists, and is not a model; name another") from None
     labelling = opened(project, "auto")
     find_own_code(labelling, strategy=False)
     labelling.save_model(output)
-    print(f"saved {output}")
+    if answers := labelling.progress().answers:
+        print(f"saved {output}, adapted to {len(answers.labels):,} labels")
+    else:
+        logger.warning("%s has no labels to learn from, so this is its source model", project)
+        print(f"saved {output}")
+
+
+def _check_outside(project: Path, output: Path | None) -> None:
+    if output and output.resolve().is_relative_to(project.resolve()):
+        raise SettingsError("--output must lie outside the project's folder")
+
+
+def _described(found: dict[str, Any]) -> str:
+    from analysis.names import NO_VALUE, points
+    from sweeps.terminal import columns
+
+    titles = {"plan": "Plan", "budget": "Spent", "f1": "Accuracy", "stopping": "Go on?"}
+    facts = {titles.get(key, key.title()): text for key, text in found["says"].items()}
+    if found["contradictions"]:
+        facts["To check"] = (
+            f"{found['contradictions']} answers contradict others; the page has them"
+        )
+    parts = [
+        "\n".join(
+            textwrap.fill(text, 100, initial_indent=f"{title:11}", subsequent_indent=" " * 11)
+            for title, text in facts.items()
+        )
+    ]
+    if measured := found["held_out"]:
+        rows = [(p["labels"], f"{p['hours']:.2f}", points(p["f1"])) for p in measured["curve"]]
+        parts.append(columns([("Labels", "hours", "F1"), *rows], left=0))
+    people = [
+        (
+            *(each["name"] or "(unnamed)", each["answers"], each["labels"]),
+            f"{each['timed_hours']:.2f}",
+            f"{each['label_seconds']:.1f}" if each["label_seconds"] else NO_VALUE,
+            each["holding"],
+        )
+        for each in found["annotators"]
+    ]
+    if people:
+        heading = ("Annotator", "answers", "labels", "timed hours", "s a label", "holding")
+        parts.append(columns([heading, *people]))
+    if found["finished"]:
+        steps = (f"{step['says']}\n  {step['command']}".rstrip() for step in found["next"])
+        parts.append("\n".join(steps))
+    return "\n\n".join(parts)
 
 
 def find_own_code(project: Project, *, strategy: bool = True) -> None:

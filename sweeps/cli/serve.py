@@ -20,6 +20,17 @@ def serve(*, host: str = "127.0.0.1", port: int = 8000, model: str = "default") 
     model
         The source model whose evidence answers.
     """
+    token = token_for(host)
+    from analysis.api.app import create_app
+    from analysis.api.serving import address, listen, run
+    from analysis.recommender.adviser import Adviser
+
+    app, listener = create_app(Adviser(model), token), listen(host, port)
+    print(f"Recommender: {address(listener)}", flush=True)
+    run(app, listener)
+
+
+def token_for(host: str) -> str | None:
     from analysis.api.guards import is_loopback
 
     token = os.environ.get(TOKEN_VARIABLE, "").strip()
@@ -28,10 +39,4 @@ def serve(*, host: str = "127.0.0.1", port: int = 8000, model: str = "default") 
             f"set {TOKEN_VARIABLE} to at least {SHORTEST_TOKEN} random characters. Serving on any "
             "address but loopback needs it, and clients send it as a bearer token"
         )
-    from analysis.api.app import create_app
-    from analysis.api.serving import address, listen, run
-    from analysis.recommender.adviser import Adviser
-
-    app, listener = create_app(Adviser(model), token or None), listen(host, port)
-    print(f"Recommender: {address(listener)}", flush=True)
-    run(app, listener)
+    return token or None

@@ -44,7 +44,8 @@ def test_a_project_opens_whole_and_goes_on(stored, run, project):
         return lines(Path("printed", f"{project}-{name}.jsonl").read_text())
 
     def places(batch):
-        return [{key: line[key] for key in line.keys() - {"suggestions"}} for line in batch]
+        keys = printed("batch")[0].keys() - {"suggestions"}
+        return [{key: line[key] for key in keys} for line in batch]
 
     assert lines(run("project", "labels", project)) == printed("labels")
     batch = lines(run("project", "batch", project))

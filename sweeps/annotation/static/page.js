@@ -1,184 +1,319 @@
+// From one task to the next: signing in, storing answers, undo and redo, and the keys.
+import { button, byId, make } from "./elements.js";
+import { accuracy, figures, nextSteps, pause, showAnswers, showGuide } from "./panels.js";
+import { PassageEditor } from "./passage.js";
+import { SpanQuestion } from "./question.js";
 import { Reader } from "./reader.js";
+import { Server } from "./server.js";
 
-const byId = (id) => document.getElementById(id);
-const isBefore = (one, other) => one[0] < other[0] || (one[0] === other[0] && one[1] > other[1]);
-const POLL_MILLISECONDS = 400;
+// A new task takes no answer for this long, so the second half of a double press or click does nothing.
+const SETTLE_MILLISECONDS = 400;
+const POLL_MILLISECONDS = { learning: 400, waiting: 5000, finished: 5000, asking: 120_000 };
 
-let state; // as the server last gave it
-let text; // the open document
-let asked; // the span in question. Under whole-doc it is a proposal, or null after the last.
+let state; // As the server last gave it.
+let editor; // Of the task on show, which may be an earlier one that is being changed.
 let busy = false;
+let settling = null;
+let polling = null;
+let isObsolete = false;
+let opened = { number: null };
 
-const reader = new Reader(byId("text"), byId("earlier"), {
-  onSelect: showSelection,
-  onSuggestion: (span) => answer("linked", span),
+const server = new Server({
+  onSilence: (isSilent) => complain(isSilent && "The server is not answering. Keep this tab open: it will go on by itself, and nothing is stored twice."),
+  onRefusal: () => signIn(true),
 });
 
-// Runs only while the tab is in view.
+// Runs only while the task is in view.
 const clock = {
-  restart() {
-    Object.assign(this, { banked: 0, since: document.hidden ? null : performance.now() });
+  restart(banked = 0) {
+    Object.assign(this, { banked, since: document.hidden || document.querySelector("dialog[open]") ? null : performance.now() });
   },
   get seconds() {
     return this.banked + (this.since === null ? 0 : (performance.now() - this.since) / 1000);
   },
-  follow() {
-    Object.assign(this, { banked: this.seconds, since: document.hidden ? null : performance.now() });
+};
+
+// Unconfirmed work outlives a reload. It holds offsets, and no words.
+const drafts = {
+  key: ({ task, changes }) => `draft ${server.project} ${server.annotator} ${task} ${changes ?? ""}`,
+  get: (asked) => JSON.parse(localStorage.getItem(drafts.key(asked))),
+  keep: (asked, clusters, seconds = clock.seconds) => localStorage.setItem(drafts.key(asked), JSON.stringify({ clusters, seconds })),
+  drop: (asked) => localStorage.removeItem(drafts.key(asked)),
+};
+
+const page = {
+  reader: new Reader(),
+  server, drafts, act, answer, settle, showSteps,
+  seconds: () => clock.seconds,
+  get isReady() {
+    return !busy && !settling;
   },
 };
 
-async function call(path, body) {
-  const options = body && { method: "POST", body: JSON.stringify(body), headers: { "Content-Type": "application/json" } };
-  const response = await fetch(`api/${path}`, options).catch(() => {
-    throw new Error("The server is not answering. Start it again, and repeat your last answer if it is still shown.");
-  });
-  const content = await response.json().catch(() => ({ detail: "The server failed; see its messages." }));
-  if (response.ok) return content;
-  throw Object.assign(new Error(content.detail), { status: response.status });
+function complain(message) {
+  Object.assign(byId("problem"), { textContent: message || "", hidden: !message });
+  if (message) byId("problem").scrollIntoView({ block: "nearest" });
 }
 
-// One action at a time, so that a key pressed twice cannot answer a question that nobody has seen.
+function showBusy() {
+  document.body.ariaBusy = String(!page.isReady);
+}
+
+function settle() {
+  clearTimeout(settling);
+  settling = setTimeout(() => {
+    settling = null;
+    showBusy();
+  }, SETTLE_MILLISECONDS);
+  showBusy();
+}
+
+// One action at a time.
 async function act(action) {
-  if (busy) return;
+  if (busy || isObsolete) return;
   busy = true;
-  document.body.ariaBusy = "true";
+  showBusy();
   try {
     await action();
-    byId("problem").hidden = true;
   } catch (error) {
-    const isStale = error.status === 409;
-    byId("problem").textContent = isStale ? "Not stored: the project had moved on. This is its present question." : error.message;
-    byId("problem").hidden = false;
-    if (isStale) await call("state").then(show).catch(() => {});
+    explain(error);
+    if (error.status === 409) await showNext().catch(explain);
   } finally {
     busy = false;
-    document.body.ariaBusy = "false";
+    showBusy();
+    schedulePoll();
   }
 }
 
-const seen = () => ({ revision: state.revision, texts: state.texts });
-const refresh = () => act(async () => show(await call("state")));
+function explain({ status, message }) {
+  isObsolete = status === 410;
+  if (isObsolete) complain("Not stored: this address now serves another project. Reload the page to work on that one.");
+  else complain(`${[409, 422].includes(status) ? "Not stored" : "Something went wrong"}: ${message}.`);
+}
 
-function answer(kind, antecedent = null) {
-  const span = kind === "end" ? null : asked;
-  const reply = { document: state.query.document, span, answer: kind, antecedent, seconds: clock.seconds };
-  return act(async () => show(await call("answer", { ...seen(), reply })));
+function answer(reply) {
+  if (!page.isReady) return;
+  const { asked } = editor;
+  return act(async () => {
+    const { stored, problems } = await server.post("answer", { reply: { ...reply, seconds: clock.seconds }, changes: asked.changes });
+    drafts.drop(asked);
+    byId("stored").textContent = `Stored: ${stored}`;
+    complain(problems.length && `Stored, but ${problems.join("; ")}. You can change that under Answers.`);
+    await showNext();
+  });
+}
+
+// First within the passage that is open, and then through the stored answers.
+function step(way) {
+  if (editor?.draft?.[way === "undo" ? "canUndo" : "canRedo"] && !busy) return editor.step(way);
+  const { number, task, says, clusters } = state[way];
+  return act(async () => {
+    await server.post(`steps/${way}`, { number });
+    if (clusters?.length && way === "undo") drafts.keep({ task }, clusters, 0);
+    else drafts.drop({ task });
+    byId("stored").textContent = `${way === "undo" ? "Taken back" : "Stored again"}: ${says}`;
+    complain();
+    await showNext();
+  });
+}
+
+function showSteps(draft) {
+  const isChanging = editor?.asked.changes !== undefined;
+  byId("undo").disabled = !(draft?.canUndo || (state.undo && !isChanging));
+  byId("redo").disabled = !(draft?.canRedo || (state.redo && !isChanging));
+}
+
+async function showNext(next) {
+  next ??= await server.post("next");
+  const text = next.asked && (await textOf(next.asked));
+  state = next;
+  showStatus();
+  open(next.asked, text);
+}
+
+async function textOf({ task: [number] }) {
+  if (opened.number !== number) opened = { number, ...(await server.get(`documents/${number}`)) };
+  return opened;
 }
 
 // The page changes only once all that it needs has arrived.
-async function show(next) {
-  const { query } = next;
-  if (query) {
-    const key = `${next.texts} ${query.document} ${next.cycle}`;
-    const opened = text?.key === key ? text : { key, ...(await call(`documents/${query.document}`)) };
-    await ask(next, opened, query.span ?? nextMention(opened, query.after));
+function open(asked, text) {
+  byId("reader").hidden = byId("heading").hidden = !asked;
+  byId("pause").hidden = Boolean(asked);
+  byId("versions").replaceChildren(...(asked?.versions ? versions(asked) : []));
+  if (!asked) {
+    editor = null;
+    fill(byId("pause"), pause(state.phase, state.status));
+    fill(byId("controls"), state.phase === "finished" ? nextSteps(state.status) : []);
+    return showSteps();
   }
+  clock.restart(drafts.get(asked)?.seconds);
+  editor = { asked };
+  editor = new (asked.task[3] === "span" ? SpanQuestion : PassageEditor)(asked, text, page);
+  byId("title").textContent = asked.name;
+  byId("prompt").textContent = editor.prompt;
+  page.reader.centre();
+  settle();
+}
+
+// Left alone if it says the same, so that a command can be selected and copied.
+function fill(box, children) {
+  if (make("div", {}, ...children).textContent !== box.textContent) box.replaceChildren(...children);
+}
+
+// While an earlier answer is open: what each annotator said, and the way back.
+function versions({ versions: [counted, ...opinions] }) {
+  const { reader } = page;
+  const isDisputed = new Set(opinions.map(({ reply }) => JSON.stringify([reply.links, reply.answer, reply.span, reply.antecedent]))).size > 1;
+  const said = ({ reply }) => (reply.task ? `${reply.links.length} mentions` : `${reply.answer.replace("-", " ")}${reply.antecedent ? ` to “${reader.quote(reply.antecedent)}”` : ""}`);
+  const differences = ({ reply }) => {
+    const others = opinions.filter((each) => each.reply !== reply).flatMap((each) => each.reply.links ?? []).map(String);
+    const own = (reply.links ?? []).filter((link) => !others.includes(String(link)));
+    return own.map(([span, antecedent]) => reader.quote(span) + (antecedent ? ` → ${reader.quote(antecedent)}` : "")).join("; ");
+  };
+  reader.text = opened;
+  return [
+    make("h3", {}, isDisputed ? "Settling a disagreement" : "Changing an earlier answer"),
+    !isDisputed && make("p", { className: "muted" }, `It stands as: ${counted.reply.answer === "skip" ? "skipped" : said(counted)}`),
+    ...(isDisputed ? opinions : []).map((each) => button("", [
+      `Use ${each.annotator || "the unnamed annotator"}'s: ${said(each)}`,
+      differences(each) && make("small", {}, `Only here: ${differences(each)}`),
+    ], () => editor.load(each), { className: "version" })),
+    button("q", "Leave it as it is", () => act(() => {
+      drafts.drop(editor.asked);
+      return showNext();
+    }), { id: "leave" }),
+  ].filter(Boolean);
+}
+
+function showStatus() {
+  const { status, left_in_batch: left } = state;
+  const measured = status.held_out;
+  const toCheck = status.contradictions + (status.agreement?.unsettled ?? 0);
+  Object.assign(byId("budget"), { max: status.budget, value: status.spent });
+  byId("count").textContent = status.says.budget;
+  byId("cycle").textContent = state.asked ? `Cycle ${status.cycle}, ${left} to go` : "";
+  Object.assign(byId("to-check"), { textContent: toCheck, hidden: !toCheck, title: "Contradictions and disagreements" });
+  byId("reminder").textContent = state.asked ? page.about.summary : "";
+  Object.assign(byId("accuracy"), { textContent: measured ? accuracy(measured) : "", hidden: !(state.asked && measured) });
+  Object.assign(byId("stopping"), { textContent: status.says.stopping, hidden: !(state.asked && measured?.stopped_paying) });
+  byId("figures").replaceChildren(...figures(status));
+}
+
+// It also renews the annotator's hold on their task. Work in progress is never replaced.
+function schedulePoll() {
+  clearTimeout(polling);
+  if (!isObsolete) polling = setTimeout(poll, POLL_MILLISECONDS[state?.phase ?? "waiting"]);
+}
+
+async function poll() {
+  if (document.hidden || busy || !server.annotator) return schedulePoll();
+  const before = [state, editor];
+  const next = await server.post("next").catch(explain);
+  if (!next || busy || before[0] !== state || before[1] !== editor) return schedulePoll();
+  const isChanging = editor?.asked.changes !== undefined;
+  const isLost = editor && !isChanging && String(editor.asked.task) !== String(next.asked?.task);
+  if (!editor || (isLost && !editor.draft?.canUndo)) return act(() => showNext(next));
+  if (isLost) complain("While you were away, this task was answered or went to someone else. You may still finish it.");
   state = next;
-  clock.restart();
-  showProgress();
-  byId("reader").hidden = byId("question").hidden = !query;
-  byId("pause").hidden = Boolean(query);
-  if (query) reader.box.querySelector(".asked")?.scrollIntoView({ block: "center" });
-  else showPause();
+  showStatus();
+  schedulePoll();
 }
 
-function nextMention({ mentions }, after) {
-  return mentions.find((span) => !after || isBefore(after, span)) ?? null;
+function signIn(needsToken = false) {
+  const dialog = byId("sign-in");
+  const fields = dialog.querySelector("form").elements;
+  byId("token-field").hidden = !needsToken;
+  fields.token.required = needsToken;
+  fields.token.placeholder = server.token ? "That token was refused" : "";
+  [fields.annotator.value, fields.token.value] = [server.annotator, ""];
+  dialog.showModal();
+  return new Promise((resolve) => dialog.addEventListener("close", () => {
+    if (needsToken) sessionStorage.setItem("token", (server.token = fields.token.value.trim()));
+    server.annotator = fields.annotator.value.trim() || server.annotator;
+    resolve(server.annotator ? undefined : signIn(needsToken));
+  }, { once: true }));
 }
 
-async function ask(given, opened, span) {
-  const { query, marked } = given;
-  const suggestions = span ? await call(`documents/${query.document}/suggestions?start=${span[0]}&end=${span[1]}`) : [];
-  [state, text, asked] = [given, opened, span];
-  const byPassage = !query.span;
-  byId("title").textContent = text.id;
-  reader.show(text, { marked, suggestions, asked, place: asked?.[0] ?? query.after?.[1] ?? 0, dimAhead: !byPassage });
-  byId("prompt").textContent = byPassage
-    ? "Mark every mention, in order. If the proposal passes over one, select it and press M."
-    : "What is the most recent earlier mention of the same entity?";
-  byId("asked").textContent = asked ? reader.quote(asked) : "No more proposals";
-  byId("suggestions").replaceChildren(...suggestions.map((suggestion, index) => {
-    const button = document.createElement("button");
-    button.dataset.key = button.appendChild(document.createElement("kbd")).textContent = index + 1;
-    button.appendChild(document.createElement("span")).textContent = reader.quote(suggestion);
-    button.addEventListener("click", () => answer("linked", suggestion));
-    return button;
-  }));
-  byId("skip").hidden = byPassage;
-  byId("end").hidden = !byPassage;
-  byId("first").disabled = byId("none").disabled = !asked;
-  showSelection();
+async function enter() {
+  page.about = await server.get("project");
+  server.project ||= page.about.project;
+  document.title = `${page.about.name}: annotate`;
+  showGuide(page.about);
+  if (!server.annotator) await signIn();
+  localStorage.setItem("annotator", server.annotator);
+  byId("who").textContent = server.annotator;
+  await showNext();
+  const seen = `guided ${server.project} ${server.annotator}`;
+  if (!localStorage.getItem(seen)) showDialog("guide");
+  localStorage.setItem(seen, "yes");
 }
 
-function showSelection() {
-  const { selection } = reader;
-  const { span, after } = state.query;
-  byId("link").hidden = !(selection && asked && isBefore(selection, asked));
-  byId("mark").hidden = !(selection && !span && (!after || isBefore(after, selection)));
-  if (selection) byId("link").lastChild.textContent = `Link to “${reader.quote(selection)}”`;
-}
-
-function showProgress() {
-  const { settings, labelled, changes, timing } = state;
-  Object.assign(byId("budget"), { max: settings.spans, value: labelled });
-  byId("count").textContent = `${labelled} of ${settings.spans} labels`;
-  const batch = state.query ? `Cycle ${state.cycle}, ${state.left_in_batch} to go · ` : "";
-  byId("cycle").textContent = `${batch}${settings.strategy}, k = ${settings.k}, m = ${settings.m ?? "all"}`;
-  byId("undo").disabled = !state.can_undo;
-  byId("changes").replaceChildren(...changes.map((change) => {
-    const column = document.createElement("div");
-    column.textContent = `${(100 * change).toFixed(0)}%`;
-    column.appendChild(document.createElement("i")).style.height = `${1 + (48 * change) / Math.max(...changes, 0.01)}px`;
-    return column;
-  }));
-  byId("stopping").textContent = changes.length
-    ? "When this stays low for several cycles, more labels are changing little."
-    : "This appears after the first cycle.";
-  byId("timing").textContent = !timing ? "" : `Your pace: ${timing.label_seconds.toFixed(1)} s a label, and ` +
-    `${timing.word_seconds.toFixed(2)} s a word read. Give --costs-from ${state.project} to report or recommend.`;
-}
-
-function showPause() {
-  const { phase, project, labelled, settings } = state;
-  const ending = labelled < settings.spans ? "There is nothing left to ask" : "The budget is spent";
-  byId("pause-title").textContent = phase === "learning" ? "Learning from your answers…" : ending;
-  byId("pause-text").textContent = phase === "learning" ? "" : [
-    `corefsweep project model ${project} --output adapted.safetensors`,
-    `corefsweep project labels ${project} > labels.jsonl`,
-    ...(labelled < settings.spans ? [] : [`corefsweep annotate ${project} --spans ${2 * settings.spans}`]),
-  ].join("\n");
+function showDialog(id) {
+  byId(id).showModal();
+  clock.restart(clock.seconds);
 }
 
 const actions = {
-  link: () => answer("linked", reader.selection),
-  mark: () => act(() => ask(state, text, reader.selection)),
-  first: () => answer("first-mention"),
-  none: () => (state.query.span ? answer("not-mention") : act(() => ask(state, text, nextMention(text, asked)))),
-  skip: () => answer("skip"),
-  end: () => answer("end"),
-  undo: () => act(async () => show(await call("undo", seen()))),
+  undo: () => step("undo"),
+  redo: () => step("redo"),
+  "open-progress": () => showDialog("progress"),
+  "open-guide": () => act(async () => {
+    showGuide(await server.get("project"));
+    showDialog("guide");
+  }),
+  "open-answers": () => act(async () => {
+    showAnswers(await server.get(`answers?annotator=${encodeURIComponent(server.annotator)}`), (task) => act(async () => {
+      const asked = await server.get(`answers/${task.join("/")}`);
+      const text = await textOf(asked);
+      byId("answers").close();
+      complain();
+      open(asked, text);
+    }));
+    showDialog("answers");
+  }),
+  "save-notes": () => act(async () => {
+    showGuide(await server.post("notes", { notes: byId("notes").value }));
+    byId("notes-saved").textContent = "Saved for the whole team.";
+  }),
+  who: () => act(async () => {
+    const { annotator } = server;
+    await signIn();
+    if (annotator !== server.annotator) await server.post("leave", { annotator }).catch(() => {});
+    await enter();
+  }),
 };
 for (const [id, action] of Object.entries(actions)) byId(id).addEventListener("click", action);
+for (const dialog of document.querySelectorAll("dialog")) {
+  dialog.addEventListener("close", () => {
+    clock.restart(clock.seconds);
+    document.activeElement?.blur();
+  });
+}
 
-const STEPS = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -12, ArrowDown: 12 };
 document.addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey) return;
-  const button = [...document.querySelectorAll("[data-key]")]
-    .find((node) => node.dataset.key === event.key.toLowerCase() && node.offsetParent);
-  if (button) {
-    if (!event.repeat) button.click();
-  } else if (state?.query && event.key in STEPS) reader.move(STEPS[event.key], event.shiftKey);
-  else if (state?.query && event.key === "Escape") reader.clear();
+  const withControl = event.ctrlKey || event.metaKey;
+  const key = withControl ? { z: event.shiftKey ? "y" : "u", y: "y" }[event.key.toLowerCase()] : event.key.toLowerCase();
+  const isForButton = event.target.matches("button") && key === "enter";
+  if (!key || event.altKey || isForButton || document.querySelector("dialog[open]")) return;
+  const target = [...document.querySelectorAll("[data-key]")].find((node) => node.dataset.key.split(" ").includes(key) && !node.closest("[hidden]"));
+  if (target) {
+    if (!event.repeat) target.click();
+  } else if (editor && key.startsWith("arrow")) page.reader.move(event.key, event.shiftKey);
+  else if (editor && key === "escape") page.reader.clear();
+  else if (editor?.type && /^\d$/.test(key)) editor.type(key);
   else return;
   event.preventDefault();
 });
-// A clicked button would otherwise keep the focus, and Enter or Space would repeat its answer.
+// A clicked button would otherwise keep the focus, and Enter or Space would repeat its action.
 document.addEventListener("click", (event) => event.detail && event.target.closest("button")?.blur(), { capture: true });
-document.addEventListener("visibilitychange", () => clock.follow());
-// The second half of a double click would answer the next question.
-for (const type of ["mousedown", "click"]) {
-  document.addEventListener(type, (event) => event.detail > 1 && event.stopPropagation(), { capture: true });
-}
-setInterval(() => (!state || state.phase === "learning") && refresh(), POLL_MILLISECONDS);
+// However slow, the second half of a double click is no answer to the next task.
+byId("controls").addEventListener("click", (event) => event.detail > 1 && !event.target.closest(".moves") && event.stopPropagation(), { capture: true });
+document.addEventListener("visibilitychange", () => {
+  clock.restart(clock.seconds);
+  if (!document.hidden && state) poll();
+});
+
+server.annotator = (new URLSearchParams(location.search).get("annotator") ?? localStorage.getItem("annotator") ?? "").trim();
 clock.restart();
-refresh();
+act(enter);

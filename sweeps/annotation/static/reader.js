@@ -1,66 +1,70 @@
-// The document, and the selection of words in it. Spans are [first word, last word].
-const BEHIND = 2000;
-const AHEAD = 1000;
+// A document with its marks, and the selection of words in it.
+import { bracket, byId, inOrder, make } from "./elements.js";
+
+const STEP = 300;
 
 export class Reader {
   selection = null;
+  onSelect = () => {};
+  #box = byId("text");
   #anchor = 0;
   #focus = 0;
   #dragging = false;
-  #first = 0;
-  #last = -1;
   #words = [];
   #gaps = [];
-  #marks = { marked: [], suggestions: [], asked: null, place: 0 };
+  #painted = [];
+  #marks = [];
+  #highlights = {};
 
-  constructor(box, earlierButton, { onSelect, onSuggestion }) {
-    Object.assign(this, { box, earlierButton, onSelect });
-    const wordAt = (event) => (event.target.dataset.word ? Number(event.target.dataset.word) : null);
-    let wasSelected = false;
-    box.addEventListener("mousedown", (event) => {
+  constructor() {
+    const wordAt = ({ target }) => ("word" in target.dataset ? Number(target.dataset.word) : null);
+    this.#box.addEventListener("mousedown", (event) => {
       const word = wordAt(event);
-      if (word === null || event.button) return;
+      if (event.button) return;
+      if (event.target.span) this.#select(...event.target.span);
+      if (word === null) return;
       this.#dragging = true;
-      wasSelected = Boolean(this.selection) && this.selection[0] <= word && word <= this.selection[1] && this.selection[0] < this.selection[1];
       this.#select(event.shiftKey && this.selection ? this.#anchor : word, word);
     });
-    box.addEventListener("mouseover", (event) => {
+    this.#box.addEventListener("mouseover", (event) => {
       if (this.#dragging && wordAt(event) !== null) this.#select(this.#anchor, wordAt(event));
     });
-    window.addEventListener("mouseup", (event) => {
-      const isClick = this.#dragging && this.#anchor === this.#focus && !event.shiftKey;
-      this.#dragging = false;
-      const hits = this.#marks.suggestions.filter(([start, end]) => start <= this.#focus && this.#focus <= end);
-      // A word of a longer suggestion may be meant by itself, so that waits for Enter.
-      if (!isClick || hits.length !== 1) return;
-      if (hits[0][0] === hits[0][1]) onSuggestion(hits[0]);
-      else if (!wasSelected) this.#select(...hits[0]);
+    window.addEventListener("mouseup", () => (this.#dragging = false));
+    byId("earlier").addEventListener("click", () => {
+      const { first } = this;
+      this.#reach(first - STEP, this.last);
+      this.#words[first].scrollIntoView({ block: "end" });
     });
-    earlierButton.addEventListener("click", () => this.#reach(this.#first - BEHIND, this.#last));
+    byId("later").addEventListener("click", () => this.#reach(this.first, this.last + STEP));
   }
 
-  show(text, marks) {
-    if (text !== this.text) {
-      Object.assign(this, { text });
-      [this.#first, this.#last] = [Infinity, -1];
-    }
-    this.#marks = marks;
-    this.selection = null;
-    this.#reach(Math.min(marks.place - BEHIND, ...marks.suggestions.map(([start]) => start)), marks.place + AHEAD);
-    this.#words[marks.place]?.scrollIntoView({ block: "center" });
+  // Only the words from `first` to `last` are in the page at first, so that a book stays quick.
+  open(text, { first, last, place, passage = null }) {
+    Object.assign(this, { text, place, passage, selection: null });
+    [this.first, this.last] = [Math.max(0, first), Math.min(text.words.length - 1, last)];
+  }
+
+  // A mark has a span, a colour and perhaps a number. A highlight is a class for a span.
+  mark(marks, highlights = {}) {
+    [this.#marks, this.#highlights] = [marks.toSorted((a, b) => inOrder(a.span, b.span)), highlights];
+    this.#draw();
+  }
+
+  centre() {
+    const box = this.#box.querySelector(".passage");
+    const fits = box && box.offsetHeight < byId("scroller").clientHeight;
+    (fits ? box : this.#words[this.place]).scrollIntoView({ block: box && !fits ? "start" : "center" });
   }
 
   quote([start, end]) {
     const { words, gaps } = this.text;
+    start = Math.max(0, start);
     return words.slice(start, end + 1).map((word, n) => (n ? gaps[start + n] : "") + word).join("").replace(/\s+/g, " ");
   }
 
-  move(step, extend) {
-    const from = this.selection ? this.#focus : this.#marks.place;
-    const word = Math.max(0, Math.min(this.text.words.length - 1, from + step));
-    this.#reach(word, word);
-    this.#select(extend && this.selection ? this.#anchor : word, word);
-    this.#words[word].scrollIntoView({ block: "nearest" });
+  select(span) {
+    this.#select(...span);
+    this.#words[span[0]].scrollIntoView({ block: "nearest" });
   }
 
   clear() {
@@ -69,55 +73,83 @@ export class Reader {
     this.onSelect();
   }
 
+  move(key, extend) {
+    const from = this.selection ? this.#focus : this.place;
+    const steps = { ArrowLeft: () => from - 1, ArrowRight: () => from + 1, ArrowUp: () => this.#beside(from, -1), ArrowDown: () => this.#beside(from, 1) };
+    const wanted = this.selection || key === "ArrowLeft" || key === "ArrowUp" ? steps[key]() : from;
+    const word = Math.max(0, Math.min(this.text.words.length - 1, wanted));
+    this.#select(extend && this.selection ? this.#anchor : word, word);
+    this.#words[word].scrollIntoView({ block: "nearest" });
+  }
+
+  // The nearest word on the line above or below.
+  #beside(from, step) {
+    this.#reach(from - 40, from + 40);
+    const { top, left } = this.#words[from].getBoundingClientRect();
+    let [best, distance, line] = [from, Infinity, null];
+    for (let n = from + step; this.#words[n]; n += step) {
+      const box = this.#words[n].getBoundingClientRect();
+      if (Math.abs(box.top - top) < 8) continue;
+      line ??= box.top;
+      if (Math.abs(box.top - line) > 8) break;
+      if (Math.abs(box.left - left) < distance) [best, distance] = [n, Math.abs(box.left - left)];
+    }
+    return best;
+  }
+
   #select(anchor, focus) {
     [this.#anchor, this.#focus] = [anchor, focus];
     this.selection = [Math.min(anchor, focus), Math.max(anchor, focus)];
+    this.#reach(...this.selection);
     this.#paint();
     this.onSelect();
   }
 
-  // Only the words near the question are in the page, so that a book stays quick.
   #reach(first, last) {
-    const { words, gaps } = this.text;
-    first = Math.max(0, Math.min(first, this.#first));
-    last = Math.min(words.length - 1, Math.max(last, this.#last));
-    if (first !== this.#first || last !== this.#last) {
-      [this.#first, this.#last, this.#words, this.#gaps] = [first, last, [], []];
-      const nodes = document.createDocumentFragment();
-      for (let n = first; n <= last; n++) {
-        for (const [list, content] of [[this.#gaps, gaps[n]], [this.#words, words[n]]]) {
-          list[n] = nodes.appendChild(document.createElement("span"));
-          list[n].textContent = content;
-        }
-        this.#words[n].dataset.word = n;
+    first = Math.max(0, Math.min(first, this.first));
+    last = Math.min(this.text.words.length - 1, Math.max(last, this.last));
+    if (first === this.first && last === this.last) return;
+    [this.first, this.last] = [first, last];
+    this.#draw();
+  }
+
+  // Brackets stand between the words, so mentions may nest, or even cross.
+  #draw() {
+    const { text: { words, gaps }, first, last, passage } = this;
+    const [opening, closing, ofWord, ofGap] = [[], [], [], []];
+    for (const { span, colour, number } of this.#marks) {
+      (opening[span[0]] ??= []).push(Object.assign(bracket("open", colour), { span }));
+      (closing[span[1]] ??= []).unshift(Object.assign(bracket("close", colour, number), { span }));
+      for (let n = Math.max(first, span[0]); n <= Math.min(last, span[1]); n++) {
+        ofWord[n] = `filled ${colour}`;
+        if (n > span[0]) ofGap[n] = ofWord[n];
       }
-      this.box.replaceChildren(nodes);
-      this.earlierButton.hidden = !first;
     }
+    const blocks = [];
+    [this.#words, this.#gaps, this.#painted] = [[], [], []];
+    for (let n = first; n <= last; n++) {
+      const isStart = n === first || n === passage?.[0] || n - 1 === passage?.[1];
+      if (isStart) blocks.push(make("div", { className: !passage ? "" : n === passage[0] ? "passage" : "context" }));
+      this.#gaps[n] = make("span", { className: ofGap[n] ?? "" }, isStart ? gaps[n].trimStart() : gaps[n]);
+      this.#words[n] = make("span", { className: ofWord[n] ?? "" }, words[n]);
+      this.#words[n].dataset.word = n;
+      blocks.at(-1).append(this.#gaps[n], ...(opening[n] ?? []), this.#words[n], ...(closing[n] ?? []));
+    }
+    this.#box.replaceChildren(...blocks);
+    byId("earlier").hidden = !first;
+    byId("later").hidden = last === words.length - 1;
     this.#paint();
   }
 
   #paint() {
-    const { marked, suggestions, asked, place } = this.#marks;
-    const [words, gaps] = [[], []];
-    const add = (name, [start, end]) => {
-      for (let n = Math.max(start, this.#first); n <= Math.min(end, this.#last); n++) {
-        words[n] = `${words[n] ?? ""} ${name}`;
-        if (n > start) gaps[n] = `${gaps[n] ?? ""} ${name}`;
+    for (const [node, name] of this.#painted.splice(0)) node.classList.remove(name);
+    for (const [name, span] of Object.entries({ ...this.#highlights, selected: this.selection })) {
+      for (let n = span?.[0]; span && n <= span[1]; n++) {
+        for (const node of [this.#words[n], n > span[0] && this.#gaps[n]].filter(Boolean)) {
+          node.classList.add(name);
+          this.#painted.push([node, name]);
+        }
       }
-    };
-    if (this.#marks.dimAhead) add("ahead", [(asked?.[1] ?? place) + 1, this.#last]);
-    for (const span of marked) add("marked", span);
-    for (const span of suggestions) add("suggested", span);
-    if (asked) add("asked", asked);
-    if (this.selection) add("selected", this.selection);
-    for (let n = this.#first; n <= this.#last; n++) {
-      for (const [node, names = ""] of [[this.#words[n], words[n]], [this.#gaps[n], gaps[n]]]) {
-        if (node.className !== names) node.className = names;
-      }
-      const numbers = suggestions.flatMap(([, end], index) => (end === n ? [index + 1] : []));
-      if (numbers.length) this.#words[n].dataset.number = numbers.join();
-      else delete this.#words[n].dataset.number;
     }
   }
 }

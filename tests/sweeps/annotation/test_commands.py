@@ -1,58 +1,42 @@
 import json
 
-import numpy as np
 import pytest
 
 from analysis import recommend
-from coref.annotation.events import Reply
+from coref.active.costs import AnnotationCosts
+from coref.annotation.events import PassageReply
+from coref.annotation.folder import read_notes
 from coref.annotation.project import Project
-from coref.annotation.timing import measure
-from coref.document import Text
-from sweeps.cli.app import main
-
-
-@pytest.fixture
-def run(capsys):
-    def run(*arguments, code=0):
-        capsys.readouterr()
-        assert main(list(map(str, arguments))) == code
-        return capsys.readouterr()
-
-    return run
+from coref.annotation.sharing import Work
+from coref.settings import FineTuning, TrialSettings
 
 
 def lines(output):
     return [json.loads(line) for line in output.out.splitlines()]
 
 
-def answer(run, project, records, code=0):
-    path = project.folder.parent / "answers.jsonl"
-    path.write_text("".join(json.dumps(record) + "\r\n" for record in records), "utf-8-sig")
-    return run("project", "answers", project.folder, path, code=code)
-
-
-def test_batches_go_out_and_answers_come_in(start, notes, run, tmp_path):
+def test_batches_go_out_and_answers_come_in(start, notes, run, answer, tmp_path):
     project = start()
     batch = lines(run("project", "batch", project.folder))
     for line in batch:
         assert (notes / line["document"]).read_text()[slice(*line["characters"])] == line["words"]
+        assert line["text"].startswith(line["context"][0][:5], max(0, line["characters"][0] - 200))
     linked = next(line for line in reversed(batch) if line["suggestions"])
     link = {
         "answer": "linked",
         "antecedent": {"characters": linked["suggestions"][0]["characters"]},
     }
     answers = [line | (link if line is linked else {"answer": "not-mention"}) for line in batch]
-    assert "stored 2 answers" in answer(run, project, answers[3:]).out
+    assert "stored 2 answers" in answer(project, answers[3:]).out
     assert lines(run("project", "batch", project.folder)) == batch[:3]
-    assert "stored 3 answers, and had 2" in answer(run, project, answers).out
+    assert "stored 3 answers, and had 2" in answer(project, answers).out
     labels = lines(run("project", "labels", project.folder))
     assert [x["antecedent"] for x in labels if x["antecedent"]] == linked["suggestions"][:1]
-    assert [(x.document, *x.span) for x in project.progress().labels()] == list(
+    assert [(x.document, *x.span) for x in project.progress().answers.labels] == list(
         project.progress().cycles[0].batch.queries
     )
 
     answer(
-        run,
         project,
         [x | {"answer": "first-mention"} for x in lines(run("project", "batch", project.folder))],
     )
@@ -63,32 +47,10 @@ def test_batches_go_out_and_answers_come_in(start, notes, run, tmp_path):
     assert len(lines(run("predict", notes, "--model", tmp_path / "adapted"))) == 5
 
 
-@pytest.mark.parametrize(
-    ("fault", "message"),
-    [
-        ({"answer": "yes"}, "answer"),
-        ({"document": "other.txt"}, "no document"),
-        ({"characters": [2, 3]}, "whole words"),
-        ({"span": [0, 200]}, "different words"),
-        ({"answer": "linked", "antecedent": {"span": [0, 10**6]}}, "not a span"),
-    ],
-)
-def test_one_bad_line_stores_nothing(start, run, fault, message):
-    project = start()
-    good, bad = (x | {"answer": "skip"} for x in lines(run("project", "batch", project.folder))[:2])
-    error = answer(run, project, [good, bad | fault], code=2).err
-    assert "line 2" in error and message in error
-    assert (
-        "answered otherwise"
-        in answer(run, project, [good, good | {"answer": "not-mention"}], 2).err
-    )
-    assert not project.progress().replies
-
-
-def test_a_changed_source_is_detected(start, notes, run):
+def test_a_changed_source_is_detected(start, notes, run, answer):
     project = start()
     first = lines(run("project", "batch", project.folder))[0]
-    answer(run, project, [first | {"answer": "first-mention"}])
+    answer(project, [first | {"answer": "first-mention"}])
     (notes / "new.txt").write_text("More text.")
     assert "new.txt" in run("annotate", project.folder, "--no-page").err
     (notes / first["document"]).write_text("Something else.")
@@ -112,7 +74,7 @@ def test_a_project_is_neither_changed_nor_written_over_by_mistake(start, notes, 
 
 def test_the_settings_are_the_recommender_s_by_default(notes, run, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    assert "warning" not in run("annotate", notes, "--no-page").err
+    assert "cannot fill" in run("annotate", notes, "--no-page").err
     settings = Project(tmp_path / "my notes-labels").manifest.settings
     advice = recommend(
         [path.read_text() for path in sorted(notes.iterdir())], without=["whole-doc"]
@@ -124,23 +86,7 @@ def test_the_settings_are_the_recommender_s_by_default(notes, run, tmp_path, mon
     )
 
 
-def test_time_is_divided_between_labelling_and_reading():
-    random, text = np.random.default_rng(0), Text("d", [["w"] * 20_000])
-    steps = random.integers(0, 150, 200)
-    replies = [
-        Reply(
-            document=0, span=(place, place), answer="skip", seconds=9 + 0.2 * step + random.normal()
-        )
-        for step, place in zip(steps.tolist(), (steps.cumsum() - 1).tolist(), strict=True)
-    ]
-    lunch = replies[0].model_copy(update={"seconds": 3000})
-    timing = measure([*replies, lunch], [text])
-    assert (timing.label_seconds, timing.word_seconds) == pytest.approx((9, 0.2), rel=0.05)
-    assert timing.answers == 200
-    assert measure(replies[:5], [text]) is None
-
-
-def test_measured_times_replace_the_default_costs(start, run):
+def test_measured_times_replace_the_default_costs(start, run, answer):
     project = start("--k", "25", "--spans", "25")
     question = (
         "recommend",
@@ -153,44 +99,37 @@ def test_measured_times_replace_the_default_costs(start, run):
     )
     assert "timed answers" in run(*question, code=2).err
     batch = lines(run("project", "batch", project.folder))
-    answer(run, project, [line | {"answer": "first-mention", "seconds": 12} for line in batch])
+    answer(project, [line | {"answer": "first-mention", "seconds": 12} for line in batch])
     assert json.loads(run(*question).out)["hours"] == pytest.approx(300 * 12 / 3600, abs=0.01)
 
 
-def test_a_lowered_budget_closes_the_open_batch(start, run):
+def test_a_lowered_budget_closes_the_open_batch(start, run, answer):
     project = start()
     run("annotate", project.folder, "--spans", "2", "--no-page")
     batch = lines(run("project", "batch", project.folder))
-    answer(run, project, [line | {"answer": "first-mention"} for line in batch])
-    assert len(batch) == 2 and project.advance().is_finished
+    answer(project, [line | {"answer": "first-mention"} for line in batch])
+    assert len(batch) == 2 and Work(project.advance()).is_closed
+    run("annotate", project.folder, "--spans", "1", "--no-page")
+    assert "2 labels; the budget of 1 is spent" in run("project", "status", project.folder).out
 
 
-def test_a_document_can_be_ended_after_the_mention_that_fills_the_batch(start, run):
+def test_a_document_can_be_ended_after_the_mention_that_fills_the_batch(start, run, answer):
     project = start("--strategy", "whole-doc", "--k", "2")
     name = lines(run("project", "batch", project.folder))[0]["document"]
     marks = [{"document": name, "span": [n, n], "answer": "first-mention"} for n in (0, 4)]
-    answer(run, project, [*marks, {"document": name, "answer": "end"}])
+    answer(project, [*marks, {"document": name, "answer": "end"}])
     assert name not in [line["document"] for line in lines(run("project", "batch", project.folder))]
 
 
-def test_a_single_file_can_move(start, notes, run):
+def test_a_single_file_can_move(start, notes, run, answer):
     file = next(notes.iterdir())
     project = start(texts=file)
     first = lines(run("project", "batch", project.folder))[0]
-    answer(run, project, [first | {"answer": "skip"}])
+    answer(project, [first | {"answer": "skip"}])
     moved = file.rename(notes.parent / "moved.txt")
     assert "went missing" in run("annotate", project.folder, "--no-page", code=2).err
     run("annotate", moved, "--project", project.folder, "--no-page")
     assert first["document"] == file.name
-
-
-@pytest.mark.parametrize(
-    "strategy", ["passages", "random-passages", "mentions-only", "ment-ent(correct=true)"]
-)
-def test_a_question_that_the_page_cannot_ask_is_refused(notes, run, tmp_path, strategy):
-    flags = ("--project", tmp_path / "new", "--strategy", strategy, "--no-page")
-    assert f"{strategy} asks for" in run("annotate", notes, *flags, code=2).err
-    assert not (tmp_path / "new").exists()
 
 
 def test_a_new_project_learns_by_head(start):
@@ -205,10 +144,68 @@ def test_a_project_keeps_its_recipe(start, run):
     assert "another --fine-tuning" in refused.err
 
 
-def test_hints_follow_a_recipe_that_moves_the_span_scorer(start, run):
+def test_hints_follow_a_recipe_that_moves_the_span_scorer(start, run, answer):
     project = start("--fine-tuning", "gradient(epochs=3, learning_rate=0.02)")
     batch = lines(run("project", "batch", project.folder))
-    answer(run, project, [line | {"answer": "first-mention"} for line in batch])
+    answer(project, [line | {"answer": "first-mention"} for line in batch])
     progress = project.advance()
-    (clusters,) = project.assistant.model(progress).predict(project.texts[:1])
-    assert set(project.assistant.mentions(progress, 0)) == {m for c in clusters for m in c}
+    (clusters,) = project.assistant.learned(progress)[1].predict(project.texts[:1])
+    assert project.assistant.clusters(progress, 0) == clusters
+
+
+def test_the_advised_command_starts_exactly_that_plan(notes, run, tmp_path, small_model):
+    folder, rules = tmp_path / "project", tmp_path / "rules.txt"
+    rules.write_text("Dates are no mentions.")
+    plan = ["--model", small_model, "--fine-tuning", "threshold", "--strategy", "passages"]
+    plan += ["--k", "7", "--m", "all", "--growth", "0.5", "--hours", "30"]
+    plan += ["--no-singletons", "--entities", "people", "--mention-seconds", "9"]
+    command = "annotate", notes, "--project", folder, "--no-page", *plan
+    assert "cannot fill this budget" in run(*command, "--notes", rules).err
+    manifest = Project(folder).manifest
+    assert manifest.settings == TrialSettings(
+        **{"strategy": "passages", "k": 7, "m": None, "growth": 0.5, "hours": 30},
+        fine_tuning=FineTuning(method="threshold"),
+        costs=AnnotationCosts(mention_seconds=9),
+    )
+    assert (manifest.singletons, manifest.entities, manifest.held_out) == (False, "people", 0.2)
+    journal = (folder / "journal.jsonl").read_text()
+    run(*command)
+    assert (folder / "journal.jsonl").read_text() == journal
+    assert read_notes(folder) == "Dates are no mentions."
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--hours", "1", "--spans", "5"], "not both"),
+        (["--held-out", "20"], "share from 0 to 0.5"),
+        (["--probe", "missing.conll"], "does not exist"),
+        (["--host", "0.0.0.0"], "COREFSWEEP_API_TOKEN"),
+    ],
+)
+def test_a_bad_flag_leaves_no_project(notes, run, tmp_path, flags, message, monkeypatch):
+    monkeypatch.delenv("COREFSWEEP_API_TOKEN", raising=False)
+    flags = [*flags, "--project", tmp_path / "new", "--port", "0"]
+    assert message in run("annotate", notes, *flags, code=2).err
+    assert not (tmp_path / "new").exists()
+
+
+def test_a_model_is_written_over_no_other_kind_of_file(start, run, tmp_path):
+    project, thesis = start(), tmp_path / "thesis.txt"
+    thesis.write_text("Years of work.")
+    command = "project", "model", project.folder, "--output"
+    assert "is not a model" in run(*command, thesis, code=2).err
+    assert thesis.read_text() == "Years of work."
+    for _ in range(2):
+        assert "no labels" in run(*command, tmp_path / "model").err
+
+
+def test_marks_come_in_any_order_and_an_early_end_can_be_withdrawn(start, run, answer, monkeypatch):
+    monkeypatch.setattr("coref.annotation.importing.LONGEST_GAP", 50)
+    project = start("--strategy", "whole-doc")
+    name = lines(run("project", "batch", project.folder))[0]["document"]
+    marks = [{"document": name, "span": [n, n], "answer": "first-mention"} for n in (4, 0)]
+    assert "not read" in answer(project, [{"document": name, "answer": "end"}, *marks]).err
+    *_, (task, entry) = project.progress().entries.items()
+    project.answer(PassageReply(task=task, answer="skip"), changes=entry.number)
+    assert all(passage.last[1] < task.start for passage in project.progress().answers.passages)

@@ -1,13 +1,19 @@
+import pytest
 from playwright.sync_api import expect
 
-from coref.formats.raw import as_raw
+from coref.annotation.events import PassageReply, Task
+from coref.annotation.hints import proposals, suggestions
+from coref.annotation.sharing import Work
 from sweeps.annotation.app import create_app
 from tests.serving import serving
 
+expect.set_options(timeout=120_000)
+
 
 def idle(page):
-    page.locator("body[aria-busy=false]").wait_for()
-    page.locator("#question:visible, #pause-text:not(:empty):visible").wait_for()
+    page.locator(
+        "body[aria-busy=false] #text:visible, body[aria-busy=false] .step"
+    ).first.wait_for()
     return page
 
 
@@ -17,69 +23,167 @@ def press(page, *keys):
     idle(page)
 
 
-def test_labelling_by_keyboard_and_mouse(start, open_page):
-    project = start("--strategy", "cond-ent", "--m", "1")
+def word(page, number):
+    return page.locator(f"[data-word='{number}']")
 
-    def last():
-        return project.progress().replies[-1]
 
-    with serving(create_app(project)) as client:
-        page = idle(open_page(str(client.base_url)))
-        query = next(project.progress().open_queries())
-        text, (begin, end) = as_raw(project.texts[query.document]), query.span
+def drag(page, first, last):
+    word(idle(page), first).drag_to(word(page, last))
+
+
+def confirm(page):
+    """The page queries a passage that was confirmed in a hurry, as it may be here."""
+    press(page, "c")
+    if page.is_visible("#doubt"):
+        press(page, "c")
+
+
+def held_by(project, name):
+    return next(task for task, holder in Work(project.progress()).claims if holder == name)
+
+
+@pytest.fixture
+def sign_in(open_page):
+    def sign_in(client, name):
+        page = open_page(str(client.base_url))
+        page.evaluate("localStorage.removeItem('annotator')")
+        page.goto(f"{client.base_url}?annotator={name}")
+        page.get_by_role("button", name="Close").click()
+        return idle(page)
+
+    return sign_in
+
+
+def test_questions_about_spans(start, open_page):
+    project = start("--strategy", "cond-ent", "--m", "1", "--fine-tuning", "threshold")
+
+    def replies():
+        return [entry.reply for entry in project.progress().entries.values()]
+
+    with serving(create_app(project, token="t" * 16)) as client:
+        page = open_page(str(client.base_url))
+        page.get_by_label("Name").fill("Ann")
+        page.get_by_label("token").fill("t" * 16)
+        page.keyboard.press("Enter")
+        expect(page.locator("#rules")).to_contain_text("Take the whole phrase")
+        page.fill("#notes", "<b>No dates</b>")
+        idle(page).click("#save-notes")
+        expect(page.locator("#notes-saved")).to_contain_text("Saved")
+        assert (project.folder / "notes.txt").read_text() == "<b>No dates</b>"
+        page.keyboard.press("Escape")
+
+        task = held_by(project, "ann")
+        text = project.raw(task.document)
         assert page.text_content("#text") == text.source
         assert page.locator("#text img, #text b").count() == 0
         assert page.inner_text("#title") == text.id
-        assert page.locator(".asked[data-word]").all_text_contents() == list(
-            text.words[begin : end + 1]
-        )
-
-        suggested = project.assistant.suggestions(project.progress(), query.document, query.span)
+        asked = page.locator(".asked[data-word]").all_text_contents()
+        assert asked == list(text.words[task.start : task.end + 1])
+        offered = suggestions(project.assistant, project.progress(), task, task.span)
+        word(page, offered[0][1]).click()
+        assert not replies()
         press(page, "1")
-        assert (last().answer, last().antecedent) == ("linked", suggested[0])
-        assert last().seconds > 0
+        assert (replies()[0].antecedent, replies()[0].seconds > 0) == (offered[0], True)
+        assert "linked to" in page.inner_text("#stored")
         press(page, "u", "ArrowLeft", "Shift+ArrowLeft", "Enter")
-        assert [reply.antecedent for reply in project.progress().replies] == [
-            (begin - 2, begin - 1)
-        ]
+        assert [reply.antecedent for reply in replies()] == [(task.start - 2, task.start - 1)]
 
-        page.drag_and_drop("[data-word='1']", "[data-word='3']")
+        task = held_by(project, "ann")
+        drag(page, task.start - 1, task.end)
+        press(page, "a")
+        drag(page, 1, 3)
         page.click("#link")
         idle(page)
-        assert last().antecedent == (1, 3)
+        assert (replies()[1].span, replies()[1].asked) == ((task.start - 1, task.end), task.span)
 
-        other = idle(open_page(str(client.base_url)))
-        other.dblclick("#none", delay=150)
-        idle(other)
-        press(page, "f")
-        expect(page.get_by_role("alert")).to_contain_text("Not stored")
-        assert page.inner_text("#asked") == other.inner_text("#asked")
-        page.reload()
+        # A second press, made the moment that the next question appears.
+        page.evaluate("""new MutationObserver((_, observer) => {
+            observer.disconnect();
+            setTimeout(() => document.body.dispatchEvent(new KeyboardEvent("keydown", {key: "n", bubbles: true})));
+        }).observe(document.getElementById("text"), {childList: true})""")  # noqa: E501
+        press(page, "n")
+        page.route("**/api/answer", lambda route: (route.fetch(), route.abort()), times=1)
         press(page, "s")
-        page.route("**/api/state", lambda route: route.abort(), times=1)
+        assert page.is_hidden("#problem") and "skipped" in page.inner_text("#stored")
         press(page, "f")
-        answers = [reply.answer for reply in project.progress().replies]
-        assert answers == ["linked", "linked", "not-mention", "skip", "first-mention"]
-        assert page.inner_text("#count") == "4 of 10 labels"
-        assert "Cycle 2" in page.inner_text("#cycle")
-        assert (
-            page.inner_text("#changes") == f"{100 * project.progress().cycles[1].batch.change:.0f}%"
+        answers = ["linked", "linked", "not-mention", "skip", "first-mention"]
+        assert [reply.answer for reply in replies()] == answers
+        assert (page.inner_text("#count"), page.inner_text("#cycle")) == (
+            "4 of 10 labels",
+            "Cycle 2, 5 to go",
         )
-        press(page, *"ffffff")
-        assert page.inner_text("#pause-title") == "The budget is spent"
+
+        press(page, "v")
+        page.locator("#rows button", has_text="not a mention").click()
+        press(page, "f")
+        assert [reply.answer for reply in replies()] == [
+            *answers[:2],
+            "first-mention",
+            *answers[3:],
+        ]
+        press(page, "u")
+        assert [reply.answer for reply in replies()] == answers
+        press(page, "y", *"ffffff")
+        assert page.inner_text("#pause h1") == "The budget is spent"
+        assert "corefsweep project model" in page.inner_text("aside")
 
 
-def test_marking_whole_documents(start, open_page):
-    project = start("--strategy", "whole-doc")
+def test_editing_a_passage_and_settling_a_disagreement(start, sign_in):
+    flags = "--strategy", "whole-doc", "--k", "99", "--spans", "99", "--overlap", "1"
+    project = start(*flags, "--held-out", "0")
     with serving(create_app(project)) as client:
-        page = idle(open_page(str(client.base_url)))
-        page.drag_and_drop("[data-word='0']", "[data-word='1']")
-        press(page, "m", "f", "n", "f", "e")
-    first, second, end = project.progress().replies
-    later = [
-        s
-        for s in project.assistant.mentions(project.progress(), first.document)
-        if s[0] or s[1] < 1
-    ]
-    assert (first.span, second.span, end.answer) == ((0, 1), later[1], "end")
-    assert next(project.progress().open_queries()).document != first.document
+        page = sign_in(client, "ann")
+        task = held_by(project, "ann")
+        proposed = proposals(project.assistant, project.progress(), task)
+        assert page.locator(".passage .bracket.open").count() == sum(map(len, proposed)) > 5
+        assert page.locator(".passage .e0, .passage .e1, .passage .e2").count()
+        for _ in range(sum(map(len, proposed))):
+            page.keyboard.press("Escape")
+            page.keyboard.press("n")
+            page.keyboard.press("x")
+        press(page, "c")
+        assert "Nothing is marked" in page.inner_text("#doubt")
+
+        # By keyboard: an inner mention, an outer one after it, and one that is made longer.
+        right, longer = "ArrowRight", "Shift+ArrowRight"
+        press(page, "Escape", right, right, "m", "ArrowLeft", longer, longer, "m")
+        press(page, right, right, "1", longer, "r")
+        # By mouse: a new mention, linked to the outer one, and then one that is taken back.
+        drag(page, 8, 9)
+        page.click("#link")
+        page.locator(".passage .bracket.open").first.click()
+        page.click("#target")
+        word(page, 12).click()
+        page.click("#mark")
+        press(page, "u", "u", "y")
+        page.reload()
+        assert idle(page).locator(".passage .bracket.open").count() == 4
+        assert not project.progress().entries
+        confirm(page)
+        anns = (((0, 2), (8, 9)), ((1, 1), (4, 5)))
+        assert [reply.clusters for reply in project.progress().confirmed] == [anns]
+
+        following = held_by(project, "ann")
+        assert following == Task(task.document, task.end + 1, following.end, "passage")
+        word(page, following.start).click()
+        press(page, "l")
+        word(page, 1).click()
+        press(page, "Enter")
+        confirm(page)
+        assert dict(project.progress().confirmed[1].links)[following.start, following.start] == (
+            4,
+            5,
+        )
+        press(page, "s")
+        assert len(project.progress().answers.passages) == 2
+
+        assert project.take("bo", 1, 600) == [task]
+        project.answer(PassageReply(task=task, answer="confirmed", links=[((0, 2), None)]), "bo")
+        press(page, "v")
+        page.locator("#rows button", has_text="disagree").click()
+        idle(page).get_by_role("button", name="Use bo's").click()
+        confirm(page)
+        assert project.progress().confirmed[0].clusters == (((0, 2),),)
+        assert "is a mention in one answer, and none in another" in page.inner_text("#problem")
+        assert "1 task labelled twice, 0 identically" in page.text_content("#figures")
+        assert "0 disagreements" in page.text_content("#figures")

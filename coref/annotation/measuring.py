@@ -1,0 +1,178 @@
+"""The F1 of a project's models, from its held-out passages, and whether labels still pay.
+
+A passage is easier than its document, since it hides how entities are mixed up over a distance.
+So its score is lowered by as much as the model's own entities reach outside it. That allowance,
+and the spread of a passage's score, were fitted on other corpora than those on which the interval
+is checked; `python -m benchmarks.measuring` does both.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import stdtrit
+
+from coref.annotation.events import Batch, Task
+from coref.annotation.folder import Plan
+from coref.annotation.progress import Progress
+from coref.document import Cluster
+from coref.metrics import count, f1_scores
+
+LEVEL = 0.9
+FEWEST_PASSAGES = 3
+FEWEST_LABELS = 40
+"""A share of the budget that buys fewer is not spent on measuring."""
+
+ALLOWANCE = 0.08
+"""The F1 that a passage overstates, for each unit of its entities' mean reach outside it."""
+ALLOWANCE_ERROR = 0.02
+"""The standard deviation, between corpora, of what remains."""
+USUAL_SPREAD = 0.5
+"""The standard error of an F1 is about this, over the root of the mentions that it is from."""
+USUAL_WEIGHT = 6
+"""The passages that this is worth, beside the spread that is seen."""
+
+WORTHWHILE_GAIN = 0.01
+"""F1 an hour. Labels have stopped paying once even the top of the gain's interval is below it."""
+
+
+class Score(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+
+class Point(NamedTuple):
+    """One cycle's model."""
+
+    labels: int
+    hours: float
+    f1: float
+
+
+class Recent(NamedTuple):
+    """What the later half, or more, of the labels has gained."""
+
+    hours: float
+    gain: Score
+
+    @property
+    def has_stopped_paying(self) -> bool:
+        return self.gain.high < WORTHWHILE_GAIN * self.hours
+
+
+@dataclass(frozen=True)
+class Measurement:
+    passages: int
+    mentions: int
+    source: Score
+    adapted: Score
+    """Each estimates the CoNLL F1 on whole documents."""
+    gain: Score
+    curve: list[Point]
+    recent: Recent | None
+
+
+def can_measure(plan: Plan) -> bool:
+    settings = plan.settings
+    labels = settings.hours and 3600 * settings.hours / settings.costs.mention_seconds
+    return plan.held_out * (labels or settings.spans) >= FEWEST_LABELS
+
+
+def within(task: Task, clusters: Iterable[Cluster]) -> tuple[tuple[Cluster, ...], float]:
+    """Their mentions in a passage, and the sum over those clusters of log(all / in the passage)."""
+    pairs = [(own, c) for c in clusters if (own := tuple(filter(task.holds, c)))]
+    outside = sum(math.log(len(whole) / len(own)) for own, whole in pairs)
+    return tuple(own for own, _ in pairs), round(outside, 3)
+
+
+def measurement(progress: Progress) -> Measurement | None:
+    """Of the model behind the present batch. None until enough passages are labelled."""
+    batches = [cycle.batch for cycle in progress.cycles if cycle.batch.predictions]
+    predicted = {each.task for batch in batches[-1:] for each in batch.predictions}
+    keys = {r.task: within(r.task, r.clusters)[0] for r in progress.held_out if r.task in predicted}
+    if len(keys) < FEWEST_PASSAGES:
+        return None
+
+    def rows(batch: Batch, source: bool = False) -> np.ndarray:
+        return passage_rows(keys, batch, progress.plan.singletons, source)
+
+    last = batches[-1]
+    source, adapted = rows(last, source=True), rows(last)
+    if not (mentions := int(adapted[:, _KEY_MENTIONS].sum())):
+        return None
+    earlier = {b.labels: b for b in batches[:-1] if 0 < b.labels < last.labels}
+    tables = [(b, own) for b in earlier.values() if len(own := rows(b)) == len(keys)]
+    recent = None
+    for batch, table in tables:
+        if 2 * batch.labels <= last.labels:
+            recent = Recent(last.hours - batch.hours, gain(table, adapted))
+    trained = [*tables, (last, adapted)] if last.labels else []
+    return Measurement(
+        passages=len(keys),
+        mentions=mentions,
+        source=score(source),
+        adapted=score(adapted),
+        gain=gain(source, adapted),
+        curve=[
+            Point(0, 0.0, score(source).value),
+            *(Point(batch.labels, batch.hours, score(table).value) for batch, table in trained),
+        ],
+        recent=recent,
+    )
+
+
+_KEY_MENTIONS, _OUTSIDE, _ENTITIES = 15, 16, 17
+
+
+def passage_rows(
+    keys: dict[Task, tuple[Cluster, ...]], batch: Batch, singletons: bool, source: bool = False
+) -> np.ndarray:
+    """By passage: its `COUNT_COLUMNS`, the reach of the model's entities, and their number."""
+    predictions = {each.task: each for each in batch.predictions}
+    rows = []
+    for task in filter(predictions.__contains__, keys):
+        each = predictions[task]
+        clusters = each.source if source else each.adapted
+        rows.append(passage_row(keys[task], clusters, each.outside[not source], singletons))
+    return np.array(rows)
+
+
+def passage_row(
+    key: Sequence[Cluster], response: Sequence[Cluster], outside: float, singletons: bool
+) -> list[float]:
+    return [*count(key, response, singletons), outside, len(response)]
+
+
+def score(rows: np.ndarray) -> Score:
+    passages, total = len(rows), rows.sum(0)
+    usual = USUAL_SPREAD**2 / max(total[_KEY_MENTIONS], 1)
+    freedom = passages - 1 + USUAL_WEIGHT
+    variance = (passages - 1) * _jackknife(_estimate(total - rows)) + USUAL_WEIGHT * usual
+    error = math.sqrt(variance / freedom + ALLOWANCE_ERROR**2)
+    low, value, high = np.clip(_estimate(total) + _interval(freedom) * error, 0, 1).tolist()
+    return Score(value, low, high)
+
+
+def gain(before: np.ndarray, after: np.ndarray) -> Score:
+    """Both are scored on the same passages, so it is known better than either's F1."""
+    old, new = before.sum(0), after.sum(0)
+    error = math.sqrt(_jackknife(_estimate(new - after) - _estimate(old - before)))
+    difference = _estimate(new) - _estimate(old)
+    low, value, high = (difference + _interval(len(after) - 1) * error).tolist()
+    return Score(value, low, high)
+
+
+def _estimate(totals: np.ndarray) -> np.ndarray:
+    reach = totals[..., _OUTSIDE] / np.maximum(totals[..., _ENTITIES], 1)
+    return np.maximum(f1_scores(totals[..., :_OUTSIDE])["f1"] - ALLOWANCE * reach, 0)
+
+
+def _jackknife(without_each: np.ndarray) -> float:
+    return (len(without_each) - 1) * float(without_each.var())
+
+
+def _interval(freedom: int) -> np.ndarray:
+    return stdtrit(freedom, (1 + LEVEL) / 2) * np.array([-1, 0, 1])

@@ -1,0 +1,183 @@
+"""How a project stands, in figures and in sentences for both the page and the terminal."""
+
+import shlex
+from collections import Counter
+from dataclasses import asdict
+from typing import Any
+
+from analysis.names import counted, points
+from coref.annotation.agreement import Agreement, agreement
+from coref.annotation.entities import contradictions
+from coref.annotation.measuring import (
+    FEWEST_PASSAGES,
+    LEVEL,
+    WORTHWHILE_GAIN,
+    Measurement,
+    Score,
+    can_measure,
+    measurement,
+)
+from coref.annotation.progress import PROBE, Progress
+from coref.annotation.project import Project
+from coref.annotation.sharing import Work
+from coref.annotation.timing import timing_of
+
+
+def status(project: Project) -> dict[str, Any]:
+    """Scores are fractions, apart from those in `says`."""
+    progress = project.progress()
+    work, settings, spent = Work(progress), progress.settings, progress.spent
+    measured, agreed, people = measurement(progress), agreement(progress), _people(work)
+    faults = len(contradictions(progress))
+    is_finished = work.is_closed and not work.claims
+    says = {
+        "budget": budget_in_words(progress),
+        "plan": plan_in_words(progress),
+        "f1": _f1_in_words(progress, measured),
+        "stopping": _stopping_in_words(measured),
+        "agreement": agreed and _agreement_in_words(agreed),
+    }
+    return {
+        "plan": settings.model_dump(include={"strategy", "k", "m"})
+        | {"growth": settings.growth, "fine_tuning": settings.fine_tuning.method}
+        | {name: getattr(progress.plan, name) for name in ("singletons", "entities")},
+        "budget": spent.budget,
+        "unit": "hours" if settings.hours else "labels",
+        "spent": spent.spent,
+        "labels": spent.labels,
+        "training_labels": progress.spent_on_training.labels,
+        "hours": spent.hours,
+        "passages": len(progress.confirmed),
+        "cycle": len(progress.cycles),
+        "finished": is_finished,
+        "held_out": measured and _as_json(measured),
+        "changes": [c.batch.change for c in progress.cycles if c.batch.change is not None],
+        "annotators": people,
+        "agreement": agreed and asdict(agreed) | {"unsettled": len(agreed.unsettled)},
+        "contradictions": faults,
+        "says": {name: sentence for name, sentence in says.items() if sentence},
+        "next": _next_steps(project, measured, agreed, faults),
+    }
+
+
+def budget_in_words(progress: Progress) -> str:
+    spent, labels = progress.spent, counted(progress.spent.labels, "label")
+    if progress.settings.hours:
+        budget, so_far = f"{spent.budget:g} h", f"{spent.hours:.2f}"
+        return f"{so_far} of {budget} ({labels})" if spent.left else f"{labels}; {budget} spent"
+    if spent.labels > spent.budget:
+        return f"{labels}; the budget of {spent.budget:,} is spent"
+    return f"{spent.labels:,} of {counted(spent.budget, 'label')}"
+
+
+def plan_in_words(progress: Progress) -> str:
+    settings, plan = progress.settings, progress.plan
+    parts = [settings.strategy, f"k = {settings.k}", f"m = {settings.m or 'all'}"]
+    parts += [f"growth {settings.growth:g}"] * bool(settings.growth)
+    parts += [f"learning by {settings.fine_tuning.method}"]
+    parts += [f"{plan.held_out:.0%} held out"] * can_measure(plan)
+    chosen = [cycle.batch.source for cycle in progress.cycles[-1:] if cycle.batch.source]
+    return ", ".join([*parts, *(f"from {name}" for name in chosen)])
+
+
+def _as_json(measured: Measurement) -> dict[str, Any]:
+    recent = measured.recent
+    return {
+        "passages": measured.passages,
+        "mentions": measured.mentions,
+        "level": LEVEL,
+        "f1": measured.adapted.value,
+        "f1_interval": measured.adapted[1:],
+        "source_f1": measured.source.value,
+        "source_f1_interval": measured.source[1:],
+        "gain": measured.gain.value,
+        "gain_interval": measured.gain[1:],
+        "curve": [point._asdict() for point in measured.curve],
+        "stopped_paying": bool(recent and recent.has_stopped_paying),
+    }
+
+
+def _ranged(score: Score, signed: bool = False) -> str:
+    value, low, high = (points(each, signed=signed) for each in score)
+    return f"{value} ({low} to {high})"
+
+
+def _f1_in_words(progress: Progress, measured: Measurement | None) -> str:
+    if measured:
+        return (
+            f"F1 {_ranged(measured.adapted)} after {counted(measured.curve[-1].labels, 'label')}, "
+            f"against {_ranged(measured.source)} for the source model: a gain of "
+            f"{_ranged(measured.gain, signed=True)}. These are estimates for whole documents, with "
+            f"{LEVEL:.0%} intervals, from {counted(measured.passages, 'held-out passage')}."
+        )
+    if len(progress.reserved) >= FEWEST_PASSAGES:
+        return f"F1 appears once {FEWEST_PASSAGES} held-out passages with mentions are labelled."
+    if not progress.plan.held_out:
+        return (
+            "F1 is not measured, since nothing is held out. `annotate --held-out 0.2` starts that."
+        )
+    scarce = "unlabelled text" if can_measure(progress.plan) else "budget"
+    return f"F1 is not measured, since there is too little {scarce} to hold passages out."
+
+
+def _stopping_in_words(measured: Measurement | None) -> str | None:
+    if not (measured and (recent := measured.recent)):
+        return None
+    gained = f"the last {recent.hours:.1f} hours gained {_ranged(recent.gain, signed=True)}"
+    if recent.has_stopped_paying:
+        rate = points(WORTHWHILE_GAIN)
+        return f"More labels have stopped paying: {gained}, which is under {rate} an hour."
+    return f"More labels may still pay: {gained}."
+
+
+def _agreement_in_words(agreed: Agreement) -> str:
+    scores = {"CoNLL F1": agreed.f1, "mention F1": agreed.mention_f1}
+    parts = [f"{name} {points(value)}" for name, value in scores.items() if value is not None]
+    parts += [] if agreed.kappa is None else [f"kappa {agreed.kappa:.2f}"]
+    return (
+        f"{counted(agreed.tasks, 'task')} labelled twice, {agreed.identical} identically"
+        f"{''.join(f'; {part}' for part in parts)}. "
+        f"{counted(len(agreed.unsettled), 'disagreement')} to settle."
+    )
+
+
+def _people(work: Work) -> list[dict[str, Any]]:
+    ledger = work.progress.ledger
+    entries = [*ledger.marks, *(e for given in ledger.opinions.values() for e in given.values())]
+    holding = Counter(name for _, name in work.claims)
+    people = []
+    for name in sorted({*(entry.annotator for entry in entries), *holding} - {PROBE}):
+        own, timing = [e for e in entries if e.annotator == name], timing_of(work.progress, name)
+        people.append(
+            {
+                "name": name,
+                "answers": len(own),
+                "labels": sum(entry.reply.size for entry in own),
+                "timed_hours": ledger.seconds.get(name, 0) / 3600,
+                "label_seconds": timing and timing.label_seconds,
+                "holding": holding[name],
+            }
+        )
+    return people
+
+
+def _next_steps(
+    project: Project, measured: Measurement | None, agreed: Agreement | None, faults: int
+) -> list[dict[str, str]]:
+    progress, folder = project.progress(), shlex.quote(str(project.folder))
+    spent, steps = progress.spent, {}
+    if faults or (agreed and agreed.unsettled):
+        steps["Resolve the contradictions and disagreements, under Answers on the page"] = ""
+    steps["Save the adapted model"] = f"project model {folder} --output adapted.safetensors"
+    if any(reply.task.kind != "mentions" for reply in progress.confirmed):
+        steps["Export the passages as a corpus"] = f"project export {folder} --output corpus.jsonl"
+        if not measured and spent.hours < 1:
+            texts = shlex.quote(project.manifest.source)
+            advice = f"recommend {texts} --probe {folder} --hours 4"
+            steps["Use these labels as a probe, for advice on a larger budget"] = advice
+    steps["Export every answer"] = f"project labels {folder} > labels.jsonl"
+    if not spent.left and not (measured and measured.recent and measured.recent.has_stopped_paying):
+        flag = "--hours" if progress.settings.hours else "--spans"
+        more = 2 * (spent.budget if progress.settings.hours else spent.labels)
+        steps["Go on, with twice the budget"] = f"annotate {folder} {flag} {more:.10g}"
+    return [{"says": k, "command": v and f"corefsweep {v}"} for k, v in steps.items()]
