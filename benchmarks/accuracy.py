@@ -1,9 +1,11 @@
 """F1 against time: a new head on a frozen encoder, trained on LitBank's 80 training documents.
 
-python benchmarks/accuracy.py [ENCODER[:ARCHITECTURE] ...]
+python -m benchmarks.accuracy [--words N] [ENCODER[:ARCHITECTURE] ...]
+
+`--words` trains on a sample of the documents, and leaves the test set alone.
 """
 
-import sys
+import argparse
 import time
 
 import torch
@@ -24,10 +26,14 @@ RUNS = (
 
 def main() -> None:
     torch.set_num_threads(1)
-    split = load_corpus("litbank").split(seed=0)
+    parser = argparse.ArgumentParser()
+    parser.add_argument("runs", nargs="*", default=RUNS)
+    parser.add_argument("--words", type=int)
+    given = parser.parse_args()
+    split = load_corpus("litbank").split(0, "dev" if given.words else "test", given.words)
     print("| Encoder | Layers | Model | Dev F1 | Test F1 | Encoding, words/s | Training, s |")
     print("|---|---|---|---|---|---|---|")
-    for run in sys.argv[1:] or RUNS:
+    for run in given.runs:
         name, _, architecture = run.partition(":")
         settings = ModelSettings.model_validate(
             {"architecture": architecture or "icoref", "encoder": EncoderSettings(name=name)}
@@ -46,7 +52,7 @@ def main() -> None:
         dev, test = (100 * e.score(model.predict(e.texts)).scores["f1"] for e in evaluators)
         print(
             f"| {name} | {features.settings.layers} | {settings.architecture} | {dev:.1f} "
-            f"| {test:.1f} | {rate:,.0f} | {seconds:.0f} |",
+            f"| {'' if given.words else f'{test:.1f}'} | {rate:,.0f} | {seconds:.0f} |",
             flush=True,
         )
 
