@@ -53,7 +53,7 @@ def test_links_lead_somewhere(page):
 def test_the_recommender_page_s_example_runs(capsys):
     (block,) = python_blocks("recommender.md")
     exec(block, {})
-    assert capsys.readouterr().out.startswith("ment-ent ")
+    assert capsys.readouterr().out.startswith("people-places ")
 
 
 def shell_commands(page):

@@ -6,12 +6,11 @@ import traceback
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
-from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from fastapi import APIRouter, FastAPI, HTTPException, Request, Security
+from fastapi import APIRouter, FastAPI, HTTPException, Query, Request, Security
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse
 from fastapi.security import HTTPBearer
@@ -20,9 +19,10 @@ from fastapi_offline import FastAPIOffline
 from pydantic import Field, model_validator
 
 from analysis.api.bodies import invalid, parse
+from analysis.api.domains import domain_routes
 from analysis.api.guards import Guards, overloaded
+from analysis.api.uploads import Passage, ReadFile, Role, read_upload
 from analysis.errors import QuestionError
-from analysis.penalty import penalty_matrix
 from analysis.recommender.adviser import Adviser
 from analysis.recommender.messages import Advice, Question
 from coref.errors import CorefsweepError, CorpusError, ModelError
@@ -37,6 +37,8 @@ MOST_PROFILES = 2
 
 STATIC = Path(__file__).with_name("static")
 
+FileName = Annotated[str, Query(max_length=255, pattern=r"^[^\x00]*$")]
+
 
 class RecommendRequest(Question):
     texts: (
@@ -45,11 +47,15 @@ class RecommendRequest(Question):
     """Unlabelled documents from your domain. They are neither stored nor logged."""
     domain: Annotated[str, Field(max_length=500)] | None = None
     """In place of `texts`: a name from `/v1/domains`."""
+    probe: Annotated[list[Passage], Field(max_length=MOST_TEXTS, fail_fast=True)] = Field([])
+    """About 20 minutes of labelled passages of your texts."""
 
     @model_validator(mode="after")
     def _one_subject(self) -> Self:
         if (self.texts is None) == (self.domain is None):
             raise ValueError("give `texts` or `domain`, and not both")
+        if self.probe and self.domain:
+            raise ValueError("a swept domain needs no `probe`")
         return self
 
 
@@ -88,22 +94,14 @@ def create_app(adviser: Adviser, token: str | None = None) -> FastAPI:
 
 
 def _routes(adviser: Adviser, profiler: "_Profiler") -> APIRouter:
-    router, evidence = APIRouter(), adviser.evidence
-    example = {"domain": next(iter(evidence.domains)), "spans": 300}
-    content = {
-        "application/json": {"schema": RecommendRequest.model_json_schema(), "example": example}
-    }
+    router = APIRouter()
+    example = {"domain": next(iter(adviser.domains)), "hours": 4}
+    content = {"application/json": {"schema": _schema(RecommendRequest), "example": example}}
     refusals: dict[int | str, dict[str, Any]] = {
         413: {"description": f"The body is over {MAX_BODY_BYTES:,} bytes"},
         422: {"description": "A field is invalid"},
         503: {"description": "Busy; see Retry-After"},
     }
-
-    def rows_of(name: str) -> Any:
-        try:
-            return evidence.table[evidence.table["domain"] == evidence.find(name)]
-        except QuestionError as error:
-            raise HTTPException(404, str(error)) from None
 
     @router.post(
         "/recommend",
@@ -111,11 +109,11 @@ def _routes(adviser: Adviser, profiler: "_Profiler") -> APIRouter:
         responses=refusals,
     )
     async def recommend(request: Request) -> Advice:
-        """A strategy, k and m for your texts or for a swept domain, and what they should gain."""
+        """A plan for your texts or for a swept domain, and the F1 to expect of it."""
         asked = await run_in_threadpool(parse, RecommendRequest, await request.body())
         try:
             if asked.texts:
-                return await profiler.advise(asked.texts, asked)
+                return await profiler.advise(asked.texts, asked, asked.probe)
             return await run_in_threadpool(adviser.about_domain, str(asked.domain), asked)
         except CorpusError as error:
             raise invalid((("texts",), str(error))) from None
@@ -125,41 +123,22 @@ def _routes(adviser: Adviser, profiler: "_Profiler") -> APIRouter:
             logger.warning("%s", error)
             raise HTTPException(503, "the encoder cannot be loaded; see the server's log") from None
 
-    @router.get("/domains")
-    @cache
-    def domains() -> list[dict[str, Any]]:
-        """The domains that have been swept with this server's model."""
-        trials = evidence.table[evidence.table["cycle"] == 0].groupby("domain")
-        return [
-            {
-                "name": name,
-                **known.model_dump(include={"corpus", "singletons", "entities", "pool_words"}),
-                "trials": len(own := trials.get_group(name)),
-                "seeds": own["seed"].nunique(),
-                "most_spans": int(own["budget"].max()),
-                "source_f1": round(float(own.groupby("seed")["f1"].mean().mean()), 4),
-                "profile": known.profile.features,
-            }
-            for name, known in evidence.domains.items()
-        ]
+    @router.post("/files", responses=refusals)
+    async def files(request: Request, name: FileName = "", role: Role = "text") -> ReadFile:
+        """Reads the body as a file, into `texts` or a `probe`. It is neither stored nor logged."""
+        try:
+            return await run_in_threadpool(read_upload, name, await request.body(), role)
+        except CorpusError as error:
+            raise invalid(((), str(error))) from None
 
-    @router.get("/domains/{name:path}/results")
-    def results(name: str) -> list[dict[str, Any]]:
-        """A row for each cycle of each trial. Cycle 0 is the source model."""
-        return rows_of(name).drop(columns="model").to_dict("records")
-
-    @router.get("/domains/{name:path}/penalty")
-    def penalty(name: str) -> dict[str, Any]:
-        """How often the row's strategy significantly beats the column's, by paired t-tests."""
-        found = penalty_matrix(rows_of(name))
-        return {
-            "strategies": found.strategies,
-            "matrix": found.matrix.tolist(),
-            "mean_penalty": found.mean_penalty,
-            "notes": found.notes,
-        }
-
+    router.include_router(domain_routes(adviser))
     return router
+
+
+def _schema(kind: type[Question]) -> dict[str, Any]:
+    """Its schema, whose parts the answers' schemas have under `components` too."""
+    schema = kind.model_json_schema(ref_template="#/components/schemas/{model}")
+    return {key: value for key, value in schema.items() if key != "$defs"}
 
 
 class _Profiler:
@@ -173,18 +152,20 @@ class _Profiler:
     def warm_up(self) -> None:
         def load() -> None:
             try:
-                self._answer(["She said that she would come."], Question())
+                self._answer(["She said that she would come."], Question(), [])
             except CorefsweepError as error:
                 logger.warning("only swept domains can be answered for now: %s", error)
 
         self._thread.submit(load)
 
-    async def advise(self, texts: list[str], question: Question) -> Advice:
+    async def advise(self, texts: list[str], question: Question, probe: list[Passage]) -> Advice:
         if self._waiting >= MOST_PROFILES:
             raise overloaded()
         self._waiting += 1
         try:
-            return await asyncio.wrap_future(self._thread.submit(self._answer, texts, question))
+            return await asyncio.wrap_future(
+                self._thread.submit(self._answer, texts, question, probe)
+            )
         except CorefsweepError:
             raise
         except Exception as error:  # Its message could quote the text, so only its place is logged.
@@ -194,7 +175,7 @@ class _Profiler:
         finally:
             self._waiting -= 1
 
-    def _answer(self, texts: list[str], question: Question) -> Advice:
-        advice = self._adviser.about_texts(texts, question)
+    def _answer(self, texts: list[str], question: Question, probe: list[Passage]) -> Advice:
+        advice = self._adviser.about_texts(texts, question, [each.document() for each in probe])
         self.is_warm = True
         return advice

@@ -33,6 +33,16 @@ class Status(StrEnum):
     FEW_SEEDS = "not enough seeds to say"
     FEW_DOCUMENTS = "not enough test documents to say"
     EARLY = "ended early"
+    FEW_DOMAINS = "not enough domains to say"
+
+
+def settled_status(behind: Estimate, adjusted_p: float) -> Status | None:
+    """The one rule for ties, from the leader's lead. None where the evidence cannot say."""
+    if adjusted_p < ALPHA and behind.mean > 0:
+        return Status.BEHIND
+    if behind.low > -ABOUT_EQUAL and behind.high < ABOUT_EQUAL:
+        return Status.EQUAL
+    return Status.PROBABLY_BEHIND if behind.low > 0 else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,12 +112,8 @@ class Standing:
             return Status.LEADS
         if self.curves.ended_early(self.budget):
             return Status.EARLY
-        if self.adjusted_p < ALPHA and self.behind.mean > 0:
-            return Status.BEHIND
-        if self.behind.low > -ABOUT_EQUAL and self.behind.high < ABOUT_EQUAL:
-            return Status.EQUAL
-        if self.behind.low > 0:
-            return Status.PROBABLY_BEHIND
+        if status := settled_status(self.behind, self.adjusted_p):
+            return status
         hopeless = self.behind.document_variance and self._seeds_to_settle == math.inf
         return Status.FEW_DOCUMENTS if hopeless else Status.FEW_SEEDS
 

@@ -1,170 +1,195 @@
 """Why advice is what it is, how far it can be trusted, and what it has not been tested on."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import compress
+from functools import cached_property
 
-import numpy as np
-
-from analysis.curves.budget import Budget
+from analysis.axes import document_limit
+from analysis.curves.standings import Status
 from analysis.names import counted, listed, points
-from analysis.recommender.constraints import fits_a_cycle
-from analysis.recommender.evidence import Evidence
-from analysis.recommender.forecasts import Forecast
-from analysis.recommender.messages import Confidence, Question
-from analysis.recommender.outcomes import ADVISED_AXES, Outcomes
-from analysis.recommender.profile import Profile
+from analysis.recommender.guidelines import IN_PLAIN_WORDS, guidelines_of
+from analysis.recommender.messages import Confidence
+from analysis.recommender.probe import FEWEST_MENTIONS
 from analysis.recommender.similarity import oddities
+from analysis.recommender.situation import Situation
+from analysis.recommender.wording import hours_text
 from coref.active.strategies import question_of
 
 FEWEST_WORDS = 500
 FEWEST_DOMAINS = 4
 FIRM_SEEDS = 5
 FIRM_STRATEGIES = 3
-
-
-def doubts_about_text(profile: Profile, evidence: Evidence) -> list[str]:
-    """Each of these, like those about the budget, makes the confidence low."""
-    if profile.words < FEWEST_WORDS:
-        return [
-            f"{counted(profile.words, 'word')} cannot show what a domain is like "
-            f"(give at least {FEWEST_WORDS})"
-        ]
-    if odd := oddities(profile, list(evidence.domains.values())):
-        return [f"the text is unlike any known domain: {listed(odd, 3)}"]
-    if len(evidence.domains) < FEWEST_DOMAINS:
-        return [f"this model has evidence from {counted(len(evidence.domains), 'domain')} only"]
-    return []
-
-
-def doubts_about_budget(outcomes: Outcomes, allowed: np.ndarray, budget: Budget) -> list[str]:
-    """For advice from other domains. One domain's long run is no evidence about another."""
-    if outcomes.reached[:, allowed].any(1).sum() < min(2, len(outcomes.gain)):
-        return [f"a budget of {budget} is beyond the evidence, whose longest runs give the gain"]
-    if not fits_a_cycle(outcomes)[allowed].any():
-        return [f"a budget of {budget} is less than the smallest cycle in the evidence"]
-    return []
+_SETTLED = (Status.LEADS, Status.BEHIND, Status.EQUAL, Status.EARLY)
 
 
 @dataclass(frozen=True)
-class Case:
-    """All that went into one answer."""
+class Caveats:
+    situation: Situation
 
-    evidence: Evidence
-    question: Question
-    outcomes: Outcomes
-    forecast: Forecast
-    profile: Profile
-    own: str | None
-    """The domain whose own trials answered."""
-    nearest: str
-    doubts: Sequence[str]
+    @cached_property
+    def doubts(self) -> list[str]:
+        """Each makes the confidence low."""
+        situation, budget = self.situation, self.situation.question.budget
+        forecast, words, found = situation.forecast, situation.profile.words, []
+        if budget.amount < forecast.first.min():
+            found.append(f"a budget of {budget} is less than the smallest cycle in the evidence")
+        if situation.domain:
+            return found + ["it has been swept with one seed only"] * (self._seeds == 1)
+        if len(forecast.domains) < FEWEST_DOMAINS:
+            found.append(f"the evidence is from {counted(len(forecast.domains), 'domain')} only")
+        elif words < FEWEST_WORDS:
+            found.append(
+                f"{counted(words, 'word')} cannot show what a domain is like "
+                f"(give at least {FEWEST_WORDS})"
+            )
+        elif odd := oddities(situation.profile, list(situation.basis.evidence.domains.values())):
+            found.append(f"the text is unlike any known domain: {listed(odd, 3)}")
+        return found
 
     @property
     def confidence(self) -> Confidence:
-        if self.doubts or self._seeds == 1:
+        if self.doubts:
             return "low"
-        is_firm = self._seeds >= FIRM_SEEDS and len(self._strategies) >= FIRM_STRATEGIES
-        return "high" if is_firm and self._spends_all and not any(self._mismatches()) else "medium"
+        strategies = {plan.strategy for plan in self.situation.forecast.plans}
+        is_firm = self._seeds >= FIRM_SEEDS and len(strategies) >= FIRM_STRATEGIES
+        is_settled = all(status in _SETTLED for status in self.situation.standings)
+        return "high" if is_firm and is_settled and not any(self._mismatches()) else "medium"
 
     @property
     def reason(self) -> str:
-        forecast = self.forecast
-        domains = counted(len(self.evidence.domains), "known domain")
-        if self.doubts:
-            return f"This is the best default over {domains}, because {'; and '.join(self.doubts)}."
-        ties = counted(len(forecast.tied), "other plan")
-        standing = f"tied with {ties}" if forecast.tied else "clear of every other plan"
-        if self.own and len(forecast.ranking) == 1:
-            return f"{self.own} has been swept, but with no other plan that fits."
-        if self._seeds == 1:
-            return f"{self.own} has been swept with one seed, so this may have come first by luck."
-        if self.own:
-            return (
-                f"{self.own} has been swept, and this came first over {self._seeds} seeds, "
-                f"{standing}. The gain is that of seeds which had no say in the choice."
+        situation, standings = self.situation, self.situation.standings
+        if situation.domain:
+            grounds = f"{situation.domain} has been swept, with {counted(self._seeds, 'seed')}."
+        else:
+            known = counted(len(situation.forecast.domains), "known domain")
+            means = (
+                "your guidelines and your probe" if situation.probe_counts else "your guidelines"
             )
-        if forecast.profile_chose:
-            return (
-                f"This does best in domains like {self.nearest}, and over all {domains} it is "
-                f"{standing}."
+            grounds = f"This is forecast from {known}, by {means}."
+        close = sum(status is Status.EQUAL for status in standings)
+        unsettled = sum(status not in _SETTLED for status in standings)
+        ties = [
+            *[f"about equal to {close}"] * bool(close),
+            *[f"too close to call against {unsettled}"] * bool(unsettled),
+        ]
+        if len(standings) == 1:
+            standing = "No other plan fits."
+        elif situation.labels_nothing:
+            standing = (
+                f"None of {counted(len(standings), 'plan')} buys enough to be worth its hours."
             )
-        role = "only scales the gain" if forecast.profile_scaled else "is not used"
-        return (
-            f"This does best on average over {domains}, {standing}. Your text is most like "
-            f"{self.nearest}, but on held-out corpora the profile chooses no better than the "
-            f"average does, so it {role}."
-        )
+        else:
+            standing = f"Of {counted(len(standings), 'plan')} this one leads, and is "
+            standing += f"{' and '.join(ties) or 'clear of the others'}."
+        doubts = f" Treat it with care, because {'; and '.join(self.doubts)}." * bool(self.doubts)
+        return f"{grounds} {standing}{doubts}"
+
+    @property
+    def guidelines(self) -> str:
+        situation, question = self.situation, self.situation.question
+        if situation.domain:
+            known = situation.basis.evidence.domains[situation.domain]
+            marks = IN_PLAIN_WORDS[guidelines_of(known.entities, known.singletons)]
+            return f"{situation.domain} marks {marks}."
+        marks = IN_PLAIN_WORDS[situation.guidelines]
+        if situation.guidelines != situation.declared:
+            return f"Your probe is best matched by the model that marks {marks}."
+        if len(situation.basis.sources) == 1:
+            return f"The model that you named marks {marks}."
+        if question.entities or question.singletons is not None or situation.probe_counts:
+            return f"You mark {marks}."
+        return f"You did not say what you mark, so this assumes {marks}."
+
+    @cached_property
+    def stop_hours(self) -> float | None:
+        decider = self.situation.by_hours
+        plan, hours = decider.decide(math.inf)
+        return round(hours, 2) if hours < 0.9 * decider.limit(plan) else None
+
+    @property
+    def stopping(self) -> str:
+        decider, worth = self.situation.by_hours, self.situation.question.point_hours
+        plan, hours = decider.decide(math.inf)
+        rule = f"a point of F1 costs more than {hours_text(worth)}"
+        if self.stop_hours is None and decider.text_limits[plan] < decider.forecast.end[plan]:
+            return (
+                f"Your text, of about {counted(self.situation.mentions, 'mention')}, runs out "
+                f"after {hours_text(decider.limit(plan))}. If it is a sample, say how many words "
+                "you have in all."
+            )
+        if self.stop_hours is None:
+            return f"Labels still pay at {hours_text(hours)}, where the evidence ends."
+        if hours <= decider.spent:
+            return f"At every budget in the evidence, {rule}."
+        f1 = points(decider.forecast.at("f1", plan, hours))
+        return f"Labels stop paying at {hours_text(hours)} and {f1} F1: beyond that, {rule}."
 
     def untested(self) -> Iterator[str]:
         """Rollback has its own."""
-        forecast, outcomes = self.forecast, self.outcomes
-        names = np.array(list(self.evidence.domains))
-        best, ran = outcomes.plans[forecast.best], outcomes.tested[:, forecast.best]
-        if self.own:
-            every = dict.fromkeys(plan.strategy for plan in outcomes.plans)
-            if absent := [name for name in every if name not in self._strategies]:
-                yield f"{listed(absent)} did not run on {self.own}."
+        situation, question = self.situation, self.situation.question
+        evidence, forecast = situation.basis.evidence, situation.forecast
+        best = forecast.plans[situation.decision.plan]
+        if situation.domain:
+            every = dict.fromkeys(plan.strategy for plan in evidence.curves.plans)
+            ran = set(evidence.table["strategy"][evidence.table["domain"] == situation.domain])
+            if absent := [name for name in every if name not in ran]:
+                yield f"{listed(absent)} did not run on {situation.domain}."
+            if (situation.domain, best.model) in evidence.curves.siblings:
+                yield f"{best.model} was trained on other documents of this corpus."
         else:
-            yield "No trial was run on this text at this budget: the pilot checks the advice."
-            if ran.mean() < 0.5:
-                yield f"{best.label(ADVISED_AXES)} was run only on {listed(names[ran])}."
-        if not self._spends_all:
-            hours = forecast.expected(outcomes.hours, forecast.best)
-            spans = counted(forecast.expected(outcomes.spans, forecast.best), "span")
-            yield f"Its trials ended at {spans} and {hours:.1f} hours; what more buys is unknown."
-        if question_of(best.strategy).by_passage:
-            yield self._about_passages(best.strategy)
-        if departures := self.evidence.pooled[0].departures:
+            yield from self._about_new_text()
+        if question.budget.amount > 1.1 * forecast.end.max():
+            yield f"{question.budget} is beyond the evidence, so what the rest buys is unknown."
+        if document_limit(best.m) > (question.max_m or math.inf):
+            yield f"The trials had m = {best.m}, and not your limit of {question.max_m}."
+        if question_of(best.strategy).by_passage and not situation.labels_nothing:
+            seconds = getattr(question, question_of(best.strategy).price)
+            yield f"It assumes {seconds:g} seconds for each mention, and that none is overlooked."
+        if not situation.labels_nothing:
+            yield (
+                "The trials trained on every label. The command keeps a fifth of the budget to "
+                "measure your F1, unless you add --held-out 0."
+            )
+        if departures := [d for d in evidence.pooled[0].departures if d != "fine_tuning head"]:
             yield f"All the trials behind this advice had {listed(departures)}."
         yield from self._mismatches()
-        pool = self.evidence.domains[self.nearest].pool_words
-        if not self.own and self.profile.words > 5 * pool:
-            yield f"{self.nearest} had only {pool:,} words to choose from."
+
+    def _about_new_text(self) -> Iterator[str]:
+        situation, evidence = self.situation, self.situation.basis.evidence
+        if situation.probe and situation.probe.mentions < FEWEST_MENTIONS:
+            yield f"The probe has under {FEWEST_MENTIONS} mentions, too few to move the forecast."
+        elif situation.probe and not situation.probe_counts:
+            yield "This model's evidence has no probes, so yours did not move the forecast."
+        alike = [
+            name
+            for name, known in evidence.domains.items()
+            if guidelines_of(known.entities, known.singletons) == situation.guidelines
+        ]
+        related = {case.domain for case in evidence.curves.siblings}
+        if len(alike) < 3:
+            tried = f"{listed(alike)} only" if alike else "no domain"
+            yield f"Guidelines like yours were tried on {tried}."
+        elif related.issuperset(alike) and not situation.probe_counts:
+            yield (
+                "Guidelines like yours were tried only on the corpus that the source model "
+                "learned from, so your text may start lower and gain more."
+            )
 
     def _mismatches(self) -> Iterator[str]:
-        """Between the user's guidelines and those of the trials."""
-        question, nearest = self.question, self.evidence.domains[self.nearest]
-        used = compress(self.evidence.domains.values(), self.forecast.weights > 0)
-        if question.singletons is False and any(domain.singletons for domain in used):
+        """Between the user's guidelines and those of a swept domain."""
+        situation, question = self.situation, self.situation.question
+        if not (known := situation.basis.evidence.domains.get(situation.domain or "")):
+            return
+        if question.singletons is False and known.singletons:
             yield "Singletons were left out of the scores, but the trials' labels marked them."
-        if question.singletons and not nearest.singletons:
-            yield f"{self.nearest} does not mark singletons."
-        if question.entities and nearest.entities not in (None, question.entities):
-            yield f"{self.nearest} marks {nearest.entities} types of entity, unlike you."
-
-    def _about_passages(self, strategy: str) -> str:
-        outcomes, forecast = self.outcomes, self.forecast
-        seconds = getattr(self.question, question_of(strategy).price)
-        note = (
-            f"{strategy} counts only the mentions marked, at "
-            f"{seconds:g} s each, and assumes that none is overlooked."
-        )
-        queries = (
-            i for i in forecast.ranking if not question_of(outcomes.plans[i].strategy).by_passage
-        )
-        if (other := next(queries, None)) is None:
-            return note
-        gain = points(forecast.gains[other], signed=True)
-        name = outcomes.plans[other].label(ADVISED_AXES)
-        return f"{note} The best that asks about single spans is {name}: {gain}."
-
-    @property
-    def _spends_all(self) -> bool:
-        progress = np.minimum(self.outcomes.progress, 1)
-        return self.forecast.expected(progress, self.forecast.best) > 0.95
+        if question.singletons and not known.singletons:
+            yield f"{situation.domain} does not mark singletons."
+        if question.entities and known.entities not in (None, question.entities):
+            yield f"{situation.domain} marks other types of entity than you do."
 
     @property
     def _seeds(self) -> int:
-        """0 for a domain that is not answered from its own trials."""
-        return len(self.outcomes.sample(self._index, self.forecast.best)) if self.own else 0
-
-    @property
-    def _strategies(self) -> set[str]:
-        """Those that its own trials compared."""
-        ran = compress(self.outcomes.plans, self.outcomes.tested[self._index])
-        return {plan.strategy for plan in ran}
-
-    @property
-    def _index(self) -> int:
-        return list(self.evidence.domains).index(self.nearest)
+        """0 for text that has not been swept."""
+        situation = self.situation
+        return len(situation.forecast.sample(*situation.decision)) if situation.domain else 0

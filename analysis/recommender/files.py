@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 import zlib
 from collections.abc import Iterable
 from pathlib import Path
@@ -16,7 +17,7 @@ from analysis.recommender.profile import Profile
 from coref.document import Text
 from coref.storage import atomic_path, digest, home
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SUFFIX = ".json.gz"
 SHIPPED = Path(__file__).with_name("shipped")
 
@@ -25,13 +26,15 @@ TRIAL_COLUMNS = (
     *("domain", "strategy", "k", "m", "seed", "cycle", "budget"),
     *("spans", "documents_read", "words_read", "f1", "f1_without_singletons"),
 )
+LATER_COLUMNS = {"corrections": 0, "growth": 0.0, "muc_f1": None, "sibling": False}
+"""A file may lack these, which then have these values."""
 ONLINE_COLUMNS = (
     *("domain", "system", "rollback", "seed", "architecture", "train_mask", "inference_mask"),
     *("strategy", "k", "m", "final_f1", "running_f1", "wait_ms", "latency_p95_ms"),
     "rollback_rate",
 )
 
-Entities = Literal["all", "some"]
+Entities = Literal["all", "some", "people"]
 
 
 class Stored(BaseModel):
@@ -42,6 +45,25 @@ class SourceModel(Stored):
     hash: str
     encoder: str
     train_mask: str
+
+
+class ProbeScores(Stored):
+    """What one source model scores on a probe: CoNLL F1, and the F1 of finding its mentions."""
+
+    with_singletons: tuple[float, float]
+    without_singletons: tuple[float, float]
+
+    def under(self, singletons: bool) -> tuple[float, float]:
+        return self.with_singletons if singletons else self.without_singletons
+
+
+class Probe(Stored):
+    """A few labelled passages, as the source models see them."""
+
+    words: int
+    mentions: int
+    scores: dict[str, ProbeScores]
+    """By source model."""
 
 
 class KnownDomain(Stored):
@@ -56,10 +78,15 @@ class KnownDomain(Stored):
     mentions_per_word: float
     pool_words: int
     profile: Profile
+    language: str = "en"
+    probes: dict[int, Probe] = {}
+    """By seed: random passages of that seed's pool."""
 
 
 class EvidenceFile(Stored):
-    format_version: Literal[1] = 1
+    """Format 1 is format 2 without languages, probes and most of `LATER_COLUMNS`."""
+
+    format_version: Literal[1, 2] = 2
     sweep: str
     spec: dict[str, JsonValue]
     model: SourceModel
@@ -67,7 +94,7 @@ class EvidenceFile(Stored):
     """Its `version`, and the settings that are not the default. Pooled files agree on it."""
     domains: dict[str, KnownDomain]
     trials: dict[str, list[JsonValue]]
-    """`TRIAL_COLUMNS`, each as a list, and `corrections` if there were any."""
+    """`TRIAL_COLUMNS`, each as a list, and any of `LATER_COLUMNS`."""
     online: dict[str, list[JsonValue]]
     """`ONLINE_COLUMNS`, likewise."""
 
@@ -79,7 +106,7 @@ class EvidenceFile(Stored):
 
     @property
     def departures(self) -> list[str]:
-        """How its method differs from that of the shipped evidence."""
+        """How its method differs from a plain trial's."""
         found = []
         for key, value in self.method.items():
             if isinstance(value, dict):
@@ -92,7 +119,7 @@ class EvidenceFile(Stored):
     def trial_table(self) -> pd.DataFrame:
         """With all of a plan's columns. The model goes by the start of its hash."""
         return pd.DataFrame(self.trials, columns=list(TRIAL_COLUMNS)).assign(
-            corrections=self.trials.get("corrections", 0),
+            **{name: self.trials.get(name, usual) for name, usual in LATER_COLUMNS.items()},
             model=self.model.hash[:8],
             fine_tuning=self.recipe,
             annotator_error=self.method.get(ANNOTATOR_ERROR.name, ANNOTATOR_ERROR.default),
@@ -117,8 +144,12 @@ def own_folder() -> Path:
 
 
 def evidence_path(folder: Path, sweep: str) -> Path:
-    plain = sweep.isascii() and sweep.replace("-", "").isalnum()
-    return folder / f"{sweep if plain else digest(sweep)}{SUFFIX}"
+    """
+    >>> evidence_path(Path(), "plans [general]").name
+    'plans.general.json.gz'
+    """
+    plain = re.fullmatch(r"([A-Za-z0-9-]+)(?: \[([a-z0-9-]+)\])?", sweep)
+    return folder / f"{'.'.join(filter(None, plain.groups())) if plain else digest(sweep)}{SUFFIX}"
 
 
 def evidence_paths(folder: Path) -> list[Path]:

@@ -30,7 +30,7 @@ def plan_pilot(
     costs: AnnotationCosts,
 ) -> Pilot:
     """The advised plan against the next two strategies and the baseline."""
-    best, spans = ranked[0], max(1, min(spans, MOST_SPANS))
+    best, spans = ranked[0], min(spans or MOST_SPANS, MOST_SPANS)
     leaders = list(dict.fromkeys(plan.strategy for plan in ranked))[:3]
     words = math.ceil(_MENTIONS_PER_QUERY * spans / mentions_per_word / _POOL_SHARE / 100) * 100
     words = max(words, _FEWEST_WORDS)
@@ -42,6 +42,7 @@ def plan_pilot(
         "# put them in ./pilot, and run: corefsweep al pilot.yaml\n"
         "# A pilot can cost more than a small budget. Its labels can also train the final model.\n"
         f"domains:\n  - corpus: ./pilot\n{guideline}"
+        f"model: {json.dumps(best.model)}\nfine_tuning: {best.fine_tuning}\n"
         f"strategies: {json.dumps(list(dict.fromkeys([*leaders, BASELINE])))}\n"
         f"k: {min(best.k, spans)}\nm: {best.m}\nspans: {spans}\nseeds: {SEEDS}\nceiling: false\n"
     )

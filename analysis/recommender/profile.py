@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -15,9 +15,12 @@ from coref.errors import CorpusError
 from coref.pronouns import SUBJECT_FORM
 
 if TYPE_CHECKING:
-    from coref.models.model import Model
+    from torch import Tensor
 
-ENCODED_SUBWORDS = 1600
+    from coref.active.candidates import Candidates
+    from coref.models.model import Model, Shortlist
+
+ENCODED_SUBWORDS = 1000
 """The model reads at most this much, which bounds the time of an answer."""
 _PASSAGE_CHARGE = 30
 """Starting the encoder costs about as much as this many subwords."""
@@ -40,6 +43,8 @@ class Profile(BaseModel):
     """Keyed as `FEATURES`."""
     embedding: tuple[float, ...]
     """The mean of the words' standardised encoder features."""
+    mentions_per_word: dict[str, float] = {}
+    """As each source model that was asked expects."""
 
 
 FEATURES = {
@@ -55,8 +60,13 @@ FEATURES = {
 }
 
 
-def profile(model: Model, texts: Sequence[str | Text], effort: int = 1) -> Profile:
-    """`effort` multiplies the size of the sample."""
+def profile(
+    model: Model,
+    texts: Sequence[str | Text],
+    effort: int = 1,
+    sources: Mapping[str, Model] | None = None,
+) -> Profile:
+    """`effort` multiplies the size of the sample. `sources` share the model's encoder."""
     lengths = [length for text in texts if (length := word_count(text))]
     sample = list(passages(texts, effort * _COUNTED_PASSAGES))
     if not sample:
@@ -65,7 +75,13 @@ def profile(model: Model, texts: Sequence[str | Text], effort: int = 1) -> Profi
     persons = [SUBJECT_FORM.get(word) for word in words]
     spelled = [word for word in words if any(map(str.isalnum, word))]
     sentences = sum(bool(sentence) for text in sample for sentence in text.sentences)
-    seen, embedding = _model_view(model, list(_affordable(model, sample, effort)))
+    read = list(_affordable(model, sample, effort))
+    vectors = encoded(model, read)
+    seen, embedding = _model_view(model, read, vectors)
+    expected = {
+        name: _candidates(source, read, vectors).mention_probability.sum() / sum(map(len, vectors))
+        for name, source in (sources or {}).items()
+    }
     features = seen | {
         "document_length": np.log(np.mean(lengths)),
         "sentence_length": np.log(len(words) / sentences),
@@ -78,6 +94,7 @@ def profile(model: Model, texts: Sequence[str | Text], effort: int = 1) -> Profi
         words=sum(lengths),
         features={name: round(float(features[name]), 4) for name in FEATURES},
         embedding=tuple(round(value, 3) for value in embedding),
+        mentions_per_word={name: round(float(rate), 4) for name, rate in expected.items()},
     )
 
 
@@ -92,21 +109,43 @@ def _affordable(model: Model, sample: Sequence[Text], effort: int) -> Iterator[T
             return
 
 
-def _model_view(model: Model, texts: Sequence[Text]) -> tuple[dict[str, float], list[float]]:
+def encoded(model: Model, texts: Sequence[Text]) -> list[Tensor]:
     """It goes round the feature cache, which would keep the texts' features on disk."""
     import torch
 
-    from coref.active.candidates import Candidates
-    from coref.active.strategies.uncertainty import binary_entropy
-    from coref.models.model import Shortlist
-    from coref.models.words import read_words
-
-    encoder, scorer = model.features.encoder, model.spans
     with torch.no_grad():
-        features = [vectors.to(model.device) for vectors in encoder.encode(texts)]
-        blocks = map(read_words, texts, features)
-        shortlists = [[Shortlist(scorer(block), len(block))] for block in blocks]
-        pool = Candidates(model, texts, shortlists, np.zeros((0, 3), dtype=int))
+        return list(model.features.encoder.encode(texts))
+
+
+def shortlists(
+    model: Model, texts: Sequence[Text], features: Sequence[Tensor]
+) -> list[list[Shortlist]]:
+    import torch
+
+    from coref.models.model import Shortlist
+    from coref.models.words import block_slices, read_words
+
+    with torch.no_grad():
+        return [
+            [Shortlist(model.spans(words[b]), len(words[b])) for b in block_slices(text)]
+            for text, words in zip(texts, map(read_words, texts, features), strict=True)
+        ]
+
+
+def _candidates(model: Model, texts: Sequence[Text], features: Sequence[Tensor]) -> Candidates:
+    from coref.active.candidates import Candidates
+
+    return Candidates(model, texts, shortlists(model, texts, features), np.zeros((0, 3), dtype=int))
+
+
+def _model_view(
+    model: Model, texts: Sequence[Text], features: list[Tensor]
+) -> tuple[dict[str, float], list[float]]:
+    import torch
+
+    from coref.active.strategies.uncertainty import binary_entropy
+
+    encoder, scorer, pool = model.features.encoder, model.spans, _candidates(model, texts, features)
     vectors, probability = torch.cat(features).float(), pool.mention_probability
     pieces = sum(len(s.ids) for text in texts for s in encoder.subwords.sentences(text))
     seen = {

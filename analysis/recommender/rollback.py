@@ -22,7 +22,8 @@ def advise_rollback(
         quickest = min(system.latency_ms for system in candidates)
         return (
             None,
-            f"No interval met {budget_ms:g} ms on {domain}: the quickest took {quickest:.0f} ms.",
+            f"No interval met your latency budget of {budget_ms:g} ms: on {domain}, the quickest "
+            f"took {quickest:.0f} ms a sentence.",
         )
     lead = choice.over_no_rollback.mean
     advice = Rollback(

@@ -1,5 +1,6 @@
 """A bounded sample of a collection of texts, whatever its size."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
@@ -12,15 +13,21 @@ from coref.formats.raw import RawText, tokenise
 PASSAGE_WORDS = 150
 _PASSAGE_CHARACTERS = 1200
 _LONGEST_WORD = 40
+_WORD = re.compile(r"\w[\w'\N{RIGHT SINGLE QUOTATION MARK}-]{0,19}|\S")
+"""Bounded, since some scripts have no spaces."""
+_SPEAKER = re.compile(r"^\w{1,20}: (?=\S)", re.MULTILINE)
 
 
 def word_count(text: str | Text) -> int:
-    """For raw text, an estimate that needs no tokeniser: punctuation adds about a sixth."""
+    """For raw text, an estimate that needs no tokeniser.
+
+    >>> word_count("Jo: Well, it's late."), word_count("Well , it is late .")
+    (5, 6)
+    """
     text = _plain(text)
     if isinstance(text, Text):
         return text.sentence_starts[-1]
-    words = text.split()
-    return max(len(words) * 7 // 6, sum(map(len, words)) // 10)  # Some scripts have no spaces.
+    return _WORD.subn("", _SPEAKER.sub("", text))[1]
 
 
 def passages(texts: Sequence[str | Text], count: int) -> Iterator[Text]:

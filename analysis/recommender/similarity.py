@@ -40,10 +40,6 @@ class Subject:
     singletons: bool | None = None
     entities: Entities | None = None
 
-    @classmethod
-    def of(cls, domain: KnownDomain) -> "Subject":
-        return cls(domain.profile, domain.singletons, domain.entities)
-
 
 def distances(subject: Subject, known: Sequence[KnownDomain]) -> np.ndarray:
     """The features, the embedding and each guideline that differs all add about 1 to its square."""

@@ -5,7 +5,7 @@ domains: [gum-voyage, litbank, {corpus: friends, pool_words: 24000}, gicoref, mu
 model: declared
 fine_tuning: head
 strategies: [ment-ent, clust-ent, cond-ent, joint-ent, li-clust-ent, random-ment, badge, core-set]
-k: 100
+k: 150
 m: all
 spans: 300
 seeds: 5

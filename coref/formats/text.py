@@ -42,13 +42,28 @@ def read_text(
     A code page can only be guessed, so it gets a warning, through `warn` if that is given.
     """
     try:
-        text, encoding = _decode(_read_bytes(Path(path), max_bytes))
+        content = _read_bytes(Path(path), max_bytes)
     except FileNotFoundError:
         raise error(f"{path} does not exist") from None
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise error(f"{path} is a damaged or incomplete gzip file; copy it again") from None
     except OSError as cause:
         raise error(f"{path} cannot be read: {cause.strerror}") from None
+    except ValueError as cause:
+        raise error(f"{path}: {cause}") from None
+    return decoded(content, path, error=error, warn=warn)
+
+
+def decoded(
+    content: bytes,
+    path: str | os.PathLike[str],
+    *,
+    error: type[CorefsweepError] = CorpusError,
+    warn: Callable[[str], None] | None = None,
+) -> str:
+    """The same for bytes that are in hand. `path` names them in messages."""
+    try:
+        text, encoding = _decode(content)
     except ValueError as cause:
         raise error(f"{path}: {cause}") from None
     if encoding not in _UNICODE and not text.isascii():

@@ -1,14 +1,17 @@
 """`corefsweep evidence`."""
 
-import logging
+import shlex
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import App, Parameter
 
 from coref.errors import SettingsError
 
-logger = logging.getLogger(__name__)
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from analysis.recommender.files import EvidenceFile
 
 app = App(
     name="evidence",
@@ -25,13 +28,16 @@ def list_evidence() -> None:
     """
     from analysis.names import listed
     from analysis.recommender.evidence import all_evidence
+    from coref.models.store import SHIPPED, read_model
     from sweeps.terminal import columns
 
+    names = {read_model(name).fingerprint: name for name in SHIPPED}
     rows = [
         (
             file.sweep,
-            f"{file.model.hash[:8]} {file.model.encoder} {file.model.train_mask}",
-            ", ".join(file.departures) or "default",
+            names.get(file.model.hash, file.model.hash[:8])
+            + f" {file.model.encoder} {file.model.train_mask}",
+            ", ".join(file.departures) or "fine_tuning adapt",
             listed(file.domains, 3),
             file.trials["cycle"].count(0),
         )
@@ -47,7 +53,7 @@ def add(
     *,
     domain: list[str] | None = None,
     model: str | None = None,
-    entities: Literal["all", "some"] | None = None,
+    entities: Literal["all", "some", "people"] | None = None,
     to: Path | None = None,
 ) -> None:
     """Add a sweep's finished trials to the evidence, or bring them up to date there.
@@ -63,13 +69,12 @@ def add(
     model
         The sweep's source model, if it has moved.
     entities
-        Whether your own corpora mark all entities, or only some types.
+        Whether your own corpora mark all entities, some types, or only single people.
     to
         The folder to write in. By default COREFSWEEP_HOME/evidence, which advice reads.
     """
-    from analysis.recommender.evidence import Evidence, all_evidence
+    from analysis.recommender.evidence import all_evidence
     from analysis.recommender.files import own_folder
-    from coref.models.store import read_model
     from sweeps.results.evidence import evidence_of, files_of
 
     if malformed := [flag for flag in domain or () if "=" not in flag]:
@@ -78,28 +83,25 @@ def add(
     known, folder = all_evidence(), to or own_folder()
     files = evidence_of(name, paths, model, entities, known)
     outdated = set(files_of(name, folder))
-    others = [other for other in known if other.sweep.partition(" [")[0] != name]
     for file in files:
-        pooled = Evidence([*others, *files], file.model.hash)
         path = file.save(folder)
         outdated.discard(path)
-        if pooled.method != file.method:
-            logger.warning(
-                "%s learned by another method than this model's other evidence, so advice will "
-                "not use it",
-                file.sweep,
-            )
-        elif file.model.hash != read_model().fingerprint:
-            logger.warning(
-                "%s is of another source model, so it is not pooled with the default one's "
-                "evidence. Give that model to `recommend` or `serve` with --model",
-                file.sweep,
-            )
-        data = {domain.data for domain in file.domains.values()}
-        names = [each for each, domain in pooled.domains.items() if domain.data in data]
-        print(f"saved {path}" + f", with the domains {', '.join(names)}" * bool(names))
+        print(f"saved {path}, with the domains {', '.join(file.domains)}")
     for path in outdated:
         path.unlink()
+    if not to:
+        _say_how_to_ask(files)
+
+
+def _say_how_to_ask(files: "Sequence[EvidenceFile]") -> None:
+    from analysis.recommender.adviser import Adviser
+
+    adviser, data = Adviser(), {domain.data for file in files for domain in file.domains.values()}
+    added = {file.sweep for file in files}
+    for name, basis in adviser.domains.items():
+        evidence = basis.evidence
+        if evidence.domains[name].data in data and added & {f.sweep for f in evidence.pooled}:
+            print(f"ask about it with: corefsweep recommend {shlex.quote(name)}")
 
 
 @app.command
@@ -125,12 +127,12 @@ def evaluate(
     spans: int | None = None,
     hours: float | None = None,
     without: list[str] | None = None,
-    model: str = "default",
+    model: str | None = None,
     as_csv: Annotated[bool, Parameter(name="--csv")] = False,
 ) -> None:
     """Measure the advice's regret on domains, and on corpora, that it has not seen.
 
-    Example: `corefsweep evidence evaluate --spans 300 --without whole-doc`
+    Example: `corefsweep evidence evaluate --hours 4`
 
     Parameters
     ----------
@@ -141,34 +143,38 @@ def evaluate(
     without
         Strategies that no policy may choose.
     model
-        The source model whose evidence is evaluated.
+        Evaluate the advice on this source model only.
     as_csv
         Write CSV, with fractions.
     """
     import pandas as pd
 
     from analysis.names import points
-    from analysis.recommender import evaluation
     from analysis.recommender.adviser import Adviser, ask
+    from analysis.recommender.evaluation import HELD_OUT
+    from analysis.recommender.evaluation import evaluate as evaluate_on
     from sweeps.terminal import columns
 
     question = ask(spans=spans, hours=hours, without=without)
-    evidence = Adviser(model).evidence
-    tables = {unit: evaluation.evaluate(evidence, question, unit) for unit in evaluation.HELD_OUT}
+    evidence, rival = Adviser(model).evidence, None if model else Adviser("default").evidence
+    tables = {unit: evaluate_on(evidence, question, unit, rival) for unit in HELD_OUT}
     if as_csv:
         print(pd.concat(tables, names=["held_out"]).droplevel(1).to_csv(), end="")
         return
     for unit, table in tables.items():
-        header = (f"One {unit} held out, {question.budget}", "regret", "95%", "recommender's lead")
-        rows = [
-            (
-                row.policy,
-                f"{100 * row.regret:z.2f}",
-                f"{points(row.low)} to {points(row.high)}",
-                f"{100 * row.lead:z.2f} ± {100 * row.lead_margin:.2f}",
-            )
-            for row in table.itertuples()
-        ]
-        covered, width = table.loc[0, ["covered", "width"]]
-        print(columns([header, *rows]))
-        print(f"The advice's interval is {points(width)} wide, and covers {covered:.0%}.\n")
+        print(f"One {unit} held out, {question.budget}")
+        for targets, own in table.groupby("targets", sort=False):
+            title = f"Targets: {targets} ({own['domains'].max()})"
+            header = (title, "F1", "regret", "95%", "recommender's lead", "90% interval")
+            rows = [
+                (
+                    row.policy,
+                    points(row.f1),
+                    f"{100 * row.regret:z.2f}",
+                    f"{points(row.low)} to {points(row.high)}",
+                    f"{100 * row.lead:z.2f} ± {100 * row.lead_margin:.2f}",
+                    f"{points(row.width)} wide, covers {row.covered:.0%}" * pd.notna(row.width),
+                )
+                for row in own.itertuples()
+            ]
+            print(columns([header, *rows]), end="\n\n")

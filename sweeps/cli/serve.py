@@ -8,7 +8,7 @@ TOKEN_VARIABLE = "COREFSWEEP_API_TOKEN"
 SHORTEST_TOKEN = 16
 
 
-def serve(*, host: str = "127.0.0.1", port: int = 8000, model: str = "default") -> None:
+def serve(*, host: str = "127.0.0.1", port: int = 8000, model: str | None = None) -> None:
     """Serve the recommender's page and API, until Ctrl-C.
 
     Parameters
@@ -18,7 +18,7 @@ def serve(*, host: str = "127.0.0.1", port: int = 8000, model: str = "default") 
     port
         The port to listen on.
     model
-        The source model whose evidence answers.
+        Advise on this source model only, from its own evidence.
     """
     token = token_for(host)
     from analysis.api.app import create_app

@@ -19,6 +19,7 @@ from analysis.axes import (
 from analysis.axes import TRIAL as TRIAL_KEY
 from analysis.errors import EvidenceError
 from analysis.recommender.files import (
+    LATER_COLUMNS,
     ONLINE_COLUMNS,
     TRIAL_COLUMNS,
     Entities,
@@ -29,26 +30,20 @@ from analysis.recommender.files import (
     evidence_path,
     evidence_paths,
     read_evidence,
-    texts_hash,
 )
-from analysis.recommender.profile import profile
-from coref.corpora import CATALOGUE
 from coref.formats.input_file import stem
 from coref.models.store import SavedModel
-from coref.storage import digest
-from coref.threads import use_one_thread
 from ray_jobs.cells.active import TRIAL
 from ray_jobs.tracking.reader import StoredRun, read_sweep
-from sweeps.results.cell_inputs import launched_spec, source_of, split_of
-from sweeps.results.plans import plan_of, settings_of
+from sweeps.results.cell_inputs import chosen_source, launched_spec, source_of
+from sweeps.results.known_domains import CAPS, known_domain
+from sweeps.results.plans import CHOICES, plan_of, settings_of
 from sweeps.results.tables import active_table, online_table
-from sweeps.specs.base import AUTO
+from sweeps.specs.base import AUTO, DECLARED
 
 logger = logging.getLogger(__name__)
 
-PROFILE_EFFORT = 4
 _UNPOOLED = (MODEL, FINE_TUNING, ANNOTATOR_ERROR)
-_CAPS = ("pool_words", "pool_documents", "evaluation_documents")
 
 
 def evidence_of(
@@ -61,7 +56,7 @@ def evidence_of(
     """A file for each source model, recipe and annotator error, since those are not pooled.
 
     `paths` and `model` say where inputs are that have moved since the sweep last ran. `known`
-    files lend their profiles of the same texts under the same model.
+    files lend what they know of the same texts.
     """
     sweep = read_sweep(name)
     groups: defaultdict[tuple[Any, ...], list[StoredRun]] = defaultdict(list)
@@ -69,11 +64,16 @@ def evidence_of(
     for run in sweep.runs:
         if run.kind == TRIAL and run.is_finished:
             plan = plan_of(run, sweep)
+            if plan.model == DECLARED:
+                plan = plan._replace(model=run.tags[CHOICES])
             key = tuple(map(plan.on, _UNPOOLED))
             groups[key].append(run)
             plans[key] = plan
     if not groups:
         raise EvidenceError(f"{name} has no finished active-learning trial")
+    swept = dict.fromkeys(run.params["domain"] for runs in groups.values() for run in runs)
+    if unknown := paths.keys() - swept.keys():
+        raise EvidenceError(f"{name} has no domain {min(unknown)}, only {', '.join(swept)}")
     if automatic := [key for key in groups if plans[key].model == AUTO]:
         problem = "evidence is of one source model, and trials of `auto` have several"
         if len(automatic) == len(groups):
@@ -84,16 +84,21 @@ def evidence_of(
         logger.warning("%s is partial: %d of its %d cells are done", name, done, planned)
     axes = [axis for axis in varying_axes(plans.values()) if axis in _UNPOOLED]
     spec, active, online = launched_spec(sweep), active_table(sweep), online_table(sweep)
+    active["model"] = active["model"].mask(active["model"] == DECLARED, active["source"])
+    active = active.drop_duplicates([*TRIAL_KEY, "cycle"])
     launched = spec.get("model", [])
     models = [model, *([launched] if isinstance(launched, str) else launched)]
     files: list[EvidenceFile] = []
     for key, runs in groups.items():
         if key in automatic:
             continue
-        saved = source_of(runs[0], None, list(filter(None, models)))
+        if CHOICES in runs[0].tags:
+            saved = chosen_source(runs[0], plans[key].model)
+        else:
+            saved = source_of(runs[0], None, list(filter(None, models)))
         part = f"{name} [{plans[key].label(axes)}]" if axes else name
         rows = (_rows_of(table, plans[key]) for table in (active, online))
-        domains = _domains(name, runs, saved, paths, spec, entities, [*known, *files])
+        domains = _domains(runs, saved, paths, spec, entities, [*known, *files])
         files.append(_file(part, runs[0], saved, domains, *rows))
     return files
 
@@ -113,7 +118,6 @@ def _rows_of(table: pd.DataFrame, plan: Plan) -> pd.DataFrame:
 
 
 def _domains(
-    name: str,
     runs: Sequence[StoredRun],
     saved: SavedModel,
     paths: Mapping[str, str],
@@ -121,42 +125,19 @@ def _domains(
     entities: Entities | None,
     known: Sequence[EvidenceFile],
 ) -> dict[str, KnownDomain]:
-    firsts = {run.params["domain"]: run for run in runs}
-    if unknown := paths.keys() - firsts.keys():
-        raise EvidenceError(f"{name} has no domain {min(unknown)}, only {', '.join(firsts)}")
+    by_domain = defaultdict(list)
+    for run in runs:
+        by_domain[run.params["domain"]].append(run)
     launched = {
         name: given["corpus"]
         for given in spec.get("domains", ())
         for path in [Path(given["corpus"])]
         for name in ([given["name"]] if given.get("name") else [path.name, stem(path)])
     }
-    profiles = {
-        domain.texts: domain.profile
-        for file in known
-        if file.model.hash == saved.fingerprint
-        for domain in file.domains.values()
+    return {
+        domain: known_domain(own, saved, paths.get(domain) or launched.get(domain), entities, known)
+        for domain, own in by_domain.items()
     }
-
-    use_one_thread()
-    source, domains = saved.load(), {}
-    for domain, run in firsts.items():
-        corpus, split = split_of(run, paths.get(domain) or launched.get(domain))
-        texts = texts_hash(corpus.documents)
-        entry = None if corpus.private else CATALOGUE[corpus.name]
-        pool_words = sum(len(document.words) for document in split.pool)
-        mentions = sum(len(cluster) for document in split.pool for cluster in document.clusters)
-        found = profiles.get(texts) or profile(source, corpus.documents, PROFILE_EFFORT)
-        domains[domain] = KnownDomain(
-            corpus=getattr(entry, "folder", domain),
-            data=digest(*(run.params.get(key) for key in ("data_hash", "evaluate_on", *_CAPS))),
-            texts=texts,
-            singletons=split.singletons,
-            entities=entry.entities if entry else entities,
-            mentions_per_word=round(max(mentions / pool_words, 1e-3), 4),
-            pool_words=pool_words,
-            profile=found,
-        )
-    return domains
 
 
 def _file(
@@ -169,17 +150,16 @@ def _file(
 ) -> EvidenceFile:
     settings, encoder = settings_of(run), saved.settings.encoder
     reached = trials.groupby(list(TRIAL_KEY))["spans"].transform("max")
-    trials = trials.assign(budget=reached if settings.hours else settings.spans)
-    corrections = ["corrections"] if trials["corrections"].any() else []
+    budget = reached if settings.hours else settings.spans
+    trials = trials.assign(budget=budget, growth=settings.growth)
+    later = [name for name in LATER_COLUMNS if trials[name].any()]
     return EvidenceFile(
         sweep=name,
         spec=_grid(run, trials),
-        model=SourceModel(
-            hash=run.params["model_hash"], encoder=encoder.name, train_mask=encoder.mask
-        ),
+        model=SourceModel(hash=saved.fingerprint, encoder=encoder.name, train_mask=encoder.mask),
         method=_method(run),
         domains=domains,
-        trials=columns_of(trials, [*TRIAL_COLUMNS, *corrections]),
+        trials=columns_of(trials, [*TRIAL_COLUMNS, *later]),
         online=columns_of(online, ONLINE_COLUMNS),
     )
 
@@ -201,8 +181,9 @@ def _grid(run: StoredRun, trials: pd.DataFrame) -> dict[str, Any]:
     del method["version"]
     return {
         **{key: trials[column].unique().tolist() for key, column in columns.items()},
-        **{key: int(run.params[key]) for key in _CAPS if key in run.params},
+        **{key: int(run.params[key]) for key in CAPS if key in run.params},
         **({"hours": settings.hours} if settings.hours else {"spans": settings.spans}),
+        **({"growth": settings.growth} if settings.growth else {}),
         "evaluate_on": run.params["evaluate_on"],
         "train_mask": run.tags["train_mask"],
         **method,

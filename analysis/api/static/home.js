@@ -1,138 +1,178 @@
+// The form: its files, its request, and which answer belongs to it.
+import { showAdvice, showDomain } from "./answer.js";
+import { byId, counted, element } from "./parts.js";
+
 const form = document.querySelector("form");
 const fields = form.elements;
-const byId = (id) => document.getElementById(id);
-const points = (fraction) => (fraction < 0 ? "−" : "+") + Math.abs(100 * fraction).toFixed(1);
-const NUMBERS = ["max_m", "latency_ms", "span_seconds", "word_seconds", "mention_seconds", "boundary_seconds"];
+const NUMBERS = ["point_hours", "max_m", "latency_ms", "span_seconds", "word_seconds", "mention_seconds", "boundary_seconds"];
+const KEPT = [...NUMBERS, "subject", "text", "words", "domain", "guidelines", "amount", "unit"];
+const GUIDELINES = {
+  "all-entities": { entities: "all", singletons: true },
+  "ontonotes-rules": { entities: "all", singletons: false },
+  "people-places": { entities: "some" },
+  characters: { entities: "people" },
+};
+const MOST_BYTES = 2 * 2 ** 20;
+const MOST_TEXTS = 20000;
 
-function element(tag, ...children) {
-  const node = document.createElement(tag);
-  node.append(...children);
-  return node;
+let uploads = { files: [], probe: [] };
+let answer = null;
+let reading = Promise.resolve();
+let version = 0; // An answer to an earlier version of the form is not shown.
+
+function explain({ loc, msg }) {
+  const name = loc[1];
+  const title = fields[name === "hours" || name === "spans" ? "amount" : name]?.dataset?.title;
+  if (title) return `${title} ${msg.replace(/^Input should/, "must").replace(/a valid integer.*/, "a whole number")}.`;
+  if (name === "probe") return `The probe cannot be used: ${msg}.`;
+  return `${name ? msg[0].toUpperCase() + msg.slice(1) : msg}.`;
 }
 
-async function call(path, body) {
+async function send(path, body) {
   const headers = fields.token.value ? { Authorization: `Bearer ${fields.token.value}` } : {};
-  const options = body ? { method: "POST", body: JSON.stringify(body), headers } : { headers };
-  const response = await fetch(path, options);
-  const answer = await response.json();
-  if (response.ok) return answer;
+  const response = await fetch(path, { method: body === undefined ? "GET" : "POST", body, headers }).catch(() => {
+    throw new Error("The server did not answer. Check that `corefsweep serve` is still running, and try again.");
+  });
+  if (response.ok) return response;
   if (response.status === 401) {
     byId("token-field").hidden = false;
     throw new Error("Enter this server's token.");
   }
-  const explain = (problem) => [...problem.loc.slice(1), problem.msg].join(": ");
-  throw new Error(Array.isArray(answer.detail) ? answer.detail.map(explain).join("; ") : answer.detail);
+  const { detail } = await response.json().catch(() => ({ detail: "it is busy or has failed" }));
+  throw new Error(Array.isArray(detail) ? detail.map(explain).join(" ") : `The server could not answer: ${detail}.`);
 }
 
-// As the command reads files: UTF-16 by its mark, then UTF-8, then Windows-1252.
-async function readFile(file) {
-  const bytes = new Uint8Array(await file.arrayBuffer());
-  const marked = { "255,254": "utf-16le", "254,255": "utf-16be" }[bytes.slice(0, 2).join()];
-  let text;
-  try {
-    text = new TextDecoder(marked ?? "utf-8", { fatal: true }).decode(bytes);
-  } catch {
-    text = new TextDecoder("windows-1252").decode(bytes);
+const call = async (path, body) => (await send(path, body)).json();
+const domainPath = (name, part) => `v1/domains/${encodeURIComponent(name)}/${part}`;
+
+async function readFiles(field) {
+  const read = [];
+  for (const file of fields[field].files) {
+    byId(`${field}-read`).replaceChildren(element("li", `Reading ${file.name}…`));
+    try {
+      if (file.size > MOST_BYTES) throw new Error(`${file.name} is over 2 MiB. Upload a part, or use \`corefsweep recommend\`.`);
+      const query = new URLSearchParams({ name: file.name, role: field === "probe" ? "probe" : "text" });
+      read.push({ name: file.name, ...(await call(`v1/files?${query}`, file)) });
+    } catch (error) {
+      read.push({ refusal: error.message.includes(file.name) ? error.message : `${file.name}: ${error.message}` });
+    }
   }
-  if (text.includes("\0")) throw new Error(`${file.name} is not plain text; save it as text.`);
-  return text.replace(/\r\n?/g, "\n");
+  uploads[field] = read;
+  listFiles();
 }
 
-async function question() {
+function listFiles() {
+  for (const [field, read] of Object.entries(uploads)) {
+    const refusedFirst = read.toSorted((a, b) => !a.refusal - !b.refusal);
+    byId(`${field}-read`).replaceChildren(...refusedFirst.map((file) => {
+      const item = element("li", file.refusal ? `Not used: ${file.refusal.replaceAll("`", "")}` : `${file.name}: about ${counted(file.words, "word")}, read as ${file.format}`);
+      item.className = file.refusal ? "refused" : "";
+      return item;
+    }));
+  }
+}
+
+// Only a sample is ever read, so texts that would not fit in a request are thinned out.
+function fitted(texts, room) {
+  const size = (some) => new Blob([JSON.stringify(some)]).size;
+  let sample = texts;
+  while (size(sample) > room || sample.length > MOST_TEXTS) {
+    sample = sample.length > 1 ? sample.filter((_, index) => index % 2 === 0) : [sample[0].slice(0, sample[0].length / 2).toWellFormed()];
+  }
+  return sample;
+}
+
+function question() {
+  const unreadable = [...form.querySelectorAll("[data-title]")].find((input) => input.validity.badInput || input.validity.valueMissing);
+  if (unreadable) throw new Error(`${unreadable.dataset.title} must be a number.`);
   const body = { [fields.unit.value]: Number(fields.amount.value) };
   for (const name of NUMBERS) if (fields[name].value) body[name] = Number(fields[name].value);
-  if (fields.singletons.value) body.singletons = fields.singletons.value === "true";
-  if (fields.entities.value) body.entities = fields.entities.value;
-  if (fields.domain.value) return { ...body, domain: fields.domain.value };
-  const uploaded = await Promise.all([...fields.files.files].map(readFile));
-  const texts = [...fields.text.value.split(/^---$/m), ...uploaded].filter((text) => text.trim());
-  if (!texts.length) throw new Error("Paste or upload some text, or choose a domain.");
-  return { ...body, texts };
+  if (fields.subject.value === "domain") return { ...body, domain: fields.domain.value };
+  const pasted = fields.text.value.split(/^---$/m).filter((text) => text.trim());
+  const all = [...pasted, ...uploads.files.flatMap((file) => file.texts ?? [])];
+  if (!all.length) throw new Error("Paste or upload some text, or choose a corpus that has been studied.");
+  const probe = uploads.probe.flatMap((file) => file.passages ?? []);
+  if (JSON.stringify(probe).length > MOST_BYTES / 4) throw new Error("The probe is too large for this page. Upload a part, or use `corefsweep recommend`.");
+  const texts = fitted(all, MOST_BYTES / 2);
+  if (fields.words.value) body.words = Number(fields.words.value);
+  else if (texts !== all) body.words = uploads.files.reduce((sum, file) => sum + (file.words ?? 0), pasted.join(" ").split(/\s+/).length);
+  return { ...body, ...GUIDELINES[fields.guidelines.value], texts, probe };
 }
 
-function drawCurve(curve) {
-  const svg = byId("curve");
-  const add = (tag, attributes, text = "") => {
-    const node = document.createElementNS(svg.namespaceURI, tag);
-    for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-    node.textContent = text;
-    svg.append(node);
-  };
-  const low = Math.min(...curve.map((point) => point.low));
-  const high = Math.max(...curve.map((point) => point.high), 0.01);
-  const x = (spans) => 44 + (636 * spans) / (curve.at(-1).spans || 1);
-  const y = (gain) => 205 - (180 * (gain - low)) / (high - low);
-  const step = [0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5].find((size) => (high - low) / size <= 6);
-  svg.replaceChildren();
-  for (let tick = Math.ceil(low / step); tick * step <= high; tick++) {
-    add("line", { x1: 44, x2: 680, y1: y(tick * step), y2: y(tick * step), class: "rule" });
-    add("text", { x: 36, y: y(tick * step) + 4, "text-anchor": "end" }, +(100 * tick * step).toFixed(1));
-  }
-  const path = (key) => curve.map((point) => `${x(point.spans)},${y(point[key])}`);
-  add("polygon", { points: [...path("high"), ...path("low").reverse()].join(" "), class: "band" });
-  add("polyline", { points: path("gain").join(" "), class: "line" });
-  for (const point of curve) {
-    add("circle", { cx: x(point.spans), cy: y(point.gain), r: 3 });
-    add("text", { x: x(point.spans), y: 223, "text-anchor": "middle" }, Math.round(point.spans));
-  }
-  add("text", { x: 0, y: 12 }, "Expected gain in F1, with its 95% interval");
-  add("text", { x: 362, y: 243, "text-anchor": "middle" }, "Labelled spans");
-}
-
-function show(advice) {
-  const { pilot, rollback, model } = advice;
-  const documents = advice.m === "all" ? "any document" : `at most ${advice.m} document${advice.m === 1 ? "" : "s"}`;
-  const texts = {
-    headline: `${advice.strategy}: ${advice.k} spans a cycle, from ${documents}`,
-    confidence: `${advice.confidence} confidence`,
-    gain: `${points(advice.expected_gain)} F1 (${advice.interval.map(points).join(" to ")}) ` +
-      `for ${advice.spans} spans and ${advice.hours.toFixed(1)} annotator hours`,
-    reason: advice.reason,
-    rollback: !rollback ? "" : (rollback.interval ? `Roll back every ${rollback.interval} sentences` : "Use no rollback") +
-      `: ${rollback.latency_p95_ms} ms at the 95th percentile, and ${points(rollback.final_f1_gain)} F1.`,
-    similar: advice.similar_domains.map((near) => `${near.domain} (distance ${near.distance})`).join(", "),
-    pilot: `${pilot.documents} documents and ${pilot.words} words, labelled in full: about ${pilot.hours} hours.`,
-    spec: pilot.spec,
-    model: `The evidence is from the source model ${model.hash.slice(0, 8)}, over ${model.encoder}.`,
-  };
-  for (const [id, text] of Object.entries(texts)) byId(id).textContent = text;
-  byId("confidence").className = advice.confidence;
-  byId("alternatives").replaceChildren(...advice.alternatives.map((other) => element("tr",
-    ...[other.strategy, other.k, other.m, points(other.expected_gain), other.spans, other.hours.toFixed(1),
-      other.tied ? "tied" : "behind"].map((value) => element("td", value)))));
-  byId("untested").replaceChildren(...advice.untested.map((note) => element("li", note)));
-  byId("untested-title").hidden = !advice.untested.length;
-  drawCurve(advice.curve);
+function draw(message = "The plan appears here.", busy = false) {
+  for (const part of form.querySelectorAll("[data-subject]")) part.hidden = part.dataset.subject !== fields.subject.value;
+  byId("budget-step").textContent = fields.subject.value === "domain" ? 2 : 3;
+  byId("advice").hidden = !answer;
+  byId("waiting").hidden = Boolean(answer);
+  byId("waiting").querySelector("span").textContent = message;
+  byId("waiting").querySelector("progress").hidden = !busy;
+  form.querySelector("button").disabled = busy;
+  if (!answer) return;
+  showAdvice(answer.advice);
+  showDomain(answer.known);
 }
 
 function complain(error) {
-  byId("problem").textContent = error?.message ?? "";
+  byId("problem").textContent = error?.message.replaceAll("`", "") ?? "";
   byId("problem").hidden = !error;
 }
 
+function remember() {
+  const values = Object.fromEntries(KEPT.map((name) => [name, fields[name].value]));
+  history.replaceState({ values, uploads, answer }, "");
+}
+
+async function ask() {
+  const advice = await call("v1/recommend", JSON.stringify(question()));
+  if (!advice.domain) return { advice };
+  const penalty = call(domainPath(advice.domain, "penalty")).catch(() => null);
+  return { advice, known: { curves: await call(domainPath(advice.domain, "curves")), penalty: await penalty } };
+}
+
 async function listDomains() {
-  const domains = await call("v1/domains");
-  fields.domain.replaceChildren(new Option("None", ""), ...domains.map(({ name }) => new Option(name, name)));
+  const [domains, chosen] = [await call("v1/domains"), fields.domain.value || history.state?.values.domain];
+  fields.domain.replaceChildren(...domains.map(({ name }) => new Option(name, name, false, name === chosen)));
   complain(null);
 }
 
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
-  const button = form.querySelector("button");
-  button.disabled = true;
-  byId("advice").hidden = true;
-  byId("waiting").hidden = false;
+  const asked = ++version;
+  answer = null;
   complain(null);
+  draw("Reading your text and comparing plans. This takes a few seconds.", true);
+  const found = await reading.then(ask).catch((error) => void (asked === version && complain(error)));
+  if (asked !== version) return;
+  answer = found;
+  draw();
+  remember();
+  if (answer) byId("advice").focus();
+});
+form.addEventListener("input", ({ target }) => {
+  if (target.type === "file") reading = reading.then(() => readFiles(target.name));
+  const wasAnswered = Boolean(answer) || form.querySelector("button").disabled;
+  version++;
+  answer = null;
+  complain(null);
+  draw(wasAnswered ? "The form has changed. Ask again for a new plan." : byId("waiting").querySelector("span").textContent);
+  if (wasAnswered) remember();
+});
+byId("download").addEventListener("click", async () => {
   try {
-    show(await call("v1/recommend", await question()));
-    byId("advice").hidden = false;
-    byId("waiting").hidden = true;
+    const { domain } = answer.advice;
+    const href = URL.createObjectURL(await (await send(domainPath(domain, "results.csv"))).blob());
+    Object.assign(element("a"), { href, download: `${domain}.csv` }).click();
   } catch (error) {
     complain(error);
-  } finally {
-    button.disabled = false;
   }
 });
-for (const input of [fields.text, fields.files]) input.addEventListener("input", () => (fields.domain.value = ""));
 fields.token.addEventListener("change", () => listDomains().catch(complain));
+addEventListener("resize", () => answer && draw());
+
+if (history.state) {
+  ({ uploads, answer } = history.state);
+  for (const [name, value] of Object.entries(history.state.values)) fields[name].value = value;
+}
+listFiles();
+draw();
 listDomains().catch(complain);

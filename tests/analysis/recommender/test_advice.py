@@ -1,14 +1,23 @@
 """Advice from the shipped evidence and the real encoder."""
 
 import json
+import shlex
 
 import pytest
 
-from analysis import recommend
+from analysis import compare_plans, recommend
+from analysis.recommender.advice import advice_for
 from analysis.recommender.adviser import Adviser, ask
 from analysis.recommender.files import own_folder
-from analysis.recommender.profile import ENCODED_SUBWORDS
+from analysis.recommender.probe import SCORED_SUBWORDS, simulated_probe
+from analysis.recommender.profile import ENCODED_SUBWORDS, profile
+from analysis.recommender.situation import Situation
+from analysis.recommender.wording import Paths
+from coref.annotation.folder import read_manifest
+from coref.corpora import load_corpus
+from coref.document import Document
 from coref.errors import CorefsweepError
+from coref.models.store import read_model
 from coref.storage import home
 from sweeps.cli.app import main
 from sweeps.specs.active import ActiveSpec
@@ -17,106 +26,198 @@ from tests.analysis.recommender.made_up import evidence_file
 from tests.analysis.recommender.strange import strange_texts
 
 
-@pytest.mark.parametrize("budget", [{"spans": 20}, {"spans": 300}, {"spans": 2000}, {"hours": 2.0}])
+@pytest.fixture(scope="module")
+def about_text(adviser, dialogues):
+    """Advice on the dialogues, which are profiled once."""
+    models = adviser.basis.models
+    seen = profile(models["general"], dialogues, sources=models)
+
+    def advise(basis=adviser.basis, **question):
+        return advice_for(Situation(basis, ask(**question), seen), Paths())
+
+    return advise
+
+
+@pytest.mark.parametrize("budget", [{"spans": 20}, {"spans": 2000}, {"hours": 2.0}])
 def test_every_swept_domain_gets_coherent_advice(adviser, budget):
-    for name in adviser.evidence.domains:
+    for name in adviser.domains:
         advice = adviser.about_domain(name, ask(**budget))
         assert advice.interval[0] <= advice.expected_gain <= advice.interval[1]
-        assert advice.similar_domains[0].domain == name
-        gains = [advice.expected_gain, *(other.expected_gain for other in advice.alternatives)]
-        assert len(gains) > 1 and gains == sorted(gains, reverse=True)
-        assert advice.curve[-1].gain == pytest.approx(advice.expected_gain, abs=0.005)
+        assert advice.f1_interval[0] <= advice.expected_f1 <= advice.f1_interval[1]
+        assert advice.start_f1 + advice.expected_gain == pytest.approx(advice.expected_f1, abs=2e-4)
+        assert advice.similar_domains[0].domain == name and advice.alternatives
+        assert advice.curve[-1].gain == pytest.approx(advice.expected_gain, abs=2e-4)
         assert advice.spans <= budget.get("spans", 10**6)
         assert advice.hours <= budget.get("hours", 10**6)
+        assert advice.probe_command is None
 
 
-def test_a_swept_domain_is_answered_from_its_own_trials(adviser):
-    advice = adviser.about_domain("GUM_Voyage", ask(spans=300, max_m=1, without=["whole-doc"]))
-    rows = adviser.evidence.table.query(
-        "domain == 'gum-voyage' & m == '1' & strategy != 'whole-doc'"
+def test_a_swept_domain_has_the_standings_of_its_report(adviser):
+    advice = adviser.about_domain("Friends", ask(hours=4))
+    rows = compare_plans(adviser.evidence.table.query("domain == 'friends'"), hours=4)
+    leader = rows.iloc[0]
+    assert (advice.source_model, advice.strategy, advice.hours) == (
+        leader.model,
+        leader.strategy,
+        4,
     )
-    means = rows.pivot_table("f1", "strategy", "cycle")
-    gains = means[6] - means[0]
-    assert (advice.strategy, advice.m, advice.confidence) == (gains.idxmax(), 1, "high")
-    assert gains.max() - 0.02 < advice.expected_gain <= gains.max() + 1e-4
+    assert leader.final_f1 - 0.01 < advice.expected_f1 <= leader.final_f1 + 1e-4
+    reported = rows.set_index(["model", "strategy", "k"])["standing"]
+    for other in advice.alternatives:
+        assert other.standing == reported[other.source_model, other.strategy, other.k]
 
 
-def test_ordinary_text_gets_medium_confidence_and_leaves_nothing_behind(adviser, dialogues):
-    before = set(home().rglob("*"))
-    advice = adviser.about_texts(dialogues, ask())
-    assert (advice.confidence, advice.domain) == ("medium", None)
-    assert {"friends", "mudoco"} <= {one.domain for one in advice.similar_domains[:3]}
+def test_the_released_evidence_answers_for_the_released_model():
+    advice = recommend(domain="litbank", spans=300, model="default")
+    assert (advice.source_model, advice.fine_tuning, advice.strategy) == (
+        "default",
+        "adapt",
+        "ment-ent",
+    )
+    assert advice.expected_gain == pytest.approx(0.1, abs=0.005)
+
+
+@pytest.mark.parametrize("entities", ["all", "some", "people"])
+def test_more_budget_never_promises_less(about_text, entities):
+    budgets = (0.1, 0.5, 1, 2.5, 3, 4, 9, 16, 500)
+    answers = [about_text(hours=hours, entities=entities, words=10**6) for hours in budgets]
+    for promised in ([a.expected_f1 for a in answers], [p.f1 for p in answers[0].outlook]):
+        assert promised == sorted(promised)
+    assert "beyond the evidence" in " ".join(answers[-1].untested)
+
+
+def test_a_plan_needs_no_more_text_than_there_is(about_text):
+    documents = load_corpus("sample-dialogue").documents
+    mentions = sum(len(c) for d in read_model("general").load().predict(documents) for c in d)
+    small, large = (about_text(hours=16, point_hours=1000, words=words) for words in (None, 10**6))
+    assert mentions / 2 < small.spans <= mentions < large.spans
+    assert "runs out" in small.stopping
+
+
+def test_labels_that_cost_too_much_are_not_advised(about_text):
+    advice = about_text(hours=4, point_hours=0.01)
+    assert (advice.label_nothing, advice.spans, advice.expected_gain, advice.stop_hours) == (
+        True,
+        0,
+        0,
+        0,
+    )
+    assert advice.command == "corefsweep predict ./texts --model general"
+
+
+def test_the_guidelines_choose_the_source_and_the_others_are_shown(about_text):
+    assumed = about_text(hours=2)
+    assert assumed.source_model == "general" and "did not say" in assumed.guidelines
+    declared = ({"singletons": False}, {"entities": "some"}, {"entities": "people"})
+    for other, given in zip(assumed.other_guidelines, declared, strict=True):
+        advice = about_text(hours=2, **given)
+        assert advice.source_model == other.source_model == f"general-{other.guidelines}"
+        assert advice.expected_f1 == other.expected_f1
+
+
+def test_a_probe_finds_the_source_and_leaves_nothing_behind(adviser, mirror):
+    pool = load_corpus("friends").split(0).pool
+    probe, before = simulated_probe(pool, seed=9), set(home().rglob("*"))
+    advice = adviser.about_texts([each.text for each in pool[:40]], ask(hours=2), probe)
+    assert advice.source_model == "general-characters" and "probe" in advice.guidelines
+    assert advice.probe.hours == pytest.approx(0.36, abs=0.06) and advice.hours <= 2
+    assert "--probe ./probe" in advice.command and advice.probe_command is None
     assert set(home().rglob("*")) == before
 
 
+def test_the_commands_start_exactly_the_plan(dialogues, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (folder := tmp_path / "my notes").mkdir()
+    for number, text in enumerate(dialogues):
+        (folder / f"{number:02}.txt").write_text(text)
+    flags = ["--hours", "1", "--entities", "people", "--mention-seconds", "12", "--json"]
+    assert main(["recommend", "my notes", *flags]) == 0
+    advice = recommend(dialogues, hours=1, entities="people", mention_seconds=12)
+    printed = json.loads(capsys.readouterr().out)
+    assert printed["expected_f1"] == advice.expected_f1
+    assert main([*shlex.split(printed["command"])[1:], "--no-page"]) == 0
+    settings = read_manifest(tmp_path / "my notes-labels").settings
+    for key in ("strategy", "k", "growth", "hours"):
+        assert getattr(settings, key) == printed[key]
+    assert (settings.fine_tuning.method, settings.costs.mention_seconds) == ("head", 12)
+    assert main([*shlex.split(printed["probe_command"])[1:], "--no-page"]) == 0
+    assert main(["recommend", "my notes", "--probe", "probe"]) == 2
+    assert "no confirmed passage" in capsys.readouterr().err
+
+
+def test_ordinary_text_gets_medium_confidence(about_text):
+    advice = about_text()
+    assert (advice.confidence, advice.domain) == ("medium", None)
+    assert {"friends", "mudoco"} & {one.domain for one in advice.similar_domains}
+
+
 @pytest.mark.parametrize("name", strange_texts())
-def test_strange_text_gets_the_overall_default_with_low_confidence(adviser, name):
-    advice = adviser.about_texts(strange_texts()[name], ask())
+def test_strange_text_gets_low_confidence(adviser, name):
+    advice = adviser.about_texts(strange_texts()[name], ask(), paths=Paths(language="en"))
+    assert advice.confidence == "low" and "unlike any known domain" in advice.reason
+
+
+def test_too_little_text_or_budget_gets_low_confidence(adviser):
     little = adviser.about_texts(["She said that she would come."], ask())
-    assert advice.confidence == little.confidence == "low"
-    assert "unlike any known domain" in advice.reason and "at least 500" in little.reason
-    assert advice.alternatives == little.alternatives
-    assert (advice.strategy, advice.interval) == (little.strategy, little.interval)
-
-
-@pytest.mark.parametrize(
-    ("budget", "reason"),
-    [({"spans": 50_000}, "beyond"), ({"hours": 500.0}, "beyond"), ({"spans": 3}, "less than")],
-)
-def test_a_budget_outside_the_evidence_gets_low_confidence(adviser, budget, reason):
-    advice = adviser.about_domain("litbank", ask(**budget))
-    assert advice.confidence == "low" and reason in advice.reason
+    assert little.confidence == "low" and "at least 500" in little.reason
+    cheap = adviser.about_domain("litbank", ask(spans=3))
+    assert cheap.confidence == "low" and "less than" in cheap.reason
 
 
 def test_the_encoder_reads_a_bounded_sample(adviser, dialogues, monkeypatch):
-    encoder, read = adviser._model.features.encoder, []
+    encoder, read = adviser.basis.models["general"].features.encoder, []
     encode = encoder.encode
     monkeypatch.setattr(encoder, "encode", lambda texts: read.extend(texts) or encode(texts))
-    for texts in (dialogues * 200, ["😀🙂 " * 100_000], ["x" * 10**6], ["a"] * 10_000):
+    probe = [Document("", [["😀🙂"] * 50] * 50, clusters=[[(0, 0)]])] * 30
+    cases = (
+        (dialogues * 200, ()),
+        (["😀🙂 " * 100_000], probe),
+        (["x" * 10**6], ()),
+        (["a"] * 10_000, ()),
+    )
+    for texts, labelled in cases:
         read.clear()
-        adviser.about_texts(texts, ask())
+        adviser.about_texts(texts, ask(), labelled, Paths(language="en"))
         pieces = sum(len(s.ids) for text in read for s in encoder.subwords.sentences(text))
-        assert 0 < pieces <= 1.1 * ENCODED_SUBWORDS and len(read) < 60
+        assert 0 < pieces <= 1.1 * (ENCODED_SUBWORDS + SCORED_SUBWORDS * bool(labelled))
 
 
 def test_costs_move_the_advice(adviser):
     def strategy(seconds):
-        return adviser.about_domain("gum-vlog", ask(hours=1.0, mention_seconds=seconds)).strategy
+        return adviser.about_domain("friends", ask(hours=2.0, mention_seconds=seconds)).strategy
 
-    assert strategy(10) == "whole-doc" != strategy(200)
+    assert strategy(5) in {"passages", "random-passages", "whole-doc"} - {strategy(500)}
+
+
+def test_a_limit_on_documents_is_kept_and_called_untested(about_text):
+    advice = about_text(hours=2, entities="people", max_m=5, without=["whole-doc", "random"])
+    assert advice.m == 5 and "--m 5" in advice.command
+    assert "not your limit of 5" in " ".join(advice.untested)
 
 
 def test_rollback_keeps_to_the_latency_budget(adviser):
-    roomy = adviser.about_domain("gum-fiction", ask(latency_ms=10_000)).rollback
+    roomy = adviser.about_domain("litbank", ask(latency_ms=10_000)).rollback
     assert (roomy.measured_on, roomy.model.train_mask) == ("litbank", "masked")
-    tight = adviser.about_domain("gum-fiction", ask(latency_ms=roomy.latency_p95_ms - 1)).rollback
+    tight = adviser.about_domain("litbank", ask(latency_ms=roomy.latency_p95_ms - 1)).rollback
     assert tight is None or tight.latency_p95_ms < roomy.latency_p95_ms
-    impossible = adviser.about_domain("gum-fiction", ask(latency_ms=0.01))
-    assert impossible.rollback is None and "No interval met" in impossible.untested[-1]
+    impossible = adviser.about_domain("litbank", ask(latency_ms=0.01))
+    assert impossible.rollback is None and "No interval met" in impossible.latency_problem
 
 
-def test_the_pilot_s_spec_is_valid_and_holds_the_advice(adviser, tmp_path):
-    advice = adviser.about_domain("friends", ask(spans=200, singletons=False))
+def test_the_pilot_s_spec_is_valid_and_holds_the_advice(about_text, tmp_path):
+    advice = about_text(spans=200, singletons=False)
     (tmp_path / "pilot.yaml").write_text(advice.pilot.spec)
     spec = load_spec(ActiveSpec, str(tmp_path / "pilot.yaml"), {}).spec
     assert {advice.strategy, "random-ment"} <= set(spec.strategies)
-    assert (spec.k, spec.domains[0].singletons) == ((advice.k,), False)
-
-
-def test_the_command_and_the_function_agree(dialogues, tmp_path, capsys):
-    for number, text in enumerate(dialogues):
-        (tmp_path / f"{number:02}.txt").write_text(text)
-    assert main(["recommend", str(tmp_path), "--hours", "2", "--no-singletons", "--json"]) == 0
-    expected = recommend(dialogues, hours=2, singletons=False)
-    assert json.loads(capsys.readouterr().out) == expected.model_dump(mode="json")
+    assert (spec.model, spec.domains[0].singletons) == ((advice.source_model,), False)
 
 
 def test_a_swept_corpus_is_recognised_by_its_documents(mirror, tmp_path, capsys):
     copy = tmp_path / "copy.jsonlines"
-    assert main(["corpus", "convert", "gum-court", "--to", "jsonlines"]) == 0
+    assert main(["corpus", "convert", "gum-voyage", "--to", "jsonlines"]) == 0
     copy.write_text(capsys.readouterr().out)
     assert main(["recommend", str(copy)]) == 0
-    assert "gum-court has been swept" in capsys.readouterr().out
+    assert "gum-voyage has been swept" in " ".join(capsys.readouterr().out.split())
 
 
 @pytest.mark.parametrize(
@@ -124,6 +225,8 @@ def test_a_swept_corpus_is_recognised_by_its_documents(mirror, tmp_path, capsys)
     [
         ({}, "texts` or `domain"),
         ({"texts": [" "]}, "no words"),
+        ({"texts": ["He left."], "probe": [Document("", [["He"]])]}, "no labelled mention"),
+        ({"domain": "litbank", "probe": [Document("", [["He"]])]}, "needs no probe"),
         ({"domain": "mars"}, "has not been swept"),
         ({"domain": "litbank", "spans": 0}, "spans"),
         ({"domain": "litbank", "spans": 1, "hours": 1}, "not both"),
@@ -141,23 +244,14 @@ def with_own(adviser, tmp_path, monkeypatch):
     """An adviser that also has a made-up sweep of the domain `mine`."""
     monkeypatch.setenv("COREFSWEEP_HOME", str(tmp_path))
 
-    def add(gains, **options):
-        like = adviser.evidence.domains["gum-essay"]
-        domains = {
-            "mine": like.model_copy(update=dict.fromkeys(("corpus", "data", "texts"), "mine"))
-        }
+    def add(gains, source="general", **options):
+        like = adviser.evidence.domains["gum-voyage"]
+        mine = like.model_copy(update=dict.fromkeys(("corpus", "data", "texts"), "mine"))
         own = {("mine", strategy): gain for strategy, gain in gains.items()}
-        evidence_file(
-            domains,
-            own,
-            noise=0.001,
-            model=adviser.evidence.model,
-            method=adviser.evidence.method,
-            **options,
-        ).save(own_folder())
-        other = Adviser()
-        assert "mine" in other.evidence.domains
-        return other
+        model = adviser.evidence.model.model_copy(update={"hash": read_model(source).fingerprint})
+        options |= {"noise": 0.001, "model": model, "method": adviser.evidence.method}
+        evidence_file({"mine": mine}, own, **options).save(own_folder())
+        return Adviser()
 
     return add
 
@@ -165,36 +259,25 @@ def with_own(adviser, tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     "sweep",
     [
-        {"gains": {"ment-ent": 0.02, "random-ment": 0.01}, "budget": 50, "m": "all"},
+        {"gains": {"passages": 0.02}, "k": 60, "budget": 60, "m": "all"},
         {"gains": {"ment-ent": 0.5}, "k": 25, "budget": 300, "seeds": 1},
         {"gains": {"mine:own": 0.5}, "k": 500, "budget": 5000, "seeds": 1},
     ],
     ids=["short pilot", "lucky trial", "long trial"],
 )
-def test_one_odd_sweep_does_not_move_the_advice_for_other_text(adviser, with_own, sweep):
-    profile, other = adviser.evidence.domains["gum-whow"].profile, with_own(**sweep)
-    for question in (ask(spans=300), ask(spans=5000)):
-        before, after = (each._advise(profile, None, question) for each in (adviser, other))
-        kept = {"strategy", "k", "m", "expected_gain", "interval", "spans", "confidence"}
+def test_one_odd_sweep_does_not_move_the_advice_for_other_text(
+    adviser, about_text, with_own, sweep
+):
+    other = with_own(**sweep)
+    assert "mine" in other.evidence.domains
+    kept = {"strategy", "k", "m", "expected_f1", "interval", "spans", "confidence"}
+    for spans in (300, 5000):
+        before, after = (about_text(each.basis, spans=spans) for each in (adviser, other))
         assert before.model_dump(include=kept) == after.model_dump(include=kept)
 
 
-def test_a_sweep_of_one_strategy_is_no_firm_advice(with_own):
-    advice = with_own({"random": 0.05}).about_domain("mine", ask(spans=100))
-    assert (advice.strategy, advice.confidence) == ("random", "medium")
-    assert "no other plan" in advice.reason and "ment-ent" in advice.untested[0]
-
-
-def test_past_its_own_trials_a_domain_keeps_its_level_with_low_confidence(adviser):
-    for name in ("mudoco", "gicoref"):
-        within, past = (adviser.about_domain(name, ask(spans=spans)) for spans in (300, 1000))
-        assert past.confidence == "low" and name in past.reason
-        assert past.expected_gain == pytest.approx(within.expected_gain, abs=0.06)
-
-
-def test_a_limit_never_raises_the_expected_gain(adviser):
-    for known in adviser.evidence.domains.values():
-        gains = [
-            adviser._advise(known.profile, None, ask(max_m=m)).expected_gain for m in (1, None)
-        ]
-        assert gains[0] <= gains[1]
+@pytest.mark.parametrize("source", ["general", "default"])
+def test_a_user_s_sweep_answers_for_its_domain_from_any_shipped_model(with_own, source):
+    advice = with_own({"random": 0.05}, source).about_domain("mine", ask(spans=100))
+    assert (advice.source_model, advice.strategy, advice.confidence) == (source, "random", "medium")
+    assert "No other plan" in advice.reason

@@ -1,3 +1,4 @@
+import json
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -5,10 +6,12 @@ from contextlib import ExitStack
 
 import pytest
 
-from analysis import penalty_matrix
+from analysis import compare_plans, penalty_matrix, read_results
 from analysis.api.app import MAX_BODY_BYTES, MOST_PROFILES, create_app
 from analysis.api.serving import MOST_CONNECTIONS
 from analysis.recommender.adviser import ask
+from coref.corpora import load_corpus
+from coref.document import Document
 from sweeps.cli.app import main
 from tests.serving import serving
 
@@ -28,10 +31,12 @@ def test_the_api_gives_the_function_s_answer(client, adviser, dialogues):
 
 
 def test_domains_have_results_and_penalty_matrices(client, adviser):
-    assert [d["name"] for d in client.get("/v1/domains").json()] == list(adviser.evidence.domains)
-    rows = adviser.evidence.table.query("domain == 'gum-vlog'")
-    assert [r["f1"] for r in client.get("/v1/domains/gum-vlog/results").json()] == list(rows["f1"])
-    found = client.get("/v1/domains/gum-vlog/penalty").json()
+    assert [d["name"] for d in client.get("/v1/domains").json()] == list(adviser.domains)
+    rows = adviser.evidence.table.query("domain == 'gum-voyage'")
+    assert [r["f1"] for r in client.get("/v1/domains/gum-voyage/results").json()] == list(
+        rows["f1"]
+    )
+    found = client.get("/v1/domains/gum-voyage/penalty").json()
     assert found["matrix"] == penalty_matrix(rows).matrix.tolist()
     assert client.get("/v1/domains/mars/penalty").status_code == 404
     assert "/v1/recommend" in client.get("/openapi.json").json()["paths"]
@@ -52,6 +57,11 @@ def test_domains_have_results_and_penalty_matrices(client, adviser):
         ('{"domain": "litbank", "without": ["Zebulonia"]}', "without"),
         ('{"domain": "litbank", "spans": 1, "hours": 1}', "hours"),
         ('{"spans": 1}', "texts"),
+        (
+            '{"texts": ["A"], "probe": [{"sentences": [["Zebulonia"]], "clusters": [[[0, 1]]]}]}',
+            "probe",
+        ),
+        ('{"texts": ["A"], "probe": [{"sentences": [["Zebulonia"]], "clusters": []}]}', "probe"),
         ('{"texts": ["Zebulonia', "JSON"),
         pytest.param("[" * 100_000, "JSON", id="deep"),
     ],
@@ -90,7 +100,7 @@ def test_overload_gets_503_while_health_and_known_domains_answer(client, adviser
 
 
 def test_a_failure_does_not_log_the_text(client, adviser, monkeypatch):
-    def fail(texts, question):
+    def fail(texts, *_):
         raise KeyError(texts[0])
 
     logged, planted = [], "Zebulonia"
@@ -131,8 +141,9 @@ def test_a_token_guards_the_api_and_the_page_asks_for_it(adviser, open_page):
         page = open_page(str(client.base_url))
         page.get_by_label("token").fill(TOKEN)
         page.keyboard.press("Tab")
-        page.get_by_label("swept domain").select_option("litbank")
-        page.get_by_text("Get advice").click()
+        page.get_by_label("already studied").check()
+        page.locator("[name=domain]").select_option("litbank")
+        page.get_by_role("button", name="Get a plan").click()
         page.get_by_text("litbank has been swept").wait_for()
 
 
@@ -143,24 +154,82 @@ def test_other_addresses_need_a_token(monkeypatch, capsys):
     assert "COREFSWEEP_API_TOKEN" in capsys.readouterr().err
 
 
-def test_the_page_takes_pasted_and_uploaded_text(client, adviser, dialogues, open_page):
+@pytest.mark.parametrize(
+    ("name", "content", "role", "said"),
+    [
+        ("a.pdf", b"%PDF-1.7\n\0", "text", "a.pdf is a PDF. Convert"),
+        ("a.txt", rb"{\rtf1 Hello}", "text", "a.txt is RTF"),
+        ("a.docx", b"PK\x03\x04\0", "text", "a.docx is a Word file"),
+        ("a.txt", b"\xef\xbb\xbf \r\n", "text", "a.txt is empty"),
+        ("a.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0", "text", "a.png: this is a binary"),
+        ("folder/a.ann", b"T1\tMention 0 2\tHe\n", "probe", "a.ann is brat"),
+        ("a.txt", b"He left.", "probe", "a.txt has no labelled mention"),
+    ],
+)
+def test_a_file_that_cannot_be_used_is_refused_by_name(client, name, content, role, said):
+    answer = client.post("/v1/files", params={"name": name, "role": role}, content=content)
+    assert answer.status_code == 422 and answer.json()["detail"][0]["msg"].startswith(said)
+
+
+def upload(name, content):
+    return {"name": name, "mimeType": "text/plain", "buffer": content}
+
+
+def test_the_page_takes_text_and_a_probe_and_keeps_its_answer_true(
+    client, adviser, dialogues, open_page
+):
     page = open_page(str(client.base_url))
-    page.get_by_text("Get advice").click()
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.get_by_role("button", name="Get a plan").click()
     assert "Paste or upload" in page.get_by_role("alert").inner_text()
     page.get_by_label("Paste text").fill(dialogues[0].strip())
-    page.get_by_label("upload").set_input_files(
-        [
-            {"name": f"{n}.txt", "mimeType": "text/plain", "buffer": text.encode("utf-16")}
-            for n, text in enumerate(dialogues[1:])
-        ]
-    )
-    page.get_by_label("Budget", exact=True).fill("200")
-    page.get_by_text("Get advice").click()
+    files = [upload(f"{n}.txt", text.encode("utf-16")) for n, text in enumerate(dialogues[1:])]
+    page.get_by_label("upload").set_input_files([*files, upload("<b>.pdf", b"%PDF-1.4")])
+    probe = load_corpus("sample-dialogue").documents[:2]
+    lines = (json.dumps({key: getattr(d, key) for key in ("sentences", "clusters")}) for d in probe)
+    page.get_by_label("a probe").set_input_files([upload("p.jsonl", "\n".join(lines).encode())])
+    page.get_by_label("Single people").check()
+    page.get_by_label("Budget", exact=True).fill("-2")
+    page.get_by_role("button", name="Get a plan").click()
+    page.get_by_text("The budget must be greater than 0.").wait_for()
+    assert page.inner_text("#files-read li").startswith("Not used: <b>.pdf is a PDF")
+    assert page.locator("#files-read li").count() == len(files) + 1
+
+    page.get_by_label("Budget", exact=True).fill("2")
+    page.get_by_role("button", name="Get a plan").click()
     page.locator("#advice").wait_for()
-    advice = adviser.about_texts(dialogues, ask(spans=200))
-    assert page.inner_text("#headline").startswith(advice.strategy)
-    assert page.inner_text("#gain").startswith(f"+{100 * advice.expected_gain:.1f}")
-    assert page.locator("#curve circle").count() == len(advice.curve)
-    assert page.locator("#alternatives tr").count() == len(advice.alternatives)
+    plain = [Document("", each.sentences, clusters=each.clusters) for each in probe]
+    advice = adviser.about_texts(dialogues, ask(hours=2, entities="people"), plain)
+    assert page.inner_text("#headline").endswith(f"expect {100 * advice.expected_f1:.1f} F1")
+    assert page.inner_text("#command") == advice.command
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+
     page.get_by_text("API reference").click()
     page.get_by_text("/domains", exact=False).first.wait_for()
+    page.go_back()
+    page.locator("#advice").wait_for()
+    assert page.inner_text("#command") == advice.command
+    assert page.get_by_label("Single people").is_checked()
+    page.get_by_label("Budget", exact=True).fill("3")
+    assert page.locator("#advice").is_hidden() and "has changed" in page.inner_text("#waiting")
+
+
+def test_the_page_shows_a_known_domain_and_gives_its_results(client, adviser, open_page, tmp_path):
+    page = open_page(str(client.base_url))
+    page.get_by_label("already studied").check()
+    assert page.get_by_label("Paste text").is_hidden()
+    page.locator("[name=domain]").select_option("gum-voyage")
+    page.get_by_text("Costs and limits").click()
+    page.get_by_label("milliseconds").fill("0.1")
+    page.get_by_role("button", name="Get a plan").click()
+    page.get_by_text("No interval met").wait_for()
+    assert page.locator("#probe-offer").is_hidden()
+    rows = adviser.evidence.table.query("domain == 'gum-voyage'")
+    plans = compare_plans(rows, spans=300)
+    assert page.locator("#domain-curves polyline").count() == len(plans)
+    assert page.locator("#penalty tbody tr").count() == rows["strategy"].nunique()
+    with page.expect_download() as download:
+        page.get_by_text("Download every trial").click()
+    download.value.save_as(tmp_path / "results.csv")
+    again = compare_plans(read_results(tmp_path / "results.csv"), spans=300)
+    assert list(again["final_f1"]) == pytest.approx(list(plans["final_f1"]))

@@ -7,8 +7,10 @@ import pytest
 from analysis import AnnotationCosts, EvidenceError
 from analysis.recommender.evidence import Evidence
 from analysis.recommender.files import SHIPPED, evidence_paths, read_evidence
-from analysis.recommender.outcomes import PricedBudget
-from tests.analysis.recommender.made_up import MODEL, domain, evidence_file
+from analysis.recommender.guidelines import declared_source
+from analysis.recommender.outcomes import read_at
+from analysis.recommender.probe import best_source
+from tests.analysis.recommender.made_up import MODEL, domain, evidence_file, pooled
 
 ONE = {"a": domain("a")}
 
@@ -26,7 +28,7 @@ def test_a_file_comes_back_as_it_was_saved(tmp_path):
         (lambda content: content[:-20], "damaged"),
         (lambda content: b"", "damaged"),
         (lambda content: gzip.compress(b"[]"), "damaged"),
-        (lambda content: gzip.compress(b'{"format_version": 2}'), "newer corefsweep"),
+        (lambda content: gzip.compress(b'{"format_version": 3}'), "newer corefsweep"),
     ],
 )
 def test_a_damaged_or_newer_file_is_refused(tmp_path, change, message):
@@ -45,9 +47,11 @@ def test_other_models_and_methods_are_not_pooled():
         ONE, {("a", "joint-ent"): 0.9}, method={"version": 1, "annotator_error": 0.1}
     )
     for wanted, strategy in ((MODEL.hash, "ment-ent"), ("other", "random")):
-        assert set(Evidence([first, model, method], wanted).table["strategy"]) == {strategy}
+        assert set(Evidence([first, model, method], {wanted: "mine"}).table["strategy"]) == {
+            strategy
+        }
     with pytest.raises(EvidenceError, match="no evidence for the model"):
-        Evidence([first], "unheard-of")
+        Evidence([first], {"unheard-of": "theirs"})
 
 
 def test_a_recipe_is_pooled_only_with_itself_and_its_parameters():
@@ -56,7 +60,7 @@ def test_a_recipe_is_pooled_only_with_itself_and_its_parameters():
         return evidence_file(ONE, {("a", strategy): 0.1}, method=method, seeds=5 - len(recipe))
 
     files = [tuned("ment-ent"), tuned("badge", parameters={"x": 1}), tuned("random")]
-    plans = Evidence(files, MODEL.hash).curves.plans
+    plans = pooled(*files).curves.plans
     assert [(plan.strategy, plan.fine_tuning) for plan in plans] == [
         ("ment-ent", "threshold"),
         ("random", "threshold"),
@@ -67,7 +71,7 @@ def test_a_recipe_is_pooled_only_with_itself_and_its_parameters():
 def test_stored_corrections_are_charged():
     file = evidence_file(ONE, {("a", "ment-ent(correct=true)"): 0.1})
     file.trials["corrections"] = [spans // 2 for spans in file.trials["spans"]]
-    hours = Evidence([file], MODEL.hash).curves.at(PricedBudget(100)).hours[0, 0, 0]
+    hours = pooled(file).curves.along("spans", AnnotationCosts(), None).curves["hours"][0, 0, 0, -1]
     assert hours == pytest.approx((100 * 32 + 50 * 8 + 1000 * 0.13) / 3600)
 
 
@@ -75,27 +79,40 @@ def test_a_repeated_cell_counts_once_and_other_data_is_kept_apart():
     long = evidence_file(ONE, {("a", "ment-ent"): 0.2}, budget=200)
     short = evidence_file(ONE, {("a", "ment-ent"): 0.1})
     changed = evidence_file({"a": domain("a", data="new")}, {("a", "ment-ent"): 0.3}, name="mine")
-    evidence = Evidence([long, short, changed], MODEL.hash)
+    evidence = pooled(long, short, changed)
     assert list(evidence.domains) == ["a", "a@mine"]
     assert evidence.table.groupby("domain").size().tolist() == [5 * 5, 5 * 3]
 
 
-def test_gains_are_read_between_cycles_and_never_past_the_end():
-    curves = Evidence(
-        [evidence_file(ONE, {("a", "ment-ent"): 0.1, ("a", "whole-doc"): 0.1})], MODEL.hash
-    ).curves
-    assert curves.at(PricedBudget(75)).gain[0, :, 0] == pytest.approx([0.075, 0.075])
-    assert curves.at(PricedBudget(75), singletons=False).gain[0, 0, 0] == pytest.approx(0.0375)
+def test_curves_are_read_between_cycles_and_never_past_the_end():
+    curves = pooled(evidence_file(ONE, {("a", "ment-ent"): 0.1, ("a", "whole-doc"): 0.1})).curves
     # A queried span takes 30 + 10 * 0.6 s, and a marked one 12 + 6 s.
     costs = AnnotationCosts(span_seconds=30, word_seconds=0.6, mention_seconds=12)
-    by_hours = curves.at(PricedBudget(0.8, "hours", costs))
-    assert by_hours.gain[0, :, 0] == pytest.approx([0.08, 0.1])
-    assert by_hours.hours[0, :, 0] == pytest.approx([0.8, 0.5])
-    assert by_hours.reached.tolist() == [[True, False]]
-    assert not curves.at(PricedBudget(101)).reached.any()
+
+    def at(name, amount, unit, singletons=None):
+        outcomes = curves.along(unit, costs, singletons)
+        return read_at(outcomes.budgets, outcomes.curves[name][0, :, 0], amount)
+
+    assert at("f1", 75, "spans") == pytest.approx([0.475, 0.475])
+    assert at("f1", 75, "spans", singletons=False) == pytest.approx([0.4375, 0.4375])
+    assert at("f1", 0.8, "hours") == pytest.approx([0.48, 0.5])
+    assert at("hours", 0.8, "hours") == pytest.approx([0.8, 0.5])
+    assert at("f1", 5000, "spans") == pytest.approx([0.5, 0.5])
 
 
-def test_the_shipped_evidence_is_the_whole_grid_of_the_shipped_model():
+def test_every_domain_has_five_seeds_of_each_plan_and_of_the_source_that_its_probe_chose(adviser):
+    evidence = adviser.evidence
+    starts = evidence.table.query("cycle == 0")
+    assert len(evidence.domains) == 14
+    for name, known in evidence.domains.items():
+        own = starts[starts["domain"] == name]
+        declared = declared_source(known, list(own["model"].unique()))
+        assert list(own[own["model"] == declared].groupby(["strategy", "k"]).size()) == [5] * 12
+        chosen = {(best_source(p, declared, known.singletons), s) for s, p in known.probes.items()}
+        assert len(chosen) == 5 and chosen <= set(zip(own["model"], own["seed"], strict=True))
+
+
+def test_the_released_evidence_is_the_whole_grid_of_the_released_model():
     from coref.models.store import read_model
 
     shipped = {(found := read_evidence(path)).sweep: found for path in evidence_paths(SHIPPED)}
@@ -121,3 +138,19 @@ def test_a_shipped_trial_is_what_the_code_computes_today(mirror):
     stored = table.query("domain == 'gum-letter' & strategy == 'ment-ent' & m == '5' & seed == 0")
     assert scores[0] == pytest.approx(stored["f1"].iloc[0], abs=0.01)
     assert np.mean(scores[1:]) == pytest.approx(stored["f1"].iloc[1:].mean(), abs=0.02)
+
+
+def test_a_shipped_plan_is_what_the_code_computes_today(mirror, adviser):
+    from coref.active.simulation import Simulation
+    from coref.corpora import load_corpus
+    from coref.models.store import read_model
+    from coref.settings import TrialSettings
+
+    plan = {"strategy": "whole-doc", "k": 60, "growth": 1, "m": None, "spans": 240}
+    settings = TrialSettings(fine_tuning={"method": "head"}, **plan)
+    simulation = Simulation(read_model("general").load(), load_corpus("gum-letter").split(0))
+    scores = [record.evaluation.scores["f1"] for record in simulation.run(settings)]
+    stored = adviser.evidence.table.query(
+        "domain == 'gum-letter' & strategy == 'whole-doc' & seed == 0 & spans <= 240"
+    )
+    assert scores == pytest.approx(list(stored["f1"]), abs=0.015)

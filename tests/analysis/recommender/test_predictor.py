@@ -1,101 +1,163 @@
+"""Forecasts and decisions, on evidence whose truth is known."""
+
 import numpy as np
 import pytest
+from sklearn.linear_model import Ridge
 
-from analysis.axes import Plan
-from analysis.recommender.evaluation import RECOMMENDER, evaluate
-from analysis.recommender.evidence import Evidence
+from analysis import AnnotationCosts
+from analysis.recommender.decision import Decider
+from analysis.recommender.evaluation import FIXED, RECOMMENDER, WITH_PROBE, evaluate
+from analysis.recommender.files import Probe, ProbeScores
 from analysis.recommender.forecasts import from_own_trials
 from analysis.recommender.messages import Question
-from analysis.recommender.outcomes import PricedBudget
-from analysis.recommender.predictor import Predictor, fill_gaps
-from analysis.recommender.similarity import Subject
-from tests.analysis.recommender.made_up import MODEL, domain, evidence_file
+from analysis.recommender.predictor import GUIDELINE_PENALTY, PROBE_PENALTY, Predictor
+from analysis.recommender.probe import best_source
+from analysis.recommender.transfer import Transfer
+from tests.analysis.recommender.made_up import domain, evidence_file, pooled
 
-TWO = [Plan.of({"strategy": name, "k": 50, "m": 5}) for name in ("ment-ent", "random-ment")]
-BOTH = np.ones(2, dtype=bool)
-PLACES = np.linspace(0, 1, 12)
-DOMAINS = [domain(str(number), place) for number, place in enumerate(PLACES)]
+NAMES = [str(number) for number in range(12)]
 
 
-def test_the_profile_chooses_where_it_tells_the_winner():
-    gains = np.stack([np.full(12, 0.11), 0.2 * PLACES], 1)
-    predictor = Predictor(DOMAINS, TWO, gains, BOTH)
-    assert predictor.choice_share > 0
-    winners = [
-        predictor.predict(Subject.of(domain("new", place))).ranking[0] for place in (0.1, 0.9)
-    ]
-    assert winners == [0, 1]
-    assert predictor.predict(None).ranking[0] == 0
+def along(evidence):
+    return evidence.curves.along("spans", AnnotationCosts(), None)
 
 
-def test_a_useless_profile_is_seldom_trusted_and_intervals_cover():
-    random, trusted, covered = np.random.default_rng(0), [], []
-    for _ in range(150):
-        gains = random.normal(0, 0.04, (13, 1)) + random.normal([0.12, 0.1], 0.02, (13, 2))
-        predictor = Predictor(DOMAINS, TWO, gains[:12], BOTH)
-        found = predictor.predict(Subject.of(domain("new", random.random())))
-        best = found.ranking[0]
-        trusted.append(predictor.choice_share > 0)
-        covered.append(abs(found.gains[best] - gains[12, best]) <= found.margin)
-    assert np.mean(trusted) < 0.15
-    assert 0.9 <= np.mean(covered) < 1
+def own_forecast(gains, **options):
+    outcomes = along(pooled(evidence_file({"a": domain("a")}, gains, **options)))
+    return from_own_trials(outcomes, "a", np.ones(len(outcomes.plans), dtype=bool))
 
 
-def test_siblings_count_for_less_than_strangers():
-    domains = [*(domain(str(n), corpus="one") for n in range(4)), domain("a"), domain("b")]
-    gains = np.array([[0.1, 0.0]] * 4 + [[0.0, 0.12]] * 2)
-    found = Predictor(domains, TWO, gains, BOTH).predict(None)
-    assert found.gains == pytest.approx([0.05, 0.06])  # Each sibling weighs 1 / sqrt(4).
+def new_forecast(*files, probe=()):
+    evidence = pooled(*files)
+    known = Transfer(along(evidence), evidence.domains, probed=bool(probe))
+    return known.forecast("mine", "all-entities", known.common, probe)
 
 
-def test_a_gap_is_filled_from_the_same_strategy_by_a_shrunk_difference():
-    plans = [*TWO, TWO[0]._replace(k=10)]
-    gains = np.array([[0.1, 0.0, 0.12], [0.2, 0.0, 0.26], [0.3, 0.0, np.nan]])
-    filled, error, margin = fill_gaps(gains, plans)
-    # The differences are 0.02 and 0.06: a mean of 0.04 with an error of 0.02, of which 3/4 is kept.
-    assert filled[:, 2] == pytest.approx([0.12, 0.26, 0.33])
-    assert error == pytest.approx([0, 0, 0.02])
-    assert margin == pytest.approx([0, 0, 12.706 * 0.02 * 3**0.5], rel=1e-3)
+def probe(mentions=60, **scores):
+    pairs = {
+        n: ProbeScores(with_singletons=(f, f), without_singletons=(0, 0)) for n, f in scores.items()
+    }
+    return Probe(words=400, mentions=mentions, scores=pairs)
 
 
-def test_a_swept_domain_s_gain_is_not_flattered_by_picking_the_winner():
-    random, observed, reported = np.random.default_rng(0), [], []
-    equal = {("a", f"strategy:{number}"): 0.1 for number in range(8)}
-    for _ in range(60):
-        evidence = Evidence(
-            [evidence_file({"a": domain("a")}, equal, 0.03, random=random)], MODEL.hash
+def test_the_weights_are_those_of_a_ridge_regression():
+    random = np.random.default_rng(0)
+    kinds, probes, scores = random.choice(["a", "b"], 12), random.random((12, 2)), random.random(12)
+    corpora = np.array([*"xxxxyzzzzzzz"])
+    predictor = Predictor(np.array(NAMES), corpora, kinds, probes)
+    assert predictor.prior == pytest.approx([0.5] * 4 + [1] + [7**-0.5] * 7)
+
+    def design(kinds, probes):
+        marked = (kinds[:, None] == ["a", "b"]) / GUIDELINE_PENALTY**0.5
+        return np.column_stack([marked, probes / PROBE_PENALTY**0.5])
+
+    fitted = Ridge(alpha=1).fit(design(kinds, probes), scores, predictor.prior)
+    asked = np.array([0.5, 0.4])
+    expected = fitted.predict(design(np.array(["b"]), asked[None]))[0]
+    assert predictor.weights("b", asked) @ scores == pytest.approx(expected)
+
+
+def test_the_interval_covers_a_new_domain_at_its_stated_rate():
+    random, covered = np.random.default_rng(0), []
+    plain = Predictor(np.array(NAMES), np.array(NAMES), np.full(12, "a"), np.zeros((12, 0)))
+    for *known, new in random.normal(0.6, 0.08, (2000, 13)):
+        error = plain.weights("a", np.zeros(0)) @ known - new
+        covered.append(abs(error) <= plain.margin(np.array(known)[:, None], 0.9)[0])
+    assert 0.88 < np.mean(covered) < 0.94
+
+
+def test_the_winner_s_luck_is_not_promised():
+    strategies = ("ment-ent", "random-ment", "random", "joint-ent", "badge", "core-set")
+    gains, promised = {("a", name): 0.1 for name in strategies}, []
+    for seed in range(40):
+        forecast = own_forecast(gains, noise=0.03, random=np.random.default_rng(seed))
+        promised.append(forecast.gain("f1", *Decider(forecast, 0).decide(100)))
+    # The best of six means would be 0.117.
+    assert np.mean(promised) == pytest.approx(0.1, abs=0.008)
+
+
+@pytest.mark.parametrize(
+    ("price", "mentions", "spent", "budget", "amount"),
+    [
+        (0.0009, np.inf, 0, 80, 80),
+        (0.0009, np.inf, 0, 5000, 100),  # The evidence ends.
+        (0.0009, 64, 0, 80, 64),  # The text ends.
+        (0.0011, np.inf, 0, 80, 0),  # A label buys 0.001.
+        (0.0011, np.inf, 30, 80, 30),  # The probe is spent already.
+    ],
+)
+def test_a_plan_spends_what_pays_and_what_there_is(price, mentions, spent, budget, amount):
+    forecast = own_forecast({("a", "ment-ent"): 0.1, ("a", "random"): 0.05})
+    plan, found = Decider(forecast, price, mentions, spent).decide(budget)
+    assert (forecast.plans[plan].strategy, found) == ("ment-ent", pytest.approx(amount))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_more_budget_never_promises_less_however_ragged_the_curves(seed):
+    random, files = np.random.default_rng(seed), []
+    for strategy, k in (("ment-ent", 10), ("badge", 25), ("whole-doc", 100)):
+        files.append(evidence_file({"a": domain("a")}, {("a", strategy): 0.03}, k=k, budget=400))
+        files[-1].trials["f1"] = [
+            f + random.normal(0, 0.03) * (f > 0.4) for f in files[-1].trials["f1"]
+        ]
+    forecast = from_own_trials(along(pooled(*files)), "a", np.ones(3, dtype=bool))
+    decider = Decider(forecast, 1e-5, mentions=333)
+    promised = [forecast.at("f1", *decider.decide(budget)) for budget in range(1, 450, 3)]
+    assert np.diff(promised).min() > -1e-9 and promised[-1] > promised[0]
+
+
+def test_a_plan_that_few_domains_ran_is_not_advised_for_others():
+    domains = {name: domain(name) for name in NAMES}
+    wide = evidence_file(domains, {(name, "random-ment"): 0.1 for name in NAMES})
+    narrow = evidence_file(domains, {(name, "ment-ent"): 0.5 for name in NAMES[:3]})
+    assert [plan.strategy for plan in new_forecast(wide, narrow).plans] == ["random-ment"]
+
+
+def test_a_plan_gains_nothing_from_having_run_on_easy_domains():
+    domains = {name: domain(name) for name in NAMES}
+    gains = {(name, "random-ment"): 0.02 * int(name) for name in NAMES}
+    gains |= {(name, "ment-ent"): 0.02 * int(name) - 0.01 for name in NAMES[4:]}
+    forecast = new_forecast(evidence_file(domains, gains))
+    assert [forecast.gain("f1", plan, 100) for plan in (0, 1)] == pytest.approx([0.1, 0.11])
+
+
+def test_a_probe_chooses_another_source_only_on_clear_grounds():
+    assert best_source(probe(one=0.6, two=0.64), "one", True) == "one"
+    assert best_source(probe(one=0.6, two=0.66), "one", True) == "two"
+    assert best_source(probe(one=0.6, two=0.9, mentions=10), "one", True) == "one"
+
+
+@pytest.fixture(scope="module")
+def probed():
+    """Each domain's probes show its start, with a little noise."""
+    random = np.random.default_rng(0)
+    starts = {name: 0.3 + 0.04 * int(name) for name in NAMES}
+    domains = {
+        name: domain(
+            name, probes={s: probe(30, mine=f1 + random.normal(0, 0.01)) for s in range(5)}
         )
-        outcomes = evidence.curves.at(PricedBudget(100))
-        forecast = from_own_trials(outcomes, 0, np.ones(8, dtype=bool))
-        observed.append(outcomes.gain[0, forecast.best].mean())
-        reported.append(forecast.gains[forecast.best])
-    assert np.mean(observed) > 0.115
-    assert np.mean(reported) == pytest.approx(0.1, abs=0.007)
+        for name, f1 in starts.items()
+    }
+    gains = {(name, s): g for name in NAMES for s, g in (("ment-ent", 0.1), ("random", 0.02))}
+    return evidence_file(domains, gains, noise=0.002, starts=starts)
 
 
-def regrets(gains, held_out, corpus=lambda name: name):
-    domains = {name: domain(name, corpus=corpus(name)) for name, _ in gains}
-    table = evaluate(
-        Evidence([evidence_file(domains, gains)], MODEL.hash), Question(spans=100), held_out
-    )
-    return table.set_index("policy")["regret"]
+def test_a_telling_probe_moves_the_forecast_and_narrows_it(probed):
+    plain, informed = new_forecast(probed), new_forecast(probed, probe=(0.65, 0.65))
+    assert plain.at("f1", 0, 100) == pytest.approx(0.62, abs=0.005)
+    assert informed.at("f1", 0, 100) == pytest.approx(0.75, abs=0.01)
+    assert 4 * np.ptp(informed.f1_interval(0, 100)) < np.ptp(plain.f1_interval(0, 100))
 
 
-def test_regret_by_hand_and_a_held_out_domain_has_no_say():
-    gains = {(name, "ment-ent"): 0.1 for name in "abcde"}
-    gains |= {(name, "random-ment"): 0.09 for name in "abcd"} | {("e", "random-ment"): 0.5}
-    found = regrets(gains, "domain")
-    assert found["always ment-ent, m = 5"] == pytest.approx(0.4 / 5)
-    assert found["always random-ment, m = 5"] == pytest.approx(4 * 0.01 / 5)
-    # With e in training it picks random-ment, and without e ment-ent: wrong every time.
-    assert found[RECOMMENDER] == found["best on average"] == pytest.approx((4 * 0.01 + 0.4) / 5)
+def test_evaluation_charges_the_probe_and_hides_the_target(probed):
+    table = evaluate(pooled(probed), Question(spans=100), "corpus").set_index("policy")
+    assert table["regret"][[RECOMMENDER, FIXED]].tolist() == pytest.approx([0, 0], abs=1e-9)
+    assert table["regret"][WITH_PROBE] == pytest.approx(0.03, abs=0.001)
+    assert table["regret"]["no labels"] == pytest.approx(0.1, abs=0.002)
 
-
-def test_a_held_out_corpus_takes_its_siblings_with_it():
-    names = ["a", "b", "c", "g1", "g2", "g3"]
-    gains = {(name, "ment-ent"): 0.1 for name in names}
-    gains |= {(name, "random-ment"): 0.3 if "g" in name else 0.1 - 1e-4 for name in names}
-    assert regrets(gains, "domain", lambda name: name[0])[RECOMMENDER] < 1e-3
-    assert regrets(gains, "corpus", lambda name: name[0])[RECOMMENDER] == pytest.approx(
-        0.05, abs=1e-3
-    )
+    domains = {name: domain(name) for name in NAMES[:4]}
+    gains = {(name, s): g for name in domains for s, g in (("ment-ent", 0.1), ("random", 0.09))}
+    odd = evidence_file(domains, gains | {("0", "random"): 0.5})
+    table = evaluate(pooled(odd), Question(spans=100), "corpus").set_index("policy")
+    # The odd domain misleads the other three, and they mislead it.
+    assert table["regret"][RECOMMENDER] == pytest.approx((3 * 0.01 + 0.4) / 4)

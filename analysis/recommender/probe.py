@@ -1,0 +1,101 @@
+"""A probe: a few labelled passages, on which each source model is scored."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from analysis.errors import QuestionError
+from analysis.recommender.files import Probe, ProbeScores
+from analysis.recommender.profile import encoded, shortlists
+from analysis.recommender.sampling import beginning
+from coref.active.costs import AnnotationCosts
+from coref.active.questions import PassageQuestion
+from coref.document import Document
+from coref.metrics import count, f1_scores
+
+if TYPE_CHECKING:
+    from coref.models.model import Model
+
+PROBE_HOURS = 1 / 3
+FEWEST_MENTIONS = 25
+"""A probe with fewer says too little to choose a source or to move a forecast."""
+HEAD_START = 0.05
+"""Another source must score this much more than the one for the declared guidelines."""
+SCORED_SUBWORDS = 2000
+"""The models read at most this much of a probe, which bounds the time of an answer."""
+_LONGEST_PASSAGE, _PASSAGE_CHARGE = 400, 30
+
+
+def hours_of(probe: Probe, costs: AnnotationCosts) -> float:
+    return costs.hours("random-passages", probe.mentions, probe.words)
+
+
+def score_probe(sources: Mapping[str, Model], documents: Sequence[Document]) -> Probe:
+    """The sources share an encoder."""
+    mentions = sum(len(cluster) for document in documents for cluster in document.clusters)
+    if not mentions:
+        raise QuestionError("probe", "it has no labelled mention")
+    first = next(iter(sources.values()))
+    scored = list(_affordable(first, documents))
+    features, scores = encoded(first, scored), {}
+    for name, source in sources.items():
+        pairs = list(zip(scored, source.resolve(shortlists(source, scored, features)), strict=True))
+        rules = (
+            f1_scores(sum(count(key.clusters, response, rule) for key, response in pairs))
+            for rule in (True, False)
+        )
+        both = [(round(float(s["f1"]), 4), round(float(s["mention_f1"]), 4)) for s in rules]
+        scores[name] = ProbeScores(with_singletons=both[0], without_singletons=both[1])
+    return Probe(words=sum(len(d.words) for d in documents), mentions=mentions, scores=scores)
+
+
+def best_source(probe: Probe, declared: str, singletons: bool) -> str:
+    """By the mean of CoNLL F1 and the F1 of finding mentions, which varies less."""
+    if probe.mentions < FEWEST_MENTIONS:
+        return declared
+    return max(
+        probe.scores,
+        key=lambda n: np.mean(probe.scores[n].under(singletons)) + HEAD_START * (n == declared),
+    )
+
+
+def simulated_probe(pool: Sequence[Document], seed: int) -> list[Document]:
+    """Random passages, with their gold labels, until `PROBE_HOURS` are spent."""
+    places = PassageQuestion().open_passages(pool, ())
+    drawn, hours = [], 0.0
+    for document, start, end in np.random.default_rng(seed).permutation(places).tolist():
+        drawn.append(passage := _excerpt(pool[document], start, end))
+        mentions = sum(map(len, passage.clusters))
+        hours += AnnotationCosts().hours("random-passages", mentions, end - start + 1)
+        if hours >= PROBE_HOURS:
+            break
+    return drawn
+
+
+def _affordable(model: Model, documents: Sequence[Document]) -> Iterator[Document]:
+    """The beginnings of documents in a seeded order."""
+    subwords, left = model.features.encoder.subwords, SCORED_SUBWORDS
+    filled = [document for document in documents if document.words]
+    for index in np.random.default_rng(0).permutation(len(filled)):
+        document = filled[index]
+        most = min(left, max(_LONGEST_PASSAGE, SCORED_SUBWORDS // len(filled)))
+        text = beginning(document, most)
+        owners = [word for sentence in subwords.sentences(text) for word in sentence.words][:most]
+        yield _excerpt(document, 0, owners[-1])
+        if (left := left - len(owners) - _PASSAGE_CHARGE) < _PASSAGE_CHARGE:
+            return
+
+
+def _excerpt(document: Document, start: int, end: int) -> Document:
+    """From the start of a sentence to any word, with the mentions that lie inside."""
+    first = document.sentence_starts.index(start)
+    rest = Document("", document.sentences[first:])
+    sentences = beginning(rest, end - start + 1).sentences
+    clusters = tuple(
+        tuple((a - start, b - start) for a, b in cluster if start <= a and b <= end)
+        for cluster in document.clusters
+    )
+    return Document("", sentences, document.speakers[first : first + len(sentences)], clusters)
