@@ -12,10 +12,11 @@ from typing import TYPE_CHECKING
 from coref.errors import SettingsError
 from coref.storage import digest
 from ray_jobs.cells.protocol import Step
+from ray_jobs.cluster.connection import environment
 from ray_jobs.tracking import layout
 from ray_jobs.tracking.packaging import Servable, write_folder
 from ray_jobs.tracking.reader import StoredRun
-from ray_jobs.tracking.store import artifact_root, is_server
+from ray_jobs.tracking.store import artifact_root, is_server, tracking_uri
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -119,7 +120,11 @@ def register_model(client: MlflowClient, model: LoggedModel, name: str) -> str:
     newest = client.search_model_versions(f"name = '{name}'", 1, ["version_number DESC"])
     if newest and newest[0].source == source:
         return f"models:/{name}/{newest[0].version}"
-    made = client.create_model_version(name, source, model.source_run_id, model_id=model.model_id)
+    # MLflow's registry looks the model up in its default store, and not in the client's.
+    with environment({"MLFLOW_TRACKING_URI": tracking_uri()}):
+        made = client.create_model_version(
+            name, source, model.source_run_id, model_id=model.model_id
+        )
     return f"models:/{name}/{made.version}"
 
 
