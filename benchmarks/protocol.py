@@ -62,7 +62,10 @@ def main() -> None:
     use_one_thread()
     key = {name: value for name, value in vars(size).items() if name not in ("folder", "seeds")}
     trials = [
-        [kept(size.folder, [key, name, seed], partial(trial, size, name, seed)) for name in STRATEGIES]
+        [
+            kept(size.folder, [key, name, seed], partial(trial, size, name, seed))
+            for name in STRATEGIES
+        ]
         for seed in range(size.seeds)
     ]
     source, head, paper, seconds = (

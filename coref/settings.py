@@ -45,6 +45,9 @@ class EncoderSettings(Settings):
     """The share of a window that repeats the text before it."""
     mask: Mask = "full"
     """Under `masked`, a word sees its own and earlier sentences only."""
+    keep_case: bool = added(False)
+    """Stop BERT's tokeniser from lower-casing. An encoder with no `revision` yet gets this if its
+    vocabulary is cased and its files do not say."""
 
 
 class ModelSettings(Settings):

@@ -33,7 +33,9 @@ def one_seed(size: argparse.Namespace, domain: str, seed: int) -> Scores:
     split = load_corpus(domain).split(seed, pool_words=size.pool_words)
     split = split.scored_on(size.documents, 0)
     layers = "all" if size.train_encoder else 0
-    training = TrainingSettings(epochs=size.epochs, encoder_layers=layers, encoder_learning_rate=1e-4)
+    training = TrainingSettings(
+        epochs=size.epochs, encoder_layers=layers, encoder_learning_rate=1e-4
+    )
     runs: dict[Mask, dict[str, OnlineSettings]] = {
         "full": {f"full/{m}": OnlineSettings(system="offline", mask=m) for m in ("full", "masked")},
         "masked": {

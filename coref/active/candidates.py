@@ -99,7 +99,7 @@ class Candidates:
         if not len(rows):
             return np.zeros(0)
         blocks = [block.spans.for_linking() for block in self._shortlists[document]]
-        position = torch.from_numpy(self._positions[rows]).to(self._model.device)
+        position = torch.from_numpy(self._positions[rows])
         spans = Spans.concatenate(blocks).take(position)
         return self._model.linker.entropies(spans, *self._resolved[document], by_antecedent)
 

@@ -2,34 +2,51 @@
 
 import logging
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 import torch
 from torch import Tensor
 
+from coref.devices import CPU, arithmetic, check_device
 from coref.document import Text
-from coref.encoding.encoder import GPU_BATCH, Encoder, check_device
+from coref.encoding.encoder import Encoder
 from coref.encoding.hub import resolve
+from coref.encoding.shared_gpu import Device, SharedGpu
 from coref.encoding.tensor_cache import TensorCache, weights_hash
 from coref.settings import EncoderSettings
+from coref.storage import atomic_path, home
 
 logger = logging.getLogger(__name__)
 
+GPU_WORDS = 100_000
+"""Encoded together, so that few batches are part empty. Their features wait in main memory."""
+
 
 class FeatureCache:
-    """Keyed by the text, the encoder's weights, its layers, its windows and its mask."""
+    """Keyed by the text, the encoder's weights, layers, windows and mask, and the arithmetic."""
 
     def __init__(
         self,
         settings: EncoderSettings,
-        device: str | torch.device = "cpu",
+        device: Device = "cpu",
         weights: Mapping[str, Tensor] | None = None,
     ) -> None:
-        self.settings, self.device = resolve(settings), check_device(device)
-        self.weights = dict(weights or {})
-        self.recipe = [self.settings.model_dump(exclude={"name"}), weights_hash(self.weights)]
-        self._cache = TensorCache("features", self.recipe)
+        self.settings, self.placement = resolve(settings), device
+        self.device = CPU if isinstance(device, SharedGpu) else check_device(device)
+        """Where `encoder` runs."""
+        self.filled_by = device.device if isinstance(device, SharedGpu) else self.device
+        self.weights = {name: weight.cpu() for name, weight in (weights or {}).items()}
+
+    @cached_property
+    def recipe(self) -> list[object]:
+        """All that the cached features depend on, but the text."""
+        return self._recipe(self.filled_by)
+
+    @cached_property
+    def live_recipe(self) -> list[object]:
+        """The same for what `encoder` gives."""
+        return self._recipe(self.device)
 
     def __deepcopy__(self, memo: object) -> "FeatureCache":
         return self  # Nothing here is trained, so copies of a model share it.
@@ -42,7 +59,7 @@ class FeatureCache:
     def __call__(self, text: Text) -> Tensor:
         """[words, features] in float16, memory-mapped."""
         entry = self._cache.get_or_make(
-            text.text_hash, lambda: {"features": self.encoder.encode([text])[0]}
+            text.text_hash, lambda: {"features": self._encode([text])[0]}
         )
         return entry["features"]
 
@@ -52,12 +69,48 @@ class FeatureCache:
 
     def fill(self, texts: Iterable[Text]) -> None:
         missing = self.missing(texts)
-        group = GPU_BATCH if self.device.type == "cuda" else 1
-        reported = time.monotonic()
-        for start in range(0, len(missing), group):
-            batch = self.missing(missing[start : start + group])  # Others may be filling too.
-            for text, features in zip(batch, self.encoder.encode(batch), strict=True):
-                self._cache.put(text.text_hash, {"features": features})
+        done, reported = 0, time.monotonic()
+        for group in _groups(missing, 0 if self.filled_by.type == "cpu" else GPU_WORDS):
+            if batch := self.missing(group):  # Others may be filling too.
+                for text, features in zip(batch, self._encode(batch), strict=True):
+                    self._cache.put(text.text_hash, {"features": features})
+            done += len(group)
             if time.monotonic() - reported > 30:
-                logger.info("encoded %d of %d documents", start + len(batch), len(missing))
+                logger.info("encoded %d of %d documents", done, len(missing))
                 reported = time.monotonic()
+
+    @cached_property
+    def _cache(self) -> TensorCache:
+        return TensorCache("features", self.recipe)
+
+    def _encode(self, texts: Sequence[Text]) -> list[Tensor]:
+        if isinstance(self.placement, SharedGpu):
+            return self.placement.encode(self.settings, self.weights, texts)
+        return self.encoder.encode(texts, fixed_shapes=True)
+
+    def _recipe(self, device: torch.device) -> list[object]:
+        recipe = [self.settings.model_dump(exclude={"name"}), weights_hash(self.weights)]
+        own = arithmetic(device)
+        return [*recipe] if own == _unnamed_arithmetic() else [*recipe, own]
+
+
+def _unnamed_arithmetic() -> str:
+    """That of the keys that name none, as the first release's do: the first CPU's to use them."""
+    path = home() / "cache" / "arithmetic"
+    try:
+        if not path.exists():
+            with atomic_path(path) as temporary:
+                temporary.write_text(arithmetic(CPU))
+        return path.read_text()
+    except OSError:  # Nothing can be added to this cache, so nothing can be mixed.
+        return arithmetic(CPU)
+
+
+def _groups(texts: Sequence[Text], words: int) -> Iterator[Sequence[Text]]:
+    """Runs of texts, each of which ends once it has this many words."""
+    start = total = 0
+    for stop, text in enumerate(texts, 1):
+        total += len(text.words)
+        if total >= words or stop == len(texts):
+            yield texts[start:stop]
+            start, total = stop, 0

@@ -1,37 +1,26 @@
 """Runs a Hugging Face encoder over a text of any length, and returns a vector for each word."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
+from coref.devices import fastest_dtype
 from coref.document import Text
-from coref.encoding.hub import fetch_encoder, resolve
-from coref.encoding.subwords import Subwords
+from coref.encoding.batches import plan_batches
+from coref.encoding.checkpoints import layer_stack, load_network, load_subwords
+from coref.encoding.hub import resolve
 from coref.encoding.windows import NO_WORD, Window, plan_windows
-from coref.errors import ModelError, SettingsError
+from coref.errors import ModelError
 from coref.settings import EncoderSettings
 
-GPU_BATCH = 32
+GPU_SUBWORDS = 8192
+"""In one batch, padding included."""
 
-
-def check_device(device: str | torch.device) -> torch.device:
-    """`auto` is CUDA where there is one."""
-    if device == "auto":
-        device = "cuda" if torch.cuda.is_available() else "cpu"
-    try:
-        return torch.zeros(1, device=device).device
-    except (AssertionError, RuntimeError) as error:
-        raise SettingsError(f"cannot use the device {str(device)!r}; try cpu or auto") from error
-
-
-def fastest_dtype(device: torch.device) -> torch.dtype:
-    """bfloat16 where the hardware has it, which about doubles the speed on a CPU."""
-    if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
-    return torch.bfloat16 if native else torch.float32
+PROBE = Window([0], [NO_WORD], [0])
+RUNNING_ERRORS = (AssertionError, AttributeError, IndexError, RuntimeError, TypeError, ValueError)
+"""How architectures object to input that they were not made for."""
 
 
 class Encoder(nn.Module):
@@ -44,35 +33,22 @@ class Encoder(nn.Module):
         weights: Mapping[str, Tensor] | None = None,
         dtype: torch.dtype | None = None,
     ) -> None:
-        from transformers import AutoModel, AutoTokenizer, logging
-
         super().__init__()
         self.settings, self.device = resolve(settings), device
-        folder = fetch_encoder(settings)
-        logging.set_verbosity_error()
-        logging.disable_progress_bar()
-        try:
-            self.subwords = Subwords(AutoTokenizer.from_pretrained(folder))
-            with torch.random.fork_rng([]):  # Unused parts are initialised at random.
-                network = AutoModel.from_pretrained(folder, dtype=dtype or fastest_dtype(device))
-        except Exception as error:  # Each file format's reader has its own error types.
-            raise ModelError(f"cannot load the encoder {settings.name!r}: {error}") from error
-        self.network = network.get_encoder() if network.config.is_encoder_decoder else network
-        self.network.load_state_dict(weights or {}, strict=False)
-        if (layers := self.layers(self.network.config.num_hidden_layers)) is not None:
-            del layers[max(self.settings.layers) :]
+        self.network = load_network(self.settings, dtype or fastest_dtype(device), weights or {})
+        self.subwords = load_subwords(self.settings)
         self.requires_grad_(False).eval().to(device)
-        if self.settings.mask == "masked" and not self._hides_the_future():
+        if self.settings.mask == "full":
+            self._check_runs()
+        elif not self._hides_the_future():
             raise ModelError(
                 f"the encoder {settings.name!r} cannot hide later sentences from earlier ones; "
                 "use it with the mask `full`, or choose another"
             )
 
-    def layers(self, depth: int | None = None) -> nn.ModuleList | None:
+    def layers(self) -> nn.ModuleList | None:
         """The stack of layers that run, for architectures that keep it in one list."""
-        depth = depth or max(self.settings.layers)
-        lists = (module for module in self.modules() if isinstance(module, nn.ModuleList))
-        return next((layers for layers in lists if len(layers) == depth), None)
+        return layer_stack(self.network, max(self.settings.layers))
 
     @property
     def room(self) -> tuple[int, int]:
@@ -84,56 +60,89 @@ class Encoder(nn.Module):
         return plan_windows(self.subwords.sentences(text), *self.room)
 
     @torch.no_grad()
-    def encode(self, texts: Sequence[Text], batch: int | None = None) -> list[Tensor]:
+    def encode(self, texts: Sequence[Text], fixed_shapes: bool = False) -> list[Tensor]:
         """[words, layers * hidden size] for each text, in float16 on the CPU.
 
         A CPU takes one window at a time, so that a text's features never depend on its company.
+        `fixed_shapes` pads a GPU's batches to the same end, which wastes work on a few texts.
         """
-        batch = batch or (GPU_BATCH if self.device.type == "cuda" else 1)
         size = len(self.settings.layers) * self.network.config.hidden_size
         features = [torch.zeros(len(text.words), size, dtype=torch.float16) for text in texts]
         work = [(i, window) for i, text in enumerate(texts) for window in self.windows(text)]
-        for start in range(0, len(work), batch):
-            owners, windows = zip(*work[start : start + batch], strict=True)
-            chosen = self.chosen_states(windows)
-            for owner, window, states in zip(owners, windows, chosen, strict=True):
-                words, vectors = self.word_features(window, states)
-                features[owner][words] = vectors.cpu()
+        for members, states in self._batches([window for _, window in work], fixed_shapes):
+            owners, windows = zip(*(work[member] for member in members), strict=True)
+            ranges, vectors = self.word_vectors(windows, states)
+            parts = as_features(vectors).cpu().split([words.stop - words.start for words in ranges])
+            for owner, words, part in zip(owners, ranges, parts, strict=True):
+                features[owner][words] = part
         return features
 
-    def chosen_states(self, windows: Sequence[Window]) -> Tensor:
+    def chosen_states(self, windows: Sequence[Window], length: int = 0) -> Tensor:
         """[windows, subwords, layers * hidden size], of the layers that the head reads."""
-        hidden = self.hidden_states(windows)
+        hidden = self.hidden_states(windows, length)
         return torch.cat([hidden[layer] for layer in self.settings.layers], 2)
 
     def word_features(self, window: Window, states: Tensor) -> tuple[slice, Tensor]:
-        """`word_vectors` in float16, as the head gets them from a frozen encoder."""
-        words, vectors = self.word_vectors(window, states)
-        return words, vectors.clamp(-6e4, 6e4).half()
+        """One window's `word_vectors`, as the head gets them from a frozen encoder."""
+        (words,), vectors = self.word_vectors([window], states[None])
+        return words, as_features(vectors)
 
-    def hidden_states(self, windows: Sequence[Window]) -> tuple[Tensor, ...]:
-        """[windows, subwords, hidden size] for the embeddings and then for each layer."""
-        opening, closing = self.subwords.opening, self.subwords.closing
-        rows = [torch.tensor(opening + window.ids + closing) for window in windows]
-        ids = nn.utils.rnn.pad_sequence(rows, True, self.subwords.padding)
-        mask = torch.arange(ids.shape[1]) < torch.tensor([len(row) for row in rows])[:, None]
+    def hidden_states(self, windows: Sequence[Window], length: int = 0) -> tuple[Tensor, ...]:
+        """[windows, subwords, hidden size] for the embeddings and then for each layer.
+
+        The windows are padded to the longest of them, or to `length`.
+        """
+        rows = [self.subwords.opening + window.ids + self.subwords.closing for window in windows]
+        length = max(length, *map(len, rows))
+        mask = np.arange(length) < np.array([len(row) for row in rows])[:, None]
+        ids = np.full(mask.shape, self.subwords.padding, dtype=np.int64)
+        ids[mask] = np.concatenate(rows)
         masked = self.settings.mask == "masked"
-        attention = self._sentence_mask(windows, ids.shape[1]) if masked else mask.to(self.device)
-        inputs = {"input_ids": ids.to(self.device), "attention_mask": attention}
+        attention = self._sentence_mask(windows, length) if masked else self._upload(mask)
+        inputs = {"input_ids": self._upload(ids), "attention_mask": attention}
         return tuple(self.network(**inputs, output_hidden_states=True).hidden_states)
 
-    def word_vectors(self, window: Window, states: Tensor) -> tuple[slice, Tensor]:
-        """The words of a window, and the mean of each one's subword states."""
-        positions = [i for i, word in enumerate(window.words) if word != NO_WORD]
-        words = [window.words[i] for i in positions]
-        if not words:
-            return slice(0), states[:0].float()
-        index = torch.tensor([positions, words], device=states.device)
-        subwords = states.index_select(0, index[0] + len(self.subwords.opening)).float()
-        word = index[1] - words[0]
-        sums = subwords.new_zeros(words[-1] - words[0] + 1, states.shape[1])
-        vectors = sums.index_add(0, word, subwords) / word.bincount()[:, None]
-        return slice(words[0], words[-1] + 1), vectors
+    def word_vectors(self, windows: Sequence[Window], states: Tensor) -> tuple[list[slice], Tensor]:
+        """The words of each window, and [all those words, size]: the means of their subwords.
+
+        `states` are [windows, subwords, size].
+        """
+        ranges, positions, counts = [], [], []
+        for row, window in enumerate(windows):
+            owners = np.array(window.words, dtype=np.int64)
+            (own,) = np.nonzero(owners != NO_WORD)
+            words, pieces = np.unique(owners[own], return_counts=True)
+            ranges.append(slice(int(words[0]), int(words[-1]) + 1) if len(words) else slice(0, 0))
+            positions.append(own + len(self.subwords.opening) + row * states.shape[1])
+            counts.append(pieces)
+        index, sizes = (self._upload(np.concatenate(parts)) for parts in (positions, counts))
+        # Unlike `index_add`, this sums in one order on a GPU too.
+        sums = nn.functional.embedding_bag(
+            index, states.flatten(0, 1).float(), sizes.cumsum(0) - sizes, mode="sum"
+        )
+        return ranges, sums / sizes[:, None]
+
+    def _batches(
+        self, windows: Sequence[Window], fixed_shapes: bool
+    ) -> Iterator[tuple[list[int], Tensor]]:
+        """Positions among the windows, and their `chosen_states`.
+
+        A word that is cut between two windows comes last with the second: the first is full.
+        """
+        if self.device.type == "cpu":
+            yield from (([at], self.chosen_states([window])) for at, window in enumerate(windows))
+            return
+        special = self.settings.window - self.room[0]
+        lengths = [len(window.ids) + special for window in windows]
+        for members, rows, length in plan_batches(lengths, self.settings.window, GPU_SUBWORDS):
+            batch = [windows[member] for member in members]
+            if fixed_shapes:
+                yield members, self.chosen_states(batch + [PROBE] * (rows - len(batch)), length)
+            else:
+                yield members, self.chosen_states(batch)
+
+    def _upload(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array).to(self.device)
 
     def _sentence_mask(self, windows: Sequence[Window], length: int) -> Tensor | dict[str, Tensor]:
         """[windows, 1, subwords, subwords], additive: nothing attends to a later sentence."""
@@ -142,24 +151,40 @@ class Encoder(nn.Module):
         sentence[:, :start] = -1
         for row, window in zip(sentence, windows, strict=True):
             row[start : start + len(window.ids)] = torch.tensor(window.sentences)
+        sentence = sentence.to(self.device)
         later = sentence[:, None, None, :] > sentence[:, None, :, None]
         config, dtype = self.network.config, self.network.dtype
 
         def hiding(hidden: Tensor) -> Tensor:
-            return hidden.to(self.device, dtype) * torch.finfo(dtype).min
+            return hidden.to(dtype) * torch.finfo(dtype).min
 
         if config.model_type != "modernbert":
             return hiding(later)
         # Given one mask, its local layers would use it in place of their own.
-        far = (torch.arange(length)[:, None] - torch.arange(length)).abs() > config.sliding_window
+        positions = torch.arange(length, device=self.device)
+        far = (positions[:, None] - positions).abs() > config.sliding_window
         return {"full_attention": hiding(later), "sliding_attention": hiding(later | far)}
+
+    def _check_runs(self) -> None:
+        kind = f"{self.settings.name!r}, a {self.network.config.model_type} model,"
+        try:
+            shape = self.chosen_states([PROBE]).shape
+        except RUNNING_ERRORS as error:
+            raise ModelError(f"{kind} cannot be run as an encoder of text: {error}") from error
+        if shape[1] != self.settings.window - self.room[0] + 1:
+            raise ModelError(f"{kind} does not give one vector for each subword; choose another")
 
     def _hides_the_future(self) -> bool:
         """Some architectures cannot take the mask, and some see past it, as by a convolution."""
         windows = [self.windows(Text("", (("it",), (last,))))[0] for last in ("a", "9")]
         try:
             one, other = (self.hidden_states([window])[-1][0] for window in windows)
-        except (IndexError, RuntimeError, TypeError, ValueError):
+        except RUNNING_ERRORS:
             return False
         first_word = len(self.subwords.opening)
         return torch.allclose(one[first_word], other[first_word], atol=1e-5)
+
+
+def as_features(vectors: Tensor) -> Tensor:
+    """In float16, whose range a few of T5's activations exceed."""
+    return vectors.clamp(-6e4, 6e4).half()

@@ -12,6 +12,7 @@ from coref.storage import digest
 
 _TOKENIZER_FILES = ["*config.json", "tokenizer.json", "*token*.json", "vocab.*", "merges.txt"]
 _FILES = [*_TOKENIZER_FILES, "*.model", "model*.safetensors*"]
+_WORDPIECE = {"bert", "distilbert", "electra"}
 
 
 def fetch_encoder(settings: EncoderSettings) -> Path:
@@ -42,8 +43,22 @@ def resolve(settings: EncoderSettings) -> EncoderSettings:
             "revision": _hash(folder) if local else folder.name,
             "layers": tuple(layers),
             "window": min(settings.window, positions - positions % 8),
+            "keep_case": settings.keep_case or (not settings.revision and would_lose_case(folder)),
         }
     )
+
+
+def would_lose_case(folder: Path) -> bool:
+    """Whether it has a cased WordPiece vocabulary, and no setting. The default is to lower-case."""
+    if "do_lower_case" in _config(folder, "tokenizer_config.json"):
+        return False
+    if (folder / "vocab.txt").exists():
+        pieces = (folder / "vocab.txt").read_text("utf-8", errors="replace").split()
+    elif _config(folder).get("model_type") in _WORDPIECE:
+        pieces = list(_config(folder, "tokenizer.json").get("model", {}).get("vocab", ()))
+    else:
+        return False
+    return sum(piece.istitle() for piece in pieces) > len(pieces) / 100
 
 
 def feature_size(settings: EncoderSettings) -> int:
@@ -104,18 +119,23 @@ def _download(name: str, revision: str | None) -> Path:
         ) from error
 
 
-def _config(folder: Path) -> dict[str, Any]:
+def _config(folder: Path, name: str = "config.json") -> dict[str, Any]:
     try:
-        return dict(json.loads((folder / "config.json").read_bytes()))
+        return dict(json.loads((folder / name).read_bytes()))
+    except FileNotFoundError:
+        return {}
     except (TypeError, ValueError) as error:
-        raise ModelError(f"{folder / 'config.json'} is not a valid config: {error}") from error
+        raise ModelError(f"{folder / name} is not a valid config: {error}") from error
 
 
 def _first(config: dict[str, Any], *keys: str) -> int:
     for key in keys:
         if key in config:
             return int(config[key])
-    raise ModelError(f"the encoder's config.json has no {keys[0]}")
+    raise ModelError(
+        f"a {config.get('model_type', 'untyped')} model cannot be the encoder: its config.json "
+        f"has no {keys[0]}"
+    )
 
 
 def _hash(folder: Path) -> str:

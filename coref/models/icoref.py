@@ -1,13 +1,11 @@
 """ICoref: each mention in turn joins its best entity, or starts one (appendix A.1).
 
-`link` makes the decisions: in compiled loops on a CPU, and on a GPU for many documents in step.
-`options` takes the decisions as given, which lets it build every state that an entity passes
-through at once.
+`link` makes the decisions, in compiled loops. `options` takes them as given, which lets it build
+every state that an entity passes through at once.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 import torch
@@ -15,7 +13,7 @@ from torch import Tensor, nn
 
 from coref.models import compiled, pair_features
 from coref.models.linker import NEW, Entities, Linker, Options, chunks, entity_numbers
-from coref.models.spans import IMPOSSIBLE, Spans
+from coref.models.spans import Spans
 from coref.models.tensors import Rows
 from coref.settings import ModelSettings
 
@@ -26,10 +24,7 @@ class Memory:
     mentions: Tensor  # [documents] how many each has had
 
 
-Count = TypeVar("Count", int, Tensor)
-
-
-def keep_priority(rank: Count, size: Count) -> Count:
+def keep_priority(rank: int, size: int) -> int:
     """A full memory evicts its lowest entity: the stalest, with a bounded credit for size."""
     return rank + 512 - 4096 // (size + 7)
 
@@ -56,8 +51,6 @@ class ICoref(Linker):
         return Memory(Entities(vector, place, rank + NEW, size, strings), size.sum(1))
 
     def link(self, blocks: Sequence[Spans], memory: Memory) -> tuple[list[list[int]], Memory]:
-        if self.output.weight.device.type != "cpu":
-            return self.link_in_step(blocks, memory)
         entities, weights = memory.entities.map(torch.clone), self._weights()
         lengths = torch.tensor([len(block) for block in blocks])
         starts = (lengths.cumsum(0) - lengths).tolist()
@@ -82,8 +75,6 @@ class ICoref(Linker):
     def entropies(
         self, spans: Spans, mentions: Spans, antecedents: Sequence[int], by_antecedent: bool
     ) -> np.ndarray:
-        if self.output.weight.device.type != "cpu":
-            return super().entropies(spans, mentions, antecedents, by_antecedent)
         queries = self.queries(spans, torch.searchsorted(mentions.order, spans.order))
         asked = compiled.Asked(*_arrays(queries))
         alone = compiled.Held(*_arrays(self.lone_entities(mentions)))
@@ -96,52 +87,10 @@ class ICoref(Linker):
         links = np.array(antecedents, dtype=np.int64)
         return compiled.cluster_entropies(self._weights(), held, asked, alone, gates, links)
 
-    def link_in_step(
-        self, blocks: Sequence[Spans], memory: Memory
-    ) -> tuple[list[list[int]], Memory]:
-        """`link` in tensor operations, each of which serves all the documents."""
-        # Longest first, so that the documents still going at any step are the first rows.
-        device = memory.mentions.device
-        lengths = torch.tensor([len(block) for block in blocks], device=device)
-        by_length = lengths.argsort(descending=True, stable=True)
-        entities = memory.entities.take(by_length)
-        steps = torch.arange(int(lengths.max()), device=device)
-        step, row = (steps[:, None] < lengths[by_length]).nonzero().T
-        document = by_length[row]
-        position = (lengths.cumsum(0) - lengths)[document] + step
-
-        spans = Spans.concatenate(blocks).take(position)  # step by step
-        rank = memory.mentions[document] + step
-        queries, alone = self.queries(spans, rank), self.lone_entities(spans, rank)
-        gates = self._gates(spans)
-        antecedents = torch.empty_like(rank)
-        used = int((entities.size > 0).sum(1).max())
-        done = 0
-        for going in step.bincount().tolist():
-            now, rows = slice(done, done + going), row[done : done + going]
-            width = min(used + 1, self.settings.max_entities)
-            held = entities[:going, :width]
-            scores = self.score(*self.evidence(queries[now], held))
-            best, slot = scores.masked_fill_(held.size == 0, IMPOSSIBLE).max(1)
-            joins = best > 0
-            slot = slot.where(joins, keep_priority(held.rank, held.size).argmin(1))
-            old, new = held[rows, slot], alone[now]
-            antecedents[position[now]] = old.rank.where(joins, NEW)
-            size = old.size * joins
-            kept = self._kept(gates[now], size[:, None])
-            vector = new.vector.lerp(old.vector, kept)
-            strings = new.filter | old.filter * joins[:, None]
-            held[rows, slot] = Entities(vector, new.place, new.rank, size + 1, strings)
-            used = max(used, int(slot.max()) + 1)
-            done += going
-        after = Memory(entities.take(by_length.argsort()), memory.mentions + lengths)
-        return [part.tolist() for part in antecedents.split(lengths.tolist())], after
-
     def options(
         self, spans: Spans, mentions: Spans, antecedents: Sequence[int]
     ) -> Iterator[Options]:
-        device = mentions.place.device
-        history = torch.tensor(self._replay(antecedents), dtype=torch.long, device=device)
+        history = torch.tensor(self._replay(antecedents), dtype=torch.long)
         slot, previous, size = history.view(-1, 3).T
         states = self._states(mentions, previous, size)
         # latest[i, s]: the last of the first i mentions that was put in slot s

@@ -1,6 +1,7 @@
 """A whole model: word features, the span scorer and a linker."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import get_args
@@ -41,7 +42,19 @@ class Shortlist:
     words: int
 
 
+class MentionOutput(nn.Linear):
+    """It stays on the CPU, where recipes refit it, and answers on the device of its input."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        return nn.functional.linear(input, self.weight.to(input.device), self.bias.to(input.device))
+
+
 class Model(nn.Module):
+    """The encoder and the span scorer, which are large products of matrices, are on `device`.
+
+    `Spans` and all that reads them are on the CPU: there, each small step waits for the last.
+    """
+
     def __init__(self, settings: ModelSettings, features: FeatureCache) -> None:
         super().__init__()
         self.settings = settings.model_copy(update={"encoder": features.settings})
@@ -49,15 +62,16 @@ class Model(nn.Module):
         self.top_layers: TopLayers | None = None
         self.spans = SpanScorer(self.settings, feature_size(features.settings))
         # It passes the span scorer's rating through, until the recipe `adapt` refits it.
-        self.mention_output = nn.Linear(sum(EVIDENCE_SIZES.values()), 1).requires_grad_(False)
+        self.mention_output = MentionOutput(sum(EVIDENCE_SIZES.values()), 1).requires_grad_(False)
         nn.init.eye_(self.mention_output.weight)
         nn.init.zeros_(self.mention_output.bias)
         self.linker: Linker = linker_class(settings.architecture)(settings)
-        self.eval().to(features.device)
+        self.spans.to(features.device)
+        self.eval()
 
     @property
     def device(self) -> torch.device:
-        return self.features.device
+        return self.spans.feature_mean.device
 
     def head_weights(self) -> dict[str, Tensor]:
         return {k: v for k, v in self.state_dict().items() if not k.startswith("top_layers.")}
@@ -73,8 +87,17 @@ class Model(nn.Module):
         if mask == self.settings.encoder.mask and not self.top_layers:
             return self
         encoder = self.settings.encoder.model_copy(update={"mask": mask})
-        model = Model(self.settings, FeatureCache(encoder, self.device, self.encoder_weights()))
+        features = FeatureCache(encoder, self.features.placement, self.encoder_weights())
+        model = Model(self.settings, features)
         model.load_state_dict(self.head_weights())
+        return model
+
+    def for_sentences(self) -> "Model":
+        """Over a frozen encoder, with the span scorer on the CPU: a sentence cannot fill a GPU."""
+        model = self.with_mask(self.settings.encoder.mask)
+        if model.device.type != "cpu":
+            model = deepcopy(model)
+            model.spans.cpu()
         return model
 
     def count_singletons(self, singletons: bool) -> None:

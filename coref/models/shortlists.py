@@ -24,7 +24,9 @@ class ShortlistCache:
         self.model = model
         settings = model.settings.model_dump(exclude={"encoder"})
         weights = weights_hash(model.spans.state_dict())
-        self._cache = TensorCache("shortlists", model.features.recipe, settings, weights)
+        # Over a GPU's features, the span scorer may run there or on the CPU.
+        device = [] if model.device.type == "cpu" else [model.device.type]
+        self._cache = TensorCache("shortlists", model.features.recipe, settings, weights, *device)
         self._open: dict[str, list[Shortlist]] = {}
         self._projected: OrderedDict[str, list[tuple[Words, Projected]]] = OrderedDict()
         self._projected_words = 0
@@ -34,8 +36,7 @@ class ShortlistCache:
         if text.text_hash not in self._open:
             entry = self._cache.get_or_make(text.text_hash, lambda: self._compute(text))
             sizes, words = entry.pop("blocks").T.tolist()
-            spans = Spans(**entry).map(lambda tensor: tensor.to(self.model.device))
-            blocks = zip(*(tensor.split(sizes) for tensor in spans), strict=True)
+            blocks = zip(*(tensor.split(sizes) for tensor in Spans(**entry)), strict=True)
             self._open[text.text_hash] = [
                 Shortlist(Spans(*block), count) for block, count in zip(blocks, words, strict=True)
             ]

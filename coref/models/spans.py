@@ -43,7 +43,7 @@ _CHUNK_WORDS = 96
 
 @dataclass
 class Spans(Rows):
-    """Spans of one document, in reading order."""
+    """Spans of one document, in reading order. They are on the CPU, whatever made them."""
 
     place: Tensor  # [spans, 6], with the columns of `pair_features`
     keys: Tensor  # [spans, keys]
@@ -193,9 +193,10 @@ class SpanScorer(nn.Module):
         # [words, widths, BOUNDARY_SIZE]: a view in which [i, w] is word i + w
         ends = functional.pad(ends, (0, 0, 0, widths)).unfold(0, widths, 1)[:count].transpose(1, 2)
         output = self.boundary_output
+        size = _CHUNK_WORDS if states.device.type == "cpu" else BLOCK_WORDS
         chunks = [
             (start[:, None] + self.boundary_width).add_(end).relu_() @ output.weight[0]
-            for start, end in zip(starts.split(_CHUNK_WORDS), ends.split(_CHUNK_WORDS), strict=True)
+            for start, end in zip(starts.split(size), ends.split(size), strict=True)
         ]
         sentences = functional.pad(words.sentence, (0, widths), value=-1).unfold(0, widths, 1)
         crosses = sentences[:count] != words.sentence[:, None]
@@ -231,7 +232,8 @@ class SpanScorer(nn.Module):
         else:
             vector = self.link_vector(hidden)
         keys = pair_features.span_keys(words, first, last, head, self.settings.link_encoder)
-        return Spans(pair_features.span_places(words, first, last), keys, vector, evidence)
+        place = pair_features.span_places(words, first, last)
+        return Spans(place, keys, vector, evidence).map(Tensor.cpu)
 
     def head_words(self, projected: Projected, first: Tensor, last: Tensor) -> Tensor:
         return first + self.link_encoder.head_scores(projected.head_word[:, 0], first, last).argmax(

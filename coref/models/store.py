@@ -24,6 +24,7 @@ from coref.storage import atomic_path, digest
 if TYPE_CHECKING:
     from torch import Tensor
 
+    from coref.encoding.shared_gpu import Device
     from coref.models.model import Model
 
 FORMAT_VERSION = 2
@@ -70,7 +71,7 @@ class SavedModel:
     def preset(self) -> str | None:
         return self.origin.preset
 
-    def load(self, device: str = "cpu") -> "Model":
+    def load(self, device: "Device" = "cpu") -> "Model":
         from safetensors.torch import load
 
         from coref.encoding.cache import FeatureCache

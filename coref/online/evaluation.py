@@ -11,7 +11,7 @@ from coref.document import Cluster, Document, Text
 from coref.models.model import Model
 from coref.online.baselines import Rerunner
 from coref.online.edits import Edit, Judge, edit_metrics
-from coref.online.replay import cached_prefixes, cached_reader
+from coref.online.replay import cached_prefixes, cached_reader, reads_whole_text
 from coref.online.resolver import OnlineResolver
 from coref.online.running import PrefixScorer, running_f1
 from coref.online.updates import OnlineSystem
@@ -30,6 +30,10 @@ def evaluate(
     model: Model, documents: Sequence[Document], singletons: bool, settings: OnlineSettings
 ) -> Accuracy:
     model = model.with_mask(settings.mask)
+    if settings.system == "icoref":
+        model = model.for_sentences()
+    if settings.system != "icoref" or reads_whole_text(model.features, settings.rollback):
+        model.features.fill(document.text for document in documents)
     finals: list[tuple[Cluster, ...]] = []
     prefixes: list[list[np.ndarray]] = []
     edits: list[Edit] = []

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from coref.devices import synchronise
 from coref.document import Text
 from coref.errors import CorpusError
 from coref.models.model import Model
@@ -93,15 +94,10 @@ def _rerun(model: Model, text: Text, sentences: int) -> _Step:
 def _timed(
     system: OnlineSystem, words: Sequence[str], speaker: str, device: torch.device, is_last: bool
 ) -> _Step:
-    _synchronise(device)
+    synchronise(device)
     wall, cpu = time.perf_counter(), time.process_time()
     update = system.feed(words, speaker)
     if is_last:
         _ = update.clusters  # The wait ends with the final prediction in hand.
-    _synchronise(device)
+    synchronise(device)
     return _Step(time.perf_counter() - wall, time.process_time() - cpu)
-
-
-def _synchronise(device: torch.device) -> None:
-    if device.type != "cpu":
-        torch.accelerator.synchronize(device)

@@ -31,7 +31,7 @@ class _Tape:
 
 @contextmanager
 def _tape(features: FeatureCache, text: Text, *use: object) -> Iterator[_Tape]:
-    cache = TensorCache("online", features.recipe, *use)
+    cache = TensorCache("online", features.live_recipe, *use)
     tape = _Tape(cache.get(text.text_hash))
     yield tape
     if tape.is_blank:
@@ -56,10 +56,15 @@ class _SlicingReader:
         return self.features[: len(block.words)], _SlicingReader(self.features[len(block.words) :])
 
 
+def reads_whole_text(features: FeatureCache, rollback: int) -> bool:
+    """Whether a resolver's features are those of the whole text."""
+    return features.settings.mask == "masked" and rollback <= 1
+
+
 @contextmanager
 def cached_reader(features: FeatureCache, text: Text, rollback: int) -> Iterator[Reader]:
     """Stands in for a `LiveReader`, in a resolver with this rollback that is fed all of `text`."""
-    if features.settings.mask == "masked" and rollback <= 1:
+    if reads_whole_text(features, rollback):
         yield _SlicingReader(features(text))
         return
     with _tape(features, text, "blocks", max(rollback, 1)) as tape:

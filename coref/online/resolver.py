@@ -40,7 +40,7 @@ class OnlineResolver:
             raise SettingsError(
                 f"rollback is a number of sentences, or 0 for none: not {rollback!r}"
             )
-        self._model: Model = model.with_mask(model.settings.encoder.mask)
+        self._model: Model = model.for_sentences()
         self._interval: int = max(rollback, 1)
         reader = reader or LiveReader(self._model.features.encoder)
         self._start: _State = _State(reader, Surface(), model.linker.start(1))

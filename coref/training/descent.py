@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from coref.devices import repeatable
 from coref.settings import TrainingSettings
 
 Step = TypeVar("Step")
@@ -32,9 +33,8 @@ def descend(
     rate = rate_schedule(settings, settings.epochs * len(steps))
     schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, rate)
     weights = [weight for group in optimizer.param_groups for weight in group["params"]]
-    random, device = np.random.default_rng(seed), weights[0].device
-    with torch.random.fork_rng([device] if device.type == "cuda" else []):
-        torch.manual_seed(seed)
+    random = np.random.default_rng(seed)
+    with repeatable(weights[0].device, seed):
         for _ in range(settings.epochs):
             for index in random.permutation(len(steps)):
                 loss(steps[index]).backward(inputs=weights)

@@ -10,6 +10,7 @@ import torch
 from coref.corpora import Split
 from coref.document import Document, Text
 from coref.encoding.cache import FeatureCache
+from coref.encoding.shared_gpu import Device
 from coref.errors import SettingsError
 from coref.metrics import count, f1_scores
 from coref.models.model import Model
@@ -22,7 +23,7 @@ SAMPLE_WORDS = 30_000
 """The statistics of the encoder's features are taken from about this many words."""
 
 
-def new_model(settings: ModelSettings, texts: Sequence[Text], seed: int, device: str) -> Model:
+def new_model(settings: ModelSettings, texts: Sequence[Text], seed: int, device: Device) -> Model:
     """An untrained head that standardises its input by the features of `texts`."""
     features = FeatureCache(settings.encoder, device)
     features.fill(texts)
@@ -36,7 +37,7 @@ def new_model(settings: ModelSettings, texts: Sequence[Text], seed: int, device:
 
 
 def train_source(
-    settings: ModelSettings, split: Split, training: TrainingSettings, seed: int, device: str
+    settings: ModelSettings, split: Split, training: TrainingSettings, seed: int, device: Device
 ) -> Model:
     """A new model, trained on a split's pool."""
     check_dev(split, training)  # Before the encoder has run for minutes.
@@ -79,7 +80,8 @@ def train_on_gold(
     log_level: int = logging.DEBUG,
 ) -> Model:
     parts = [part for document in documents for part in _parts(document) if part.words]
-    start.features.fill(parts)
+    if settings.encoder_layers != "all":
+        start.features.fill(parts)
     return fit(
         start, [PartialAnnotation.of_gold(p) for p in parts], settings, seed, dev_score, log_level
     )

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as binary_loss
 
+from coref.devices import repeatable
 from coref.encoding.top_layers import TopLayers
 from coref.errors import ModelError
 from coref.models.model import Model, Shortlist
@@ -68,8 +69,7 @@ def fit(
     )
     best_score, best_epoch, best_weights = -math.inf, 0, None
 
-    with torch.random.fork_rng([model.device] if model.device.type == "cuda" else []):
-        torch.manual_seed(seed)
+    with repeatable(model.device, seed):
         for epoch, steps in enumerate(epochs, 1):
             model.train()
             total = 0.0
@@ -89,7 +89,9 @@ def fit(
             if settings.patience and dev_score:
                 if (score := dev_score(model)) > best_score:
                     best_score, best_epoch = score, epoch
-                    best_weights = deepcopy(model.state_dict())
+                    best_weights = {
+                        k: w.to("cpu", copy=True) for k, w in model.state_dict().items()
+                    }
                 elif epoch - best_epoch >= settings.patience:
                     break
     if best_weights:
@@ -110,7 +112,7 @@ def document_loss(model: Model, annotation: PartialAnnotation) -> Tensor:
         both = scorer.describe(boundaries, *ends, partial(_may_be_linked, model, len(first)))
         shortlists.append(Shortlist(both[: len(first)], len(words)))
         forced.append(both[len(first) :])
-        losses.append(boundary_loss(boundaries, annotation))
+        losses.append(boundary_loss(boundaries, annotation).cpu())
     example = Example(annotation, shortlists, Spans.concatenate(forced))
     evidence, targets = mention_examples(example)
     losses.append(binary_loss(model.mention_output(evidence)[:, 0], targets, reduction="sum"))

@@ -81,19 +81,14 @@ def test_linking_block_by_block_equals_linking_at_once(model, texts):
     assert pieces == whole
 
 
-def test_the_tensor_path_of_a_gpu_agrees_with_the_compiled_one(model, texts):
+def test_compiled_entropies_agree_with_the_tensor_ones(model, texts):
     if model.settings.architecture != "icoref":
         pytest.skip("C2F has one path")
-    linker = model.linker
-    shortlists = [next(model.shortlists(text)) for text in texts]
-    mentions = [model.mentions(shortlist) for shortlist in shortlists]
-    links, memory = linker.link(mentions, linker.start(len(texts)))
-    in_step, other = linker.link_in_step(mentions, linker.start(len(texts)))
-    assert links == in_step
-    for one, two in zip(memory.entities, other.entities, strict=True):
-        torch.testing.assert_close(one, two, atol=1e-4, rtol=0)
+    linker, shortlist = model.linker, next(model.shortlists(texts[2]))
+    mentions = model.mentions(shortlist)
+    (links,), _ = linker.link([mentions], linker.start(1))
     for by_antecedent in (False, True):
-        given = shortlists[2].spans, mentions[2], links[2], by_antecedent
+        given = shortlist.spans, mentions, links, by_antecedent
         assert linker.entropies(*given) == pytest.approx(Linker.entropies(linker, *given), abs=1e-3)
 
 

@@ -1,0 +1,91 @@
+"""Choosing a torch device, naming it, and making what runs on it repeat."""
+
+import logging
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+import torch
+from torch.nn.attention import SDPBackend, sdpa_kernel
+
+from coref.errors import SettingsError
+
+logger = logging.getLogger(__name__)
+
+CPU = torch.device("cpu")
+
+
+def cuda_problem() -> str | None:
+    """Why torch cannot compute on this machine's GPU. Asking takes none of the GPU's memory."""
+    if not torch.cuda.is_available():
+        if not torch.version.cuda:
+            return f"torch {torch.__version__} was built without CUDA"
+        return f"torch finds no GPU with a driver for CUDA {torch.version.cuda}"
+    built_for = map(int, re.findall(r"sm_(\d+)", " ".join(torch.cuda.get_arch_list())))
+    major, minor = torch.cuda.get_device_capability()
+    if 10 * major + minor < min(built_for, default=0):
+        return f"the {torch.cuda.get_device_name()} is too old for torch {torch.__version__}"
+    return None
+
+
+def check_device(device: str | torch.device) -> torch.device:
+    """`auto` is CUDA where torch can use it."""
+    if device == "auto":
+        problem = cuda_problem()
+        if problem and torch.cuda.device_count():
+            logger.warning("using the CPU, since %s", problem)
+        device = "cpu" if problem else "cuda"
+    try:
+        return torch.zeros(1, device=device).device
+    except (AssertionError, RuntimeError) as error:
+        cause = cuda_problem() if str(device).startswith("cuda") else None
+        raise SettingsError(
+            f"cannot use the device {str(device)!r}{f': {cause}' if cause else ''}; try cpu or auto"
+        ) from error
+
+
+def fastest_dtype(device: torch.device) -> torch.dtype:
+    """For a frozen encoder. On a CPU that has it, bfloat16 about doubles the speed."""
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+        return torch.bfloat16 if native else torch.float16
+    native = device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16", False)
+    return torch.bfloat16 if native else torch.float32
+
+
+def arithmetic(device: torch.device) -> str:
+    """What decides how an encoder's features are rounded, such as `cpu bfloat16`."""
+    return f"{device.type} {str(fastest_dtype(device)).removeprefix('torch.')}"
+
+
+def describe(device: torch.device) -> str:
+    card = f" ({torch.cuda.get_device_name(device)})" if device.type == "cuda" else ""
+    return arithmetic(device) + card
+
+
+def synchronise(device: torch.device) -> None:
+    """Wait for the device's queue, as a timing must."""
+    if device.type != "cpu":
+        torch.zeros(1, device=device).item()
+
+
+@contextmanager
+def repeatable(device: torch.device, seed: int) -> Iterator[None]:
+    """Seed the CPU's and the device's generators for this block only.
+
+    A GPU also gives up the kernels that add in whatever order their threads finish.
+    """
+    with ExitStack() as stack:
+        if device.type == "cpu":
+            stack.enter_context(torch.random.fork_rng([]))
+        else:
+            stack.enter_context(torch.random.fork_rng([device], device_type=device.type))
+            stack.enter_context(sdpa_kernel(SDPBackend.MATH))
+            stack.callback(torch.set_deterministic_debug_mode, torch.get_deterministic_debug_mode())
+            torch.set_deterministic_debug_mode("warn")
+            # The only sum of that kind, over a span's words, chooses its head and has no gradient.
+            stack.enter_context(warnings.catch_warnings())
+            warnings.filterwarnings("ignore", "cumsum")
+        torch.manual_seed(seed)
+        yield
