@@ -119,6 +119,10 @@ class FineTuning(Settings):
     training: TrainingSettings = TrainingSettings()
     """For `gradient` only."""
 
+    @property
+    def trains_encoder(self) -> bool:
+        return bool(self.training.encoder_layers)
+
     def __hash__(self) -> int:
         return hash(self.model_dump_json(exclude={"parameters"}))
 

@@ -14,9 +14,10 @@ from coref.encoding.hub import fetch_encoder
 from coref.errors import CorefsweepError
 from coref.storage import digest, home
 from ray_jobs.cells.active import TRIAL
-from ray_jobs.cells.online import LATENCY, ONLINE
+from ray_jobs.cells.online import ONLINE
 from ray_jobs.cluster import connection
 from ray_jobs.cluster.stopping import stoppable
+from ray_jobs.execution.phases import phases
 from ray_jobs.tracking.reader import StoredSweep
 from ray_jobs.tracking.recorder import Recorder, recording, retry_through_outage
 from ray_jobs.tracking.store import is_server, shown_uri
@@ -110,10 +111,8 @@ def _run_unfinished(planned: PlannedSweep, recorder: Recorder) -> None:
         from ray_jobs.execution.runner import run_cells
 
         progress = progress_so_far(planned, sweep, sweep.runs)
-        alone = planned.spec.model_copy(update={"actors": 1, "trials_per_gpu": 1})
-        for timed, resources in ((False, planned.spec), (True, alone)):
-            if some := [c for c in pending if (c.description.kind == LATENCY) == timed]:
-                run_cells(some, recorder, progress, resources, steering)
+        for cells, resources in phases(pending, planned.spec):
+            run_cells(cells, recorder, progress, resources, steering)
 
 
 def _report(planned: PlannedSweep, recorder: Recorder) -> Path | None:

@@ -1,15 +1,18 @@
 """A GPU that only encodes, for models that do all else on the CPU."""
 
+import logging
 from collections.abc import Mapping, Sequence
 
 import torch
 from torch import Tensor
 
-from coref.devices import CPU, check_device, describe
+from coref.devices import CPU, check_device, cuda_problem, describe
 from coref.document import Text
 from coref.encoding.encoder import Encoder
 from coref.encoding.tensor_cache import weights_hash
 from coref.settings import EncoderSettings
+
+logger = logging.getLogger(__name__)
 
 
 class SharedGpu:
@@ -31,11 +34,24 @@ class SharedGpu:
 
 Device = str | torch.device | SharedGpu
 
-FEATURES_BY = ", with features by "
+_FEATURES_BY = ", with features by "
 
 
 def describe_device(device: Device) -> str:
     """As a run records it, such as `cuda bfloat16 (NVIDIA L4)`."""
     if isinstance(device, SharedGpu):
-        return describe(CPU) + FEATURES_BY + describe(device.device)
+        return describe(CPU) + _FEATURES_BY + describe(device.device)
     return describe(check_device(device))
+
+
+def device_to_repeat(recorded: str, device: str) -> Device:
+    """For work that `describe_device` recorded. `auto` comes as near to it as this machine can."""
+    chosen: Device = device
+    if device == "auto" and recorded.startswith("cpu"):
+        chosen = SharedGpu() if _FEATURES_BY in recorded and not cuda_problem() else "cpu"
+    if (now := describe_device(chosen)) != recorded:
+        logger.warning(
+            "the cell was scored on %s, and is rebuilt on %s; rounding may change its model",
+            *(recorded or "a device that was not recorded", now),
+        )
+    return chosen

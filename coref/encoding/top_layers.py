@@ -106,7 +106,9 @@ class TopLayers(nn.Module):
         hidden = self.encoder.hidden_states(windows)
         try:
             with self._starting_from(hidden[self.cut]):
-                return torch.allclose(self.encoder.hidden_states(windows)[-1], hidden[-1], atol=1e-3)
+                return torch.allclose(
+                    self.encoder.hidden_states(windows)[-1], hidden[-1], atol=1e-3
+                )
         except RUNNING_ERRORS:
             return False
 

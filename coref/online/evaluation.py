@@ -11,7 +11,7 @@ from coref.document import Cluster, Document, Text
 from coref.models.model import Model
 from coref.online.baselines import Rerunner
 from coref.online.edits import Edit, Judge, edit_metrics
-from coref.online.replay import cached_prefixes, cached_reader, reads_whole_text
+from coref.online.replay import cached_prefixes, cached_reader
 from coref.online.resolver import OnlineResolver
 from coref.online.running import PrefixScorer, running_f1
 from coref.online.updates import OnlineSystem
@@ -32,7 +32,7 @@ def evaluate(
     model = model.with_mask(settings.mask)
     if settings.system == "icoref":
         model = model.for_sentences()
-    if settings.system != "icoref" or reads_whole_text(model.features, settings.rollback):
+    if reads_whole_text(settings):
         model.features.fill(document.text for document in documents)
     finals: list[tuple[Cluster, ...]] = []
     prefixes: list[list[np.ndarray]] = []
@@ -62,6 +62,11 @@ def evaluate(
         **(edit_metrics(edits) if settings.rollback > 1 else {}),
     }
     return Accuracy(metrics, final.document_counts, edits)
+
+
+def reads_whole_text(settings: OnlineSettings) -> bool:
+    """Whether scoring needs the features of whole documents."""
+    return settings.system != "icoref" or (settings.mask == "masked" and settings.rollback <= 1)
 
 
 @contextmanager

@@ -56,15 +56,10 @@ class _SlicingReader:
         return self.features[: len(block.words)], _SlicingReader(self.features[len(block.words) :])
 
 
-def reads_whole_text(features: FeatureCache, rollback: int) -> bool:
-    """Whether a resolver's features are those of the whole text."""
-    return features.settings.mask == "masked" and rollback <= 1
-
-
 @contextmanager
 def cached_reader(features: FeatureCache, text: Text, rollback: int) -> Iterator[Reader]:
     """Stands in for a `LiveReader`, in a resolver with this rollback that is fed all of `text`."""
-    if reads_whole_text(features, rollback):
+    if features.settings.mask == "masked" and rollback <= 1:
         yield _SlicingReader(features(text))
         return
     with _tape(features, text, "blocks", max(rollback, 1)) as tape:

@@ -58,13 +58,14 @@ class Stage:
 
         split = self.fetch_split(workspace)
         yield from self.source.prepare(workspace)
-        model = self.source.fetch(workspace)
         texts = [document.text for document in (*split.pool, *split.evaluation)]
-        yield from encode(model.settings.encoder, texts, workspace.device)
         choices = {
             n: each.fetch(workspace).load(workspace.device) for n, each in self.choices.items()
         }
-        simulation = workspace.keep(key, Simulation(choices or model.load(workspace.device), split))
+        model = choices or self.source.fetch(workspace).load(workspace.device)
+        for each in model.values() if isinstance(model, dict) else [model]:
+            yield from encode(each.features, texts)
+        simulation = workspace.keep(key, Simulation(model, split))
         # A step is timed from the event before it, and none should be charged for the above.
         yield Note("")
         return simulation
@@ -76,6 +77,10 @@ class TrialCell:
     stage: Stage
     settings: TrialSettings
     code: tuple[UserCode, ...] = ()
+
+    @property
+    def trains_encoder(self) -> bool:
+        return self.settings.fine_tuning.trains_encoder or self.stage.source.trains_encoder
 
     @property
     def needs(self) -> tuple[Shared[object], ...]:
@@ -97,6 +102,10 @@ class CeilingCell:
     description: Description
     stage: Stage
     training: TrainingSettings
+
+    @property
+    def trains_encoder(self) -> bool:
+        return bool(self.training.encoder_layers) or self.stage.source.trains_encoder
 
     @property
     def needs(self) -> tuple[Shared[object], ...]:

@@ -2,30 +2,36 @@
 
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
+from copy import copy
+from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 
 from coref.document import Text
-from coref.settings import EncoderSettings
 from coref.storage import digest, home
 from ray_jobs.cells.protocol import Note
+
+if TYPE_CHECKING:
+    from coref.encoding.cache import FeatureCache
 
 _SHARES = 64
 
 
-def encode(settings: EncoderSettings, texts: Sequence[Text], device: str) -> Iterator[Note]:
+def encode(features: "FeatureCache", texts: Sequence[Text]) -> Iterator[Note]:
     """Fill this node's feature cache.
 
     Every actor cuts the missing texts into the same shares, and encodes those whose lock it gets.
     It then waits for the others' shares, and so takes over the share of an actor that has died.
     """
-    from coref.encoding.cache import FeatureCache
+    from coref.encoding.cache import GPU_WORDS
 
-    cache = FeatureCache(settings, device)
+    cache = copy(features)  # An encoder that it loads is let go at the end.
+    words = sum(len(text.words) for text in texts)
+    count = _SHARES if cache.filled_by.type == "cpu" else 1 + words // GPU_WORDS
     shares: defaultdict[int, list[Text]] = defaultdict(list)
     for text in cache.missing(texts):
-        shares[int(text.text_hash, 16) % _SHARES].append(text)
-    locks = home() / "locks" / digest(settings.model_dump())
+        shares[int(text.text_hash, 16) % count].append(text)
+    locks = home() / "locks" / digest(cache.recipe)
     locks.mkdir(parents=True, exist_ok=True)
     turns = deque((number, False) for number in sorted(shares))
     passed, total = 0, sum(map(len, shares.values()))

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from coref.settings import Mask, OnlineSettings, TrialSettings
 from ray_jobs.cells.active import Stage, cycle_records
+from ray_jobs.cells.features import encode
 from ray_jobs.cells.protocol import Description, Note, Step
 from ray_jobs.cells.shared import Shared
 from ray_jobs.cells.user_code import UserCode
@@ -33,6 +34,10 @@ class _StagedCell:
     @property
     def needs(self) -> tuple[Shared[object], ...]:
         return self.stage.needs
+
+    @property
+    def trains_encoder(self) -> bool:
+        return self.stage.source.trains_encoder
 
     def _source_model(self, workspace: Workspace, mask: Mask) -> Generator[Note, None, Model]:
         source = self.stage.source
@@ -63,16 +68,23 @@ class OnlineCell(_StagedCell):
     """If given, the parent is this trial, and its final model is the one evaluated."""
     code: tuple[UserCode, ...] = ()
 
+    @property
+    def trains_encoder(self) -> bool:
+        rebuilding = self.trial is not None and self.trial.fine_tuning.trains_encoder
+        return rebuilding or super().trains_encoder
+
     def steps(
         self, workspace: Workspace, history: Sequence[Step], parent: Sequence[Step]
     ) -> Iterator[Step | Note]:
         if history:
             return
         from coref.online.edits import edit_examples
-        from coref.online.evaluation import evaluate
+        from coref.online.evaluation import evaluate, reads_whole_text
 
         split = self.stage.fetch_split(workspace)
         model = yield from self._model(workspace, parent)
+        if reads_whole_text(self.settings):
+            yield from encode(model.features, [document.text for document in split.evaluation])
         yield Note("")
         accuracy = evaluate(model, split.evaluation, split.singletons, self.settings)
         examples = edit_examples(accuracy.edits, None if self.stage.private else split.evaluation)
@@ -97,10 +109,11 @@ class OnlineCell(_StagedCell):
 
 @dataclass(frozen=True)
 class LatencyCell(_StagedCell):
-    """A launch runs these last, one at a time, each with a whole GPU if it has any."""
+    """A launch runs these last, one at a time, on the device that its identity names."""
 
     settings: OnlineSettings
     prefixes: int | None
+    device: Literal["cpu", "cuda"]
 
     def steps(
         self, workspace: Workspace, history: Sequence[Step], parent: Sequence[Step]
@@ -113,4 +126,4 @@ class LatencyCell(_StagedCell):
         model = yield from self._source_model(workspace, self.settings.mask)
         yield Note("timing")
         metrics = measure_latency(model, texts, self.settings, self.prefixes)
-        yield Step(metrics=metrics, checkpoint={"device": workspace.device})
+        yield Step(metrics=metrics, checkpoint={"device": self.device})

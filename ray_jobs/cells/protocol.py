@@ -61,6 +61,8 @@ class Step(Record):
     """Texts for people to read, which become the run's artifacts under these names."""
     time: int = 0
     """Milliseconds since the epoch. The actor sets it, and adds the metric `seconds`."""
+    device: str = added("")
+    """What computed it, in words. The actor sets it."""
 
 
 @dataclass(frozen=True)
@@ -89,6 +91,11 @@ class Cell(Protocol):
 
     @property
     def needs(self) -> Sequence[Shared[object]]: ...
+
+    @property
+    def trains_encoder(self) -> bool:
+        """Such a cell gets a GPU to itself."""
+        ...
 
     def steps(
         self, workspace: Workspace, history: Sequence[Step], parent: Sequence[Step]

@@ -37,6 +37,8 @@ class CandidateCell:
     hours: float | None = None
     """The budget, unless it is the `spans` of `settings`."""
     code: tuple[UserCode, ...] = ()
+    trains_encoder: bool = False
+    """Whether any candidate of the search may."""
 
     @property
     def stages(self) -> tuple[tuple[int, Stage], ...]:

@@ -39,6 +39,11 @@ class SharedModel:
     def needs(self) -> tuple[Shared[object], ...]:
         return (self.model, self.encoder) if self.encoder else (self.model,)
 
+    @property
+    def trains_encoder(self) -> bool:
+        """Whether `prepare` may."""
+        return False
+
     def prepare(self, workspace: Workspace) -> Iterator[Note]:
         """Do whatever slow work must come before `fetch`. A model that was given needs none."""
         yield from ()

@@ -59,7 +59,13 @@ class TrainedModel(SharedModel):
     def needs(self) -> tuple[Shared[object], ...]:
         return (*super().needs, self.data, *(self.start.needs if self.start else ()))
 
+    @property
+    def trains_encoder(self) -> bool:
+        return bool(self.training.encoder_layers or (self.start and self.start.trains_encoder))
+
     def prepare(self, workspace: Workspace) -> Iterator[Note]:
+        from coref.encoding.cache import FeatureCache
+
         planned = super().fetch(workspace)
         path = _path(planned.fingerprint)
         if trained_here(planned.fingerprint):
@@ -68,7 +74,10 @@ class TrainedModel(SharedModel):
             yield from self.start.prepare(workspace)
         data = workspace.fetch(self.data)
         texts = [document.text for document in (*data.pool, *data.dev)]
-        yield from encode(planned.settings.encoder, texts, workspace.device)
+        if not self.start:
+            yield from encode(FeatureCache(planned.settings.encoder, workspace.device), texts)
+        elif self.training.encoder_layers != "all":
+            yield from encode(self._start(self.start, planned, workspace).features, texts)
         yield Note(f"training {planned.settings.architecture} on {planned.trained_on}")
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(path.with_suffix(".lock")):
@@ -86,8 +95,13 @@ class TrainedModel(SharedModel):
         seed, device = planned.origin.seed, workspace.device
         if self.start is None:
             return train_source(planned.settings, data, self.training, seed, device)
-        start = self.start.fetch(workspace).load(device).with_mask(planned.settings.encoder.mask)
+        start = self._start(self.start, planned, workspace)
         return train_on_split(start, data, self.training, seed)
+
+    @staticmethod
+    def _start(start: SharedModel, planned: SavedModel, workspace: Workspace) -> Model:
+        model = start.fetch(workspace).load(workspace.device)
+        return model.with_mask(planned.settings.encoder.mask)
 
 
 def trained_here(fingerprint: str) -> SavedModel | None:

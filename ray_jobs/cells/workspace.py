@@ -3,12 +3,16 @@
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from coref.document import Text
 from ray_jobs.cells.shared import Shared
+from ray_jobs.cluster import gpus
 from ray_jobs.cluster.resources import Allocation
 from ray_jobs.errors import ClusterError
+
+if TYPE_CHECKING:
+    from coref.encoding.shared_gpu import Device
 
 T = TypeVar("T")
 
@@ -22,6 +26,10 @@ class Workspace:
         self._allocation = allocation
         self._kept: OrderedDict[Hashable, Any] = OrderedDict()
         self.private_texts: set[Text] = set()
+        self.device_used = ""
+        """In words, once a cell has asked for `device`."""
+        self.gpu_problem: str | None = None
+        """Why that is the CPU, on a node that has a GPU."""
 
     def fetch(self, shared: Shared[T]) -> T:
         """A new copy of one of the cell's `needs`."""
@@ -47,16 +55,30 @@ class Workspace:
         self.private_texts.update(texts)
 
     @cached_property
-    def device(self) -> str:
-        """The torch device. Ray's GPUs are only declared, so CUDA has the last word."""
+    def device(self) -> "Device":
+        """Ray's GPUs are only declared, so torch has the last word."""
         import torch
 
+        from coref.encoding.shared_gpu import describe_device
+
         torch.set_num_threads(self._allocation.cpus)
-        if self._allocation.gpus and torch.cuda.is_available():
-            return "cuda"
-        if self._allocation.needs_cuda:
+        device = self._usable_device()
+        self.device_used = describe_device(device)
+        return device
+
+    def _usable_device(self) -> "Device":
+        from coref.devices import cuda_problem
+        from ray_jobs.cells.node_gpu import NodeGpu
+
+        allocation = self._allocation
+        if not (allocation.gpus or (allocation.encodes_only and gpus.this_node_has_gpu())):
+            return "cpu"
+        self.gpu_problem = cuda_problem()
+        if not self.gpu_problem:
+            return NodeGpu() if allocation.encodes_only else "cuda"
+        if allocation.needs_cuda:
             raise ClusterError(
-                "the spec says `device: cuda`, but torch finds no CUDA on this node; "
-                "install a CUDA build of torch there, or use `device: auto`"
+                f"this cell must run on a GPU, but has no CUDA on its node: {self.gpu_problem}. "
+                "Mend that, or use `device: cpu`"
             )
         return "cpu"

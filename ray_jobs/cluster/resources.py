@@ -19,10 +19,16 @@ _RAY_PRECISION = 10_000
 class Resources(Settings):
     device: Literal["auto", "cpu", "cuda"] = "auto"
     """`auto` takes GPUs where the cluster has any, or can add any."""
-    trials_per_gpu: int = Field(1, ge=1, le=100)
+    trials_per_gpu: int | None = Field(None, ge=1, le=100)
+    """Actors that each load their own model onto one GPU. Left out under `cuda`, it is 1."""
     cpus_per_trial: PositiveInt = 1
     actors: PositiveInt | None = None
     """The most cells that run at once. Left out, as many as the cluster holds."""
+
+    @property
+    def shares_gpus(self) -> bool:
+        """Whether every core gets an actor, and a GPU only encodes for them."""
+        return self.device == "auto" and self.trials_per_gpu is None
 
 
 @dataclass(frozen=True)
@@ -32,6 +38,8 @@ class Allocation:
     cpus: int
     gpus: float
     needs_cuda: bool = False
+    encodes_only: bool = False
+    """All but encoding is done on the cores. With no `gpus`, it uses any GPU that its node has."""
 
     def slots(self, nodes: Sequence[Node]) -> int:
         """How many such actors the nodes hold.
@@ -48,17 +56,26 @@ class Allocation:
 
     def __str__(self) -> str:
         cores = f"{self.cpus} core{'s' * (self.cpus > 1)}"
+        if self.encodes_only:
+            return f"{cores} and any GPU of its node, shared for encoding"
         return f"{cores} and {self.gpus:.2g} GPU" if self.gpus else cores
 
 
 def allocate(resources: Resources, nodes: Sequence[Node]) -> Allocation:
     """Size an actor for `nodes`, which include those that an autoscaler may add."""
-    has_gpus = any(node.get("GPU", 0) and node.get("CPU", 0) for node in nodes)
-    on_gpu = resources.device == "cuda" or (resources.device == "auto" and has_gpus)
-    share = math.floor(_RAY_PRECISION / resources.trials_per_gpu) / _RAY_PRECISION
-    allocation = Allocation(
-        resources.cpus_per_trial, share if on_gpu else 0, needs_cuda=resources.device == "cuda"
-    )
+    cpus = resources.cpus_per_trial
+    fitting = [node for node in nodes if node.get("CPU", 0) >= cpus]
+    with_gpus = [node for node in fitting if node.get("GPU", 0) >= 1]
+    if resources.device == "cpu" or (resources.device == "auto" and not with_gpus):
+        allocation = Allocation(cpus, 0)
+    elif not resources.shares_gpus:
+        allocation = Allocation(
+            cpus, _share(resources.trials_per_gpu or 1), resources.device == "cuda"
+        )
+    else:
+        # A share keeps other jobs off the GPUs, but would also keep actors off nodes with none.
+        sharers = max(math.ceil(node["CPU"] // cpus / int(node["GPU"])) for node in with_gpus)
+        allocation = Allocation(cpus, _share(sharers) * (with_gpus == fitting), encodes_only=True)
     if not allocation.slots(nodes):
         sizes = {f"{node.get('CPU', 0):g} cores and {node.get('GPU', 0):g} GPUs" for node in nodes}
         raise ClusterError(
@@ -67,3 +84,7 @@ def allocate(resources: Resources, nodes: Sequence[Node]) -> Allocation:
             "name the nodes that an autoscaler can add in COREFSWEEP_AUTOSCALING"
         )
     return allocation
+
+
+def _share(actors: int) -> float:
+    return math.floor(_RAY_PRECISION / actors) / _RAY_PRECISION

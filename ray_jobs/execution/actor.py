@@ -43,6 +43,7 @@ class Ending:
 class Report:
     event: Step | Note | Ending
     placement: dict[str, str]
+    gpu_problem: str | None
 
 
 class CellActor(tune.Trainable):
@@ -66,8 +67,14 @@ class CellActor(tune.Trainable):
         return True
 
     def step(self) -> dict[str, Any]:
-        event = self._next_event()
-        return {"report": Report(event, self._placement), "done": isinstance(event, Ending)}
+        event, workspace = self._next_event(), self._workspace
+        placement = self._placement | {"device": workspace.device_used}
+        if isinstance(event, Step):
+            event = event.model_copy(update={"device": workspace.device_used})
+        return {
+            "report": Report(event, placement, workspace.gpu_problem),
+            "done": isinstance(event, Ending),
+        }
 
     def _next_event(self) -> Step | Note | Ending:
         started = time.perf_counter()

@@ -22,6 +22,8 @@ from ray_jobs.execution.capacity import Capacity
 from ray_jobs.execution.progress import Progress
 from ray_jobs.execution.schedule import Ledger, Schedule, Steering
 
+logger = logging.getLogger(__name__)
+
 _TUNE_ENVIRONMENT = {
     "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",
     "TUNE_DISABLE_SIGINT_HANDLER": "1",
@@ -124,12 +126,17 @@ class _Listener(tune.Callback):
         self._ledger = ledger
         self._identities = feed.identities
         self._progress = progress
+        self._warned: set[str] = set()
 
     def on_trial_start(self, *, trial: Trial, **info: Any) -> None:
         self._schedule.started(self._identities[trial.trial_id])
 
     def on_trial_result(self, *, trial: Trial, result: dict[str, Any], **info: Any) -> None:
         report = result.pop("report")
+        if report.gpu_problem and report.placement["node"] not in self._warned:
+            self._warned.add(report.placement["node"])
+            host, problem = report.placement["host"], report.gpu_problem
+            logger.warning("the GPU of %s is not being used: %s", host, problem)
         if isinstance(report.event, Note):
             self._progress.note(self._identities[trial.trial_id], report.event.text)
         elif isinstance(report.event, Ending):

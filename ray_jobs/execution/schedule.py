@@ -63,6 +63,7 @@ class Schedule:
         self._started: set[str] = set()
         self._parent_steps: dict[str, tuple[Step, ...]] = {}
         self._deaths: Counter[str] = Counter()
+        self._moves: set[tuple[str, str]] = set()
         for identity, cell in self._cells.items():
             parent = cell.description.parent
             (self._children[parent] if parent in self._cells else self._ready).append(identity)
@@ -96,6 +97,7 @@ class Schedule:
 
     def stepped(self, identity: str, step: Step, placement: dict[str, str]) -> None:
         del self._deaths[identity]
+        self._notice_move(identity, step)
         self._progress.stepped(identity, step)
         self._update(identity, steps=(*self._states[identity].steps, step), placement=placement)
 
@@ -139,6 +141,18 @@ class Schedule:
         for identity in self._started & self._states.keys():
             if self._states[identity].status == "RUNNING":
                 self._update(identity, status="KILLED")
+
+    def _notice_move(self, identity: str, step: Step) -> None:
+        """A cell that goes on, or a trial's child, makes a model again from its labels."""
+        state = self._states[identity]
+        earlier = state.steps or self._parent_steps.get(identity)
+        move = earlier[-1].device if earlier else "", step.device
+        if all(move) and move[0] != move[1] and move not in self._moves:
+            self._moves.add(move)
+            logger.warning(
+                "%s goes on from work done on %s, but runs on %s, which rounds differently",
+                *(state.description.name, *move),
+            )
 
     def _update(self, identity: str, **changes: object) -> None:
         self._states[identity] = self._states[identity].model_copy(update=changes)

@@ -31,6 +31,7 @@ from sweeps.planning.targets import (
     short_hash,
 )
 from sweeps.results.commands import trial_description
+from sweeps.planning.timing import Timing
 from sweeps.specs.active import ActiveSpec
 from sweeps.specs.choices import recipe_name
 
@@ -55,7 +56,7 @@ def plan_active(given: ActiveSpec, folders: Sequence[Path] = ()) -> PlannedSweep
     trials: list[TrialCell] = []
     online: list[Cell] = []
     ceilings: dict[str, Cell] = {}
-    overlap = Overlap(stored)
+    overlap, timing = Overlap(stored), Timing(spec, stored)
     for domain in targets:
         splits = {seed: checked_split(spec, domain, seed, stops_early) for seed in spec.seeds}
         for model, source in sources.items():
@@ -67,7 +68,7 @@ def plan_active(given: ActiveSpec, folders: Sequence[Path] = ()) -> PlannedSweep
                     ceiling = _ceiling(target, stage, spec.ceiling)
                     ceilings[ceiling.description.identity] = ceiling
             trials += [trial for _, trial in own]
-            online += joint_cells(spec, own)
+            online += joint_cells(spec, timing, own)
     encoders = encoders_of(trial.stage for trial in trials)
     trials = [_with_commands(trial, name) for trial in trials]
     return PlannedSweep(name, spec, [*trials, *online, *ceilings.values()], encoders, defaults)

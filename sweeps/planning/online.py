@@ -25,6 +25,7 @@ from sweeps.planning.targets import (
     load_targets,
     short_hash,
 )
+from sweeps.planning.timing import Timing
 from sweeps.specs.base import AUTO, DECLARED
 from sweeps.specs.online import Contender, OnlineSpec
 
@@ -56,11 +57,11 @@ def plan_online(spec: OnlineSpec) -> PlannedSweep:
         (architecture, mask): _choose(spec, models[architecture], architecture, mask)
         for architecture, mask in dict.fromkeys(contender[:2] for contender in contenders)
     }
-    overlap = Overlap(stored)
+    overlap, timing = Overlap(stored), Timing(spec, stored)
     cells = {
         cell.description.identity: cell
         for target in targets
-        for cell in _cells(spec, target, contenders, choices, overlap)
+        for cell in _cells(spec, target, contenders, choices, overlap, timing)
     }
     encoders = {choice.source.model.value.settings.encoder for choice in choices.values()}
     ordered = sorted(cells.values(), key=lambda cell: cell.description.kind != MODEL)
@@ -128,6 +129,7 @@ def _cells(
     contenders: Sequence[Contender],
     choices: Mapping[tuple[Architecture, Mask], _Choice],
     overlap: Overlap,
+    timing: Timing,
 ) -> Iterator[Cell]:
     training = spec.training
     scoring = {"the continued training": short_hash(training and training.model_dump())}
@@ -149,7 +151,7 @@ def _cells(
     for architecture, mask, settings in contenders:
         choice = choices[architecture, mask]
         own = target.of_model(choice.timed, choice.timed_path, f"the timed {architecture}")
-        yield latency_cell(spec, own, choice.timed, settings)
+        yield latency_cell(timing, own, choice.timed, settings)
 
 
 def _model_cell(target: Target, stage: Stage, seed: int) -> ModelCell:

@@ -7,9 +7,9 @@ from ray_jobs.cells.active import Stage, TrialCell
 from ray_jobs.cells.online import LATENCY, ONLINE, UNADAPTED, LatencyCell, OnlineCell
 from ray_jobs.cells.protocol import Cell, Description
 from ray_jobs.cells.source_models import SharedModel
-from sweeps.planning.targets import Target, short_hash
+from sweeps.planning.targets import Target
+from sweeps.planning.timing import Timing
 from sweeps.specs.active import ActiveSpec
-from sweeps.specs.base import SweepSpec
 
 
 def accuracy_cell(
@@ -33,22 +33,24 @@ def accuracy_cell(
 
 
 def latency_cell(
-    spec: SweepSpec, target: Target, source: SharedModel, settings: OnlineSettings
+    timing: Timing, target: Target, source: SharedModel, settings: OnlineSettings
 ) -> LatencyCell:
     """One for all seeds, trials and training masks, which change no weight's shape."""
+    spec = timing.spec
     split = target.corpus.split(0, spec.evaluate_on, pool_documents=1)
-    timed = short_hash(spec.timed_documents, spec.timed_prefixes, spec.device, spec.cpus_per_trial)
     description = target.describe(
         LATENCY,
         f"latency {_label(source, settings)} {settings.mask}",
         params=_place(source, settings),
-        conditions={f"what is timed of {target.name}": timed},
+        conditions=timing.condition(target),
     )
     stage = target.stage(source, split.scored_on(spec.timed_documents, 0))
-    return LatencyCell(description, stage, settings, spec.timed_prefixes)
+    return LatencyCell(description, stage, settings, spec.timed_prefixes, timing.device)
 
 
-def joint_cells(spec: ActiveSpec, trials: Sequence[tuple[Target, TrialCell]]) -> Iterator[Cell]:
+def joint_cells(
+    spec: ActiveSpec, timing: Timing, trials: Sequence[tuple[Target, TrialCell]]
+) -> Iterator[Cell]:
     """At each rollback: every trial's final model, their source model, and its latency."""
     stages = {trial.settings.seed: (target, trial.stage) for target, trial in trials}
     timed = {target.params["model_hash"]: (target, stage) for target, stage in stages.values()}
@@ -58,7 +60,7 @@ def joint_cells(spec: ActiveSpec, trials: Sequence[tuple[Target, TrialCell]]) ->
         for seed, (target, stage) in stages.items():
             yield accuracy_cell(target, stage, settings, seed, kind=UNADAPTED)
         for target, stage in timed.values():
-            yield latency_cell(spec, target, stage.source, settings)
+            yield latency_cell(timing, target, stage.source, settings)
 
 
 def _after(trial: TrialCell, target: Target, settings: OnlineSettings) -> OnlineCell:

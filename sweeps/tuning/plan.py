@@ -91,6 +91,7 @@ def plan_search(given: TuneSpec, folders: Sequence[Path] = ()) -> Tuning:
                 cycle_timeout=spec.cycle_timeout,
             ),
             *(stages, paths[0], base, spec.hours, code),
+            trains_encoder=any(recipe.trains_encoder for recipe in recipes),
         )
         for number in (AS_GIVEN, *range(int(min(spec.trials, spec.space.size()))))
     ]
