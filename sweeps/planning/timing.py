@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Literal
 
 from ray_jobs.cluster import gpus
+from ray_jobs.errors import ClusterError
 from ray_jobs.tracking.reader import StoredSweep
 from sweeps.planning.targets import Target, short_hash
 from sweeps.specs.base import SweepSpec
@@ -17,9 +18,12 @@ class Timing:
 
     @cached_property
     def device(self) -> Literal["cpu", "cuda"]:
-        if self.spec.device == "auto":
+        if self.spec.device != "auto":
+            return self.spec.device
+        try:
             return "cuda" if gpus.has_usable_gpu() else "cpu"
-        return self.spec.device
+        except ClusterError:  # A dry run needs no cluster, and a launch will say what is wrong.
+            return "cpu"
 
     def condition(self, target: Target) -> dict[str, str]:
         """The first release hashed the word `auto`. Such cells stand for as long as it is a CPU."""
