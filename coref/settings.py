@@ -184,3 +184,5 @@ class OnlineSettings(Settings):
     """For `icoref`: sentences between rollbacks. 0 and 1 mean none."""
     mask: Mask = "masked"
     """At inference, whatever the model was trained with."""
+    scored_prefixes: PositiveInt | None = added(None)
+    """For `naive-c2f`: running F1 is taken from at most this many of a document's prefixes."""

@@ -8,6 +8,7 @@ from functools import cached_property
 import torch
 from torch import Tensor
 
+from coref.cache.entries import cache_folder
 from coref.devices import CPU, arithmetic, check_device
 from coref.document import Text
 from coref.encoding.encoder import Encoder
@@ -15,7 +16,7 @@ from coref.encoding.hub import resolve
 from coref.encoding.shared_gpu import Device, SharedGpu
 from coref.encoding.tensor_cache import TensorCache, weights_hash
 from coref.settings import EncoderSettings
-from coref.storage import atomic_path, home
+from coref.storage import atomic_path
 
 logger = logging.getLogger(__name__)
 
@@ -96,7 +97,7 @@ class FeatureCache:
 
 def _unnamed_arithmetic() -> str:
     """That of the keys that name none, as the first release's do: the first CPU's to use them."""
-    path = home() / "cache" / "arithmetic"
+    path = cache_folder() / "arithmetic"
     try:
         if not path.exists():
             with atomic_path(path) as temporary:

@@ -1,6 +1,6 @@
 """The rivals of the streaming resolver, which resolve a whole text from scratch."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 
 import torch
 from torch import Tensor
@@ -14,10 +14,10 @@ Encode = Callable[[Text], Tensor]
 
 
 class Rerunner:
-    """Resolves the whole prefix after each sentence, or else once, after `sentences` of them."""
+    """Resolves the whole prefix after each sentence, or only after those numbered in `steps`."""
 
-    def __init__(self, model: Model, encode: Encode, sentences: int = 1) -> None:
-        self._model, self._encode, self._silent = model, encode, sentences - 1
+    def __init__(self, model: Model, encode: Encode, steps: Container[int] | None = None) -> None:
+        self._model, self._encode, self._steps = model, encode, steps
         self._sentences: list[tuple[str, ...]] = []
         self._speakers: list[str] = []
         self._words = 0
@@ -28,7 +28,7 @@ class Rerunner:
         self._sentences.append(tuple(words))
         self._speakers.append(speaker)
         self._words += len(self._sentences[-1])
-        if len(self._sentences) > self._silent and self._words:
+        if self._words and (self._steps is None or len(self._sentences) in self._steps):
             self._mentions = self._resolve(Text("", tuple(self._sentences), tuple(self._speakers)))
         return Update.between(before, self._mentions, first_word, self._mentions)
 

@@ -44,24 +44,36 @@ def evaluate(
         steps = zip(
             document.sentences, document.speakers, document.sentence_starts[1:], strict=True
         )
-        prefixes.append([])
+        counts = []
         update = None
         with _system(model, document.text, settings) as system:
             for words, speaker, length in steps:
                 update = system.feed(words, speaker)
-                prefixes[-1].append(scorer.step(update, length))
+                counts.append(scorer.step(update, length))
                 if update.rolled_back:
                     rollbacks += 1
                     edits += judge.edits(update.revisions)
+        prefixes.append([counts[step - 1] for step in scored_steps(document, settings)])
         finals.append(update.clusters if update else ())
     final = Evaluator(documents, singletons).score(finals)
     metrics = {
         **{f"final_{name}": score for name, score in final.scores.items()},
         "running_f1": running_f1(prefixes),
-        "rollback_rate": rollbacks / max(sum(map(len, prefixes)), 1),
+        "rollback_rate": rollbacks / max(sum(len(d.sentences) for d in documents), 1),
         **(edit_metrics(edits) if settings.rollback > 1 else {}),
     }
     return Accuracy(metrics, final.document_counts, edits)
+
+
+def scored_steps(text: Text, settings: OnlineSettings) -> list[int]:
+    """The numbers of sentences whose prefixes count: all, or the middles of equal stretches.
+
+    >>> scored_steps(Text("", [["a"]] * 9), OnlineSettings(system="naive-c2f", scored_prefixes=3))
+    [2, 5, 8]
+    """
+    total = len(text.sentences)
+    size = min(total, (settings.system == "naive-c2f" and settings.scored_prefixes) or total)
+    return [1 + (2 * stretch + 1) * total // (2 * size) for stretch in range(size)]
 
 
 def reads_whole_text(settings: OnlineSettings) -> bool:
@@ -72,10 +84,11 @@ def reads_whole_text(settings: OnlineSettings) -> bool:
 @contextmanager
 def _system(model: Model, text: Text, settings: OnlineSettings) -> Iterator[OnlineSystem]:
     if settings.system == "offline":
-        yield Rerunner(model, model.features, len(text.sentences))
+        yield Rerunner(model, model.features, {len(text.sentences)})
     elif settings.system == "naive-c2f":
-        with cached_prefixes(model.features, text) as encode:
-            yield Rerunner(model, encode)
+        steps = {*scored_steps(text, settings), len(text.sentences)}
+        with cached_prefixes(model.features, text, sorted(steps)) as encode:
+            yield Rerunner(model, encode, steps)
     else:
         with cached_reader(model.features, text, settings.rollback) as reader:
             yield OnlineResolver(model, settings.rollback, reader=reader)

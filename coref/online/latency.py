@@ -84,7 +84,7 @@ def _rerun(model: Model, text: Text, sentences: int) -> _Step:
     def encode(prefix: Text) -> Tensor:
         return encoder.encode([prefix])[0]
 
-    system = Rerunner(model, encode, sentences)
+    system = Rerunner(model, encode, {sentences})
     *earlier, last = zip(text.sentences[:sentences], text.speakers, strict=False)
     for words, speaker in earlier:
         system.feed(words, speaker)

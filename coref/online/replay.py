@@ -1,6 +1,6 @@
 """Features for scoring accuracy: what the encoder would give live, computed once for all models."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -67,8 +67,8 @@ def cached_reader(features: FeatureCache, text: Text, rollback: int) -> Iterator
 
 
 @contextmanager
-def cached_prefixes(features: FeatureCache, text: Text) -> Iterator[Encode]:
-    """Stands in for the encoder, if it is given each prefix of `text` in turn.
+def cached_prefixes(features: FeatureCache, text: Text, steps: Sequence[int]) -> Iterator[Encode]:
+    """Stands in for the encoder, if it is given the prefixes of so many sentences in turn.
 
     Under the mask, a prefix has the features that it has in the whole text. With full attention,
     so do all of its windows but the last.
@@ -83,7 +83,8 @@ def cached_prefixes(features: FeatureCache, text: Text) -> Iterator[Encode]:
         window = encoder.windows(prefix)[-1]
         return encoder.word_features(window, encoder.chosen_states([window])[0])[1]
 
-    with _tape(features, text, "prefixes") as tape:
+    sample = [] if len(steps) == len(text.sentences) else [steps]
+    with _tape(features, text, "prefixes", *sample) as tape:
 
         def encode(prefix: Text) -> Tensor:
             last = tape.play(lambda: last_window(prefix))

@@ -125,5 +125,9 @@ class LatencyCell(_StagedCell):
         texts = [document.text for document in self.stage.fetch_split(workspace).evaluation]
         model = yield from self._source_model(workspace, self.settings.mask)
         yield Note("timing")
-        metrics = measure_latency(model, texts, self.settings, self.prefixes)
+        # A rollback of 1 is none, so it is the system that was timed at 0.
+        settings = self.settings.model_copy(update={"rollback": max(self.settings.rollback, 1)})
+        key = (*(need.key for need in self.needs), settings, self.prefixes)
+        metrics = workspace.recall(key) or measure_latency(model, texts, settings, self.prefixes)
+        workspace.keep(key, metrics)
         yield Step(metrics=metrics, checkpoint={"device": self.device})

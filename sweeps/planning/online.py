@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from coref.errors import SettingsError
 from coref.models.store import SavedModel, read_model
-from coref.settings import Architecture, Mask
+from coref.settings import Architecture, Mask, OnlineSettings
 from ray_jobs.cells.active import Stage
-from ray_jobs.cells.online import MODEL, ModelCell
+from ray_jobs.cells.online import MODEL, ONLINE, ModelCell
 from ray_jobs.cells.protocol import Cell
 from ray_jobs.cells.source_models import SharedModel
 from ray_jobs.cells.trained_models import TrainedModel
@@ -32,6 +32,7 @@ from sweeps.specs.online import Contender, OnlineSpec
 logger = logging.getLogger(__name__)
 
 _SHIPPED: dict[Architecture, str] = {"icoref": "default", "c2f": "default-c2f"}
+_PREFIXES = "the scored prefixes"
 
 
 @dataclass(frozen=True)
@@ -147,11 +148,27 @@ def _cells(
                 parent = trained.description.identity
             for contender in contenders:
                 if contender[:2] == (architecture, mask):
-                    yield accuracy_cell(own, stage, contender.settings, seed, parent)
+                    scored, settings = _sampled(spec, timing.stored, own, contender.settings)
+                    yield accuracy_cell(scored, stage, settings, seed, parent)
     for architecture, mask, settings in contenders:
         choice = choices[architecture, mask]
         own = target.of_model(choice.timed, choice.timed_path, f"the timed {architecture}")
         yield latency_cell(timing, own, choice.timed, settings)
+
+
+def _sampled(
+    spec: OnlineSpec, stored: StoredSweep, target: Target, settings: OnlineSettings
+) -> tuple[Target, OnlineSettings]:
+    """With `scored_prefixes`, unless the sweep began before that key, and so scores them all."""
+    if (settings.system, settings.mask) != ("naive-c2f", "full") or any(
+        (run.kind, run.params.get("system"), run.params.get("inference_mask"))
+        == (ONLINE, settings.system, settings.mask)
+        and _PREFIXES not in run.conditions
+        for run in stored.every_run.values()
+    ):
+        return target, settings
+    sampled = settings.model_copy(update={"scored_prefixes": spec.scored_prefixes})
+    return target.under({_PREFIXES: str(spec.scored_prefixes or "all")}), sampled
 
 
 def _model_cell(target: Target, stage: Stage, seed: int) -> ModelCell:

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator
 
 from coref.settings import Architecture, Mask, OnlineSettings, System
 from sweeps.specs.base import SweepSpec, Training
-from sweeps.specs.fields import Interval, Keyword, ModelName, Seeds, Several
+from sweeps.specs.fields import Interval, Keyword, Limit, ModelName, Seeds, Several
 
 Masks = Annotated[
     Literal["full", "masked", "full/full", "full/masked", "masked/masked", "masked/full"],
@@ -35,6 +35,8 @@ class OnlineSpec(SweepSpec):
     """Each architecture and training mask takes the closest of these."""
     training: Training = None
     """Continued training on each domain's pool."""
+    scored_prefixes: Limit = 16
+    """Of each document, for `naive-c2f` with full attention, which encodes a window for each."""
 
     def contenders(self) -> list[Contender]:
         return list(dict.fromkeys(c for masks in self.masks for c in self._under(masks)))

@@ -1,5 +1,10 @@
 import pytest
+import torch
 
+from coref.document import Text
+from coref.encoding.cache import FeatureCache
+from coref.models.store import read_model
+from ray_jobs.cells.features import encode
 from ray_jobs.cells.workspace import Workspace
 from ray_jobs.cluster import connection
 from ray_jobs.cluster.resources import Allocation, Resources, allocate
@@ -13,7 +18,11 @@ CPU_NODE, GPU_NODE = {"CPU": 4.0}, {"CPU": 16.0, "GPU": 2.0}
     ("resources", "nodes", "slots"),
     [
         (Resources(), [CPU_NODE, CPU_NODE], 8),
-        (Resources(), [CPU_NODE, GPU_NODE], 2),
+        (Resources(), [CPU_NODE, GPU_NODE], 20),
+        (Resources(), [{"CPU": 64.0, "GPU": 1.0}, GPU_NODE], 80),
+        (Resources(cpus_per_trial=3), [{"CPU": 97.0, "GPU": 3.0}], 32),
+        (Resources(trials_per_gpu=1), [CPU_NODE, GPU_NODE], 2),
+        (Resources(device="cuda"), [CPU_NODE, GPU_NODE], 2),
         (Resources(trials_per_gpu=3), [GPU_NODE], 6),
         (Resources(trials_per_gpu=7, cpus_per_trial=4), [GPU_NODE], 4),
         (Resources(device="cpu"), [CPU_NODE, GPU_NODE], 20),
@@ -31,9 +40,28 @@ def test_what_no_single_node_can_give_is_refused(resources):
 
 def test_a_declared_gpu_without_cuda_runs_on_the_cpu_unless_cuda_was_asked_for(monkeypatch):
     monkeypatch.setattr("torch.cuda.is_available", lambda: False)
-    assert Workspace(None, Allocation(1, 1.0)).device == "cpu"
+    workspace = Workspace(None, Allocation(1, 1.0))
+    assert workspace.device == workspace.device_used.split()[0] == "cpu"
+    assert "CUDA" in workspace.gpu_problem
     with pytest.raises(ClusterError, match="no CUDA"):
         _ = Workspace(None, Allocation(1, 1.0, needs_cuda=True)).device
+
+
+def test_an_actor_that_shares_a_gpu_has_only_its_features_from_it(monkeypatch):
+    monkeypatch.setattr("coref.devices.cuda_problem", lambda: None)
+    monkeypatch.setattr("coref.encoding.shared_gpu.describe", lambda device: device.type)
+    workspace = Workspace(None, allocate(Resources(), [GPU_NODE]))
+    assert workspace.device.device.type == "cuda"
+    assert workspace.device_used == "cpu, with features by cuda"
+
+
+def test_the_shared_pass_encodes_with_a_model_s_trained_weights(small_model):
+    text, settings = Text("", [["Trained", "weights"]]), read_model(small_model).settings.encoder
+    trained = FeatureCache(settings, "cpu", {"embeddings.LayerNorm.bias": torch.ones(384)})
+    list(encode(trained, [text]))
+    assert not trained.missing([text])
+    assert FeatureCache(settings).missing([text])
+    assert "encoder" not in vars(trained)
 
 
 def test_capacity_follows_the_nodes_and_gives_up_when_none_can_come(monkeypatch):

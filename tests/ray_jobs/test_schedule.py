@@ -25,6 +25,23 @@ def test_a_retry_goes_first_with_the_stored_and_the_new_steps():
     assert ledger.latest["first"].status == "RUNNING"
 
 
+def test_going_on_from_another_device_s_work_is_announced_once(caplog):
+    parent, child = describe("parent"), describe("child", parent=describe("parent").identity)
+    on = {name: steps(1)[0].model_copy(update={"device": name}) for name in ("cpu", "T4", "L4")}
+    schedule, _ = scheduled(parent, child, histories={parent.identity: (on["cpu"],)})
+    schedule.take()
+    for name in ("cpu", "T4", "T4", "cpu", "T4"):
+        schedule.stepped(parent.identity, on[name], {})
+    schedule.ended(parent.identity)
+    schedule.take()
+    schedule.stepped(child.identity, on["L4"], {})
+    assert [record.args for record in caplog.records] == [
+        ("parent", "cpu", "T4"),
+        ("parent", "T4", "cpu"),
+        ("child", "T4", "L4"),
+    ]
+
+
 def test_only_deaths_without_progress_fail_a_cell():
     cell = describe("cell")
     schedule, ledger = scheduled(cell)

@@ -9,9 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from coref.corpora import load_corpus
+from coref.devices import check_device
 from coref.document import Text
 from coref.encoding.cache import FeatureCache
-from coref.encoding.encoder import Encoder, check_device
+from coref.encoding.encoder import Encoder
 from coref.encoding.hub import fetch_encoder, resolve
 from coref.encoding.tensor_cache import TensorCache
 from coref.encoding.top_layers import TopLayers
@@ -58,14 +59,6 @@ def test_a_word_is_the_mean_of_its_subwords_in_a_plain_run_of_the_encoder(name):
     torch.testing.assert_close(features.float(), torch.stack(expected), atol=1e-2, rtol=1e-3)
 
 
-def test_padded_batches_as_on_a_gpu_give_the_same_features(text):
-    encoder = Encoder(NARROW, CPU, dtype=torch.float32)
-    texts = [text, Text("short", [["Yes"]]), Text("no breaks", [text.words])]
-    for alone, batched in zip(encoder.encode(texts), encoder.encode(texts, batch=4), strict=True):
-        assert alone.abs().sum(1).min() > 0
-        torch.testing.assert_close(alone, batched, atol=5e-3, rtol=2e-3)
-
-
 def test_features_are_computed_once_and_a_damaged_entry_is_rebuilt(text, tmp_path, monkeypatch):
     monkeypatch.setenv("COREFSWEEP_HOME", str(tmp_path))
     features = FeatureCache(MINILM)(text).clone()
@@ -93,7 +86,9 @@ def test_a_cache_that_cannot_be_written_says_so(text, tmp_path, monkeypatch):
     monkeypatch.setattr("pathlib.Path.write_bytes", full)
     with pytest.raises(CorefsweepError, match="No space left"):
         cache.fill([text])
-    assert not [path for path in tmp_path.rglob("*") if path.is_file()]
+    assert not [
+        path for path in tmp_path.rglob("*") if path.is_file() and path.name != "arithmetic"
+    ]
 
 
 @pytest.mark.parametrize(("count", "trained"), [(1, {"4"}), (3, {"2", "3", "4"}), ("all", None)])

@@ -68,6 +68,19 @@ def test_scores_are_those_of_the_live_system(
     assert evaluate(model, documents, True, settings).metrics == first.metrics
 
 
+def test_a_sample_of_prefixes_has_their_own_scores_and_the_true_final_one(models, documents):
+    model, (document, _) = models["full"], documents
+    every = OnlineSettings(system="naive-c2f", mask="full")
+    exact, sampled = (
+        evaluate(model, [document], True, settings).metrics
+        for settings in (every, every.model_copy(update={"scored_prefixes": 2}))
+    )
+    prefixes = [prefix(document, 3), prefix(document, 9)]
+    rows = [count(p.clusters, model.predict([p])[0]) for p in prefixes]
+    assert sampled["running_f1"] == pytest.approx(f1_scores(rows)["f1"].mean())
+    assert sampled["final_f1"] == exact["final_f1"]
+
+
 def test_a_damaged_recording_is_made_again(model, documents, corefsweep_home):
     settings = OnlineSettings(rollback=4)
     before = evaluate(model, documents, True, settings).metrics

@@ -12,11 +12,14 @@ from pathlib import Path
 import pytest
 from pandas.testing import assert_frame_equal
 
+from coref.document import Text
+from coref.encoding.cache import FeatureCache
 from coref.encoding.hub import fetch_encoder, resolve
 from coref.models.store import read_model, save_model
+from coref.settings import EncoderSettings
 from ray_jobs import services
 from ray_jobs.cells.protocol import Description, Step
-from ray_jobs.cluster import connection
+from ray_jobs.cluster import connection, gpus
 from ray_jobs.cluster.loopback import ray_environment
 from ray_jobs.cluster.resources import Resources
 from ray_jobs.errors import ClusterError
@@ -36,6 +39,9 @@ from tests.sweeps.end_to_end.project import (
 
 OUTAGE_SECONDS = float(os.environ.get("OUTAGE_SECONDS", "0"))
 """The least time for which the server stays down. In any case it does until every cell is done."""
+
+MINILM = EncoderSettings(name="sentence-transformers/all-MiniLM-L6-v2")
+TEXT = Text("", [["One", "process", "encodes"]])
 
 
 @pytest.fixture
@@ -85,7 +91,10 @@ def postgres():
 
 @dataclass
 class Meeting:
-    """Waits until `size` cells run at once. The cell named 0 then yields NaN."""
+    """Waits until `size` cells run at once. The cell named 0 then yields NaN.
+
+    The last one has a text encoded by its node's process, for which the CPU stands in as the GPU.
+    """
 
     description: Description
     folder: Path
@@ -98,6 +107,11 @@ class Meeting:
         while len(list(self.folder.iterdir())) < self.size and time.monotonic() < deadline:
             time.sleep(0.05)
         yield Step(metrics={"visible_gpus": len(os.environ["CUDA_VISIBLE_DEVICES"].split(","))})
+        if self.description.name == str(self.size):
+            from ray_jobs.cells.node_gpu import NodeGpu
+
+            (features,) = NodeGpu("cpu").encode(MINILM, {}, [TEXT])
+            yield Step(metrics={"sum": features.double().sum().item()})
         yield Step(metrics={"f1": float("nan" if self.description.name == "0" else 1)})
 
 
@@ -110,6 +124,7 @@ def test_a_sweep_on_a_cluster_outlives_a_node_and_the_tracking_server(
     with connection.environment({"MLFLOW_TRACKING_URI": postgres}):
         server = services.mlflow_server(free_port())
     project.plant("first.2.hang")
+    project.spec.write_text(project.spec.read_text() + "trials_per_gpu: 1\n")
     with connection.environment({"MLFLOW_TRACKING_URI": server.url}):
         with services.running([server]):
             driver = project.launch()
@@ -141,6 +156,8 @@ def test_a_sweep_on_a_cluster_outlives_a_node_and_the_tracking_server(
     )
     assert project.calls() == {"first": 4, "second": 3, "third": 3}
     assert {placement["gpus"] for placement in placements} == {"0"}
+    assert {placement["device"].split()[0] for placement in placements} == {"cpu"}
+    assert "is not being used: torch" in driver.messages()
     # Each node has cores for two actors, but its one GPU was held by one.
     actors = {(placement["node"], placement["process"]) for placement in placements}
     assert len(actors) == len({node for node, _ in actors})
@@ -158,14 +175,17 @@ def check_gpu_sharing(folder):
     ledger, progress = Ledger(), Progress([cell.description for cell in cells])
     with connection.connected():
         with pytest.raises(ClusterError, match="3 cores and 1 GPU, which no node can give"):
-            run_cells(cells, ledger, progress, Resources(cpus_per_trial=3))
-        run_cells(cells, ledger, progress, Resources(trials_per_gpu=2))
+            run_cells(cells, ledger, progress, Resources(cpus_per_trial=3, device="cuda"))
+        run_cells(cells, ledger, progress, Resources())
+        assert not gpus.has_usable_gpu()
     states = list(ledger.latest.values())
     actors = {(each.placement["node"], each.placement["process"]) for each in states}
     assert len(actors) == 4
     assert len({node for node, _ in actors}) == 2
     assert all(each.steps[0].metrics["visible_gpus"] == 1 for each in states)
     assert [each.description.name for each in states if each.status == "FAILED"] == ["0"]
+    encoded = ledger.latest["4"].steps[1].metrics["sum"]
+    assert encoded == FeatureCache(MINILM)(TEXT).double().sum().item()
     assert "f1 is nan" in ledger.latest["0"].traceback
 
 

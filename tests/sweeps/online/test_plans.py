@@ -8,6 +8,7 @@ import pytest
 
 from coref.corpora.sample import read_sample
 from coref.formats import write_documents
+from ray_jobs.execution.phases import phases
 from sweeps.cli.app import main
 from sweeps.planning.active import plan_active
 from sweeps.planning.online import plan_online
@@ -113,6 +114,35 @@ def test_rollback_adds_children_to_the_same_trials(retrainable):
     assert {cell.description.parent for cell in two.cells} == {None, *identities(plain)}
     assert identities(plan(train_mask="full")) == identities(plain)
     assert not identities(plan(train_mask="masked")) & identities(plain)
+
+
+def test_latency_is_keyed_by_the_device_that_auto_finds(small_model, monkeypatch):
+    def timed(device, has_gpu):
+        monkeypatch.setattr("ray_jobs.cluster.gpus.has_usable_gpu", lambda: has_gpu)
+        keys = {"domains": "sample-dialogue", "systems": "offline", "device": device}
+        cell = plan_online(OnlineSpec(model=str(small_model), **keys)).cells[-1]
+        return cell.description.identity, cell.device
+
+    assert timed("auto", False) == timed("cpu", True)
+    assert timed("auto", True) == timed("cuda", False)
+    assert timed("auto", False)[0] != timed("auto", True)[0]
+
+
+@pytest.mark.parametrize("has_gpu", [True, False])
+def test_only_cells_that_train_the_encoder_get_a_whole_gpu(retrainable, monkeypatch, has_gpu):
+    monkeypatch.setattr("ray_jobs.cluster.gpus.has_usable_gpu", lambda: has_gpu)
+    recipes = ["head", {"method": "gradient", "training": {"encoder_layers": 1}}]
+    grid = {"domains": "sample-dialogue", "strategies": "random", "seeds": 1, "rollback": 2}
+    plan = plan_active(ActiveSpec(model=retrainable, fine_tuning=recipes, **grid))
+    found = [
+        (sorted(cell.description.kind for cell in cells), each.trials_per_gpu, each.device)
+        for cells, each in phases(plan.cells, plan.spec)
+    ]
+    sharing, owning = ["ceiling", "online", "online-source", "trial"], ["online", "trial"]
+    if has_gpu:
+        assert found == [(sharing, None, "auto"), (owning, 1, "auto"), (["latency"], 1, "cuda")]
+    else:
+        assert found == [(sorted(sharing + owning), None, "auto"), (["latency"], 1, "cpu")]
 
 
 def test_the_manual_has_every_key_and_preset():
