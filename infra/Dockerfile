@@ -11,7 +11,8 @@ RUN apt-get update \
 
 WORKDIR /app
 COPY . .
-# On Linux, pip's torch brings its own CUDA libraries. The host supplies only the driver.
+# On Linux, pip's torch brings its own CUDA 13 libraries. The host supplies only the driver: 580 or
+# later, with a Turing card or newer.
 RUN pip install --no-cache-dir --constraint infra/constraints.txt --editable ".[postgres]"
 
 USER 1000

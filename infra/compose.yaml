@@ -2,11 +2,10 @@
 # docs/clusters.md says how to start it. The three secrets come from the environment.
 name: corefsweep
 
+# Only `mlflow` builds the image: services that build one tag at once can fail.
 x-corefsweep: &corefsweep
   image: corefsweep
-  build:
-    context: ..
-    dockerfile: infra/Dockerfile
+  pull_policy: never
   init: true
   restart: unless-stopped
 
@@ -28,6 +27,9 @@ services:
 
   mlflow:
     <<: *corefsweep
+    build:
+      context: ..
+      dockerfile: infra/Dockerfile
     command:
       - mlflow
       - server
@@ -65,7 +67,8 @@ services:
       interval: 5s
       retries: 60
 
-  # One container takes all the host's GPUs, and Ray gives each actor its own.
+  # One container takes all the host's GPUs, and Ray deals them out. docs/gpus.md names the
+  # driver and the cards that it needs.
   ray-worker:
     <<: *corefsweep
     command: [ray, start, --block, "--address=ray-head:6379"]

@@ -35,6 +35,13 @@ def test_compose_needs_each_secret_and_publishes_on_loopback_only():
     }
 
 
+def test_one_service_builds_the_image_and_none_pulls_it():
+    services = yaml.safe_load((INFRA / "compose.yaml").read_text())["services"].values()
+    own = [service for service in services if service["image"] == "corefsweep"]
+    assert sum("build" in service for service in own) == 1
+    assert {service["pull_policy"] for service in own} == {"never"}
+
+
 def test_the_manifests_build_with_one_image_and_no_secret():
     if not shutil.which("kubectl"):
         pytest.skip("kubectl is not installed")

@@ -155,9 +155,9 @@ def generators():
 
 
 def syncs_by_length(path):
-    """For a text and one four times as long: its mentions, then the syncs of each task."""
+    """For a text and one three times as long: its mentions, then the syncs of each task."""
     model, found = load(path, GPU), []
-    for words in (50, 200):
+    for words in (100, 300):
         document = benchmark.joined("", QUIZ[:2], words, seed=0)
         model.features.fill([document])
         split = Split((document,), (), (document,), singletons=True)

@@ -19,6 +19,7 @@ def tiny_source(tiny_encoder, tmp_path_factory):
         settings = ModelSettings(
             architecture="c2f" if linker == "c2f" else "icoref",
             link_encoder=linker == "link-encoder",
+            attention_heads=[(1, 0)] if linker == "link-encoder" else [],
             encoder=tiny_encoder(
                 "bert", "full", intermediate_size=32, attention_probs_dropout_prob=0
             ).settings.model_copy(update={"window": 48}),
