@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 from coref.active.records import CycleRecord
 from coref.active.simulation import Simulation
 from coref.corpora import Split
+from coref.encoding.shared_gpu import Device
 from coref.models.sources import with_lineage
 from coref.models.store import Origin, SavedModel, read_model, save_model
 from coref.settings import TrialSettings
@@ -18,7 +19,7 @@ def rebuilt_model(
     settings: TrialSettings,
     records: Sequence[CycleRecord],
     trained_on: str,
-    device: str,
+    device: Device,
     encoder_name: str | None = None,
 ) -> SavedModel:
     """Of the last of `records`. `trained_on` is a catalogue name, or `private`.

@@ -44,14 +44,16 @@ def describe_device(device: Device) -> str:
     return describe(check_device(device))
 
 
-def device_to_repeat(recorded: str, device: str) -> Device:
-    """For work that `describe_device` recorded. `auto` comes as near to it as this machine can."""
-    chosen: Device = device
-    if device == "auto" and recorded.startswith("cpu"):
-        chosen = SharedGpu() if _FEATURES_BY in recorded and not cuda_problem() else "cpu"
-    if (now := describe_device(chosen)) != recorded:
+def nearest_device(recorded: str) -> Device:
+    """As near as this machine comes to what `describe_device` said."""
+    if _FEATURES_BY in recorded and not cuda_problem():
+        return SharedGpu()
+    return "cpu" if recorded.startswith("cpu") else "auto"
+
+
+def warn_if_moved(recorded: str, now: str) -> None:
+    if now != recorded:
         logger.warning(
             "the cell was scored on %s, and is rebuilt on %s; rounding may change its model",
             *(recorded or "a device that was not recorded", now),
         )
-    return chosen

@@ -20,13 +20,17 @@ class FinalModel:
     settings: TrialSettings
     records: tuple[CycleRecord, ...]
     code: tuple[UserCode, ...] = ()
+    scored_on: str = ""
+    """The trial's device, in words."""
 
     @property
     def needs(self) -> tuple[Shared[object], ...]:
         return self.stage.needs
 
-    def run(self, workspace: Workspace) -> SavedModel:
+    def run(self, workspace: Workspace) -> tuple[SavedModel, str]:
+        """The model, and the device that made it."""
         from coref.active.rebuilding import rebuilt_model
+        from coref.encoding.shared_gpu import describe_device, nearest_device
 
         for code in self.code:
             code.install()
@@ -36,4 +40,5 @@ class FinalModel:
         given = shared.fetch(workspace), split, self.settings, self.records, self.stage.corpus
         # This node may have its own copy of an encoder that is a folder.
         encoder = workspace.fetch(shared.model).settings.encoder.name
-        return rebuilt_model(*given, workspace.device, encoder)
+        device = "cpu" if workspace.device == "cpu" else nearest_device(self.scored_on)
+        return rebuilt_model(*given, device, encoder), describe_device(device)

@@ -30,8 +30,8 @@ from sweeps.planning.targets import (
     load_targets,
     short_hash,
 )
-from sweeps.results.commands import trial_description
 from sweeps.planning.timing import Timing
+from sweeps.results.commands import trial_description
 from sweeps.specs.active import ActiveSpec
 from sweeps.specs.choices import recipe_name
 

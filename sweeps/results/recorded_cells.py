@@ -56,9 +56,12 @@ class RecordedCell:
         trained_on = "private" if corpus.private else corpus.name
 
         from coref.active.rebuilding import rebuilt_model
+        from coref.encoding.shared_gpu import describe_device, nearest_device, warn_if_moved
 
         use_one_thread()
-        model = rebuilt_model(source, split, settings, self.records, trained_on, device)
+        chosen = nearest_device(self.steps[-1].device) if device == "auto" else device
+        warn_if_moved(self.steps[-1].device, describe_device(chosen))
+        model = rebuilt_model(source, split, settings, self.records, trained_on, chosen)
         logger.info("rebuilt cycle %d of %s from %d labels", last.cycle, self.run.name, last.spans)
         return model
 

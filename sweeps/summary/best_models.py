@@ -56,15 +56,21 @@ def _logged(planned: PlannedSweep, sweep: StoredSweep, run: StoredRun) -> Logged
     if found := retry_through_outage(partial(find_model, client, entry)):
         return found
     cell, settings = _like(planned, run), settings_of(run)
-    task = FinalModel(cell.stage, settings, tuple(cycle_records(steps)), cell.code)
+    scored_on = steps[-1].device
+    task = FinalModel(cell.stage, settings, tuple(cycle_records(steps)), cell.code, scored_on)
     logger.info("logging the model of %s", run.name)
     placement = json.loads(run.tags.get(layout.PLACEMENT, "{}"))
-    gpus = int(bool(placement.get("gpus")))
+    gpus = int("cuda" in scored_on)
     # The trial's node has the features cached, and the driver has no claim on a cluster's GPUs.
-    if connection.is_local() or (placement.get("host") == socket.gethostname() and not gpus):
-        saved = run_in_driver(task, Allocation(planned.spec.cpus_per_trial, gpus))
+    is_here = placement.get("host") == socket.gethostname() and not placement.get("gpus")
+    if connection.is_local() or (is_here and not gpus):
+        saved, device = run_in_driver(task, Allocation(planned.spec.cpus_per_trial, gpus))
     else:
-        saved = run_on_cluster(task, planned.spec)
+        alone = {"device": "cuda" if gpus else "cpu", "trials_per_gpu": 1}
+        saved, device = run_on_cluster(task, planned.spec.model_copy(update=alone))
+    from coref.encoding.shared_gpu import warn_if_moved
+
+    warn_if_moved(scored_on, device)
     model = Servable(saved, run.tags.get("language"), cell.stage.split.value.singletons)
     return retry_through_outage(partial(log_model, client, entry, model))
 

@@ -13,7 +13,7 @@ from coref.document import Text
 from coref.encoding.cache import FeatureCache
 from coref.encoding.encoder import Encoder
 from coref.encoding.hub import resolve
-from coref.encoding.shared_gpu import describe_device, device_to_repeat
+from coref.encoding.shared_gpu import describe_device, nearest_device, warn_if_moved
 from coref.encoding.top_layers import TopLayers
 from coref.errors import ModelError, SettingsError
 from coref.settings import EncoderSettings
@@ -144,8 +144,12 @@ def test_a_card_that_torch_has_no_kernels_for_is_passed_over_aloud(monkeypatch, 
     assert devices.cuda_problem() is None
 
 
-def test_rebuilding_on_another_device_is_announced(caplog):
-    assert device_to_repeat(describe_device("cpu"), "auto") == "cpu"
+def test_rebuilding_on_another_device_is_announced(caplog, monkeypatch):
+    monkeypatch.setattr("coref.encoding.shared_gpu.cuda_problem", lambda: None)
+    here, card = describe_device("cpu"), "cuda bfloat16 (L4)"
+    assert (nearest_device(here), nearest_device(card)) == ("cpu", "auto")
+    assert nearest_device(f"{here}, with features by {card}").device.type == "cuda"
+    warn_if_moved(here, here)
     assert not caplog.text
-    device_to_repeat("cuda bfloat16 (L4)", "cpu")
-    assert "scored on cuda bfloat16 (L4), and is rebuilt on cpu" in caplog.text
+    warn_if_moved(card, here)
+    assert f"scored on {card}, and is rebuilt on cpu" in caplog.text
