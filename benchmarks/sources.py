@@ -1,15 +1,16 @@
 """Scores each shipped model on the dev data of the corpora that follow its guidelines.
 
-python -m benchmarks.sources    rewrites the scores of the models' cards
+python -m benchmarks.sources [MODEL...]    rewrites the scores of the models' cards
 """
 
 import json
+import sys
 
 import numpy as np
 
 from coref.active.evaluator import Evaluator
 from coref.corpora import load_corpus
-from coref.models.cards import CARDS, FOLDER
+from coref.models.cards import CARDS, FOLDER, MULTILINGUAL, scores
 from coref.models.store import read_model
 from coref.threads import use_one_thread
 
@@ -19,6 +20,8 @@ CORPORA = {
     "people-places": ("litbank",),
     "characters": ("friends",),
 }
+MULTILINGUAL_CORPORA = ("gum-source", "potsdam")
+"""It learned from the dev data of its Dutch and French corpora, and never saw German."""
 METRICS = ("f1", "muc_f1", "mention_f1", "f1_without_singletons")
 
 
@@ -32,10 +35,12 @@ def scored(name: str, corpus_name: str) -> dict[str, float]:
     return {metric: round(float(np.mean([row[metric] for row in rows])), 4) for metric in METRICS}
 
 
+def card_scores(name: str) -> dict[str, dict[str, float]]:
+    corpora = MULTILINGUAL_CORPORA if name == MULTILINGUAL else CORPORA[CARDS[name].guidelines.name]
+    return {corpus: scored(name, corpus) for corpus in corpora}
+
+
 if __name__ == "__main__":
     use_one_thread()
-    scores = {
-        name: {corpus: scored(name, corpus) for corpus in CORPORA[card.guidelines.name]}
-        for name, card in CARDS.items()
-    }
-    (FOLDER / "scores.json").write_text(json.dumps(scores, indent=1) + "\n")
+    measured = scores() | {name: card_scores(name) for name in sys.argv[1:] or CARDS}
+    (FOLDER / "scores.json").write_text(json.dumps(measured, indent=1) + "\n")

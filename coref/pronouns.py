@@ -1,4 +1,4 @@
-"""English personal pronouns. Other languages work without them, on the encoder's features alone."""
+"""English personal pronouns. For any language, see `coref.models.word_classes`."""
 
 _PARADIGMS = (
     "i me my mine myself",

@@ -73,6 +73,11 @@ CARDS = {
     },
     "default": Card("icoref.safetensors", GUIDELINES["ontonotes-rules"], ("ontogum",)),
     "default-c2f": Card("c2f.safetensors", GUIDELINES["ontonotes-rules"], ("ontogum",)),
+    MULTILINGUAL: Card(
+        "multilingual.safetensors",
+        GUIDELINES["all-entities"],
+        ("gum-source", "openboek", "democrat"),
+    ),
 }
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from coref.models.cards import CARDS, scores
+from coref.models.cards import CARDS, MULTILINGUAL, scores
 from sweeps.terminal import columns
 
 
@@ -24,6 +24,7 @@ def models(*, as_json: Annotated[bool, Parameter(name="--json")] = False) -> Non
             "guidelines": card.guidelines.description,
             "entities": card.guidelines.entities,
             "singletons": card.guidelines.singletons,
+            "language": "any" if name == MULTILINGUAL else "English",
             "training_data": list(card.corpora),
             "licence": card.licence,
             "scores": measured[name],
@@ -40,6 +41,7 @@ def _card(card: dict[str, Any]) -> str:
     ]
     rows = [
         ("Marks", card["guidelines"]),
+        ("Language", card["language"]),
         ("Trained on", ", ".join(card["training_data"])),
         ("Licence", card["licence"]),
         ("Dev F1", ", ".join(found)),

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from coref.corpora import load_corpus
+from coref.document import Document
 from coref.formats import write_documents
 from coref.models.cards import CARDS
 from coref.models.sources import relation
@@ -80,6 +81,21 @@ def test_auto_starts_from_the_declared_guidelines(declared, guidelines):
     (fixed,) = planned(model="declared", **declared).cells
     assert list(fixed.stage.choices) == [first]
     assert fixed.description.identity != cell.description.identity
+
+
+def test_another_language_gets_the_multilingual_model_unless_one_is_named(tmp_path, caplog):
+    words = ["Die", "Köchin", "hat", "ihre", "Pfanne", "verloren", "und", "sucht", "noch"]
+    documents = [Document(f"{n}", [[*words, f"{n}"]], (), [[(0, 1), (3, 3)]]) for n in range(3)]
+    german = tmp_path / "german.jsonlines"
+    german.write_text(write_documents(documents, "jsonlines"))
+    plan = planned(domains=str(german))
+    assert plan.cells[0].description.tags["model"] == "multilingual"
+    assert plan.defaults["al"]["model"] == ["multilingual"]
+    mixed = planned(domains=[str(german), "sample-quiz"], singletons=True).cells
+    assert [list(cell.stage.choices) for cell in mixed] == [["multilingual"], ["general"]]
+    assert "poor results" not in caplog.text
+    planned(domains=str(german), model="general", seeds=2)
+    assert caplog.text.count("the language is de, which the model general is not known") == 1
 
 
 def test_auto_logs_its_choices_and_its_cells_are_rebuilt(store, corefsweep_home, tmp_path, capsys):  # noqa: F811

@@ -13,7 +13,7 @@ from coref.settings import TrainingSettings
 from coref.training.descent import descend
 from coref.training.sources.guidelines import Annotated
 
-TRAINING = TrainingSettings(epochs=4, weight_decay=1.0)
+TRAINING = TrainingSettings(epochs=4)
 
 FORMS: dict[str, dict[WordClass, str]] = {
     "en": {
@@ -80,13 +80,15 @@ def train_word_classes(model: Model, documents: Sequence[Annotated]) -> None:
 
     def loss(step: tuple[Text, Tensor]) -> Tensor:
         text, wrong = step
-        logits = classifier(scorer.drop(scorer.standard(model.features(text))))
+        features = scorer.standard(model.features(text))
+        # A text's mean is mostly its language. Varying it keeps the classes from leaning on it.
+        features = features + torch.randn(len(features), 1) * features.mean(0) * 2
+        logits = classifier(scorer.drop(features))
         return (logits.logsumexp(1) - logits.masked_fill(wrong, -torch.inf).logsumexp(1)).mean()
 
-    # Without heavy dropout it learns each language's own forms, and carries over less.
     scorer.train().dropout.p = 0.5
     classifier.requires_grad_(True)
     steps = [(document.text, ruled_out(document)) for document in documents]
-    descend([(classifier.parameters(), 2e-3)], steps, loss, TRAINING)
+    descend([([classifier.weight], 2e-3), ([classifier.bias], 0.1)], steps, loss, TRAINING)
     classifier.requires_grad_(False)
     scorer.eval()

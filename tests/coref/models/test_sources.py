@@ -10,7 +10,7 @@ from coref.corpora import CATALOGUE, load_corpus
 from coref.document import Text
 from coref.errors import ModelError
 from coref.models.cards import CARDS, FOLDER
-from coref.models.sources import auto_sources, relation, with_lineage
+from coref.models.sources import auto_sources, relation, shipped_for, with_lineage
 from coref.models.store import Origin, read_model
 from coref.settings import TrialSettings
 from sweeps.cli.app import main
@@ -28,7 +28,7 @@ def test_the_heads_are_small_and_trained_on_nothing_non_commercial():
         origin = read_model(name).origin
         assert card.corpora == (origin.corpora or (origin.trained_on,))
         assert not any("NC" in CATALOGUE[corpus].licence for corpus in card.corpora)
-    assert len({read_model(name).settings.encoder for name in CARDS}) == 1
+    assert len({read_model(name).settings.encoder for name in shipped_for("en")}) == 1
     assert len({read_model(name).fingerprint for name in CARDS}) == len(CARDS)
 
 

@@ -1,0 +1,12 @@
+# From the shipped model, which never saw German.
+name: languages-german
+domains: potsdam
+model: multilingual
+fine_tuning: head
+strategies: [passages, random-passages, whole-doc, ment-ent]
+k: 60
+growth: 1
+m: all
+hours: 4
+seeds: 3
+pool_words: 12000

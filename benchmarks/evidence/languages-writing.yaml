@@ -1,0 +1,13 @@
+# Dutch and French. Give --model a source that saw neither: see docs/languages.md.
+name: languages-writing
+domains: [democrat, openboek]
+evaluate_on: dev
+evaluation_documents: 8
+fine_tuning: head
+strategies: [passages, random-passages, whole-doc, ment-ent]
+k: 60
+growth: 1
+m: all
+hours: 4
+seeds: 3
+pool_words: 12000
