@@ -15,7 +15,7 @@ Step = TypeVar("Step")
 
 @torch.enable_grad()
 def descend(
-    groups: Sequence[tuple[Iterable[nn.Parameter], float]],
+    groups: Sequence[tuple[Iterable[Tensor], float]],
     steps: Sequence[Step],
     loss: Callable[[Step], Tensor],
     settings: TrainingSettings,
