@@ -3,11 +3,11 @@
 A passage is easier than its document, since it hides how entities are mixed up over a distance.
 So its score is lowered by as much as the model's own entities reach outside it. That allowance,
 and the spread of a passage's score, were fitted on other corpora than those on which the interval
-is checked; `python -m benchmarks.measuring` does both.
+is checked; `python -m benchmarks.projects` does both.
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -25,14 +25,16 @@ FEWEST_PASSAGES = 3
 FEWEST_LABELS = 40
 """A share of the budget that buys fewer is not spent on measuring."""
 
-ALLOWANCE = 0.08
+ALLOWANCE = 0.108
 """The F1 that a passage overstates, for each unit of its entities' mean reach outside it."""
-ALLOWANCE_ERROR = 0.02
-"""The standard deviation, between corpora, of what remains."""
-USUAL_SPREAD = 0.5
+ALLOWANCE_ERROR = 0.026
+"""How far a whole pool's passages, less that allowance, still miss a test set's F1."""
+USUAL_SPREAD = 0.48
 """The standard error of an F1 is about this, over the root of the mentions that it is from."""
 USUAL_WEIGHT = 6
 """The passages that this is worth, beside the spread that is seen."""
+
+_KEY_MENTIONS, _OUTSIDE, _ENTITIES = 15, 16, 17
 
 WORTHWHILE_GAIN = 0.01
 """F1 an hour. Labels have stopped paying once even the top of the gain's interval is below it."""
@@ -90,28 +92,38 @@ def within(task: Task, clusters: Iterable[Cluster]) -> tuple[tuple[Cluster, ...]
 
 def measurement(progress: Progress) -> Measurement | None:
     """Of the model behind the present batch. None until enough passages are labelled."""
-    batches = [cycle.batch for cycle in progress.cycles if cycle.batch.predictions]
-    predicted = {each.task for batch in batches[-1:] for each in batch.predictions}
-    keys = {r.task: within(r.task, r.clusters)[0] for r in progress.held_out if r.task in predicted}
-    if len(keys) < FEWEST_PASSAGES:
-        return None
+    keys = {reply.task: within(reply.task, reply.clusters)[0] for reply in progress.held_out}
+    return measure(keys, [cycle.batch for cycle in progress.cycles], progress.plan.singletons)
+
+
+def measure(
+    keys: Mapping[Task, Sequence[Cluster]], batches: Sequence[Batch], singletons: bool
+) -> Measurement | None:
+    """An earlier model counts only if it predicted all the passages that the last one did."""
 
     def rows(batch: Batch, source: bool = False) -> np.ndarray:
-        return passage_rows(keys, batch, progress.plan.singletons, source)
+        found = [
+            passage_row(
+                keys[x.task], x.source if source else x.adapted, x.outside[not source], singletons
+            )
+            for x in sorted(batch.predictions, key=lambda each: each.task)
+            if x.task in keys
+        ]
+        return np.array(found).reshape(-1, _ENTITIES + 1)
 
+    if not batches:
+        return None
     last = batches[-1]
     source, adapted = rows(last, source=True), rows(last)
-    if not (mentions := int(adapted[:, _KEY_MENTIONS].sum())):
+    mentions = int(adapted[:, _KEY_MENTIONS].sum())
+    if len(adapted) < FEWEST_PASSAGES or not mentions:
         return None
-    earlier = {b.labels: b for b in batches[:-1] if 0 < b.labels < last.labels}
-    tables = [(b, own) for b in earlier.values() if len(own := rows(b)) == len(keys)]
-    recent = None
-    for batch, table in tables:
-        if 2 * batch.labels <= last.labels:
-            recent = Recent(last.hours - batch.hours, gain(table, adapted))
+    earlier = {batch.labels: batch for batch in batches if 0 < batch.labels < last.labels}
+    tables = [(b, own) for b in earlier.values() if len(own := rows(b)) == len(adapted)]
+    halves = [(batch, table) for batch, table in tables if 2 * batch.labels <= last.labels]
     trained = [*tables, (last, adapted)] if last.labels else []
     return Measurement(
-        passages=len(keys),
+        passages=len(adapted),
         mentions=mentions,
         source=score(source),
         adapted=score(adapted),
@@ -120,29 +132,14 @@ def measurement(progress: Progress) -> Measurement | None:
             Point(0, 0.0, score(source).value),
             *(Point(batch.labels, batch.hours, score(table).value) for batch, table in trained),
         ],
-        recent=recent,
+        recent=next((Recent(last.hours - b.hours, gain(t, adapted)) for b, t in halves[-1:]), None),
     )
-
-
-_KEY_MENTIONS, _OUTSIDE, _ENTITIES = 15, 16, 17
-
-
-def passage_rows(
-    keys: dict[Task, tuple[Cluster, ...]], batch: Batch, singletons: bool, source: bool = False
-) -> np.ndarray:
-    """By passage: its `COUNT_COLUMNS`, the reach of the model's entities, and their number."""
-    predictions = {each.task: each for each in batch.predictions}
-    rows = []
-    for task in filter(predictions.__contains__, keys):
-        each = predictions[task]
-        clusters = each.source if source else each.adapted
-        rows.append(passage_row(keys[task], clusters, each.outside[not source], singletons))
-    return np.array(rows)
 
 
 def passage_row(
     key: Sequence[Cluster], response: Sequence[Cluster], outside: float, singletons: bool
 ) -> list[float]:
+    """Its `COUNT_COLUMNS`, the reach of the model's entities outside it, and their number."""
     return [*count(key, response, singletons), outside, len(response)]
 
 

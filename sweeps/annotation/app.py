@@ -98,6 +98,8 @@ def create_app(project: Project, token: str | None = None) -> FastAPI:
         phase = "learning" if not work.is_closed else "waiting" if work.claims else "finished"
         if not tasks and phase == "learning":
             learning.ensure(name)
+        elif tasks and all(task.kind == "held-out" for task in work.open_tasks(name)):
+            learning.begin_early()
         return {
             "phase": "asking" if tasks else phase,
             "asked": views.task_view(project, tasks[0]) if tasks else None,
@@ -191,3 +193,7 @@ class _Learning:
                 job, self._job = self._job, None
                 job.result()
             self._job = self._job or self._thread.submit(self._project.advance, annotator)
+
+    def begin_early(self) -> None:
+        """Held-out passages come last and teach nothing, so the next model need not wait."""
+        self._thread.submit(lambda: self._project.assistant.learned(self._project.progress()))
