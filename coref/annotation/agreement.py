@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -25,6 +26,7 @@ class Agreement:
     """Likewise the CoNLL F1, on passages with links."""
 
 
+@lru_cache(maxsize=1)
 def agreement(progress: Progress) -> Agreement | None:
     """None until some task has been labelled twice."""
     pairs = list(_pairs(progress))

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import combinations
+from functools import lru_cache
 from typing import NamedTuple
 
 from coref.annotation.events import AnyReply, PassageReply, Reply, Task, clusters_of
@@ -80,20 +80,23 @@ class Entities:
             if len({antecedent is None for task, antecedent in answers if task.kind == "span"}) > 1:
                 wording = "{} is a first mention in one answer, and has an antecedent in another"
                 yield Contradiction(tuple(task for task, _ in answers), wording, (span,))
-        for passage in self._passages if self.links else ():
-            firsts = [next(filter(passage.task.holds, cluster)) for cluster in passage.clusters]
-            for one, other in combinations(firsts, 2):
-                if passage.task.kind != "mentions" and other in self.cluster_of[one]:
+        for passage in (each for each in self._passages if each.task.kind != "mentions"):
+            firsts: dict[Span, Span] = {}
+            for other in (next(filter(passage.task.holds, own)) for own in passage.clusters):
+                if (one := firsts.setdefault(self.cluster_of[other][0], other)) != other:
                     wording = "{} and {} are two entities here, but other links make them one"
                     yield Contradiction((passage.task,), wording, (one, other))
         ordered = sorted(said, key=reading_key)
         for position, one in enumerate(ordered):
             for other in ordered[position + 1 : position + 30]:
-                if one[0] < other[0] <= one[1] < other[1]:
+                if other[0] > one[1]:
+                    break
+                if one[0] < other[0] and one[1] < other[1]:
                     tasks = tuple(dict.fromkeys(said[span][0][0] for span in (one, other)))
                     yield Contradiction(tasks, "{} and {} cross each other", (one, other))
 
 
+@lru_cache(maxsize=1)
 def contradictions(progress: Progress) -> list[Contradiction]:
     by_document = defaultdict(list)
     for task, entry in progress.entries.items():

@@ -9,6 +9,7 @@ is checked; `python -m benchmarks.projects` does both.
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -90,6 +91,7 @@ def within(task: Task, clusters: Iterable[Cluster]) -> tuple[tuple[Cluster, ...]
     return tuple(own for own, _ in pairs), round(outside, 3)
 
 
+@lru_cache(maxsize=1)
 def measurement(progress: Progress) -> Measurement | None:
     """Of the model behind the present batch. None until enough passages are labelled."""
     keys = {reply.task: within(reply.task, reply.clusters)[0] for reply in progress.held_out}

@@ -16,7 +16,7 @@ from coref.annotation.events import AnyReply, Kind, PassageReply, Reply, Task, l
 from coref.annotation.exchange import shown_words, word_span
 from coref.annotation.hints import proposals
 from coref.annotation.importing import Delivery, Given
-from coref.annotation.project import Project
+from coref.annotation.project import Project, annotator_name
 from coref.annotation.sharing import Work
 from coref.document import Cluster, Document, Span, reading_key
 from coref.errors import AnswerError, CorpusError
@@ -48,7 +48,7 @@ def sheets(project: Project, tasks: Iterable[Task]) -> Iterator[Document]:
 
 
 def read_sheets(project: Project, path: Path, annotator: str, all_done: bool = False) -> Delivery:
-    """With no name given, a sheet is from whoever holds its task."""
+    """With no name given, a sheet is from the user who exported it, or who holds its task."""
     delivery, holders = Delivery(), dict(Work(project.progress()).claims)
     files = list_files(path, Repairs()) if path.is_dir() else [path]
     for position, file in enumerate(f for f in files if is_sheet(f)):
@@ -57,7 +57,8 @@ def read_sheets(project: Project, path: Path, annotator: str, all_done: bool = F
                 raise AnswerError("its .txt file must lie beside it")
             for document in read_files(file.parent, [file]).get(file, ()):
                 if reply := _reply(project, document, all_done):
-                    name = annotator or holders.get(reply.task) or _author(project, reply)
+                    name = annotator or _exported_for(file) or holders.get(reply.task)
+                    name = name or _author(project, reply)
                     delivery.given.append(Given(position, str(file), reply, name))
                 else:
                     delivery.unanswered += 1
@@ -69,7 +70,13 @@ def read_sheets(project: Project, path: Path, annotator: str, all_done: bool = F
 
 
 def is_sheet(path: Path) -> bool:
-    return path.suffix.lower() in (".ann", ".tsv")
+    return path.suffix.lower() in (".ann", ".tsv") and path.stem != "INITIAL_CAS"
+
+
+def _exported_for(file: Path) -> str:
+    """INCEpTION exports a project as annotation/DOCUMENT/USER.tsv."""
+    is_export = file.suffix == ".tsv" and file.absolute().parent.parent.name == "annotation"
+    return annotator_name(file.stem) if is_export else ""
 
 
 def _author(project: Project, reply: AnyReply) -> str:
@@ -140,7 +147,8 @@ def _reply(project: Project, document: Document, all_done: bool) -> AnyReply | N
     signs, clusters = set(), []
     for cluster in document.clusters:
         spans = []
-        for start, end in (map(counts.__getitem__, sheet.stretch(span)) for span in cluster):
+        for first, last in map(sheet.stretch, cluster):
+            start, end = counts[first], counts[last]
             if start < found.end() and found.start() < end:
                 signs |= {found[n] for n in (5, 6) if start < found.end(n) and found.start(n) < end}
                 continue
@@ -148,8 +156,8 @@ def _reply(project: Project, document: Document, all_done: bool) -> AnyReply | N
             try:
                 spans.append(word_span(raw, places[start + offset], places[end + offset - 1] + 1))
             except AnswerError:
-                quoted = solid[start:end][:40]
-                raise AnswerError(f"the mention {quoted!r} is not of whole words") from None
+                fault = f"the mention at the characters {first} to {last} is not of whole words"
+                raise AnswerError(fault) from None
         clusters.append(sorted(spans, key=reading_key))
     if len(signs) > 1:
         raise AnswerError("both DONE and SKIP are marked")

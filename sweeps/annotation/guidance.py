@@ -3,6 +3,7 @@
 An example is written as the page shows it: `[words]1` is a mention of entity 1.
 """
 
+import re
 from typing import NamedTuple
 
 from coref.annotation.folder import Plan
@@ -49,7 +50,7 @@ _BY_ENTITIES = {
         "organisation. Other things are not marked.",
         [
             Rule(
-                "Mentions of the same one form one entity, and share a colour and a number.",
+                "Mentions of the same person or place form one entity, with one colour and number.",
                 "[Ann]1 sold the car to [the bank]2 because [it]2 had asked [her]1.",
             ),
             _WHOLE_PHRASE,
@@ -92,5 +93,13 @@ _SINGLETONS = {
 
 def guidance(plan: Plan) -> Guidance:
     summary, rules = _BY_ENTITIES[plan.entities or "all"]
-    once = _SINGLETONS[plan.singletons]
-    return Guidance(summary, [*rules, once])
+    if not plan.singletons:
+        rules = [Rule(says, _without_singletons(example)) for says, example in rules]
+    return Guidance(summary, [*rules, _SINGLETONS[plan.singletons]])
+
+
+def _without_singletons(example: str) -> str:
+    def kept(mention: re.Match[str]) -> str:
+        return mention[0] if example.count(mention[2]) > 1 else mention[1]
+
+    return re.sub(r"\[([^][]*)(\]\d)", kept, example)

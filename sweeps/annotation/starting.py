@@ -3,7 +3,7 @@
 import logging
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +30,7 @@ logger = logging.getLogger(__name__)
 HELD_OUT = 0.2
 OVERLAP = 0.1
 _BY_GUIDELINES = "auto", "declared"
-_FREE_TO_CHANGE = ("spans", "hours", "costs", "held_out", "overlap")
+_FREE_TO_CHANGE = ("spans", "hours", "costs", "entities", "held_out", "overlap")
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ def start(folder: Path, source: str, format: str | None, request: Request) -> Pr
     _models(request.given)
     texts = load_texts(source, format, request.language)
     probe = read_probe(request.probe, texts, request.language) if request.probe else None
-    plan, models = _planned(texts, request, {})
+    plan, models = _planned(texts, request)
     files.create(folder, source, texts, models, plan, format)
     return probe
 
@@ -76,7 +76,7 @@ def check_resumable(folder: Path, source: str | None, request: Request) -> Manif
     now = dict(manifest) | dict(manifest.settings) | {"model": _contents(folder, manifest)}
     wanted = {k: v for k, v in request.given.items() if k not in _FREE_TO_CHANGE}
     if "model" in wanted:
-        wanted["model"] = [model.fingerprint for model in _models(request.given).values()]
+        wanted["model"] = [model.fingerprint for model in _models(now | request.given).values()]
     differing = [name for name, value in wanted.items() if now[name] != value]
     if differing and not request.is_own_probe(folder):
         raise SettingsError(
@@ -91,8 +91,13 @@ def resume(project: Project, manifest: Manifest, request: Request) -> None:
     folder, before = project.folder, project.manifest
     contents = _contents(folder, before)
     if request.is_own_probe(folder):
-        kept = {"seed": before.settings.seed, "overlap": before.overlap or OVERLAP}
-        plan, models = _planned(project.texts, request, kept)
+        kept: dict[str, Any] = {"seed": before.settings.seed, "costs": before.settings.costs}
+        kept |= {"held_out": before.held_out} if before.held_out else {}
+        kept |= {"overlap": before.overlap} if before.id else {}
+        if not request.given.keys() & {"hours", "spans"}:
+            budget = before.settings.hours
+            kept |= {"hours": budget} if budget else {"spans": before.settings.spans}
+        plan, models = _planned(project.texts, replace(request, given=kept | request.given))
         changes = dict(plan) | {"models": files.write_models(folder, models)}
     else:
         probe = request.probe and read_probe(request.probe, project.texts, request.language)
@@ -126,9 +131,7 @@ def warn_of_budget(project: Project) -> None:
         logger.info("the budget is too small to measure F1, so nothing is held out")
 
 
-def _planned(
-    texts: Sequence[Text], request: Request, kept: dict[str, Any]
-) -> tuple[Plan, dict[str, SavedModel]]:
+def _planned(texts: Sequence[Text], request: Request) -> tuple[Plan, dict[str, SavedModel]]:
     given, named = request.given, request.given.get("model")
     named = None if named in _BY_GUIDELINES else named
     if model := route(texts, request.language, named, english="").model:
@@ -145,7 +148,7 @@ def _planned(
         "held_out": 0.0 if request.is_for_a_plain_tool else HELD_OUT,
         "overlap": OVERLAP,
     }
-    return _plan(usual | kept | given), models
+    return _plan(usual | given), models
 
 
 def _plan(values: dict[str, Any]) -> Plan:
@@ -159,7 +162,7 @@ def _models(given: dict[str, Any]) -> dict[str, SavedModel]:
     name = given.get("model", "declared")
     if name not in _BY_GUIDELINES:
         return {name: read_model(name)}
-    entities, singletons = given.get("entities", "all"), given.get("singletons", True)
+    entities, singletons = given.get("entities") or "all", given.get("singletons", True)
     fitting = sorted(
         GUIDELINES.values(), key=lambda g: (g.entities != entities, g.singletons != singletons)
     )

@@ -97,7 +97,8 @@ def batch(
     else:
         tasks = list(islice(Work(progress).open_tasks(), most))
     if to != "json":
-        write_to(list(sheets(labelling, tasks)), to, output)
+        if tasks:
+            write_to(list(sheets(labelling, tasks)), to, output)
     elif progress.by_document and not (name or most or progress.reserved):
         write_output(output, json_lines(document_lines(labelling)))
     else:

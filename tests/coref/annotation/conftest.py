@@ -1,0 +1,24 @@
+import pytest
+
+from coref.annotation import folder as files
+from coref.annotation.events import Batch
+from coref.annotation.project import Project
+from coref.document import Text
+from coref.models.store import read_model
+from coref.settings import TrialSettings
+
+
+@pytest.fixture(scope="session")
+def project_with(tmp_path_factory):
+    """A project of three documents of 300 words, whose first batch is written by hand."""
+
+    def project_with(strategy="ment-ent", spans=99, overlap=0.0, **batch):
+        folder = tmp_path_factory.mktemp("project")
+        texts = [Text(name, [[name] * 10] * 30) for name in "abc"]
+        plan = files.Plan(settings=TrialSettings(strategy=strategy, spans=spans), overlap=overlap)
+        files.create(folder, "nowhere", texts, {"": read_model()}, plan)
+        project = Project(folder)
+        project.record(lambda _: Batch(**{"size": 99, "budget": spans} | batch))
+        return project
+
+    return project_with
