@@ -5,6 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Literal
+from unicodedata import normalize
 
 from pydantic import BaseModel, ValidationError
 
@@ -117,7 +118,9 @@ def label_lines(project: Project, everyone: bool = False) -> Iterator[Line]:
 def read_lines(project: Project, path: Path, annotator: str = "") -> Delivery:
     """A line's own `annotator` comes first."""
     progress, delivery = project.progress(), Delivery()
+    # macOS stores a file name's accents apart, and another tool may join them, or the reverse.
     numbers = {text.id: number for number, text in enumerate(project.texts)}
+    numbers = {normalize(f, id): n for id, n in numbers.items() for f in ("NFC", "NFD")} | numbers
     for number, line in enumerate(read_text(path, error=AnswerError).split("\n"), 1):
         place = f"{path}, line {number}"
         try:

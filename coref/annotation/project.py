@@ -9,6 +9,7 @@ from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
+from unicodedata import normalize
 
 from coref.annotation import folder as files
 from coref.annotation.batches import next_batch
@@ -212,7 +213,7 @@ def annotator_name(name: str) -> str:
     >>> annotator_name("  Ann   Lee ")
     'ann lee'
     """
-    name = " ".join(name.split()).lower()
+    name = normalize("NFC", " ".join(name.split()).lower())
     if len(name) > LONGEST_NAME or not name.isprintable() or name == PROBE:
         raise AnswerError(f"an annotator's name is at most {LONGEST_NAME} printable characters")
     return name
