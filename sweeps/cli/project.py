@@ -134,6 +134,7 @@ def answers(
     all_done
         Take every brat or WebAnno document as finished, even if its word DONE is not marked.
     """
+    from coref.annotation.entities import contradictions
     from coref.annotation.exchange import read_lines
     from coref.annotation.importing import store
     from coref.annotation.marking import marks_left
@@ -157,6 +158,8 @@ def answers(
         f"stored {delivery.new} answers, and had {delivery.known} already; "
         f"{left} are left in this batch"
     )
+    if found := contradictions(work.progress):
+        logger.warning("contradictions among the answers, which the page lists: %d", len(found))
     if delivery.unanswered:
         logger.info("tasks that came back unanswered, and stay open: %d", delivery.unanswered)
 
@@ -287,7 +290,7 @@ def _described(found: dict[str, Any]) -> str:
     if people:
         heading = ("Annotator", "answers", "labels", "timed hours", "s a label", "holding")
         parts.append(columns([heading, *people]))
-    if found["finished"]:
+    if found["finished"] or (measured and measured["stopped_paying"]):
         steps = (f"{step['says']}\n  {step['command']}".rstrip() for step in found["next"])
         parts.append("\n".join(steps))
     return "\n\n".join(parts)

@@ -196,8 +196,8 @@ function showStatus() {
   Object.assign(byId("to-check"), { textContent: toCheck, hidden: !toCheck, title: "Contradictions and disagreements" });
   byId("reminder").textContent = state.asked ? page.about.summary : "";
   Object.assign(byId("accuracy"), { textContent: measured ? accuracy(measured) : "", hidden: !(state.asked && measured) });
-  Object.assign(byId("stopping"), { textContent: status.says.stopping, hidden: !(state.asked && measured?.stopped_paying) });
-  byId("figures").replaceChildren(...figures(status));
+  Object.assign(byId("stopping"), { textContent: `${status.says.stopping} Progress says what to do next.`, hidden: !(state.asked && measured?.stopped_paying) });
+  byId("figures").replaceChildren(...figures(status), ...(measured?.stopped_paying ? nextSteps(status) : []));
 }
 
 // It also renews the annotator's hold on their task. Work in progress is never replaced.

@@ -209,3 +209,20 @@ def test_marks_come_in_any_order_and_an_early_end_can_be_withdrawn(start, run, a
     *_, (task, entry) = project.progress().entries.items()
     project.answer(PassageReply(task=task, answer="skip"), changes=entry.number)
     assert all(passage.last[1] < task.start for passage in project.progress().answers.passages)
+
+
+def test_the_labels_choose_among_sources(start, batch, answer):
+    project = start(
+        "--model", "auto", "--strategy", "random-passages", "--k", "30", "--spans", "99"
+    )
+    assert project.progress().cycles[-1].batch.source == "general"
+    people = {"he", "his", "him", "she", "her"}
+    lines = batch(project)
+    for line in lines:
+        words = next(text.words for text in project.texts if text.id == line["document"])
+        places = (
+            n for n in range(line["span"][0], line["span"][1] + 1) if words[n].lower() in people
+        )
+        line |= {"answer": "confirmed", "clusters": [[{"span": [n, n]}] for n in places]}
+    answer(project, lines)
+    assert project.advance().cycles[-1].batch.source == "general-characters"
