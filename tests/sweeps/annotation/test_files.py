@@ -174,6 +174,7 @@ def test_a_probe_trains_counts_and_is_not_asked_again(
         run("project", "export", first.folder, "--output", probe)
     flags = ["--probe", first.folder if kind in ("itself", "project") else probe]
     flags += ["--project", first.folder if kind == "itself" else tmp_path / "second"]
+    flags += ["--held-out", "0"]
     for _ in range(2):
         project = start("--k", "150", "--m", "all", "--spans", "500", *flags, texts=pool)
     progress = project.progress()
