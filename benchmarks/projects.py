@@ -1,6 +1,6 @@
 """Labelling projects with a simulated annotator: their own measure of F1, and their waits.
 
-python -m benchmarks.projects fit             the constants of `coref.annotation.measuring`
+python -m benchmarks.projects fit | fit-gain  the constants of `coref.annotation.measuring`
 python -m benchmarks.projects check FOLDER    projects are kept in FOLDER, and not run again
 python -m benchmarks.projects wait
 """
@@ -12,6 +12,7 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +24,7 @@ from coref.active.learner import Learner
 from coref.active.questions import Answers, PassageQuestion
 from coref.annotation import folder as files
 from coref.annotation.events import AnyReply, PassageReply, Reply, Task
-from coref.annotation.measuring import Measurement, measure, passage_row, within
+from coref.annotation.measuring import Measurement, gain, measure, passage_row, within
 from coref.annotation.project import Project
 from coref.annotation.sharing import Work
 from coref.corpora import CATALOGUE, Split, load_corpus
@@ -73,6 +74,33 @@ def fit() -> None:
     print(f"a passage's F1 is higher by {100 * min(excess):.1f} to {100 * max(excess):.1f} points")
     print(f"ALLOWANCE = {allowance:.3f}\nALLOWANCE_ERROR = {np.mean(remainder**2) ** 0.5:.3f}")
     print(f"USUAL_SPREAD = {np.mean(spread):.2f}")
+
+
+def fit_gain() -> None:
+    """Likewise for the gain from 400 labels, on the passages that they left alone."""
+    spread, differences = [], []
+    for name, seed in product(OTHERS, (0, 1)):
+        split = load_corpus(name).split(seed, pool_words=12_000)
+        source = _source(name, split, CATALOGUE[name].entities).load()
+        learner, question = Learner(source, [d.text for d in split.pool]), PassageQuestion()
+        places = question.open_passages(split.pool, ())
+        order = np.random.default_rng(seed).permutation(places)
+        given = question.simulate(SimulatedAnnotator(split.pool), order, Answers(), 400, None)
+        model = learner.learn(given.labels, given.passages, TrialSettings(fine_tuning=HEAD))
+        read = {(passage.document, passage.start) for passage in given.passages}
+        unread = [(document, start) not in read for document, start, _ in places.tolist()]
+        evaluator, tables, tested = Evaluator(split.evaluation, True), [], []
+        for each in (source, model):
+            found = map(_rows, split.pool, learner.predict(each, learner.texts))
+            tables.append(np.array([row for rows in found for row in rows])[unread])
+            tested.append(evaluator.score(learner.predict(each, evaluator.texts)).scores["f1"])
+        before, after = tables
+        drawn = np.random.default_rng(0).integers(len(after), size=(100, 6))
+        gains = [gain(before[rows], after[rows]).value for rows in drawn]
+        spread.append(np.var(gains) * 6 * after[:, 15].mean())
+        differences.append(gain(before, after).value - (tested[1] - tested[0]))
+    print(f"GAIN_SPREAD = {np.mean(spread) ** 0.5:.2f}")
+    print(f"GAIN_ERROR = {np.mean(np.square(differences)) ** 0.5:.3f}")
 
 
 def check(folder: str) -> None:
@@ -140,7 +168,10 @@ def _judge(measured: list[Measurement], cycles: list[dict], cells: dict[str, lis
         cells[f"F1 at {stage} hours: covered, width, bias"].append(row)
         cells["F1: covered, width, bias"].append(row)
         cells["source: covered"].append(each.source.low <= source["f1"] <= each.source.high)
-        cells["gain: covered"].append(each.gain.low <= cycle["f1"] - source["f1"] <= each.gain.high)
+        _, low, high = each.gain
+        cells["gain: covered, width"].append(
+            (low <= cycle["f1"] - source["f1"] <= high, high - low)
+        )
     stops = (
         c for m, c in zip(measured, later, strict=True) if m.recent and m.recent.has_stopped_paying
     )
@@ -219,7 +250,7 @@ def _source(name: str, split: Split, entities: str | None) -> SavedModel:
     return next(iter(auto_sources(name, split, entities).values()))
 
 
-def _rows(document: Document, predicted: Sequence[Cluster]) -> Iterator[list[float]]:
+def _rows(document: Document, predicted: Sequence[Cluster]) -> Iterator[tuple[float, ...]]:
     for _, start, end in PassageQuestion().open_passages([document], ()).tolist():
         task = Task(0, start, end, "held-out")
         yield passage_row(within(task, document.clusters)[0], *within(task, predicted), True)
@@ -235,4 +266,4 @@ def _reach(rows: np.ndarray) -> float:
 
 if __name__ == "__main__":
     use_one_thread()
-    {"fit": fit, "check": check, "wait": wait}[sys.argv[1]](*sys.argv[2:])
+    {"fit": fit, "fit-gain": fit_gain, "check": check, "wait": wait}[sys.argv[1]](*sys.argv[2:])

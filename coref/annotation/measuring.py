@@ -21,6 +21,8 @@ from coref.annotation.progress import Progress
 from coref.document import Cluster
 from coref.metrics import count, f1_scores
 
+Clusters = tuple[Cluster, ...]
+
 LEVEL = 0.9
 FEWEST_PASSAGES = 3
 FEWEST_LABELS = 40
@@ -32,8 +34,10 @@ ALLOWANCE_ERROR = 0.026
 """How far a whole pool's passages, less that allowance, still miss a test set's F1."""
 USUAL_SPREAD = 0.48
 """The standard error of an F1 is about this, over the root of the mentions that it is from."""
+GAIN_ERROR, GAIN_SPREAD = 0.024, 0.21
+"""The last two, for the gain from one model to another."""
 USUAL_WEIGHT = 6
-"""The passages that this is worth, beside the spread that is seen."""
+"""The passages that a usual spread is worth, beside the spread that is seen."""
 
 _KEY_MENTIONS, _OUTSIDE, _ENTITIES = 15, 16, 17
 
@@ -56,7 +60,7 @@ class Point(NamedTuple):
 
 
 class Recent(NamedTuple):
-    """What the later half, or more, of the labels has gained."""
+    """What the later half, or more, of the labels has gained on the pool's passages."""
 
     hours: float
     gain: Score
@@ -84,7 +88,7 @@ def can_measure(plan: Plan) -> bool:
     return plan.held_out * (labels or settings.spans) >= FEWEST_LABELS
 
 
-def within(task: Task, clusters: Iterable[Cluster]) -> tuple[tuple[Cluster, ...], float]:
+def within(task: Task, clusters: Iterable[Cluster]) -> tuple[Clusters, float]:
     """Their mentions in a passage, and the sum over those clusters of log(all / in the passage)."""
     pairs = [(own, c) for c in clusters if (own := tuple(filter(task.holds, c)))]
     outside = sum(math.log(len(whole) / len(own)) for own, whole in pairs)
@@ -99,7 +103,7 @@ def measurement(progress: Progress) -> Measurement | None:
 
 
 def measure(
-    keys: Mapping[Task, Sequence[Cluster]], batches: Sequence[Batch], singletons: bool
+    keys: Mapping[Task, Clusters], batches: Sequence[Batch], singletons: bool
 ) -> Measurement | None:
     """An earlier model counts only if it predicted all the passages that the last one did."""
 
@@ -134,34 +138,34 @@ def measure(
             Point(0, 0.0, score(source).value),
             *(Point(batch.labels, batch.hours, score(table).value) for batch, table in trained),
         ],
-        recent=next((Recent(last.hours - b.hours, gain(t, adapted)) for b, t in halves[-1:]), None),
+        recent=next(
+            (Recent(last.hours - b.hours, gain(t, adapted, 0)) for b, t in halves[-1:]), None
+        ),
     )
 
 
+@lru_cache(maxsize=10_000)
 def passage_row(
-    key: Sequence[Cluster], response: Sequence[Cluster], outside: float, singletons: bool
-) -> list[float]:
+    key: Clusters, response: Clusters, outside: float, singletons: bool
+) -> tuple[float, ...]:
     """Its `COUNT_COLUMNS`, the reach of the model's entities outside it, and their number."""
-    return [*count(key, response, singletons), outside, len(response)]
+    return *count(key, response, singletons), outside, len(response)
 
 
 def score(rows: np.ndarray) -> Score:
-    passages, total = len(rows), rows.sum(0)
-    usual = USUAL_SPREAD**2 / max(total[_KEY_MENTIONS], 1)
-    freedom = passages - 1 + USUAL_WEIGHT
-    variance = (passages - 1) * _jackknife(_estimate(total - rows)) + USUAL_WEIGHT * usual
-    error = math.sqrt(variance / freedom + ALLOWANCE_ERROR**2)
-    low, value, high = np.clip(_estimate(total) + _interval(freedom) * error, 0, 1).tolist()
-    return Score(value, low, high)
+    total = rows.sum(0)
+    margins = _margins(_estimate(total - rows), rows, USUAL_SPREAD, ALLOWANCE_ERROR)
+    return Score(*np.clip(_estimate(total) + margins, 0, 1).tolist())
 
 
-def gain(before: np.ndarray, after: np.ndarray) -> Score:
-    """Both are scored on the same passages, so it is known better than either's F1."""
+def gain(before: np.ndarray, after: np.ndarray, error: float = GAIN_ERROR) -> Score:
+    """Both are scored on the same passages, so it is known better than either's F1.
+
+    With no `error`, the interval is for the pool's passages, and not for other documents.
+    """
     old, new = before.sum(0), after.sum(0)
-    error = math.sqrt(_jackknife(_estimate(new - after) - _estimate(old - before)))
-    difference = _estimate(new) - _estimate(old)
-    low, value, high = (difference + _interval(len(after) - 1) * error).tolist()
-    return Score(value, low, high)
+    margins = _margins(_estimate(new - after) - _estimate(old - before), after, GAIN_SPREAD, error)
+    return Score(*(_estimate(new) - _estimate(old) + margins).tolist())
 
 
 def _estimate(totals: np.ndarray) -> np.ndarray:
@@ -169,9 +173,9 @@ def _estimate(totals: np.ndarray) -> np.ndarray:
     return np.maximum(f1_scores(totals[..., :_OUTSIDE])["f1"] - ALLOWANCE * reach, 0)
 
 
-def _jackknife(without_each: np.ndarray) -> float:
-    return (len(without_each) - 1) * float(without_each.var())
-
-
-def _interval(freedom: int) -> np.ndarray:
-    return stdtrit(freedom, (1 + LEVEL) / 2) * np.array([-1, 0, 1])
+def _margins(without_each: np.ndarray, rows: np.ndarray, spread: float, error: float) -> np.ndarray:
+    """A jackknife's, drawn toward the usual spread, since a few passages may agree by chance."""
+    seen, freedom = len(rows) - 1, len(rows) - 1 + USUAL_WEIGHT
+    usual = spread**2 / max(rows[:, _KEY_MENTIONS].sum(), 1)
+    variance = (seen * seen * without_each.var() + USUAL_WEIGHT * usual) / freedom + error**2
+    return stdtrit(freedom, (1 + LEVEL) / 2) * math.sqrt(variance) * np.array([0, -1, 1])

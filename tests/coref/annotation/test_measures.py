@@ -9,7 +9,7 @@ from coref.annotation.measuring import ALLOWANCE, gain, measure, passage_row, sc
 from coref.annotation.timing import measure as measure_times
 from coref.document import Text
 
-KEY = [[(word, word) for word in range(first, 20, 4)] for first in range(4)]
+KEY = tuple(tuple((word, word) for word in range(first, 20, 4)) for first in range(4))
 
 
 def response(random, accuracy):
@@ -39,9 +39,12 @@ def test_intervals_cover_the_population_s_figures():
     )
     f1, gained = score(after).value, gain(before, after).value
     samples = random.integers(300, size=(300, 8))
-    scores, gains = [score(after[s]) for s in samples], [gain(before[s], after[s]) for s in samples]
+    scores, gains = (
+        [score(after[s]) for s in samples],
+        [gain(before[s], after[s], 0) for s in samples],
+    )
     assert 0.85 < np.mean([low < f1 < high for _, low, high in scores]) < 0.99
-    assert 0.85 < np.mean([low < gained < high for _, low, high in gains]) < 0.95
+    assert 0.8 < np.mean([low < gained < high for _, low, high in gains]) < 0.95
 
 
 @pytest.mark.parametrize(
