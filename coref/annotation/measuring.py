@@ -154,7 +154,8 @@ def passage_row(
 
 def score(rows: np.ndarray) -> Score:
     total = rows.sum(0)
-    margins = _margins(_estimate(total - rows), rows, USUAL_SPREAD, ALLOWANCE_ERROR)
+    variance = _toward_usual(_jackknife(_estimate(total - rows)), rows, USUAL_SPREAD)
+    margins = _margins(variance + ALLOWANCE_ERROR**2, rows)
     return Score(*np.clip(_estimate(total) + margins, 0, 1).tolist())
 
 
@@ -164,7 +165,10 @@ def gain(before: np.ndarray, after: np.ndarray, error: float = GAIN_ERROR) -> Sc
     With no `error`, the interval is for the pool's passages, and not for other documents.
     """
     old, new = before.sum(0), after.sum(0)
-    margins = _margins(_estimate(new - after) - _estimate(old - before), after, GAIN_SPREAD, error)
+    seen = _jackknife(_estimate(new - after) - _estimate(old - before))
+    # Models that differ more than usual have a wider spread than usual.
+    variance = max(seen, _toward_usual(seen, after, GAIN_SPREAD))
+    margins = _margins(variance + error**2, after)
     return Score(*(_estimate(new) - _estimate(old) + margins).tolist())
 
 
@@ -173,9 +177,16 @@ def _estimate(totals: np.ndarray) -> np.ndarray:
     return np.maximum(f1_scores(totals[..., :_OUTSIDE])["f1"] - ALLOWANCE * reach, 0)
 
 
-def _margins(without_each: np.ndarray, rows: np.ndarray, spread: float, error: float) -> np.ndarray:
-    """A jackknife's, drawn toward the usual spread, since a few passages may agree by chance."""
-    seen, freedom = len(rows) - 1, len(rows) - 1 + USUAL_WEIGHT
-    usual = spread**2 / max(rows[:, _KEY_MENTIONS].sum(), 1)
-    variance = (seen * seen * without_each.var() + USUAL_WEIGHT * usual) / freedom + error**2
-    return stdtrit(freedom, (1 + LEVEL) / 2) * math.sqrt(variance) * np.array([0, -1, 1])
+def _jackknife(without_each: np.ndarray) -> float:
+    return (len(without_each) - 1) * float(without_each.var())
+
+
+def _toward_usual(variance: float, rows: np.ndarray, spread: float) -> float:
+    """A few passages may agree by chance."""
+    seen, usual = len(rows) - 1, spread**2 / max(rows[:, _KEY_MENTIONS].sum(), 1)
+    return (seen * variance + USUAL_WEIGHT * usual) / (seen + USUAL_WEIGHT)
+
+
+def _margins(variance: float, rows: np.ndarray) -> np.ndarray:
+    quantile = stdtrit(len(rows) - 1 + USUAL_WEIGHT, (1 + LEVEL) / 2)
+    return quantile * math.sqrt(variance) * np.array([0, -1, 1])

@@ -123,7 +123,8 @@ def _f1_in_words(progress: Progress, measured: Measurement | None) -> str:
 def _stopping_in_words(measured: Measurement | None) -> str | None:
     if not (measured and (recent := measured.recent)):
         return None
-    gained = f"on held-out passages, the last {recent.hours:.1f} hours gained {_ranged(recent.gain, signed=True)}"
+    amount = _ranged(recent.gain, signed=True)
+    gained = f"on held-out passages, the last {recent.hours:.1f} hours gained {amount}"
     if recent.has_stopped_paying:
         rate = points(WORTHWHILE_GAIN)
         return f"More labels have stopped paying: {gained}, which is under {rate} an hour."
