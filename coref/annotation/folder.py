@@ -50,6 +50,8 @@ class Plan(Record):
     """The share of the budget that goes to measuring."""
     overlap: float = added(0.0, ge=0, le=1)
     """The share of the tasks that a second annotator does too."""
+    offered_hours: float | None = added(None)
+    """What the user asked advice for, if the advice was to spend less."""
 
 
 class Manifest(Plan):

@@ -3,48 +3,106 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
-from analysis import EvidenceError
+from analysis.errors import EvidenceError, QuestionError
 from analysis.names import points
 from analysis.recommender.adviser import Adviser, ask
+from analysis.recommender.messages import Advice
+from analysis.recommender.wording import Paths
 from coref.active.questions import SpanQuestion
 from coref.active.strategies import question_of
-from coref.document import Text
+from coref.annotation.exporting import confirmed_passages
+from coref.annotation.folder import is_project
+from coref.corpora import load_corpus
+from coref.document import Document, Text
+from sweeps.specs.active import ActiveSpec
 
 logger = logging.getLogger(__name__)
 
+BY_GUIDELINES = "auto", "declared"
+
 
 def advised(
-    texts: Sequence[Text], given: dict[str, Any], probe: str | None, spans_only: bool
+    texts: Sequence[Text],
+    given: dict[str, Any],
+    probe: str | None,
+    language: str | None,
+    spans_only: bool,
 ) -> dict[str, Any]:
-    """`given` and the result have the keys of `annotate`'s flags."""
-    model = given.get("model", "default")
+    """`given`, completed. It has the keys of `annotate`'s flags.
+
+    Where the advice is a whole plan for fewer hours than were offered, those are the budget.
+    """
     try:
-        adviser = Adviser("default" if model in ("auto", "declared") else model)
-    except EvidenceError:
-        logger.warning("this model has no evidence, so the settings are the default model's")
-        adviser = Adviser()
-    known = {plan.strategy for plan in adviser.evidence.curves.plans}
-    wanted = {name for name in known if ":" not in name}
-    if "strategy" in given:
-        wanted = known & {given["strategy"]}
-    elif spans_only:
-        wanted = {name for name in wanted if isinstance(question_of(name), SpanQuestion)}
-    question = ask(
-        **{key: given.get(key) for key in ("spans", "hours", "singletons")},
-        **(asdict(given["costs"]) if "costs" in given else {}),
-        entities="some" if given.get("entities") == "people" else given.get("entities"),
-        without=sorted(known - wanted) if wanted else None,
-    )
-    advice = adviser.about_texts(texts, question)
-    logger.info(
-        "the recommender advises %s, k = %d, m = %s: about %s F1, with %s confidence",
-        *(advice.strategy, advice.k, advice.m),
-        *(points(advice.expected_gain, signed=True), advice.confidence),
-    )
-    return {
+        advice = _advice(texts, given, _labelled(probe, language), language, spans_only)
+    except (EvidenceError, QuestionError) as error:
+        logger.warning(
+            "the recommender has no advice (%s), so the settings are the defaults", error
+        )
+        return given
+    plan: dict[str, Any] = {
+        "model": advice.source_model,
+        "fine_tuning": ActiveSpec.model_validate({"fine_tuning": advice.fine_tuning}).fine_tuning[
+            0
+        ],
         "strategy": advice.strategy,
         "k": advice.k,
         "m": None if advice.m == "all" else advice.m,
+        "growth": 0.0 if "k" in given else advice.growth,
+        **given,
     }
+    if "strategy" in given:
+        return plan
+    logger.info(
+        "the recommender advises %s from the model %s, and expects F1 to go from %s to %s",
+        *(advice.strategy, advice.source_model),
+        *map(points, (advice.start_f1, advice.expected_f1)),
+    )
+    if advice.label_nothing:
+        logger.warning("it expects no label to be worth its cost; the project starts all the same")
+    elif advice.hours < given.get("hours", 0):
+        logger.warning(
+            "it advises %g of the %g hours, so that is the budget. %s To spend more, give "
+            "`annotate` the project's folder and --hours",
+            *(advice.hours, given["hours"], advice.stopping),
+        )
+        return plan | {"hours": advice.hours, "offered_hours": given["hours"]}
+    return plan
+
+
+def _advice(
+    texts: Sequence[Text],
+    given: dict[str, Any],
+    probe: Sequence[Document],
+    language: str | None,
+    spans_only: bool,
+) -> Advice:
+    model = given.get("model")
+    try:
+        adviser = Adviser(None if model in BY_GUIDELINES else model)
+    except EvidenceError:
+        logger.warning("this model has no evidence, so the settings are the shipped models'")
+        adviser = Adviser()
+    bases = (adviser.basis, *adviser.domains.values())
+    known = {plan.strategy for basis in bases for plan in basis.evidence.curves.plans}
+    wanted = known
+    if "strategy" in given:
+        wanted = known & {given["strategy"]}
+    elif spans_only:
+        wanted = {name for name in known if isinstance(question_of(name), SpanQuestion)}
+    # A strategy of the user's own may be in their evidence, and not in this folder.
+    wanted = wanted if "strategy" in given else {name for name in wanted if ":" not in name}
+    question = ask(
+        **{key: given.get(key) for key in ("spans", "hours", "singletons", "entities")},
+        **(asdict(given["costs"]) if "costs" in given else {}),
+        without=sorted(known - wanted) if wanted else None,
+    )
+    return adviser.about_texts(texts, question, probe, Paths(language=language))
+
+
+def _labelled(probe: str | None, language: str | None) -> Sequence[Document]:
+    if probe and is_project(folder := Path(probe).expanduser()):
+        return confirmed_passages(folder)
+    return load_corpus(probe, language=language).documents if probe else ()

@@ -22,14 +22,13 @@ from coref.models.cards import CARDS, GUIDELINES, member_name
 from coref.models.routing import route
 from coref.models.store import SavedModel, read_model
 from coref.settings import TrialSettings
-from sweeps.annotation.advice import advised
+from sweeps.annotation.advice import BY_GUIDELINES, advised
 from sweeps.specs.active import DEFAULT_RECIPE
 
 logger = logging.getLogger(__name__)
 
 HELD_OUT = 0.2
 OVERLAP = 0.1
-_BY_GUIDELINES = "auto", "declared"
 _FREE_TO_CHANGE = ("spans", "hours", "costs", "entities", "held_out", "overlap")
 
 
@@ -40,6 +39,8 @@ class Request:
     probe: str | None
     language: str | None
     by_files: bool
+    names_texts: bool
+    """And not the project's folder."""
 
     @property
     def is_for_a_plain_tool(self) -> bool:
@@ -102,7 +103,10 @@ def resume(project: Project, manifest: Manifest, request: Request) -> None:
     else:
         probe = request.probe and read_probe(request.probe, project.texts, request.language)
         given = {k: v for k, v in request.given.items() if k in _FREE_TO_CHANGE}
-        given |= {"hours": None} if "spans" in given else {}
+        if request.names_texts and given.get("hours", 0) == before.offered_hours:
+            del given["hours"]  # The command that started it, so the advised budget stands.
+        elif given.keys() & {"hours", "spans"}:
+            given = {"hours": None, "offered_hours": None} | given
         changes = dict(_plan(dict(before) | dict(before.settings) | given))
         if probe:
             add_probe(project, probe)
@@ -133,11 +137,11 @@ def warn_of_budget(project: Project) -> None:
 
 def _planned(texts: Sequence[Text], request: Request) -> tuple[Plan, dict[str, SavedModel]]:
     given, named = request.given, request.given.get("model")
-    named = None if named in _BY_GUIDELINES else named
+    named = None if named in BY_GUIDELINES else named
+    if not given.keys() >= {"strategy", "k", "m"}:
+        given = advised(texts, given, request.probe, request.language, request.is_for_a_plain_tool)
     if model := route(texts, request.language, named, english="").model:
         given = given | {"model": model}
-    if not given.keys() >= {"strategy", "k", "m"}:
-        given = advised(texts, given, request.probe, request.is_for_a_plain_tool) | given
     models = _models(given)
     card = CARDS.get(next(iter(models)))
     guidelines = card.guidelines if card else GUIDELINES["all-entities"]
@@ -160,7 +164,7 @@ def _plan(values: dict[str, Any]) -> Plan:
 def _models(given: dict[str, Any]) -> dict[str, SavedModel]:
     """By name. The one that fits the declared guidelines comes first."""
     name = given.get("model", "declared")
-    if name not in _BY_GUIDELINES:
+    if name not in BY_GUIDELINES:
         return {name: read_model(name)}
     entities, singletons = given.get("entities") or "all", given.get("singletons", True)
     fitting = sorted(

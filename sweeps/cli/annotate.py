@@ -117,11 +117,11 @@ def annotate(
         | {"entities": entities, "singletons": singletons}
         | {"held_out": held_out, "overlap": overlap}
     )
-    request = starting.Request(given, probe, language, by_files=no_page)
     rules = read_text(notes, error=SettingsError) if notes else None
     path = Path(texts).expanduser()
     source = None if files.is_project(path) else str(path.resolve()) if path.exists() else texts
     folder = path if source is None else project or Path(f"{Path(source).stem}-labels")
+    request = starting.Request(given, probe, language, no_page, names_texts=bool(source))
     token = None if no_page else token_for(host)
     listener = None if no_page else listen(host, port)
     if is_new := bool(source and not files.is_project(folder)):

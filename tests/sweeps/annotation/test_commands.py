@@ -1,11 +1,11 @@
 import json
+import shlex
 
 import pytest
 
-from analysis import recommend
 from coref.active.costs import AnnotationCosts
 from coref.annotation.events import PassageReply
-from coref.annotation.folder import read_notes
+from coref.annotation.folder import read_manifest, read_notes
 from coref.annotation.project import Project
 from coref.annotation.sharing import Work
 from coref.settings import FineTuning, TrialSettings
@@ -72,18 +72,26 @@ def test_a_project_is_neither_changed_nor_written_over_by_mistake(start, notes, 
     assert "line 1 is damaged" in run("project", "labels", project.folder, code=2).err
 
 
-def test_the_settings_are_the_recommender_s_by_default(notes, run, tmp_path, monkeypatch):
+def test_hours_alone_start_the_plan_that_the_advised_command_starts(
+    notes, run, tmp_path, monkeypatch
+):
     monkeypatch.chdir(tmp_path)
-    assert "cannot fill" in run("annotate", notes, "--no-page").err
-    settings = Project(tmp_path / "my notes-labels").manifest.settings
-    advice = recommend(
-        [path.read_text() for path in sorted(notes.iterdir())], without=["whole-doc"]
-    )
-    assert (settings.strategy, settings.k, settings.m or "all") == (
-        advice.strategy,
-        advice.k,
-        advice.m,
-    )
+    question = notes, "--hours", "50", "--entities", "people"
+    advice = json.loads(run("recommend", *question, "--json").out)
+    run(*shlex.split(advice["command"])[1:], "--project", "commanded", "--no-page")
+    for _ in range(2):
+        run("annotate", *question, "--no-page")
+    alone, commanded = (tmp_path / name for name in ("my notes-labels", "commanded"))
+    assert read_manifest(alone).settings == read_manifest(commanded).settings
+    assert read_manifest(alone).settings.hours == advice["hours"] < 50
+    assert len({(each / "source.safetensors").read_bytes() for each in (alone, commanded)}) == 1
+    assert "cannot fill" in run("annotate", alone, "--hours", "50", "--no-page").err
+    assert read_manifest(alone).settings.hours == 50
+
+
+def test_a_tool_that_knows_only_spans_is_given_only_spans(notes, run, tmp_path):
+    run("annotate", notes, "--project", tmp_path / "plain", "--no-page")
+    assert {line["task"] for line in lines(run("project", "batch", tmp_path / "plain"))} == {"span"}
 
 
 def test_measured_times_replace_the_default_costs(start, run, answer):
