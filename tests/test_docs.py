@@ -81,6 +81,7 @@ def test_the_commands_for_a_folder_of_notes_run(tmp_path, monkeypatch, capsys):
         for name in ("annotating", "recommender")
         for c in shell_commands(ROOT / f"docs/{name}.md")
     ]
+    commands[0] += ["--strategy", "passages", "--k", "120"]  # Enough to price a label.
     priced = [words for words in commands if words[0] == "recommend"]
     for words in [*(c for c in commands if c[0] in ("annotate", "project", "predict")), *priced]:
         serves = words[0] == "annotate" and "--no-page" not in words

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from analysis.errors import EvidenceError, QuestionError
+from analysis.errors import EvidenceError
 from analysis.names import points
 from analysis.recommender.adviser import Adviser, ask
 from analysis.recommender.messages import Advice
@@ -37,7 +37,7 @@ def advised(
     """
     try:
         advice = _advice(texts, given, _labelled(probe, language), language, spans_only)
-    except (EvidenceError, QuestionError) as error:
+    except EvidenceError as error:
         logger.warning(
             "the recommender has no advice (%s), so the settings are the defaults", error
         )
