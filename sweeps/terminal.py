@@ -1,5 +1,6 @@
-"""Tables for a terminal."""
+"""Tables and users' text for a terminal."""
 
+import re
 from collections.abc import Sequence
 
 from rich.console import Console
@@ -7,6 +8,16 @@ from rich.table import Column, Table
 from rich.text import Text
 
 _NEVER_WRAP = 1_000_000
+_CONTROLS = re.compile("[\\x00-\\x1f\\x7f-\\x9f\\u202a-\\u202e\\u2066-\\u2069\\ud800-\\udfff]")
+
+
+def printable(text: str, keep: str = "") -> str:
+    r"""Spell out what a terminal would obey, or could not encode.
+
+    >>> print(printable("a\x1b[2J\tb"))
+    a\x1b[2J\tb
+    """
+    return _CONTROLS.sub(lambda one: one[0] if one[0] in keep else ascii(one[0])[1:-1], text)
 
 
 def columns(rows: Sequence[Sequence[object]], left: int = 1) -> str:

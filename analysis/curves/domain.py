@@ -21,7 +21,7 @@ from coref.active.costs import AnnotationCosts
 
 _CURVES = (
     *("spans", "hours", "documents_read", "words_read", "corrections"),
-    *("f1", "muc_f1", "f1_without_singletons"),
+    *("f1", "muc_f1", "f1_without_singletons", "error_counts"),
 )
 
 
@@ -121,6 +121,7 @@ def _plans(
     rows: pd.DataFrame, shifts: np.ndarray | None, test_documents: int
 ) -> Iterator[PlanCurves]:
     column = {name: rows[name].to_numpy() for name in rows.select_dtypes(["number", "bool"])}
+    column["error_counts"] = rows["error_counts"].to_numpy()
     axes = _naming_axes(rows)
     for values, positions in rows.groupby(list(PLAN)).indices.items():
         plan = Plan.of(dict(zip(PLAN, values, strict=True)))

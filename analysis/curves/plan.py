@@ -39,6 +39,8 @@ class PlanCurves:
     f1_without_singletons: np.ndarray
     kinds: np.ndarray
     """[seeds, `PICKED_COLUMNS`]: the spans of each kind picked by the end."""
+    error_counts: np.ndarray
+    """JSON, or `""`. Only a leader's are ever read."""
     ceiling: np.ndarray
     """[seeds], NaN where there is none."""
     sibling: bool

@@ -21,6 +21,7 @@ from analysis.curves.standings import (
     standings,
     strategy_standings,
 )
+from analysis.report.error_kinds import KindOfError, errors_by_kind
 from analysis.statistics.selection import Winner, pick_winner
 
 RIVALS = {
@@ -75,6 +76,11 @@ class Findings:
     @property
     def comparisons(self) -> list[Comparison]:
         return [self.main, *self.further]
+
+    @cached_property
+    def errors(self) -> list[KindOfError]:
+        """The leader's."""
+        return errors_by_kind(self.main.leader)
 
     @property
     def kinds(self) -> dict[str, np.ndarray]:

@@ -25,6 +25,7 @@ _SECTION_FILES = {
     "penalty": ("tables/penalty", "figures/penalty"),
     "hours": ("tables/hours", "tables/other-costs"),
     "kinds": ("tables/kinds", "figures/kinds"),
+    "errors": ("tables/errors", "figures/errors"),
     "online": ("tables/online",),
 }
 _FORMS = {"tables": ("csv", "tex"), "figures": ("png", "pdf")}

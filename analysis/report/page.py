@@ -93,6 +93,7 @@ def write_report(
             penalty=sections.penalty(table),
             hours=sections.hours(),
             kinds=sections.kinds(),
+            errors=sections.errors(),
             online=sections.online(online_systems, latency_budget_ms),
             glossary=glossary(table),
             about_equal=f"{100 * ABOUT_EQUAL:g}",

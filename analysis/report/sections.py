@@ -1,6 +1,6 @@
 """The page's sections. Each saves its figures and tables, and returns what the template shows."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 
 import pandas as pd
 
@@ -140,6 +140,20 @@ class Sections:
         self.folder.table("kinds", records, [("Kinds of span picked", table) for table in shown])
         shares = {found.domain.name: found.kinds for found in counted[:MOST_DOMAINS_DRAWN]}
         return Part("", self.folder.figure("kinds", overviews.kinds_picked(shares)), shown)
+
+    def errors(self) -> Part | None:
+        known = [found for found in self.found if found.errors]
+        if not known:
+            return None
+        records: list[dict[str, object]] = [
+            {"domain": found.domain.name, **found.main.leader.curves.plan._asdict(), **asdict(kind)}
+            for found in known
+            for kind in found.errors
+        ]
+        shown = [tables.errors_table(found) for found in known]
+        self.folder.table("errors", records, [("Errors by kind", table) for table in shown])
+        drawn = {found.domain.name: found.errors for found in known[:MOST_DOMAINS_DRAWN]}
+        return Part("", self.folder.figure("errors", overviews.error_costs(drawn)), shown)
 
     def online(self, domains: dict[str, list[System]], budget_ms: float | None) -> list[Part]:
         parts, records = [], []

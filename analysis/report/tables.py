@@ -24,6 +24,7 @@ from analysis.report.wording import (
     repriced,
 )
 from analysis.statistics.estimates import MOST_SEEDS, Estimate
+from coref.error_analysis.kinds import ERROR_KINDS
 
 _WIDEST_HEADER = 90
 
@@ -220,6 +221,21 @@ def kinds_table(found: Findings) -> Table:
         for name, shares in found.kinds.items()
     ]
     return _table(found.domain.name, records)
+
+
+def errors_table(found: Findings) -> Table:
+    records = [
+        {
+            "Kind": ERROR_KINDS[each.kind],
+            "Source's errors": _number(each.source_errors),
+            "Best plan's errors": _number(each.errors),
+            "Their F1 cost to the source": points(each.source_f1_cost),
+            "And to the best plan": points(each.f1_cost),
+        }
+        for each in found.errors
+    ]
+    leader = found.main.leader
+    return _table(f"{found.domain.name}: {leader.curves.name}, at {amount(leader.budget)}", records)
 
 
 def penalty_table(caption: str, penalty: PenaltyMatrix) -> Table:

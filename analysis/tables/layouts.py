@@ -55,7 +55,7 @@ ACTIVE = Layout(
     measures=("hours",),
     shares=_plan(float),
     flags=_active(bool),
-    verbatim=("document_counts",),
+    verbatim=("document_counts", "error_counts"),
 )
 
 VARIANT_COLUMNS = ("architecture", "train_mask", "inference_mask")

@@ -6,6 +6,8 @@ import numpy as np
 
 from coref.active.records import Evaluation
 from coref.document import Cluster, Document
+from coref.error_analysis.comparison import Comparison
+from coref.error_analysis.tallies import Tallies
 from coref.metrics import count, f1_scores
 
 
@@ -23,7 +25,12 @@ class Evaluator:
             "f1_with_singletons": by_rule[True]["f1"],
             "f1_without_singletons": by_rule[False]["f1"],
         }
+        comparisons = [
+            Comparison(text.words, *pair, self._singletons)
+            for text, pair in zip(self.texts, pairs, strict=True)
+        ]
         return Evaluation(
             scores={name: float(value) for name, value in scores.items()},
             document_counts=counts[self._singletons].tolist(),
+            errors={**Tallies(comparisons, counts[self._singletons]).by_kind()},
         )

@@ -58,6 +58,8 @@ class Evaluation(Record):
     `f1_without_singletons`. All but the last two follow the corpus's own rule on singletons."""
     document_counts: tuple[tuple[float, ...], ...]
     """A row of `coref.metrics.COUNT_COLUMNS` for each evaluation document."""
+    errors: dict[str, tuple[int, float]] | None = added(None)
+    """By kind, how many there are and the F1 that they cost."""
 
 
 class CycleRecord(Record):

@@ -75,6 +75,10 @@ _COMMANDS = {
             "Score clusters against gold ones, as the official CoNLL scorer does.",
             "score gold.conll predicted.jsonlines --no-singletons",
         ),
+        "errors:errors": (
+            "Sort a system's errors by kind, or show what a trial picked and mended.",
+            "errors gold.conll predicted.jsonlines --examples 5",
+        ),
         "models:models": (
             "List the shipped source models, with their guidelines, data, licence and scores.",
             "models --json",

@@ -113,7 +113,8 @@ def convert(
     corpus
         A catalogue name, a file or a folder.
     to
-        `jsonlines`, `conll`, `conllu`, `brat` or `webanno`.
+        `jsonlines`, `conll`, `conllu`, `brat` or `webanno`; or, to read the clusters in their
+        text, `html` or `text`.
     output
         The file to write, in place of standard output. For brat and WebAnno, a new folder.
     """

@@ -1,11 +1,12 @@
 """`corefsweep predict`."""
 
+import sys
 from dataclasses import replace
 from pathlib import Path
 
 from coref.threads import use_one_thread
 from sweeps.cli.inputs import Format, Language
-from sweeps.cli.written import check_destination, write_to
+from sweeps.cli.written import BRACKETS, check_destination, write_to
 
 
 def predict(
@@ -13,7 +14,7 @@ def predict(
     /,
     *,
     model: str | None = None,
-    to: str = "jsonlines",
+    to: str | None = None,
     output: Path | None = None,
     format: Format = None,
     language: Language = None,
@@ -30,8 +31,9 @@ def predict(
         A name from `corefsweep models`, or a file that `corefsweep train` wrote. By default
         `general` for English, and `multilingual` for any other language.
     to
-        `jsonlines`, `conll`, `conllu`, `brat` or `webanno`. For raw text, jsonlines also has
-        character offsets.
+        `jsonlines`, `conll`, `conllu`, `brat` or `webanno`; or, to read the clusters in their
+        text, `html` or `text`. By default `text` on a terminal, and otherwise `jsonlines`, which
+        for raw text also has character offsets.
     output
         The file to write, in place of standard output. For brat and WebAnno, a new folder.
     no_singletons
@@ -43,6 +45,7 @@ def predict(
     from coref.models.routing import route
     from coref.models.store import read_model
 
+    to = to or (BRACKETS if output is None and sys.stdout.isatty() else "jsonlines")
     check_destination(to, output, source, *filter(None, [model]))
     given = load_unlabelled(source, format, language)
     saved = read_model(route(given, language, model).model)

@@ -23,7 +23,7 @@ class Results:
 
 
 def gather(sources: Sequence[str], domains: Sequence[str], *, in_full: bool) -> Results:
-    """Join the sources' rows. `in_full` also reads a sweep's online table and document counts."""
+    """Join the sources' rows. `in_full` also reads a sweep's online table and its counts."""
     tables: dict[Layout, list[pd.DataFrame]] = {ACTIVE: [], ONLINE: []}
     for source in filter(is_file, dict.fromkeys(sources)):
         table = read_results(source)
@@ -58,7 +58,7 @@ def _stored(names: list[str], in_full: bool) -> Results:
     warn_of_differences(sweeps)
     done, planned = map(sum, zip(*(sweep.progress for sweep in sweeps), strict=True))
     return Results(
-        tidy(active_table(*sweeps, document_counts=in_full), ACTIVE, label),
+        tidy(active_table(*sweeps, document_counts=in_full, error_counts=in_full), ACTIVE, label),
         tidy(online_table(*sweeps if in_full else ()), ONLINE, label),
         (done, planned),
     )

@@ -1,6 +1,7 @@
 """Documents written where a command's --to and --output say."""
 
 import shutil
+import sys
 import uuid
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,6 +11,9 @@ from coref.errors import SettingsError
 from coref.formats.table import find_format
 from coref.formats.writing import write_documents, write_files
 from sweeps.outputs import check_output, write_output
+
+VIEWS = HTML, BRACKETS = "html", "text"
+"""For people to read. They are no formats, as nothing reads them back."""
 
 
 def check_destination(to: str, output: Path | None, *inputs: str) -> None:
@@ -23,6 +27,9 @@ def check_destination(to: str, output: Path | None, *inputs: str) -> None:
 
 
 def write_to(documents: Sequence[Document], to: str, output: Path | None) -> None:
+    if to in VIEWS:
+        _show(documents, to, output)
+        return
     if output is None or not _is_folder(to, output):
         write_output(output, write_documents(documents, to))
         return
@@ -41,8 +48,26 @@ def write_to(documents: Sequence[Document], to: str, output: Path | None) -> Non
         shutil.rmtree(temporary, ignore_errors=True)
 
 
+def _show(documents: Sequence[Document], view: str, output: Path | None) -> None:
+    from rich.console import Console
+
+    from sweeps.views.clusters import as_brackets, as_page
+
+    if view == HTML:
+        write_output(output, as_page(documents))
+    elif output is None and sys.stdout.isatty():
+        Console().print(as_brackets(documents), end="")
+    else:
+        write_output(output, as_brackets(documents).plain)
+
+
 def _is_folder(to: str, output: Path | None) -> bool:
     """A format that can be either is one file if the output is absent or has an extension."""
-    format = find_format(to, to_write=True)
+    if to in VIEWS:
+        return False
+    try:
+        format = find_format(to, to_write=True)
+    except SettingsError as error:
+        raise SettingsError(f"{error}. For reading, there are {' and '.join(VIEWS)}") from None
     is_file = output is None or (bool(output.suffix) and not output.is_dir())
     return format.writes_folder and not (format.writes_file and is_file)

@@ -3,7 +3,10 @@
 import shlex
 import textwrap
 
-_ACTIONS = {"register": "Log and register this trial's model:"}
+_ACTIONS = {
+    "register": "Log and register this trial's model:",
+    "errors": "See what it picked, and which errors its labels mended:",
+}
 
 
 def cell_command(command: str, sweep: str, cell: str) -> str:

@@ -24,8 +24,10 @@ logger = logging.getLogger(__name__)
 _DOWNLOAD_THREADS = 4
 
 
-def active_table(*sweeps: StoredSweep, document_counts: bool = False) -> pd.DataFrame:
-    ceilings = {_stage_of(run): run.curve[0]["f1"] for run in _finished(sweeps, CEILING)}
+def active_table(
+    *sweeps: StoredSweep, document_counts: bool = False, error_counts: bool = False
+) -> pd.DataFrame:
+    ceilings = {_stage_of(run): _ceiling_f1(run) for run in _finished(sweeps, CEILING)}
     trials = finished_runs(sweeps, TRIAL)
     rows = [
         row
@@ -35,8 +37,10 @@ def active_table(*sweeps: StoredSweep, document_counts: bool = False) -> pd.Data
     ]
     table = pd.DataFrame(rows, columns=list(ACTIVE_COLUMNS))
     table = table.fillna(dict.fromkeys((*PICKED_COLUMNS, "corrections"), 0)).astype(ACTIVE_COLUMNS)
-    if document_counts:
-        table["document_counts"] = list(_document_counts([run for run, _ in trials]))
+    wanted = {"document_counts": document_counts, "error_counts": error_counts}
+    if any(wanted.values()):
+        counts = pd.DataFrame(list(_counts([run for run, _ in trials])), columns=list(wanted))
+        table = table.join(counts.loc[:, list(wanted.values())])
     return _sorted(table, [*TRIAL_KEY, "cycle"])
 
 
@@ -75,10 +79,18 @@ def _cycles(run: StoredRun, plan: Plan, ceiling: float | None) -> Iterator[dict[
     own = {**run.params, **plan._asdict(), "ceiling_f1": ceiling}
     for metrics in run.curve:
         source, sibling = cycle_source(run, plan, metrics)
-        yield own | metrics | {"hours": _hours(run, metrics), "source": source, "sibling": sibling}
+        yield (
+            own | metrics | {"hours": hours_of(run, metrics), "source": source, "sibling": sibling}
+        )
 
 
-def _hours(run: StoredRun, metrics: dict[str, float]) -> float:
+def _ceiling_f1(run: StoredRun) -> float:
+    """The first release called it `f1`."""
+    (metrics,) = run.curve
+    return metrics["ceiling_f1" if "ceiling_f1" in metrics else "f1"]
+
+
+def hours_of(run: StoredRun, metrics: dict[str, float]) -> float:
     """A cycle in format 1 has none, and knew only the default prices."""
     if "hours" in metrics:
         return metrics["hours"]
@@ -98,14 +110,17 @@ def _system_of(run: StoredRun) -> tuple[str, ...]:
     return tuple(run.params[name] for name in names)
 
 
-def _document_counts(runs: Sequence[StoredRun]) -> Iterator[str | None]:
+def _counts(runs: Sequence[StoredRun]) -> Iterator[tuple[str | None, str | None]]:
+    """For each cycle, its documents' counts and its errors, as JSON."""
     with ThreadPoolExecutor(_DOWNLOAD_THREADS) as pool:
         for run, steps in zip(runs, pool.map(partial(read_steps, open_store()), runs), strict=True):
             records = cycle_records(steps[: len(run.curve)])
             if len(records) < len(run.curve):
                 logger.warning("%s has lost its artifacts, and so its document counts", run.name)
-            yield from (json.dumps(record.evaluation.document_counts) for record in records)
-            yield from [None] * (len(run.curve) - len(records))
+            for scored in (record.evaluation for record in records):
+                errors = json.dumps(scored.errors) if scored.errors else None
+                yield json.dumps(scored.document_counts), errors
+            yield from [(None, None)] * (len(run.curve) - len(records))
 
 
 def _sorted(table: pd.DataFrame, columns: list[str]) -> pd.DataFrame:

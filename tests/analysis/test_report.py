@@ -1,4 +1,5 @@
 import html
+import json
 import re
 import shutil
 import subprocess
@@ -9,13 +10,14 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from analysis import ReportError, write_report
+from analysis import ReportError, TableError, write_report
 from analysis.curves.domain import domains
 from analysis.names import STRATEGY_SUMMARIES
 from analysis.report.conclusions import conclude
 from analysis.report.findings import findings
 from analysis.report.palette import palette
 from analysis.tables.tidy import tidy
+from coref.error_analysis.kinds import ERROR_KINDS
 from tests.analysis.synthetic import curves, grid, online, sweep
 
 MARKUP = "<script>alert(1)</script>"
@@ -273,3 +275,23 @@ def test_the_package_imports_no_heavy_library():
     heavy = {"torch", "ray", "mlflow", "matplotlib"}
     code = f"from analysis import *; import sys; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_errors_by_kind_are_the_leader_s_at_the_budget_beside_its_source_s(tmp_path):
+    def counts(row):
+        errors = 100 - 20 * row.cycle * (row.strategy == "badge") + 2 * row.seed
+        return json.dumps({kind: [errors + n, errors / 1000] for n, kind in enumerate(ERROR_KINDS)})
+
+    table = curves({"badge": [[0.4, 0.5, 0.6]] * 2, "random": [[0.4, 0.4, 0.4]] * 2})
+    table["error_counts"] = table.apply(counts, axis="columns")
+    page = write_report(table, tmp_path, title="t", spans=15).read_text("utf-8")
+    saved = pd.read_csv(tmp_path / "tables/errors.csv")
+    assert saved.iloc[1, -5:].tolist() == ["extra_mention", 102, 72, 0.101, 0.071]
+    assert re.search(
+        r"Extra mentions</th>\D+102\D+72\D+10\.1\D+7\.1<", re.sub(r' data-label="[^"]*"', "", page)
+    )
+    with pytest.raises(TableError, match="error_counts must be"):
+        write_report(table.assign(error_counts="[1]"), tmp_path / "damaged", title="t")
+    page = write_report(table.drop(columns="error_counts"), tmp_path, title="t").read_text("utf-8")
+    assert "Errors by kind" not in page
+    assert not list(tmp_path.glob("*/errors.*"))

@@ -12,11 +12,14 @@ from analysis.axes import PLAN_AXES
 from analysis.curves.effects import Effect
 from analysis.frontier import System, on_frontier
 from analysis.penalty import PenaltyMatrix
+from analysis.report.error_kinds import KindOfError
 from analysis.report.figures.canvas import INK, MUTED, key, panels, ruled, short, text_width
 from analysis.report.palette import Look
 from analysis.report.wording import KIND_NAMES
+from coref.error_analysis.kinds import ERROR_KINDS
 
 # One hue, so that no kind is mistaken for a strategy.
+_BEFORE_AND_AFTER = {"Source model": "#b8bfc9", "Best plan": "#0b5c8f"}
 _KIND_COLOURS = ("#dfe2e7", "#b3abd6", "#7f72b8", "#453781")
 _SYSTEMS = {
     "offline": Look("#882255", "s"),
@@ -141,6 +144,30 @@ def kinds_picked(shares: dict[str, dict[str, np.ndarray]]) -> Figure:
         labels = [] if number % columns else [short(name) for name in names]
         axes.set_yticks(range(len(labels)), labels, color=INK)
         axes.spines[:].set_visible(False)
+    return figure
+
+
+def error_costs(errors: dict[str, list[KindOfError]]) -> Figure:
+    """A panel for each domain, with a pair of bars for each kind of error."""
+    columns, names = min(len(errors), 3), list(ERROR_KINDS.values())
+    legend = [Patch(color=colour, label=name) for name, colour in _BEFORE_AND_AFTER.items()]
+    figure, grid = panels(
+        -(-len(errors) // columns), columns, legend, height=1.7, left=0.25 + text_width(names)
+    )
+    for number, (axes, domain) in enumerate(itertools.zip_longest(itertools.chain(*grid), errors)):
+        if domain is None:
+            axes.remove()
+            continue
+        costs = 100 * np.array([(each.source_f1_cost, each.f1_cost) for each in errors[domain]])
+        ruled(axes, along="x")
+        for side, colour in enumerate(_BEFORE_AND_AFTER.values()):
+            axes.barh(
+                np.arange(len(names)) + 0.36 * side - 0.18, costs[:, side], 0.34, color=colour
+            )
+        axes.set(ylim=(len(names) - 0.5, -0.5), title=short(domain), xlabel="F1 cost, points")
+        labels = [] if number % columns else names
+        axes.set_yticks(range(len(labels)), labels, color=INK)
+        axes.spines["bottom"].set_visible(False)
     return figure
 
 

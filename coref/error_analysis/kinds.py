@@ -1,0 +1,13 @@
+"""The kinds of error. Imports no library."""
+
+MISSED, EXTRA, BOUNDARY = "missed_mention", "extra_mention", "wrong_boundary"
+MERGED, SPLIT = "merged_entities", "split_entities"
+
+ERROR_KINDS = {
+    MISSED: "Missed mentions",
+    EXTRA: "Extra mentions",
+    BOUNDARY: "Wrong boundaries",
+    MERGED: "Merged entities",
+    SPLIT: "Split entities",
+}
+"""Each with its heading."""

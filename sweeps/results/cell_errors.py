@@ -1,0 +1,72 @@
+"""What a trial picked, and what its labels did to the errors on the scored documents."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, replace
+from typing import Any, get_args
+
+from coref.active.records import Answer, CycleRecord
+from coref.corpora import Split
+from coref.document import Document
+from coref.error_analysis.analysis import ErrorAnalysis
+from coref.error_analysis.examples import Excerpt, in_turns
+from coref.models.store import SavedModel
+from sweeps.results.recorded_cells import RecordedCell
+
+PASSAGE = "passage"
+
+
+def cell_errors(
+    cell: RecordedCell, device: str, singletons: bool, examples: int | None
+) -> dict[str, Any]:
+    """The last cycle's errors, as for any response, and then how they came to be.
+
+    Singletons count if they do both here and in the corpus.
+    """
+    adapted, (_, split) = cell.model(device), cell.data
+    before, after = (
+        _analysed(model, split, device, singletons and split.singletons)
+        for model in (cell.source(0), adapted)
+    )
+    picks = list(_picks(cell.records, split.pool))
+    picked = {
+        answer: {
+            "count": len(own),
+            "examples": in_turns(own, lambda pick: pick["cycle"])[:examples],
+        }
+        for answer in (*get_args(Answer), PASSAGE)
+        if (own := [pick for pick in picks if pick["answer"] == answer])
+    }
+    return {
+        **after.summary(examples),
+        "cell": cell.run.name,
+        "cycle": cell.records[-1].cycle,
+        "spans": cell.records[-1].spans,
+        "source": before.summary(examples=0),
+        "mended": before.right_in(after, examples),
+        "new": after.right_in(before, examples),
+        "picked": picked,
+    }
+
+
+def _analysed(model: SavedModel, split: Split, device: str, singletons: bool) -> ErrorAnalysis:
+    predicted = model.load(device).predict([document.text for document in split.evaluation])
+    pairs = zip(split.evaluation, predicted, strict=True)
+    return ErrorAnalysis([(key, replace(key, clusters=own)) for key, own in pairs], singletons)
+
+
+def _picks(records: Sequence[CycleRecord], pool: Sequence[Document]) -> Iterator[dict[str, Any]]:
+    for record in records:
+        for label in record.labels:
+            text = pool[label.document]
+            related = {"antecedent": label.antecedent, "asked": label.asked}
+            yield {
+                **{"cycle": record.cycle, "document": text.id, "answer": label.answer},
+                **asdict(Excerpt.of(text, label.span)),
+                **{name: asdict(Excerpt.of(text, span)) for name, span in related.items() if span},
+            }
+        for passage in record.passages:
+            text = pool[passage.document]
+            yield {
+                **{"cycle": record.cycle, "document": text.id, "answer": PASSAGE},
+                **asdict(Excerpt.of(text, (passage.start, passage.last[1]))),
+            }

@@ -1,0 +1,1 @@
+"""Clusters and errors as a person reads them."""
