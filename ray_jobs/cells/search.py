@@ -25,6 +25,9 @@ CANDIDATE = "candidate"
 RUNGS = 6
 """Scores are compared at each sixth of the budget, since cycles differ in length."""
 
+SCORES = ("f1", "muc_f1", "f1_without_singletons")
+"""The first is searched by. The others show whether links improved."""
+
 _CYCLES = TypeAdapter(list[list[CycleRecord]])
 
 
@@ -69,10 +72,11 @@ class CandidateCell:
         trials = [each_within(self.description.cycle_timeout, trial) for trial in trials]
         for rung in range(len(history) + 1, RUNGS + 1):
             new = [self._extend(*pair, rung / RUNGS) for pair in zip(curves, trials, strict=True)]
-            f1, spans = np.mean([self._read(curve, rung / RUNGS) for curve in curves], axis=0)
+            *scores, spans = np.mean([self._read(curve, rung / RUNGS) for curve in curves], axis=0)
+            firsts = [curve[0].evaluation.scores for curve in curves]
             metrics = {
-                "dev_f1": float(f1),
-                "source_f1": float(np.mean([curve[0].evaluation.scores["f1"] for curve in curves])),
+                **{f"dev_{name}": float(mean) for name, mean in zip(SCORES, scores, strict=True)},
+                **{f"source_{n}": float(np.mean([own[n] for own in firsts])) for n in SCORES},
                 "spans": float(spans),
                 "queries": sum(curve[-1].spans for curve in curves),
             }
@@ -97,11 +101,12 @@ class CandidateCell:
             curve.append(record)
         return curve[before:]
 
-    def _read(self, curve: Sequence[CycleRecord], share: float) -> tuple[float, float]:
-        """F1, and the spans to ask for, between the two nearest cycles."""
+    def _read(self, curve: Sequence[CycleRecord], share: float) -> list[float]:
+        """The `SCORES`, and the spans to ask for, between the two nearest cycles."""
         spent = [self._spent(record) for record in curve]
-        f1 = np.interp(share, spent, [record.evaluation.scores["f1"] for record in curve])
-        return float(f1), float(np.interp(share, spent, [self._asked(record) for record in curve]))
+        rows = [[record.evaluation.scores[name] for record in curve] for name in SCORES]
+        rows.append([self._asked(record) for record in curve])
+        return [float(np.interp(share, spent, row)) for row in rows]
 
     def _spent(self, record: CycleRecord) -> float:
         if self.hours is None:

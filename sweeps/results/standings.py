@@ -6,7 +6,7 @@ from analysis.axes import MODEL, PLAN, PLAN_AXES
 from sweeps.specs.base import AUTO, DECLARED
 from sweeps.terminal import columns
 
-_GAINS = {"f1": "gain", "muc_f1": "MUC gain", "f1_without_singletons": "no-singleton gain"}
+GAINS = {"f1": "gain", "muc_f1": "MUC gain", "f1_without_singletons": "no-singleton gain"}
 _AMOUNTS = ["spans", "documents_read", "hours"]
 _ONLINE_FIGURES = {
     "source_final_f1": "source F1",
@@ -56,7 +56,7 @@ def _shown_axes(table: pd.DataFrame) -> list[str]:
 def _domain(name: str, table: pd.DataFrame) -> str:
     trials = table.sort_values("cycle").groupby([*PLAN, "seed"])
     first, last = trials.first(), trials.last()
-    gains = (last[list(_GAINS)] - first[list(_GAINS)]).rename(columns=_GAINS)
+    gains = (last[list(GAINS)] - first[list(GAINS)]).rename(columns=GAINS)
     in_title = MODEL.name if table[MODEL.name].nunique() == 1 else None
     axes = [axis for axis in _shown_axes(table) if axis != in_title]
     plans = last.join(gains).groupby(axes)
@@ -82,7 +82,7 @@ def _domain(name: str, table: pd.DataFrame) -> str:
 
 
 def _source(domain: str, model: str, first_cycles: pd.DataFrame) -> str:
-    means = first_cycles.groupby("seed")[[*_GAINS, "ceiling_f1"]].mean().mean()
+    means = first_cycles.groupby("seed")[[*GAINS, "ceiling_f1"]].mean().mean()
     title = (
         f"{domain}: source model {model}, {_points(means['f1'])} F1 "
         f"(MUC {_points(means['muc_f1'])}, no singletons {_points(means['f1_without_singletons'])})"

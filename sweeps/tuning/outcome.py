@@ -1,7 +1,9 @@
 """The end of a search: its leaders, what it used, and the best settings as a spec."""
 
 import json
+import math
 import shlex
+from collections.abc import Mapping
 from pathlib import Path
 
 import yaml
@@ -14,6 +16,7 @@ from ray_jobs.tracking.recorder import Recorder
 from sweeps.launch import report_folder
 from sweeps.outputs import write_output
 from sweeps.planning.source_models import model_name
+from sweeps.results.standings import GAINS
 from sweeps.specs.active import ActiveSpec
 from sweeps.specs.base import absolute
 from sweeps.specs.choices import recipe_name
@@ -67,8 +70,17 @@ def _table(tuning: Tuning, runs: list[StoredRun]) -> str:
         given["model"] = model_name(tuning.spec.model[0], tuning.spec.space.model)
         values = [(given | chosen)[name] for name in names]
         cells = (f"{v:.3g}" if isinstance(v, float) else "all" if v is None else v for v in values)
-        rows.append((run.params[NUMBER], points(run.curve[-1]["dev_f1"]), *cells))
-    return columns([("candidate", "dev F1", *names), *rows])
+        last = run.curve[-1]
+        rows.append((run.params[NUMBER], points(last["dev_f1"]), *_gains(last), *cells))
+    return columns([("candidate", "dev F1", *GAINS.values(), *names), *rows])
+
+
+def _gains(metrics: Mapping[str, float]) -> list[str]:
+    """A candidate of the first release has the first alone."""
+    return [
+        points(metrics.get(f"dev_{name}", math.nan) - metrics.get(f"source_{name}", 0), signed=True)
+        for name in GAINS
+    ]
 
 
 def _spec_text(tuning: Tuning, best: StoredRun) -> str:
