@@ -1,6 +1,7 @@
 """The model of a trial's cycle, made again from the recorded labels."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -38,4 +39,7 @@ def rebuilt_model(
     with TemporaryDirectory() as folder:
         path = Path(folder, "model.safetensors")
         save_model(model, path, with_lineage(origin, source, labelled))
-        return read_model(path)
+        saved = read_model(path)
+    # A user's recipe may have made a model that its file cannot bring back.
+    replace(saved, settings=saved.settings.with_encoder_name(source.settings.encoder.name)).load()
+    return saved

@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from importlib.metadata import PackageNotFoundError
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
-from coref.errors import SettingsError
+from coref.errors import ModelError, SettingsError
 from coref.storage import digest
 from ray_jobs.cells.protocol import Step
 from ray_jobs.cluster.connection import environment
@@ -77,7 +78,10 @@ def log_model(client: MlflowClient, entry: Entry, model: Servable) -> LoggedMode
     own = logged.model_id
     description = Model(logged.artifact_location, entry.run_id, model_uuid=own, model_id=own)
     with TemporaryDirectory() as temporary:
-        write_folder(Path(temporary, "model"), model, description)
+        try:
+            write_folder(Path(temporary, "model"), model, description)
+        except (OSError, PackageNotFoundError) as error:  # No waiting for the store mends these.
+            raise ModelError(f"cannot pack the model for MLflow: {error}") from error
         client.log_model_artifacts(own, str(Path(temporary, "model")))
     if entry.run_id and (step := entry.step):
         # The run has these very points, so they are only linked to the model.

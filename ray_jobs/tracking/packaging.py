@@ -5,7 +5,6 @@ from __future__ import annotations
 import base64
 import hashlib
 import re
-import shutil
 from dataclasses import dataclass
 from importlib.metadata import requires, version
 from pathlib import Path
@@ -16,6 +15,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import coref
 from coref.encoding.hub import encoder_files
 from coref.models.store import SavedModel
+from ray_jobs.cells.file_transfer import Files
 
 if TYPE_CHECKING:
     from mlflow.models import Model, ModelSignature
@@ -34,6 +34,8 @@ class Servable:
     language: str | None = None
     """None for that of each text."""
     singletons: bool = True
+    encoder: Files | None = None
+    """The files of an encoder that is a folder, if they have been read already."""
 
 
 def write_folder(folder: Path, model: Servable, description: Model) -> None:
@@ -47,11 +49,9 @@ def write_folder(folder: Path, model: Servable, description: Model) -> None:
         data = Path(temporary, "corefsweep")
         data.mkdir()
         (data / serving.MODEL_FILE).write_bytes(model.saved.content)
-        encoder = Path(model.saved.settings.encoder.name)
-        if encoder.is_dir():
-            (data / serving.ENCODER_FOLDER).mkdir()
-            for path in encoder_files(encoder):
-                shutil.copy(path, data / serving.ENCODER_FOLDER)
+        for name, content in (model.encoder or _encoder_folder(model.saved)).items():
+            (data / serving.ENCODER_FOLDER).mkdir(exist_ok=True)
+            (data / serving.ENCODER_FOLDER / name).write_bytes(content)
         pyfunc.save_model(
             str(folder),
             loader_module=serving.__name__,
@@ -63,6 +63,13 @@ def write_folder(folder: Path, model: Servable, description: Model) -> None:
             model_config={"device": "auto"},
         )
     _write_wheel(folder / wheel)
+
+
+def _encoder_folder(saved: SavedModel) -> Files:
+    folder = Path(saved.settings.encoder.name)
+    return (
+        {path.name: path.read_bytes() for path in encoder_files(folder)} if folder.is_dir() else {}
+    )
 
 
 def _signature(model: Servable) -> ModelSignature:

@@ -8,11 +8,13 @@ import socket
 from functools import partial
 from typing import TYPE_CHECKING
 
+from coref.errors import ModelError
 from ray_jobs.cells.active import TrialCell, cycle_records
 from ray_jobs.cells.final_model import FinalModel
 from ray_jobs.cells.user_code import code_condition
 from ray_jobs.cluster import connection
 from ray_jobs.cluster.resources import Allocation
+from ray_jobs.errors import ClusterError
 from ray_jobs.execution.tasks import TaskError, run_in_driver, run_on_cluster
 from ray_jobs.tracking import layout
 from ray_jobs.tracking.models import Entry, find_model, log_model, mark_best, model_uri
@@ -37,7 +39,7 @@ def log_best_models(planned: PlannedSweep, sweep: StoredSweep) -> dict[str, str]
     for domain, run in leaders.items():
         try:
             models[domain] = _logged(planned, sweep, run)
-        except TaskError as error:
+        except (ClusterError, ModelError, TaskError) as error:
             logger.warning(
                 "the model of %s is not logged: %s. To try again: %s",
                 *(run.name, error, cell_command("register", sweep.name, run.name)),
@@ -71,7 +73,10 @@ def _logged(planned: PlannedSweep, sweep: StoredSweep, run: StoredRun) -> Logged
     from coref.encoding.shared_gpu import warn_if_moved
 
     warn_if_moved(scored_on, device)
-    model = Servable(saved, run.tags.get("language"), cell.stage.split.value.singletons)
+    singletons, encoder = cell.stage.split.value.singletons, cell.stage.source.encoder
+    model = Servable(
+        saved, run.tags.get("language"), singletons, encoder.value if encoder else None
+    )
     return retry_through_outage(partial(log_model, client, entry, model))
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -9,6 +10,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+import mlflow
 import pytest
 from pandas.testing import assert_frame_equal
 
@@ -141,6 +143,9 @@ def test_a_sweep_on_a_cluster_outlives_a_node_and_the_tracking_server(
         with services.running([server]):
             driver.expect(0)
             assert_frame_equal(checked_table("study"), undisturbed.table, check_exact=True)
+            # A node made it, as the driver has no GPU, and the encoder's folder has gone.
+            uri = re.search(r"model: +(\S+)", driver.output())[1]
+            assert mlflow.pyfunc.load_model(uri).predict(["Ann said that she left."])[0]["clusters"]
             placements = [
                 json.loads(run.tags[layout.PLACEMENT]) for run in read_sweep("study").runs
             ]

@@ -14,6 +14,7 @@ import pytest
 from fastapi.testclient import TestClient
 from mlflow.pyfunc import scoring_server
 
+from coref.active import rebuilding
 from coref.active.evaluator import Evaluator
 from coref.corpora import load_corpus
 from coref.encoding.hub import fetch_encoder
@@ -26,6 +27,10 @@ from ray_jobs.tracking import layout, models
 from ray_jobs.tracking.reader import read_sweep
 from ray_jobs.tracking.store import open_store, tracking_uri
 from sweeps.cli.app import main
+from sweeps.planning.active import plan_active
+from sweeps.specs.active import ActiveSpec
+from sweeps.specs.loading import load_spec
+from sweeps.summary import best_models
 from tests.sweeps.end_to_end.project import CYCLES, checked_table
 
 TEXT = "Café Ann 🙂 met Bob.\r\n\r\nAnn said that she liked him, and he thanked her."
@@ -183,3 +188,19 @@ def test_a_project_s_model_is_registered_with_an_encoder_that_is_a_folder(
 def test_a_mistake_is_named(project, capsys, words, cause):
     assert main(["register", *words.split()]) == 2
     assert cause in capsys.readouterr().err
+
+
+def test_a_model_that_cannot_be_made_is_a_warning_with_no_private_word(
+    project, monkeypatch, caplog
+):
+    def quote(source, split, *_):
+        raise ValueError(split.pool[0].words[-2])
+
+    monkeypatch.setattr(rebuilding, "rebuilt_model", quote)
+    monkeypatch.setattr(best_models, "find_model", lambda *_: None)
+    monkeypatch.setattr(best_models, "mark_best", lambda *_: None)
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    loaded = load_spec(ActiveSpec, str(project.spec), {})
+    planned = plan_active(loaded.spec, loaded.folders)
+    assert best_models.log_best_models(planned, read_sweep("study")) == {}
+    assert "not logged: ValueError: ***. To try again: corefsweep register --sweep" in caplog.text
