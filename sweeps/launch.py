@@ -7,8 +7,7 @@ import shlex
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
-
-import yaml
+from urllib.parse import urlencode
 
 from coref.encoding.hub import fetch_encoder
 from coref.errors import CorefsweepError
@@ -18,14 +17,16 @@ from ray_jobs.cells.online import ONLINE
 from ray_jobs.cluster import connection
 from ray_jobs.cluster.stopping import stoppable
 from ray_jobs.execution.phases import phases
+from ray_jobs.tracking.layout import KIND_PARAM, MEAN
 from ray_jobs.tracking.reader import StoredSweep
 from ray_jobs.tracking.recorder import Recorder, recording, retry_through_outage
 from ray_jobs.tracking.store import is_server, shown_uri
 from sweeps.planning.preview import progress_so_far
 from sweeps.planning.sweep import PlannedSweep
-from sweeps.results.cell_inputs import SPEC_FILE
 from sweeps.results.standings import active_standings, online_standings
 from sweeps.results.tables import active_table, online_table
+from sweeps.summary.charts import log_charts
+from sweeps.summary.repeating import LaunchFiles
 
 logger = logging.getLogger(__name__)
 
@@ -63,8 +64,11 @@ def _launch(
 ) -> int:
     cells = [cell.description for cell in planned.cells]
     with stoppable(), recording(planned.name, cells, planned.defaults) as recorder:
-        _run_unfinished(planned, recorder)
+        files = LaunchFiles(planned, report_folder(planned.name))
+        _run_unfinished(planned, recorder, files)
         recorder.flush()
+        if not recorder.has_report():  # The summary run may have been made anew meanwhile.
+            files.keep(recorder)
         where_next = conclude(recorder)
         failed = sum(not recorder.sweep.is_finished(cell.identity) for cell in cells)
         recorder.finish(failed=bool(failed))
@@ -87,7 +91,8 @@ def _conclude(planned: PlannedSweep, show: Callable[[str], None], recorder: Reco
     show(standings(recorder.sweep))
     from sweeps.summary.best_models import log_best_models
 
-    report = _report(planned, recorder)
+    report = _report(recorder)
+    log_charts(recorder.sweep)
     models = log_best_models(planned, recorder.sweep) if planned.spec.log_models else {}
     return _where_next(recorder.sweep, report, models)
 
@@ -99,7 +104,7 @@ def standings(sweep: StoredSweep) -> str:
     return "\n\n".join(parts) or "no cell has finished"
 
 
-def _run_unfinished(planned: PlannedSweep, recorder: Recorder) -> None:
+def _run_unfinished(planned: PlannedSweep, recorder: Recorder, files: LaunchFiles) -> None:
     sweep = recorder.sweep
     pending = [cell for cell in planned.cells if not sweep.is_finished(cell.description.identity)]
     total, done = len(planned.cells), len(planned.cells) - len(pending)
@@ -107,6 +112,7 @@ def _run_unfinished(planned: PlannedSweep, recorder: Recorder) -> None:
     steering = planned.steering(sweep) if planned.steering else None
     if not pending:
         return
+    files.keep(recorder)
     with connection.connected():
         from ray_jobs.execution.runner import run_cells
 
@@ -115,14 +121,14 @@ def _run_unfinished(planned: PlannedSweep, recorder: Recorder) -> None:
             run_cells(cells, recorder, progress, resources, steering)
 
 
-def _report(planned: PlannedSweep, recorder: Recorder) -> Path | None:
-    """Write the report under COREFSWEEP_HOME, and attach it to the summary run with the spec."""
+def _report(recorder: Recorder) -> Path | None:
+    """Write the report under COREFSWEEP_HOME, and attach it to the summary run."""
     sweep = recorder.sweep
     folder = report_folder(sweep.name)
     if recorder.has_report() and (folder / "report.html").exists():
         return folder / "report.html"
     active, online = (
-        retry_through_outage(lambda: active_table(sweep, document_counts=True)),
+        retry_through_outage(lambda: active_table(sweep, document_counts=True, error_counts=True)),
         online_table(sweep),
     )
     if active.empty and online.empty:
@@ -133,14 +139,14 @@ def _report(planned: PlannedSweep, recorder: Recorder) -> Path | None:
     page = write_report(
         active, folder, title=sweep.name, online=online_rows, progress=sweep.progress
     )
-    spec = planned.spec.as_file() | {"name": planned.name}
-    (folder / SPEC_FILE).write_text(yaml.safe_dump(spec, sort_keys=False), encoding="utf-8")
     recorder.attach_report(folder)
     return page
 
 
 def _where_next(sweep: StoredSweep, report: Path | None, models: Mapping[str, str]) -> str:
     view = "compareRunsMode=CHART&workflowType=machine_learning"
+    if any(run.kind == TRIAL and run.is_finished for run in sweep.runs):
+        view += "&" + urlencode({"searchFilter": f"params.{KIND_PARAM}='{MEAN}'"})
     page = f"/#/experiments/{sweep.experiment_id}/runs?{view}"
     lines = [
         *([f"report:  {report}"] if report else []),

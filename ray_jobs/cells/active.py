@@ -117,7 +117,9 @@ class CeilingCell:
         if not history:
             simulation = yield from self.stage.simulation(workspace)
             evaluation = simulation.ceiling(self.training)
-            yield Step(metrics=evaluation.scores, checkpoint=evaluation.model_dump(mode="json"))
+            # Under names of their own, or sorting runs by F1 would put ceilings ahead of trials.
+            metrics = {f"{CEILING}_{name}": score for name, score in evaluation.scores.items()}
+            yield Step(metrics=metrics, checkpoint=evaluation.model_dump(mode="json"))
 
 
 def cycle_step(record: CycleRecord, choices: Sequence[str] = ()) -> Step:

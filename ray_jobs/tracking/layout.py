@@ -28,6 +28,12 @@ CURVE = "corefsweep.curve"
 PLACEMENT = "corefsweep.placement"
 ERROR = "corefsweep.error"
 DESCRIPTION = "mlflow.note.content"
+PLAN_NAME = "plan"
+"""The same for a plan's seeds in one domain, to group them by."""
+
+# The kind of a run that has a plan's mean curves, and the tag that says of which trials.
+MEAN = "mean"
+MEAN_OF = "corefsweep.mean_of"
 
 # Tags of the summary run, which has SUMMARY for its kind and its identity.
 SUMMARY = "summary"

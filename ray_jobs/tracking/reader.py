@@ -78,6 +78,8 @@ class StoredSweep:
     summary: StoredRun | None = None
     every_run: Mapping[str, StoredRun] = field(default_factory=dict)
     """By identity, with those that were set aside."""
+    means: tuple[StoredRun, ...] = ()
+    """The runs that hold plans' mean curves."""
 
     @cached_property
     def _plan(self) -> dict:
@@ -135,12 +137,15 @@ def find_sweep(name: str) -> StoredSweep | None:
     if experiment.tags[layout.FORMAT] not in layout.READABLE_VERSIONS:
         raise TrackingError(f"the sweep {name!r} was written by a newer corefsweep; upgrade")
     runs: dict[str, StoredRun] = {}
+    means = []
     for run in _runs(client, experiment.experiment_id):
-        if layout.IDENTITY in run.tags and (run.is_finished or run.identity not in runs):
+        if layout.MEAN_OF in run.tags:
+            means.append(run)
+        elif layout.IDENTITY in run.tags and (run.is_finished or run.identity not in runs):
             runs[run.identity] = run
     summary = runs.pop(layout.SUMMARY, None)
     driver = experiment.tags.get(layout.DRIVER, "")
-    return StoredSweep(name, experiment.experiment_id, driver, summary, runs)
+    return StoredSweep(name, experiment.experiment_id, driver, summary, runs, tuple(means))
 
 
 def read_sweep(name: str) -> StoredSweep:
@@ -166,7 +171,8 @@ def recent_runs(limit: int = PAGE_SIZE) -> list[StoredRun]:
         return []
     client = open_store()
     ids = [experiment.experiment_id for experiment in _experiments(client)]
-    search = partial(client.search_runs, ids, "attributes.status = 'FINISHED'", max_results=limit)
+    wanted = f"attributes.status = 'FINISHED' AND params.{layout.KIND_PARAM} != '{layout.MEAN}'"
+    search = partial(client.search_runs, ids, wanted, max_results=limit)
     return [StoredRun.of(run) for run in retry(search)] if ids else []
 
 

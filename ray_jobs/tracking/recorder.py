@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
@@ -120,6 +121,23 @@ class Recorder:
         retry_through_outage(
             partial(self._client.set_tag, self._summary_id, layout.REPORTED, self._contents())
         )
+
+    def attach(self, files: Mapping[str, bytes]) -> None:
+        """To the summary run, by relative path."""
+        with TemporaryDirectory() as folder:
+            for name, content in files.items():
+                Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
+                Path(folder, name).write_bytes(content)
+            retry_through_outage(partial(self._client.log_artifacts, self._summary_id, folder))
+
+    def attached(self, name: str) -> bytes:
+        with TemporaryDirectory() as folder:
+            download = partial(self._client.download_artifacts, self._summary_id, name, folder)
+            return Path(retry_through_outage(download)).read_bytes()
+
+    def attached_names(self, folder: str | None = None) -> list[str]:
+        listing = partial(self._client.list_artifacts, self._summary_id, folder)
+        return [artifact.path for artifact in retry_through_outage(listing)]
 
     def finish(self, *, failed: bool) -> None:
         status = "FAILED" if failed else "FINISHED"

@@ -15,7 +15,7 @@ from ray_jobs.cells.active import CEILING, TRIAL, CeilingCell, Stage, TrialCell
 from ray_jobs.cells.protocol import Cell, Description
 from ray_jobs.cells.user_code import UserCode, code_condition
 from ray_jobs.tracking.conditions import TRIAL_SETTINGS
-from ray_jobs.tracking.layout import DESCRIPTION
+from ray_jobs.tracking.layout import DESCRIPTION, PLAN_NAME
 from ray_jobs.tracking.reader import StoredSweep, find_sweep
 from sweeps.planning.defaults import with_first_defaults
 from sweeps.planning.online_cells import joint_cells
@@ -32,6 +32,7 @@ from sweeps.planning.targets import (
 )
 from sweeps.planning.timing import Timing
 from sweeps.results.commands import trial_description
+from sweeps.results.plans import plan_name
 from sweeps.specs.active import ActiveSpec
 from sweeps.specs.choices import recipe_name
 
@@ -71,7 +72,8 @@ def plan_active(given: ActiveSpec, folders: Sequence[Path] = ()) -> PlannedSweep
             online += joint_cells(spec, timing, own)
     encoders = encoders_of(trial.stage for trial in trials)
     trials = [_with_commands(trial, name) for trial in trials]
-    return PlannedSweep(name, spec, [*trials, *online, *ceilings.values()], encoders, defaults)
+    cells = [*trials, *online, *ceilings.values()]
+    return PlannedSweep(name, spec, cells, encoders, defaults, code=tuple(code.values()))
 
 
 def _check_size(spec: ActiveSpec) -> None:
@@ -133,13 +135,14 @@ def _trials(
             identifying = {key: value for key, value in plan.params.items() if key not in named}
             own = {n: code[n] for n in (split_call(strategy)[0], recipe.method) if n in code}
             sources = {code_condition(name): each.short_hash for name, each in own.items()}
+            group = plan_name(target.name, plan)
             description = Description(
                 kind=TRIAL,
-                name=f"{target.name} {plan.run_name} seed={seed}",
+                name=f"{group} seed={seed}",
                 params=params | identifying | {"fine_tuning": recipe.method},
                 conditions=conditions | sources,
                 axis_values=axis_values,
-                tags=target.tags | {"settings": settings.model_dump_json()},
+                tags=target.tags | {"settings": settings.model_dump_json(), PLAN_NAME: group},
                 chosen=named,
                 expected_steps=1 + _cycles(settings, spec.most_labels(strategy)),
                 cycle_timeout=spec.cycle_timeout,

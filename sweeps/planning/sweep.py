@@ -6,6 +6,7 @@ from typing import Any
 
 from coref.settings import EncoderSettings
 from ray_jobs.cells.protocol import Cell
+from ray_jobs.cells.user_code import UserCode
 from ray_jobs.execution.schedule import Steering
 from ray_jobs.tracking.reader import StoredSweep
 from sweeps.specs.base import SweepSpec
@@ -22,3 +23,5 @@ class PlannedSweep:
     """To be stored with the sweep. See `sweeps.planning.defaults`."""
     steering: Callable[[StoredSweep], Steering] | None = None
     """For a search, whose cells depend on the results so far."""
+    code: Sequence[UserCode] = ()
+    """That of the user's own strategies and recipes."""

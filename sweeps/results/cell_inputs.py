@@ -25,7 +25,7 @@ SPEC_FILE = "spec.yaml"
 
 
 def launched_spec(sweep: StoredSweep) -> dict[str, Any]:
-    """The spec of the last launch that ended with a report, or nothing."""
+    """The spec of the last launch that computed anything, or nothing."""
     if sweep.summary is None:
         return {}
     client, run_id = open_store(), sweep.summary.run_id

@@ -40,6 +40,11 @@ def settings_of(run: StoredRun) -> TrialSettings:
     return TrialSettings.model_validate_json(run.tags["settings"])
 
 
+def plan_name(domain: str, plan: Plan) -> str:
+    """Its trials' names, less the seed."""
+    return f"{domain} {plan.run_name}"
+
+
 def plan_of(run: StoredRun, sweep: StoredSweep) -> Plan:
     renamed = sweep.conditions.axis_value(SOURCE_MODEL, run.conditions.get(SOURCE_MODEL))
     named = {

@@ -16,7 +16,7 @@ from ray_jobs.tracking.reader import StoredRun, StoredSweep, read_steps, read_sw
 from ray_jobs.tracking.store import open_store
 from sweeps.results import cell_inputs
 from sweeps.results.leaders import leading_trials
-from sweeps.results.plans import plan_of, settings_of
+from sweeps.results.plans import plan_name, plan_of, settings_of
 
 logger = logging.getLogger(__name__)
 
@@ -95,7 +95,7 @@ def _find(stored: StoredSweep, cell: str | None) -> StoredRun:
     if cell is None or cell in {run.params["domain"] for run in trials}:
         return _leader(stored, cell)
     names = {
-        f"{run.params['domain']} {plan_of(run, stored).run_name} seed={run.params['seed']}": run
+        f"{plan_name(run.params['domain'], plan_of(run, stored))} seed={run.params['seed']}": run
         for run in trials
     }
     if exact := ({run.name: run for run in trials} | names).get(cell):

@@ -116,6 +116,10 @@ class SweepSpec(Resources):
         ]
         return keys | {"domains": domains, "model": [absolute(path) for path in keys["model"]]}
 
+    def model_paths(self) -> list[str]:
+        """Every source model that it names."""
+        return self.model_dump(mode="json", include={"model"})["model"]
+
     def setting(self, domain: Domain, key: str) -> Any:
         """The domain's own value, or else the spec's."""
         return getattr(domain if key in domain.model_fields_set else self, key)

@@ -1,6 +1,7 @@
 """From a file or a preset, and flags, to a validated spec."""
 
 import difflib
+import logging
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -19,6 +20,8 @@ from sweeps.specs.yaml_reading import Location, YamlFile, read_yaml
 
 SpecT = TypeVar("SpecT", bound=SweepSpec)
 ModelT = TypeVar("ModelT", bound=BaseModel)
+
+logger = logging.getLogger(__name__)
 
 PRESETS = Path(__file__).parents[1] / "presets"
 
@@ -104,8 +107,22 @@ def _beside(folder: Path, name: str) -> str:
     path, exists = folder / os.path.expanduser(name), os.path.exists  # noqa: PTH111 (never raises)
     if not exists(path) and "\\" in name:
         path = folder / name.replace("\\", "/")
-    is_a_path = exists(path) or exists(str(path).rpartition("#")[0]) or re.search(r"[./\\]", name)
+    if Path(name).is_absolute() and not _is_there(path) and (copy := _copy_in(folder, path)):
+        logger.info("%s is not on this machine; taking %s", name, copy)
+        return str(copy)
+    is_a_path = _is_there(path) or re.search(r"[./\\]", name)
     return str(path) if is_a_path or os.path.isfile(name) else name  # noqa: PTH113 (never raises)
+
+
+def _copy_in(folder: Path, path: Path) -> Path | None:
+    """For a spec from another machine: the longest end of the path that lies beside the spec."""
+    ends = (folder.joinpath(*path.parts[start:]) for start in range(1, len(path.parts)))
+    return next(filter(_is_there, ends), None)
+
+
+def _is_there(path: Path) -> bool:
+    """It may end in a selector, such as `#folds`."""
+    return any(map(os.path.exists, (str(path), str(path).rpartition("#")[0])))
 
 
 def _override(spec: SpecT, flags: Mapping[str, Any], as_flags: bool) -> SpecT:

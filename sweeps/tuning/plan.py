@@ -59,7 +59,7 @@ def plan_search(given: TuneSpec, folders: Sequence[Path] = ()) -> Tuning:
         [base.fine_tuning, *spec.space.fine_tuning],
     )
     code = tuple(find_plug_ins(strategies, recipes, folders).values())
-    paths = [*dict.fromkeys([*spec.model, *spec.space.model])]
+    paths = spec.model_paths()
     sources, overlap = source_models(spec, paths), Overlap(stored)
     splits = [
         (domain, seed, checked_split(spec, domain, seed, False))
@@ -101,7 +101,7 @@ def plan_search(given: TuneSpec, folders: Sequence[Path] = ()) -> Tuning:
     encoders = encoders_of(stage for own in stages.values() for _, stage in own)
     dev = {document for _, _, split in splits for document in split.evaluation}
     return Tuning(
-        PlannedSweep(name, spec, cells, encoders, defaults, steering),
+        PlannedSweep(name, spec, cells, encoders, defaults, steering, code),
         *(spec, base, folders, len(dev), sum(len(cluster) for d in dev for cluster in d.clusters)),
         unfixed=[target.name for target in domains if not target.corpus.parts],
     )

@@ -9,6 +9,7 @@ from pydantic import Discriminator, Field, Tag, model_validator
 from coref.settings import FineTuning, Settings, TrainingSettings, TrialSettings, added
 from sweeps.planning.source_models import model_name
 from sweeps.specs.active import ActiveSpec
+from sweeps.specs.base import absolute
 from sweeps.specs.choices import RECIPES_WITH_FIELDS, Recipes, Strategies, read_recipe, recipe_name
 from sweeps.specs.fields import Count, Keyword, Limit, ModelName, Seeds, Several, Share
 
@@ -100,6 +101,14 @@ class TuneSpec(ActiveSpec):
         if "fine_tuning" in self.model_fields_set or not of_adapt:
             return self
         return self.model_copy(update={"fine_tuning": (FineTuning(),)})
+
+    def as_file(self) -> dict[str, Any]:
+        keys = super().as_file()
+        space = keys["space"] | {"model": [absolute(path) for path in self.space.model]}
+        return keys | {"space": {name: values for name, values in space.items() if values}}
+
+    def model_paths(self) -> list[str]:
+        return [*dict.fromkeys([*self.model, *self.space.model])]
 
     def model_path(self, values: Mapping[str, Any]) -> str:
         """The source model of the candidate that has these values."""

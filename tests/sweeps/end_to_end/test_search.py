@@ -1,6 +1,7 @@
 """`corefsweep tune` on real Ray and MLflow, and a sweep's way into the evidence."""
 
 import json
+import re
 import signal
 import sys
 
@@ -8,8 +9,9 @@ import optuna
 import pytest
 from optuna.storages.journal import JournalFileBackend, JournalStorage
 
+from analysis.names import points
 from analysis.recommender.files import read_evidence
-from ray_jobs.cells.search import RUNGS
+from ray_jobs.cells.search import RUNGS, SCORES
 from ray_jobs.tracking.reader import find_sweep
 from ray_jobs.tracking.store import open_store
 from sweeps.cli.app import main
@@ -37,7 +39,7 @@ def finished():
     return {run.name: run for run in sweep.runs if run.is_finished} if sweep else {}
 
 
-def test_a_killed_search_resumes_and_writes_the_best_spec(project, tmp_path):
+def test_a_killed_search_resumes_and_writes_the_best_spec(project, tmp_path, capsys):
     (project.folder / "search.yaml").write_text(SEARCH)
     best = tmp_path / "best.yaml"
     command = (sys.executable, "-m", "sweeps.cli", "tune", project.folder / "search.yaml")
@@ -64,6 +66,14 @@ def test_a_killed_search_resumes_and_writes_the_best_spec(project, tmp_path):
         json.dumps(json.loads(run.tags["values"]), sort_keys=True) for run in tried
     )
     winner = max(whole, key=lambda run: run.curve[-1]["dev_f1"])
+    last = winner.curve[-1]
+    gains = [last[f"dev_{name}"] - last[f"source_{name}"] for name in SCORES]
+    assert re.match(r"candidate +dev F1 +gain +MUC gain +no-singleton gain ", output)
+    assert output.splitlines()[1].replace("as given", "-").split()[2:5] == [
+        points(gain, signed=True) for gain in gains
+    ]
+    assert main(["tune", str(project.home / "reports/search/spec.yaml"), "--dry-run"]) == 0
+    assert "21 already done, 0 to run" in capsys.readouterr().out
     (cell, *_) = plan_active(load_spec(ActiveSpec, str(best), {}).spec).cells
     assert cell.description.params["evaluate_on"] == "test"
     assert cell.settings.strategy == winner.params.get("strategy", "ment-ent")

@@ -33,7 +33,7 @@ def runs_of(name):
     client = open_store()
     runs = client.search_runs([client.get_experiment_by_name(name).experiment_id])
     assert {run.info.status for run in runs} == {"FINISHED"}
-    return [run for run in runs if run.data.params["kind"] != "summary"]
+    return [run for run in runs if run.data.params["kind"] not in ("summary", "mean")]
 
 
 @pytest.fixture(scope="module")
