@@ -1,8 +1,9 @@
 """The table and the figure of docs/languages.md, from the sweeps of benchmarks/evidence/languages*.
 
-python -m benchmarks.languages
+python -m benchmarks.languages SWEEP...
 """
 
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -15,9 +16,12 @@ from analysis.statistics.estimates import Sample
 from sweeps.tables import sweep_table
 
 FIGURE = Path(__file__).parents[1] / "docs" / "languages.png"
-SWEEPS = ("languages-nl", "languages-de", "languages-fr")
 DOMAINS = {"openboek": "Dutch", "potsdam": "German", "democrat": "French", "ancor": "spoken French"}
 STRATEGIES = ("passages", "random-passages", "whole-doc", "ment-ent")
+
+
+def swept(cycles: pd.DataFrame) -> list[str]:
+    return [domain for domain in DOMAINS if (cycles["domain"] == domain).any()]
 
 
 def ends(cycles: pd.DataFrame) -> pd.DataFrame:
@@ -35,7 +39,8 @@ def with_interval(values: pd.Series) -> str:
 def table(cycles: pd.DataFrame) -> None:
     """The share of the gap is a ratio of means over seeds."""
     rows: dict[str, list[str]] = {"No labels": [], **{f"`{s}`": [] for s in STRATEGIES}}
-    for domain in DOMAINS:
+    domains = swept(cycles)
+    for domain in domains:
         for strategy in STRATEGIES:
             own = ends(cycles[(cycles["domain"] == domain) & (cycles["strategy"] == strategy)])
             source, end, ceiling = own.mean()
@@ -43,8 +48,8 @@ def table(cycles: pd.DataFrame) -> None:
             rows[f"`{strategy}`"].append(f"{with_interval(own['end'])} ({closed:.0%})")
         rows["No labels"].append(points(source))
         rows.setdefault("The ceiling", []).append(points(ceiling))
-    print("| |", " | ".join(f"`{domain}`" for domain in DOMAINS), "|")
-    print("|---" * (len(DOMAINS) + 1) + "|")
+    print("| |", " | ".join(f"`{domain}`" for domain in domains), "|")
+    print("|---" * (len(domains) + 1) + "|")
     for name, cells in rows.items():
         print("|", " | ".join([name, *cells]), "|")
 
@@ -54,8 +59,8 @@ def figure(cycles: pd.DataFrame) -> None:
     with styled():
         legend = [key(name, looks[name]) for name in STRATEGIES]
         legend.append(key("ceiling", Look(MUTED, ""), "--"))
-        drawing, (row,) = panels(1, len(DOMAINS), legend)
-        for axes, (domain, language) in zip(row, DOMAINS.items(), strict=True):
+        drawing, (row,) = panels(1, len(swept(cycles)), legend)
+        for axes, domain in zip(row, swept(cycles), strict=True):
             own = cycles[cycles["domain"] == domain]
             for name in STRATEGIES:
                 trials = own[own["strategy"] == name].sort_values("cycle").groupby("seed")
@@ -65,13 +70,13 @@ def figure(cycles: pd.DataFrame) -> None:
                 axes.plot(hours, 100 * np.mean(curves, 0), markevery=20, **look)
             ceiling = own.groupby("seed")["ceiling_f1"].first().mean()
             axes.axhline(100 * ceiling, color=MUTED, linestyle="--", linewidth=1)
-            axes.set(title=f"{domain} ({language})", xlabel="Annotator hours")
+            axes.set(title=f"{domain} ({DOMAINS[domain]})", xlabel="Annotator hours")
             ruled(axes)
         row[0].set_ylabel("CoNLL F1")
         drawing.savefig(FIGURE, dpi=110)
 
 
 if __name__ == "__main__":
-    results = pd.concat(map(sweep_table, SWEEPS))
+    results = pd.concat(map(sweep_table, sys.argv[1:]))
     table(results)
     figure(results)
