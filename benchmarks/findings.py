@@ -1,38 +1,80 @@
 """The tables of docs/findings.md and its figure, from the shipped evidence.
 
-python -m benchmarks.findings [winners] [figure] [cycles] [long] [encoders] [errors]
+python -m benchmarks.findings [figure hours plans spans released cycles encoders errors]
 
 `errors` also needs the sweep of benchmarks/annotator-error.yaml.
 """
 
 import sys
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from scipy.stats import kendalltau, spearmanr
 
-from analysis import penalty_matrix
-from analysis.names import BASELINE, WHOLE_DOCUMENT, points
-from analysis.recommender.adviser import Adviser, ask
+from analysis import AnnotationCosts, penalty_matrix
+from analysis.names import BASELINE, points
+from analysis.recommender.adviser import Adviser
+from analysis.recommender.evidence import Evidence
 from analysis.recommender.files import SHIPPED, read_evidence
-from analysis.recommender.outcomes import ADVISED_AXES
-from analysis.report.figures.canvas import MUTED, key, styled
+from analysis.recommender.guidelines import declared_source
+from analysis.recommender.outcomes import Case, read_at
+from analysis.report.figures.canvas import MUTED, styled
 from analysis.report.palette import palette
 from analysis.statistics.estimates import Sample
 
 FIGURE = Path(__file__).parents[1] / "docs" / "findings.png"
-CELL = ["domain", *(axis.name for axis in ADVISED_AXES), "seed"]
+CELL = ["domain", "strategy", "k", "m", "seed"]
+PLANS = ("passages", "random-passages", "whole-doc", "ment-ent")
+HOURS = (1, 4, 16)
+
+
+@cache
+def evidence(model: str | None = None) -> Evidence:
+    return Adviser(model).evidence
+
+
+@cache
+def cases() -> list[Case]:
+    """Each domain with the source for its guidelines. Those with no sibling come first."""
+    curves, domains = evidence().curves, evidence().domains
+    own = [c for c in curves.cases if declared_source(domains[c.domain], [c.source])]
+    return sorted(own, key=lambda case: (case in curves.siblings, case))
+
+
+def groups() -> dict[str, list[str]]:
+    siblings = evidence().curves.siblings
+    return {
+        title: [case.domain for case in cases() if (case in siblings) == wanted]
+        for title, wanted in (("No sibling source", False), ("Sibling source", True))
+    }
+
+
+def curve(case: Case, strategy: str, metric: str = "f1") -> tuple[np.ndarray, np.ndarray, float]:
+    """The hours, the mean over seeds, and where the trials end. From `default`, as released."""
+    is_released = case.source == "default"
+    outcomes = evidence("default" if is_released else None).curves.along(
+        "hours", AnnotationCosts(), None
+    )
+    wanted = (strategy, 50, "5") if is_released else (strategy, 60, "all")
+    place = outcomes.cases.index(case), [plan[3:] for plan in outcomes.plans].index(wanted)
+    return outcomes.budgets, outcomes.curves[metric][place].mean(0), outcomes.end[place].mean()
+
+
+def at(case: Case, strategy: str, hours: float, metric: str = "f1") -> float:
+    return float(read_at(*curve(case, strategy, metric)[:2], hours))
 
 
 def trials(sweep: str) -> pd.DataFrame:
     return read_evidence(SHIPPED / f"{sweep}.json.gz").trial_table()
 
 
-def gains(table: pd.DataFrame) -> pd.Series:
-    f1 = table.sort_values("cycle").groupby(CELL)["f1"]
+def gains(table: pd.DataFrame, metric: str = "f1") -> pd.Series:
+    f1 = table.sort_values("cycle").groupby(CELL)[metric]
     return f1.last() - f1.first()
 
 
@@ -46,51 +88,82 @@ def show(header: Iterable[object], rows: Iterable[Iterable[object]]) -> None:
     print(lines[0], "|---" * (lines[0].count(" | ") + 1) + "|", *lines[1:], "", sep="\n")
 
 
-def winners() -> None:
-    table, adviser, rows = trials("strategies"), Adviser(), []
-    gain = gains(table)
-    for domain, own in table.groupby("domain"):
-        by_spans, by_hours = (adviser.about_domain(domain, ask(**b)) for b in ({}, {"hours": 1}))
-        lead = gain[domain, "ment-ent", 50, "5"] - gain[domain, BASELINE, 50, "5"]
-        source = points(own.query("cycle == 0")["f1"].mean())
-        best = (
-            f"`{a.strategy}`, k={a.k}, m={a.m}: {points(a.expected_gain, signed=True)}"
-            for a in (by_spans, by_hours)
-        )
-        rows.append((domain, source, *best, with_interval(lead)))
-    show(("Domain", "Source F1", "300 spans", "One hour", "`ment-ent` over `random-ment`"), rows)
-    means = gain.groupby(["strategy", "m"]).mean().unstack()
-    penalties = penalty_matrix(table).mean_penalty
+def figure() -> None:
+    looks = palette(PLANS)
+    styles = {name: {"color": looks[name].colour, "linewidth": 1.4} for name in PLANS}
+    old = {"color": MUTED, "linewidth": 1.4, "linestyle": "--"}
+    with styled():
+        drawing = Figure(figsize=(10, 5.8), layout="constrained")
+        panels = drawing.subplots(3, 5, sharex=True, sharey=True).ravel()
+        for axes, case in zip(panels, cases(), strict=False):
+            lines = [(curve(case, name), styles[name]) for name in reversed(PLANS)]
+            lines.append((curve(case._replace(source="default"), "ment-ent"), old))
+            for (hours, f1, end), style in lines:
+                axes.plot(hours.clip(max=end), 100 * f1, **style)
+            axes.set_title(case.domain, fontsize=10)
+            axes.set_xscale("function", functions=(lambda x: np.sqrt(np.abs(x)), np.square))
+            axes.set(xlim=(0, 16), xticks=(0, *HOURS, 8))
+            axes.tick_params(labelbottom=True)
+            axes.grid()
+        panels[-1].set_axis_off()
+        handles = [Line2D([], [], label=name, **styles[name]) for name in PLANS]
+        handles.append(Line2D([], [], label="ment-ent, from a source\nfor other guidelines", **old))
+        panels[-1].legend(handles=handles, loc="center", fontsize=9)
+        drawing.supxlabel("Annotator hours (square-root scale)", fontsize=10)
+        drawing.supylabel("CoNLL F1 on test documents", fontsize=10)
+        drawing.savefig(FIGURE, dpi=110)
+
+
+def hours() -> None:
+    def cell(case: Case, amount: float) -> str:
+        return "{} ({})".format(*(points(at(case, PLANS[0], amount, m)) for m in ("f1", "muc_f1")))
+
     show(
-        ("Strategy", *(f"m = {m}" for m in means), "Mean penalty"),
+        ("Domain", "Source", "No labels", "1 hour", "4 hours", "16 hours"),
+        ((c.domain, f"`{c.source}`", *(cell(c, h) for h in (0, *HOURS))) for c in cases()),
+    )
+
+
+def plans() -> None:
+    def behind(names: list[str], strategy: str, amount: float) -> str:
+        own = [case for case in cases() if case.domain in names]
+        gaps = [at(case, strategy, amount) - at(case, PLANS[0], amount) for case in own]
+        return with_interval(pd.Series(gaps))
+
+    show(
+        ("Targets", "Strategy", "1 hour", "4 hours", "16 hours"),
         (
-            (
-                f"`{name}`",
-                *(points(g, signed=True) for g in means.loc[name]),
-                f"{penalties[name]:.1f}",
-            )
-            for name in sorted(penalties, key=penalties.__getitem__)
+            (title, f"`{strategy}`", *(behind(names, strategy, amount) for amount in HOURS))
+            for title, names in groups().items()
+            for strategy in PLANS[1:]
         ),
     )
 
 
-def figure() -> None:
-    means = 100 * gains(trials("strategies")).xs("5", level="m").groupby(CELL[:2]).mean().unstack()
-    means, looks = means.sort_values("ment-ent"), palette(means.columns)
-    with styled():
-        drawing = Figure(figsize=(8.4, 4.6), layout="constrained")
-        axes = drawing.add_subplot()
-        for name in reversed(palette(means.columns)):
-            style = {"color": looks[name].colour, "marker": looks[name].marker, "linestyle": ""}
-            leading = name in ("ment-ent", BASELINE, WHOLE_DOCUMENT)
-            axes.plot(means[name], means.index, markersize=7 if leading else 5, alpha=0.9, **style)
-        axes.axvline(0, color=MUTED, linewidth=0.8)
-        axes.grid()
-        axes.set_xlabel("Gain in CoNLL F1 from 300 labels (k = 50, m = 5, mean of five seeds)")
-        order = means.mean().sort_values(ascending=False).index
-        handles = [key(name, looks[name], "") for name in order]
-        drawing.legend(handles=handles, loc="outside right center", markerscale=1.6)
-        drawing.savefig(FIGURE, dpi=110)
+def spans() -> None:
+    table = evidence().table.query("budget == 300 & growth == 0")
+    gain, links = (
+        gains(table, metric).groupby(["strategy", "domain"]).mean() for metric in ("f1", "muc_f1")
+    )
+    penalties = penalty_matrix(table).mean_penalty
+
+    def cells(strategy: str) -> Iterable[str]:
+        for names in groups().values():
+            own = (points(each[strategy][names].mean(), signed=True) for each in (gain, links))
+            yield "{} ({})".format(*own)
+        yield "" if strategy == BASELINE else with_interval(gain[strategy] - gain[BASELINE])
+        yield f"{penalties[strategy]:.1f}"
+
+    order = gain.groupby("strategy").mean().sort_values(ascending=False).index
+    header = ("Strategy", *groups(), f"Over `{BASELINE}`", "Mean penalty")
+    show(header, ((f"`{name}`", *cells(name)) for name in order))
+    print((100 * gain.unstack().T[order]).round(1).to_string(), end="\n\n")
+
+
+def released() -> None:
+    means = gains(trials("strategies")).xs("5", level="m").groupby("strategy").mean()
+    means = means.sort_values(ascending=False)
+    show([f"`{name}`" for name in means.index], [[points(g, signed=True) for g in means]])
 
 
 def cycles() -> None:
@@ -101,15 +174,6 @@ def cycles() -> None:
         ("Domain", "Strategy", "k = 10", "k = 20", "k = 50"),
         ((d, f"`{s}`", *(with_interval(both[d, s, k]) for k in (10, 20, 50))) for d, s in pairs),
     )
-
-
-def long() -> None:
-    table, rows = trials("long-runs"), []
-    for (domain, strategy), own in table.groupby(CELL[:2]):
-        stages = (with_interval(gains(own[own["cycle"] <= cycle])) for cycle in (2, 4, 12))
-        spans = own.groupby("seed")["spans"].max().mean()
-        rows.append((domain, f"`{strategy}`", *stages, f"{spans:,.0f}"))
-    show(("Domain", "Strategy", "500", "1,000", "3,000", "Labelled in the end"), rows)
 
 
 def encoders() -> None:
@@ -139,6 +203,7 @@ def errors() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (winners, figure, cycles, long, encoders, errors)}
+    every = (figure, hours, plans, spans, released, cycles, encoders, errors)
+    parts = {part.__name__: part for part in every}
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -13,6 +13,7 @@ import numpy as np
 
 from analysis.api.app import MAX_BODY_BYTES, MOST_TEXTS, create_app
 from analysis.recommender.adviser import Adviser
+from analysis.recommender.probe import simulated_probe
 from coref.corpora import load_corpus
 from tests.serving import serving
 
@@ -33,6 +34,11 @@ def api() -> None:
         "one word that fills the body": ["x" * room],
         "emoji that fill the body": ["😀" * (room // 4)],
     }
+    pool = load_corpus("litbank").documents
+    probes = {
+        size: [{"sentences": each.sentences, "clusters": each.clusters} for each in documents]
+        for size, documents in (("20 minutes", simulated_probe(pool, 0)), ("20 novels", pool[:20]))
+    }
     with serving(create_app(Adviser())) as client, ThreadPoolExecutor(1) as pool:
 
         def post(body: object, status: int = 200) -> None:
@@ -48,6 +54,9 @@ def api() -> None:
                 health.append(seconds(lambda: client.get("/health")))
                 time.sleep(0.02)
             print(f"{name}: {answer.result():.2f} s")
+        for size, probe in probes.items():
+            body = {"texts": novels[:20], "hours": 4, "probe": probe}
+            print(f"with a probe of {size}: {seconds(partial(post, body)):.2f} s")
         print(f"the slowest of {len(health)} health checks meanwhile: {1000 * max(health):.0f} ms")
         names = [domain["name"] for domain in client.get("/v1/domains").json()]
         post({"domain": names[0], "latency_ms": 100})
