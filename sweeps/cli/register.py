@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import shlex
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,7 +18,7 @@ from sweeps.cli.cell import CellFlags
 if TYPE_CHECKING:
     from mlflow.entities import LoggedModel
 
-    from coref.models.store import SavedModel
+    from ray_jobs.tracking.packaging import Servable
 
 logger = logging.getLogger(__name__)
 
@@ -44,7 +45,7 @@ def register(
     language
         Whose rules divide a request's text into words. By default the sweep's, or each text's.
     singletons
-        Whether answers have clusters of one mention. By default, as the sweep scored them, or yes.
+        Whether answers have clusters of one mention. By default, as the sweep or project has it.
     device
         Where the model is fine-tuned: `cpu`, `cuda` or `auto`.
     """
@@ -72,8 +73,6 @@ def register(
 
 def _of_cell(flags: CellFlags, device: str, answers: dict) -> tuple[LoggedModel, str]:
     """A model that the sweep logged is not made again, and so needs no corpus."""
-    from dataclasses import replace
-
     from coref.storage import digest
     from ray_jobs.tracking.models import Entry, find_model, log_model
     from ray_jobs.tracking.packaging import Servable
@@ -99,20 +98,23 @@ def _loose(source: str, device: str, answers: dict) -> tuple[LoggedModel, str]:
 
     path = Path(source).expanduser().resolve()
     is_project = path.is_dir() and source not in SHIPPED
-    saved = _of_project(path, device) if is_project else read_model(source)
-    model, name = Servable(saved, **answers), path.name if is_project else path.stem
+    model = _of_project(path, device) if is_project else Servable(read_model(source))
+    model, name = replace(model, **answers), path.name if is_project else path.stem
+    saved = model.saved
     client, key = open_store(), digest(saved.fingerprint, model.language, model.singletons)
     experiment = retry(partial(loose_experiment, client))
     entry = Entry(experiment, name, key, {"model_hash": saved.fingerprint})
     return retry(partial(log_model, client, entry, model)), name
 
 
-def _of_project(folder: Path, device: str) -> SavedModel:
+def _of_project(folder: Path, device: str) -> Servable:
     from coref.models.store import read_model
+    from ray_jobs.tracking.packaging import Servable
     from sweeps.cli.project import find_own_code, opened
 
     project = opened(folder, device)
     find_own_code(project, strategy=False)
     with TemporaryDirectory() as temporary:
         project.save_model(Path(temporary, "model.safetensors"))
-        return read_model(Path(temporary, "model.safetensors"))
+        saved = read_model(Path(temporary, "model.safetensors"))
+    return Servable(saved, singletons=project.manifest.singletons)
