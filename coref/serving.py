@@ -44,6 +44,8 @@ class ServedModel:
         cached = self._model.features
         self._model.features = _UnstoredFeatures(cached.settings, cached.device, cached.weights)
         self._lock = Lock()  # MLflow's server has threads, which a tokeniser cannot be shared by.
+        # The encoder and the tokeniser load on first use, which must not be a request's time.
+        self._model.predict([_tokenised("Ann said that she had left.", DETECTED)])
 
     def predict(self, table: DataFrame, params: Mapping[str, Any]) -> list[dict[str, Any]]:
         """MLflow has checked both against the signature, and filled in the default `params`."""
