@@ -1,6 +1,7 @@
 """Choosing a torch device, naming it, and making what runs on it repeat."""
 
 import logging
+import os
 import re
 import warnings
 from collections.abc import Iterator
@@ -14,6 +15,11 @@ from coref.errors import SettingsError
 logger = logging.getLogger(__name__)
 
 CPU = torch.device("cpu")
+
+# A CPU compiles a kernel of about 1 MB for each length of input, and two caches would keep 1,024.
+# Both read their size on first use.
+for _capacity in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+    os.environ.setdefault(_capacity, "128")
 
 
 def cuda_problem() -> str | None:

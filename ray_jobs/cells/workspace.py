@@ -68,14 +68,17 @@ class Workspace:
 
     def _usable_device(self) -> "Device":
         from coref.devices import cuda_problem
-        from ray_jobs.cells.node_gpu import NodeGpu
 
         allocation = self._allocation
         if not (allocation.gpus or (allocation.encodes_only and gpus.this_node_has_gpu())):
             return "cpu"
         self.gpu_problem = cuda_problem()
+        if not self.gpu_problem and allocation.encodes_only:
+            from ray_jobs.cells.node_gpu import NodeGpu
+
+            return NodeGpu()
         if not self.gpu_problem:
-            return NodeGpu() if allocation.encodes_only else "cuda"
+            return "cuda"
         if allocation.needs_cuda:
             raise ClusterError(
                 f"this cell must run on a GPU, but has no CUDA on its node: {self.gpu_problem}. "
