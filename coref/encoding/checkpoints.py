@@ -52,7 +52,9 @@ def load_network(
     network = whole.get_encoder() if hasattr(whole, "decoder") else whole
     if (layers := layer_stack(network, network.config.num_hidden_layers)) is not None:
         del layers[max(settings.layers) :]
-    if unknown := network.load_state_dict(weights, strict=False).unexpected_keys:
+    with _loading(settings):
+        unknown = network.load_state_dict(weights, strict=False).unexpected_keys
+    if unknown:
         raise ModelError(f"the encoder {settings.name!r} has no place for the weight {unknown[0]}")
     absent = {id(w) for name, w in whole.named_parameters() if name in report["missing_keys"]}
     missing = [

@@ -99,7 +99,10 @@ def _start_local() -> None:
     try:
         _initialise("local", include_dashboard=False)
     except Exception as error:  # Ray raises a bare Exception when its processes do not come up.
-        raise ClusterError(f"a local Ray did not start: {error}") from error
+        raise ClusterError(
+            f"a local Ray did not start: {error} Ray allows its processes only seconds to come up, "
+            "so if this machine is very busy, run the same command when it is less so"
+        ) from error
 
 
 def _join(address: str) -> None:
