@@ -2,8 +2,9 @@
 
     python benchmarks/overhead.py busy       real cells: how busy two actors stay
     python benchmarks/overhead.py scale      trivial cells: cost a cell, a result and a table
+    python benchmarks/overhead.py long       one long trial: cost a step, early and late
 
-Both use a store of their own, which they delete. Features come from COREFSWEEP_HOME.
+All use a store of their own, which they delete. Features come from COREFSWEEP_HOME.
 """
 
 import json
@@ -16,6 +17,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+import psutil
 from cyclopts import App
 
 from coref.active.records import CycleRecord, Evaluation, Label
@@ -97,17 +99,39 @@ def scale(cells: int = 5000) -> None:
     print(f"reading {len(table):,} rows of {cells:,} runs: {wall:.1f} s ({cpu:.1f} s of CPU)")
 
 
+@app.command
+def long(cycles: int = 1000) -> None:
+    """Deliver each step of one trial before the next is written, which costs the most."""
+    description, process = _description(0), psutil.Process()
+    steps = tuple(_Trivial(description, cycles=cycles).steps(None, (), ()))
+    readings = []
+    with _scratch_store(), recording(SWEEP, [description]) as recorder:
+        for count in range(len(steps) + 1):
+            recorder.write(CellState(description=description, steps=steps[:count]))
+            recorder._outbox.drain(600)
+            readings.append((process.io_counters().write_chars, time.process_time()))
+        recorder.write(CellState(description=description, steps=steps, status="FINISHED"))
+        recorder.flush()
+        total = process.io_counters().write_chars - readings[0][0]
+    fifth = cycles // 5
+    for first in range(0, 5 * fifth, fifth):
+        size, cpu = (b - a for a, b in zip(readings[first], readings[first + fifth], strict=True))
+        print(f"from {first:4}: {size / fifth / 1000:.0f} KB, {1000 * cpu / fifth:.0f} ms a step")
+    print(f"{total / 10**6:.0f} MB in all, for steps of {len(steps[1].model_dump_json())} bytes")
+
+
 @dataclass(frozen=True)
 class _Trivial:
     description: Description
     needs: tuple[Shared[object], ...] = ()
+    cycles: int = CYCLES
 
     def steps(
         self, workspace: Workspace, history: Sequence[Step], parent: Sequence[Step]
     ) -> Iterator[Step]:
         """Records the size of LitBank's: 50 labels a cycle, and ten test documents."""
         label = Label(document=1, span=(100, 101), answer="linked", antecedent=(90, 91))
-        for cycle in range(len(history), CYCLES + 1):
+        for cycle in range(len(history), self.cycles + 1):
             scores = dict.fromkeys(SCORES.split(), (cycle + 1) / 11)
             record = CycleRecord(
                 cycle=cycle,
