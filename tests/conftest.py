@@ -1,10 +1,12 @@
 import os
 import shutil
-from functools import cache
+from functools import partial
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from tests.shortcuts import common_folder, empty_database, made_once, new_home  # noqa: F401
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
@@ -14,16 +16,22 @@ settings.load_profile("seeded")
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """`make test` has two processes. Each builds its own fixtures, so each takes a whole group."""
+    """`make test` has two processes, and each takes the next folder when it is free.
+
+    The end-to-end tests are the longest folder, so they start first.
+    """
+    items.sort(key=lambda item: "end_to_end" not in item.path.parts)
     for item in items:
-        group = "end-to-end" if "end_to_end" in item.path.parts else "others"
-        item.add_marker(pytest.mark.xdist_group(group))
+        folder = item.path.parent.relative_to(item.config.rootpath)
+        item.add_marker(pytest.mark.xdist_group("-".join(folder.parts)))
 
 
 @pytest.fixture(scope="session", autouse=True)
-def corefsweep_home(tmp_path_factory):
-    """One home for the whole run, so that features are cached once and the user's is untouched."""
+def corefsweep_home(tmp_path_factory, common_folder):  # noqa: F811
+    """A home for each process, so that the user's is untouched. They share their cache."""
     home = tmp_path_factory.mktemp("home")
+    (common_folder / "cache").mkdir(exist_ok=True)
+    (home / "cache").symlink_to(common_folder / "cache")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("COREFSWEEP_HOME", str(home))
         patch.delenv("MLFLOW_TRACKING_URI", raising=False)
@@ -40,7 +48,7 @@ def mirror():
 
 
 @pytest.fixture(scope="session")
-def train_small(corefsweep_home, tmp_path_factory):
+def train_small(corefsweep_home, made_once):  # noqa: F811
     """Trains a model over MiniLM on the sample quiz questions, in seconds, and gives its file.
 
     The file does not say what it saw, so that sweeps may score it on the same questions.
@@ -50,18 +58,15 @@ def train_small(corefsweep_home, tmp_path_factory):
     from coref.settings import EncoderSettings, ModelSettings, TrainingSettings
     from coref.training.supervised import new_model, train_on_gold
 
-    @cache
-    def train(architecture):
+    def train(architecture, path):
         encoder = EncoderSettings(name="sentence-transformers/all-MiniLM-L6-v2")
         settings = ModelSettings(architecture=architecture, encoder=encoder)
         documents = load_corpus("sample-quiz").split(0).pool
         model = new_model(settings, documents, seed=0, device="cpu")
         model = train_on_gold(model, documents, TrainingSettings(epochs=12), seed=0)
-        path = tmp_path_factory.mktemp("model") / f"{architecture}.safetensors"
         save_model(model, path, Origin(trained_on="private"))
-        return path
 
-    return train
+    return lambda name: made_once(f"{name}.safetensors", partial(train, name))
 
 
 @pytest.fixture(scope="session")

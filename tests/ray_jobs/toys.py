@@ -10,14 +10,10 @@ from ray_jobs.tracking.store import open_store
 
 
 @pytest.fixture
-def store(tmp_path, tmp_path_factory, monkeypatch):
-    """A new home with an empty MLflow database. Creating one takes seconds, so it is a copy."""
-    template = tmp_path_factory.getbasetemp() / "empty-store"
-    if not template.exists():
-        monkeypatch.setenv("COREFSWEEP_HOME", str(template))
-        open_store()
+def store(tmp_path, monkeypatch, empty_database):
+    """A new home with an empty MLflow database."""
     (tmp_path / "home").mkdir()
-    shutil.copy(template / "mlflow.db", tmp_path / "home")
+    shutil.copy(empty_database, tmp_path / "home")
     monkeypatch.setenv("COREFSWEEP_HOME", str(tmp_path / "home"))
     return open_store()
 

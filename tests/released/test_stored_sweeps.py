@@ -17,6 +17,13 @@ from sweeps.results.cell_inputs import launched_spec
 from sweeps.specs.active import ActiveSpec
 from sweeps.specs.loading import load_spec
 from sweeps.tables import sweep_table
+from tests.shortcuts import without_pictures, without_ray
+
+
+@pytest.fixture(autouse=True)
+def quick_reports():
+    with without_pictures():
+        yield
 
 
 def attached(sweep, name):
@@ -130,6 +137,7 @@ def test_a_cell_is_rebuilt_by_its_name(stored, run):
     assert read_model("rebuilt.safetensors").origin.parent == read_model(flags[1]).fingerprint
 
 
+@without_ray()
 def test_an_interrupted_sweep_goes_on_and_widens(stored, run):
     def steps():
         runs = read_sweep("interrupted").runs

@@ -16,6 +16,7 @@ from analysis.recommender.wording import Paths
 from coref.annotation.folder import read_manifest
 from coref.corpora import load_corpus
 from coref.document import Document
+from coref.encoding.tensor_cache import TensorCache
 from coref.errors import CorefsweepError
 from coref.models.store import read_model
 from coref.storage import home
@@ -115,7 +116,8 @@ def test_the_guidelines_choose_the_source_and_the_others_are_shown(about_text):
         assert advice.expected_f1 == other.expected_f1
 
 
-def test_a_probe_finds_the_source_and_leaves_nothing_behind(adviser, mirror):
+def test_a_probe_finds_the_source_and_leaves_nothing_behind(adviser, mirror, monkeypatch):
+    monkeypatch.setattr(TensorCache, "put", lambda *_: pytest.fail("it wrote to the cache"))
     pool = load_corpus("friends").split(0).pool
     probe, before = simulated_probe(pool, seed=9), set(home().rglob("*"))
     advice = adviser.about_texts([each.text for each in pool[:40]], ask(hours=2), probe)

@@ -83,6 +83,13 @@ def test_entries_beyond_the_limit_on_maps_are_read_until_maps_are_free_again(cac
     assert maps() == 2
 
 
+def test_a_process_holds_more_entries_than_linux_has_maps(cache, monkeypatch):
+    cache.put("entry", {"values": torch.ones(1)})
+    monkeypatch.setattr(tensor_cache, "is_intact", lambda path: True)
+    held = [cache.get("entry")["values"] for _ in range(66_000)]
+    assert torch.cat(held).sum() == len(held)
+
+
 def test_the_command_shows_checks_and_prunes(cache, tmp_path, capsys):
     def run(*words):
         assert main(["cache", *words]) == 0

@@ -81,10 +81,11 @@ def test_a_sample_of_prefixes_has_their_own_scores_and_the_true_final_one(models
     assert sampled["final_f1"] == exact["final_f1"]
 
 
-def test_a_damaged_recording_is_made_again(model, documents, corefsweep_home):
+def test_a_damaged_recording_is_made_again(model, documents, tmp_path, monkeypatch):
+    monkeypatch.setenv("COREFSWEEP_HOME", str(tmp_path))
     settings = OnlineSettings(rollback=4)
     before = evaluate(model, documents, True, settings).metrics
-    files = list((corefsweep_home / "cache" / "online").rglob("*.safetensors"))
+    files = list((tmp_path / "cache" / "online").rglob("*.safetensors"))
     for file in files:
         file.write_bytes(file.read_bytes()[:-9])
     assert files

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.sweeps.end_to_end.project import Project, checked_table
+from tests.sweeps.end_to_end.project import SPEC, Project, checked_table
 
 TRACE = ["strace", "--follow-forks", "--seccomp-bpf", "-e", "trace=connect,sendto,sendmsg,sendmmsg"]
 
@@ -16,7 +16,9 @@ def undisturbed(tmp_path_factory, small_model):
     with Project(folder, small_model).active() as project:
         twins = [project.launch(), project.launch()]
         under = [*TRACE, "-o", trace] if trace else []
-        other = project.launch("--name", "other", "--strategy", "ment-ent", under=under)
+        spec = project.folder / "other.yaml"
+        spec.write_text(f"{SPEC}actors: 1\n")
+        other = project.launch("--name", "other", "--strategy", "ment-ent", spec=spec, under=under)
         for process in (*twins, other):
             process.expect(0)
         table = checked_table("study")
@@ -24,8 +26,9 @@ def undisturbed(tmp_path_factory, small_model):
 
 
 @pytest.fixture
-def project(tmp_path, small_model, undisturbed):
+def project(tmp_path, small_model, undisturbed, empty_database):
     """The same files in a home of their own, which has the features and the ceiling cached."""
     with Project(tmp_path, small_model).active() as project:
         shutil.copytree(undisturbed.project.home / "cache", project.home / "cache")
+        shutil.copy(empty_database, project.home)
         yield project

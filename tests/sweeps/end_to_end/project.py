@@ -46,7 +46,7 @@ def wait_for(condition, *processes):
         for process in processes:
             assert process.poll() is None, process.messages()
         assert time.monotonic() < deadline
-        time.sleep(0.2)
+        time.sleep(0.5)
     return result
 
 
@@ -126,8 +126,15 @@ class Project:
         self._processes.append(process)
         return process
 
-    def launch(self, *flags, under=()):
-        return self.start(*under, sys.executable, ROOT / "sweeps/al_grid.py", self.spec, *flags)
+    def launch(self, *flags, spec=None, under=()):
+        script = ROOT / "sweeps/al_grid.py"
+        return self.start(*under, sys.executable, script, spec or self.spec, *flags)
+
+    def move_home(self):
+        """Gives its old path. The project must be active."""
+        old, self.home = self.home, self.home.rename(self.home.with_name("moved home"))
+        os.environ["COREFSWEEP_HOME"] = self.variables["COREFSWEEP_HOME"] = str(self.home)
+        return old
 
     def plant(self, *troubles):
         for trouble in troubles:

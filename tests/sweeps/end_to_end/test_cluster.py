@@ -29,6 +29,7 @@ from ray_jobs.execution.progress import Progress
 from ray_jobs.tracking import layout
 from ray_jobs.tracking.lease import sweep_folder
 from ray_jobs.tracking.reader import read_sweep
+from ray_jobs.tracking.store import open_store
 from sweeps.tables import sweep_table
 from tests.ray_jobs.toys import Ledger, describe
 from tests.sweeps.end_to_end.project import (
@@ -135,6 +136,7 @@ def test_a_sweep_on_a_cluster_outlives_a_node_and_the_tracking_server(
             shutil.rmtree(project.folder)
             wait_for(lambda: (project.trouble / "hanging").exists(), driver)
             wait_for(lambda: stored_steps("study").get("troubled:second"), driver)
+            open_store().delete_run(read_sweep("study").summary.run_id)
         down_since = time.monotonic()
         simulated.remove_node(workers[Path((project.trouble / "home").read_text())])
         wait_for(lambda: "5/5 cells done" in driver.messages(), driver)
@@ -159,6 +161,7 @@ def test_a_sweep_on_a_cluster_outlives_a_node_and_the_tracking_server(
         "the actor of notes troubled:first k=5 m=2 model=model.safetensors seed=0 died"
         in driver.messages()
     )
+    assert "the summary run was deleted" in driver.messages()
     assert project.calls() == {"first": 4, "second": 3, "third": 3}
     assert {placement["gpus"] for placement in placements} == {"0"}
     assert {placement["device"].split()[0] for placement in placements} == {"cpu"}

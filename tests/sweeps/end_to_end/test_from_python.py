@@ -19,6 +19,7 @@ from coref.settings import FineTuning, TrialSettings
 from coref.training.supervised import dev_f1
 from ray_jobs.cluster import connection
 from sweeps.cli.app import main
+from tests.shortcuts import without_pictures, without_ray
 from tests.sweeps.end_to_end.project import ROOT
 
 RECIPES = """\
@@ -34,15 +35,12 @@ def broken(source, annotations, context):
 """
 
 
+@without_pictures()
 def test_a_grid_in_hours_with_a_plugged_in_recipe(
-    train_small, corefsweep_home, tmp_path, monkeypatch, capsys
+    train_small, new_home, tmp_path, monkeypatch, capsys
 ):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", [*sys.path])
-    monkeypatch.setenv("COREFSWEEP_HOME", str(tmp_path / "home"))
-    Path("home").mkdir()
-    (corefsweep_home / "cache").mkdir(exist_ok=True)
-    Path("home/cache").symlink_to(corefsweep_home / "cache")
     Path("own_recipes.py").write_text(RECIPES)
     models = [train_small("icoref"), train_small("c2f")]
     spec = {
@@ -63,6 +61,7 @@ def test_a_grid_in_hours_with_a_plugged_in_recipe(
     page = (ROOT / "docs/python.md").read_text()
     with connection.connected():
         table = sweeps.run(spec, fine_tuning=recipes, **grid)
+    with without_ray():
         with pytest.raises(sweeps.SweepError) as failure:
             sweeps.run(spec, fine_tuning=sys.modules["own_recipes"].broken, **grid)
         documented = {}

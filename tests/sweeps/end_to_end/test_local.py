@@ -18,6 +18,7 @@ from coref.settings import TrialSettings
 from ray_jobs.tracking.reader import read_sweep
 from ray_jobs.tracking.store import open_store
 from sweeps.cli.app import main
+from tests.shortcuts import without_pictures, without_ray
 from tests.sweeps.end_to_end.project import (
     CYCLES,
     PLANTED,
@@ -98,7 +99,7 @@ def test_a_local_run_contacts_no_other_machine(undisturbed):
 
 def test_a_sweep_that_meets_every_fault_ends_with_the_same_table(project, undisturbed, capsys):
     """One actor, where the undisturbed sweep had one a core."""
-    project.spec.write_text(project.spec.read_text() + "actors: 1\n")
+    project.spec.write_text(project.spec.read_text() + "actors: 1\ncycle_timeout: 3600\n")
     hanging = project.trouble / "hanging"
 
     project.plant("first.2.hang")
@@ -116,33 +117,61 @@ def test_a_sweep_that_meets_every_fault_ends_with_the_same_table(project, undist
     assert status_counts(capsys) == {"interrupted": 1, "not started": 4}
 
     hanging.unlink()
-    cached = next((project.home / "cache" / "features").rglob("*.safetensors"))
-    whole = cached.read_bytes()
-    cached.write_bytes(whole[: len(whole) // 2])
-    project.plant("second.2.die", "third.2.hang")
+    old_home = project.move_home()
+    whole = damage_cache(project.home / "cache")
+    project.plant("first.4.overrun", "second.2.die", "second.3.hang", "third.2.raise")
+    driver = project.launch()
+    wait_for(hanging.exists, driver)
+    experiment = read_sweep("study").experiment_id
+    open_store().rename_experiment(experiment, "renamed")
+    hanging.unlink()
+    assert "run the same command with --name renamed" in driver.expect(2).messages()
+    assert "waiting for it" not in driver.messages()
+    assert status_counts(capsys) == {"done": 3, "failed": 2}
+    assert all(path.read_bytes() == content for path, content in whole.items())
+    tracebacks = "".join(path.read_text() for path in project.home.rglob("traceback.txt"))
+    assert re.search(r"troubled.py.*KeyError: \('cannot score', '\*\*\*", tracebacks, re.S)
+    assert re.search(r"in _hang_until.*CycleTimeout: .*the 3600 s that", tracebacks, re.S)
+
+    open_store().rename_experiment(experiment, "study")
+    project.plant("third.3.hang")
     driver = project.launch()
     wait_for(hanging.exists, driver)
     driver.send_signal(signal.SIGINT)
-    assert "Traceback" not in driver.expect(130).messages()
-    assert [run.status for run in read_sweep("study").runs] == ["FINISHED", "FINISHED", "KILLED"]
-    assert cached.read_bytes() == whole
+    assert driver.expect(130).messages().endswith("the same command resumes\n")
+    assert "Traceback" not in driver.messages()
+    assert [run.status for run in read_sweep("study").runs][:3] == ["FINISHED"] * 2 + ["KILLED"]
 
     hanging.unlink()
     project.plant("third.4.raise")
-    assert "1 of 5 cells failed" in project.launch().expect(1).messages()
-    assert status_counts(capsys) == {"done": 4, "failed": 1}
-    (traceback,) = (project.home / "artifacts").rglob("traceback.txt")
-    assert re.search(
-        r"troubled.py.*KeyError: \('cannot score', '\*\*\*", traceback.read_text(), re.S
-    )
-
-    assert "4 already done, 1 to run" in project.launch().expect(0).messages()
+    with without_ray(), without_pictures():
+        assert [main(["al", str(project.spec)]) for _ in range(2)] == [1, 0]
+    printed = capsys.readouterr()
+    assert re.search("1 of 5 cells failed.*4 already done, 1 to run", printed.err, re.S)
+    (project.logs / "last.out").write_text(printed.out + printed.err)
     assert_frame_equal(checked_table("study"), undisturbed.table, check_exact=True)
     # Each fault cost the one cycle that it struck, and no more.
-    assert project.calls() == {"first": CYCLES + 1, "second": CYCLES + 1, "third": CYCLES + 2}
+    assert project.calls() == {"first": CYCLES + 2, "second": CYCLES + 1, "third": CYCLES + 3}
+    assert not old_home.exists()
 
     for file in (*project.home.rglob("*"), *project.logs.iterdir()):
         assert file.is_dir() or PLANTED.lower().encode() not in file.read_bytes().lower(), file
+
+
+def damage_cache(cache):
+    """Cuts one file short, and spoils others at their full length. Gives what the tensors were."""
+    features = next((cache / "features").rglob("*.safetensors"))
+    whole = {path: path.read_bytes() for path in (cache / "shortlists").rglob("*.safetensors")}
+    assert whole
+    for path, content in whole.items():
+        half = len(content) // 2
+        path.write_bytes(content[:half].ljust(len(content), b"\0"))
+    whole[features] = features.read_bytes()
+    features.write_bytes(whole[features][:-1000])
+    (ceiling,) = (cache / "ceilings").glob("*.json")
+    ceiling.write_text(re.sub(r'"f1":0\.\d', '"f1":9.9', ceiling.read_text()))
+    assert '"f1":9.9' in ceiling.read_text()
+    return whole
 
 
 def status_counts(capsys):

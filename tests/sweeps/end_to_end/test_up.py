@@ -2,7 +2,7 @@
 
 import json
 import os
-import shutil
+import re
 import signal
 import sys
 import tempfile
@@ -14,6 +14,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from tests.sweeps.end_to_end.project import (
+    PATIENCE,
     ROOT,
     checked_table,
     free_port,
@@ -38,7 +39,6 @@ def test_a_submitted_job_runs_and_shows_in_the_ui(ray_folder, project, undisturb
     (tmp_path / "user").mkdir()
     project.variables |= {"HOME": str(tmp_path / "user"), "HF_HOME": hub}
     project.variables["RAY_TMPDIR"] = str(ray_folder)
-    shutil.copy(undisturbed.project.home / "mlflow.db", project.home)
     ray_port, mlflow_port, api_port = free_port(), free_port(), free_port()
     up = project.start(
         *(TOOLS / "corefsweep", "up", "--ray-port", ray_port, "--mlflow-port", mlflow_port),
@@ -64,8 +64,16 @@ def test_a_submitted_job_runs_and_shows_in_the_ui(ray_folder, project, undisturb
     assert_frame_equal(
         checked_table("job"), rows_of(undisturbed.table, "ment-ent"), check_exact=True
     )
-    copy = project.start(*submit, "--working-dir", ".", *script, "ment-ent", cwd=ROOT).expect(0)
-    assert "2 already done, 0 to run" in copy.output()
+
+    project.plant("first.2.hang")
+    flags = ("--working-dir", ".", "--submission-id", "hung")
+    copy = project.start(*submit, *flags, *script, "ment-ent", "troubled:first", cwd=ROOT)
+    wait_for((project.trouble / "hanging").exists, copy)
+    project.start(TOOLS / "ray", "job", "stop", "hung").expect(0)
+    copy.wait(PATIENCE)
+    assert "2 already done, 1 to run" in copy.output()
+    assert "interrupted; the same command resumes" in copy.output()
+    assert not re.search("SIGTERM received|Traceback|PC: @", copy.output())
 
     url = (
         f"http://127.0.0.1:{mlflow_port}/api/2.0/mlflow/experiments/get-by-name?experiment_name=job"

@@ -1,4 +1,4 @@
-"""An online sweep and a joint one, on one real Ray and a real MLflow store."""
+"""An online sweep on a real Ray, and a joint one in this process, with a real MLflow store."""
 
 import io
 from pathlib import Path
@@ -14,12 +14,12 @@ from coref.models.store import read_model
 from coref.online.evaluation import evaluate
 from coref.settings import OnlineSettings, TrainingSettings, TrialSettings
 from coref.training.supervised import train_on_gold
-from ray_jobs.cluster import connection
 from ray_jobs.tracking import layout
 from ray_jobs.tracking.recorder import Recorder
 from ray_jobs.tracking.store import open_store
 from sweeps.cli.app import main
 from sweeps.tables import sweep_table
+from tests.shortcuts import without_pictures, without_ray
 
 BOTH = "domains: notes.jsonlines\nseeds: 1\ntimed_documents: 1\ntimed_prefixes: 3\n"
 ONLINE = "masks: [full, masked]\nrollback: [0, 2]\ntraining: {epochs: 4}\n"
@@ -50,12 +50,13 @@ def swept(retrainable, tmp_path_factory):
         changes[state.description.identity, state.status] = None
         write(recorder, state)
 
-    with connection.connected(), pytest.MonkeyPatch.context() as patch:
+    with without_pictures(), pytest.MonkeyPatch.context() as patch:
         patch.setattr(Recorder, "write", watched)
         assert main(["online", str(folder / "systems.yaml"), "--model", retrainable]) == 0
-        assert main(joint) == 0
-        (trial,) = runs_of("joint")
-        assert main([*joint, "--rollback", "0", "2"]) == 0
+        with without_ray():
+            assert main(joint) == 0
+            (trial,) = runs_of("joint")
+            assert main([*joint, "--rollback", "0", "2"]) == 0
     split = load_corpus(folder / "notes.jsonlines").split(0)
     return SimpleNamespace(folder=folder, trial=trial, split=split, changes=list(changes))
 
