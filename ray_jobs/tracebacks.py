@@ -6,6 +6,7 @@ import traceback
 from collections.abc import Collection, Iterator
 
 from coref.document import Text
+from ray_jobs.cells.timeouts import CycleTimeout
 
 _WORD = re.compile(r"\w+")
 _HIDDEN = "***"
@@ -24,6 +25,8 @@ def format_traceback(error: BaseException, private: Collection[Text] = ()) -> st
         code = _statement(frames[-1]) if frames else ""
         if isinstance(link, OSError):
             code += f" {link.strerror}"
+        if isinstance(link, CycleTimeout):
+            code += f" {link}"
         message = _hide(str(link), words - set(_WORD.findall(code.casefold())))
         sections.append(
             f"Traceback (most recent call last):\n{''.join(frames.format())}"
