@@ -37,6 +37,7 @@ def run(new_home, tmp_path, monkeypatch, capsys):
     (tmp_path / "work").mkdir()
     monkeypatch.chdir(tmp_path / "work")
     monkeypatch.setattr(sys, "path", [*sys.path])
+    sys.modules.pop("mine", None)
 
     def run(line):
         command, _, output = line.partition(" > ")

@@ -68,6 +68,7 @@ def _plans(truths, seeds, random, noise):
             Plan.of({"model": model, "strategy": strategy, "k": 1, "m": None}),
             name=strategy,
             f1=truth + hardness + random.normal(0, noise, (seeds, 2)),
+            error_counts=np.full((seeds, 2), ""),
             shifts=None,
             test_documents=0,
             **shared,

@@ -7,6 +7,7 @@ the stored labels, and a difference cannot grow.
 from functools import cache
 
 import pytest
+import torch
 
 from coref.active.simulation import Simulation
 from coref.corpora import load_corpus
@@ -18,6 +19,13 @@ from ray_jobs.tracking.store import open_store
 from sweeps.results.plans import settings_of
 
 STRATEGIES = "random random-ment ment-ent clust-ent cond-ent joint-ent li-clust-ent whole-doc"
+
+
+@pytest.fixture(autouse=True)
+def in_float32(monkeypatch):
+    """As the stored trials were encoded."""
+    without = {**torch.cpu.get_capabilities(), "avx512_bf16": False}
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: without)
 
 
 @cache

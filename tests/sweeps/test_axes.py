@@ -4,7 +4,6 @@ import shutil
 import sys
 
 import pytest
-from sweeps.results.rebuilding import _find
 
 from coref.errors import ModelError, SettingsError
 from coref.settings import PAPER_FINE_TUNING, FineTuning, TrainingSettings
@@ -13,6 +12,7 @@ from ray_jobs.tracking.reader import read_sweep
 from ray_jobs.tracking.recorder import describe_changes, recording
 from sweeps.cli.app import main
 from sweeps.planning.active import plan_active
+from sweeps.results.recorded_cells import _find
 from sweeps.specs.active import ActiveSpec
 from sweeps.specs.choices import read_recipe, recipe_name
 from sweeps.specs.loading import load_spec
@@ -193,13 +193,14 @@ def test_a_model_is_its_contents_and_goes_by_its_latest_name(store, train_small,
     finish(model=old)
     assert [model for model, *_ in plans()] == ["default", "mine.bin", "old.bin"]
     assert plans(["grid", "other"]) == plans()
-    assert _find("grid", "sample-quiz random k=50 m=5 seed=0").params["model"] == "default"
+    grid = read_sweep("grid")
+    assert _find(grid, "sample-quiz random k=50 m=5 seed=0").params["model"] == "default"
     assert (
-        _find("grid", "model=old.bin").params["model_hash"]
+        _find(grid, "model=old.bin").params["model_hash"]
         == read_sweep("other").runs[0].params["model_hash"]
     )
     with pytest.raises(SettingsError, match="fits 3 trials"):
-        _find("grid", "random seed=0")
+        _find(grid, "random seed=0")
 
 
 def test_sweeps_that_differ_in_something_else_are_not_confused(store, capsys):  # noqa: F811

@@ -16,7 +16,7 @@ from torch.utils._python_dispatch import _disable_current_modes
 
 from benchmarks import gpu as benchmark
 from coref.active.simulation import Simulation
-from coref.annotation.events import Reply
+from coref.annotation.events import Reply, Task
 from coref.annotation.project import Project
 from coref.corpora import Split
 from coref.corpora.sample import read_sample
@@ -158,7 +158,7 @@ def syncs_by_length(path):
     """For a text and one three times as long: its mentions, then the syncs of each task."""
     model, found = load(path, GPU), []
     for words in (100, 300):
-        document = benchmark.joined("", QUIZ[:2], words, seed=0)
+        document = benchmark.joined("", QUIZ[4:6], words, seed=0)  # In no other check's cache.
         model.features.fill([document])
         split = Split((document,), (), (document,), singletons=True)
         adapting = TrialSettings(
@@ -224,10 +224,9 @@ def labelling(folder):
     project = Project(folder, GPU)
     progress = project.advance()
     first = progress.cycles[0].batch.queries
-    document, *span = first[-1]
-    project.assistant.suggestions(progress, document, tuple(span))
-    replies = [Reply(document=d, span=(a, b), answer="first-mention") for d, a, b in first]
-    project.answer(replies, progress.revision)
+    project.assistant.antecedents(progress, Task(*first[-1]), first[-1][1:])
+    for document, *span in first:
+        project.answer(Reply(document=document, span=tuple(span), answer="first-mention"))
     second = project.advance().cycles[1].batch.queries
     project.save_model(folder / "adapted")
     assert read_model(folder / "adapted").load().mention_output.bias.item() > 0

@@ -68,6 +68,7 @@ def test_a_grid_in_hours_with_a_plugged_in_recipe(
         exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], documented)
     assert set(documented["table"].strategy) == {"badge", "ment-ent"}
     assert failure.value.table.equals(table)
+    assert capsys.readouterr().out.startswith("strategy  spans")
     monkeypatch.setattr(logging.root, "handlers", [])
     assert sweeps.run(spec, fine_tuning=recipes, **grid).equals(table)
     printed = capsys.readouterr()

@@ -92,10 +92,12 @@ def test_one_command_adds_a_sweep_to_the_evidence_of_its_own_model(undisturbed, 
             PLANTED not in read_evidence(project.home / "evidence/study.json.gz").model_dump_json()
         )
         corpus = str(project.folder / "notes.jsonlines")
-        assert main(["recommend", corpus, "--model", model, "--spans", "15", "--json"]) == 0
+        flags = ["--spans", "15", "--point-hours", "1000", "--json"]
+        assert main(["recommend", corpus, "--model", model, *flags]) == 0
         advice = json.loads(capsys.readouterr().out)
         curves = undisturbed.table.pivot_table("f1", "strategy", "cycle")
-        assert advice["expected_gain"] == pytest.approx((curves[3] - curves[0]).max(), abs=1e-4)
+        assert advice["start_f1"] == pytest.approx(curves[0].mean(), abs=1e-4)
+        assert advice["expected_f1"] == pytest.approx(curves.max(axis=None), abs=1e-4)
         assert (advice["domain"], advice["confidence"]) == ("notes", "low")
 
         assert main(["recommend", "litbank"]) == 0
