@@ -1,4 +1,4 @@
-"""What can go wrong around a sweep, as opposed to inside one of its cells."""
+"""What can go wrong in running a sweep, as opposed to in its models and corpora."""
 
 from coref.errors import CorefsweepError
 
@@ -13,3 +13,10 @@ class TrackingError(CorefsweepError):
 
 class OutageError(TrackingError):
     """The store may yet come back, so a launch that is under way waits for it."""
+
+
+class CycleTimeout(BaseException):
+    """Not an `Exception`, so that a loop which retries on any error lets it through."""
+
+    def __init__(self, seconds: float) -> None:
+        super().__init__(f"a cycle took over the {seconds:g} s that `cycle_timeout` allows")

@@ -6,7 +6,7 @@ import traceback
 from collections.abc import Collection, Iterator
 
 from coref.document import Text
-from ray_jobs.cells.timeouts import CycleTimeout
+from ray_jobs.errors import CycleTimeout
 
 _WORD = re.compile(r"\w+")
 _HIDDEN = "***"

@@ -6,19 +6,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NoReturn, TypeVar
 
+from ray_jobs.errors import CycleTimeout
+
 T = TypeVar("T")
 
 GRACE_SECONDS = 5.0
 """After the limit, a cycle has this long to give way before its process is ended."""
 
 _STANDARD_ERROR = 2
-
-
-class CycleTimeout(BaseException):
-    """Not an `Exception`, so that a loop which retries on any error lets it through."""
-
-    def __init__(self, seconds: float) -> None:
-        super().__init__(f"a cycle took over the {seconds:g} s that `cycle_timeout` allows")
 
 
 def each_within(seconds: float | None, cycles: Iterator[T]) -> Iterator[T]:

@@ -12,10 +12,10 @@ import ray
 from ray import cloudpickle, tune
 
 from ray_jobs.cells.protocol import Cell, Note, Step
-from ray_jobs.cells.timeouts import CycleTimeout
 from ray_jobs.cells.workspace import Workspace
 from ray_jobs.cluster.loopback import restore_user_home
 from ray_jobs.cluster.resources import Allocation
+from ray_jobs.errors import CycleTimeout
 from ray_jobs.tracebacks import format_traceback
 
 

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from ray_jobs.cells.protocol import Cell, CellState, Status, Step
-from ray_jobs.cells.timeouts import GRACE_SECONDS, CycleTimeout
+from ray_jobs.cells.timeouts import GRACE_SECONDS
+from ray_jobs.errors import CycleTimeout
 from ray_jobs.execution.progress import Progress
 from ray_jobs.tracebacks import headline
 
