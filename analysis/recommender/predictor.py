@@ -1,7 +1,7 @@
 """Predicts a score in a domain that has not been swept, as a weighted sum of the known trials'.
 
-The weights are those of a ridge regression on the guidelines, and on a probe's scores if there is
-one. They do not depend on the scores that are predicted, so one set serves every budget and metric.
+The weights are those of a ridge regression on a probe's scores, or else on the guidelines.
+They do not depend on the scores that are predicted, so one set serves every budget and metric.
 """
 
 from collections import Counter
@@ -17,6 +17,8 @@ PROBE_PENALTY = 0.005
 """The same for a probe's scores, which are fractions that differ by about 0.1."""
 FEWEST_GROUPS = 3
 """With fewer to hold out, the errors say nothing."""
+_LEAST_WRONG = 0.1
+"""A probe is short, so one that seems better than this may only be lucky."""
 
 
 @dataclass(frozen=True)
@@ -42,18 +44,19 @@ class Predictor:
         everything = np.ones(len(self.prior), dtype=bool)
         return self._weights(everything, np.array([guidelines]), probe[None])[0]
 
-    def margin(self, scores: np.ndarray, level: float) -> np.ndarray | None:
+    def margin(self, scores: np.ndarray, level: float, probe: np.ndarray) -> np.ndarray | None:
         """For scores [rows, budgets]: half the width of an interval for one more trial.
 
-        It comes from the errors when each corpus is predicted from the others.
+        It comes from the errors when each corpus is predicted from the others. These are taken to
+        grow with what the source gets wrong on a probe, which is what labels may or may not mend.
         """
         if self._held_out is None:
             return None
-        squares = (self._held_out @ scores - scores) ** 2
+        squares = ((self._held_out @ scores - scores) / _share_wrong(self.probes)[:, None]) ** 2
         shares = np.bincount(np.unique(self.domains, return_inverse=True)[1], self.prior)
         freedom = shares.sum() ** 2 / (shares @ shares) - 1
         spread = np.sqrt(np.average(squares, axis=0, weights=self.prior))
-        return stdtrit(freedom, (1 + level) / 2) * spread
+        return stdtrit(freedom, (1 + level) / 2) * spread * _share_wrong(probe)
 
     @cached_property
     def _held_out(self) -> np.ndarray | None:
@@ -68,6 +71,7 @@ class Predictor:
 
     def _weights(self, used: np.ndarray, guidelines: np.ndarray, probes: np.ndarray) -> np.ndarray:
         kinds, seen = np.unique(self.guidelines[used]), self.probes[used]
+        kinds = kinds[:0] if seen.size else kinds  # A probe measures what guidelines only hint at.
         probes = probes.clip(seen.min(0), seen.max(0))  # A straight line is not trusted further.
         known = np.column_stack([np.ones(len(self.prior)), self.guidelines[:, None] == kinds])
         known = np.column_stack([known, self.probes])
@@ -75,3 +79,10 @@ class Predictor:
         penalties = [0, *[GUIDELINE_PENALTY] * len(kinds), *[PROBE_PENALTY] * probes.shape[1]]
         weighted = known.T * self.prior * used
         return asked @ np.linalg.solve(weighted @ known + np.diag(penalties), weighted)
+
+
+def _share_wrong(probes: np.ndarray) -> np.ndarray:
+    """For scores [..., scores]. Without any, all trials are alike."""
+    if not probes.shape[-1]:
+        return np.ones(probes.shape[:-1])
+    return np.maximum(1 - probes.mean(-1), _LEAST_WRONG)

@@ -62,8 +62,8 @@ class Transfer:
         curves = {name: values.clip(0, 1)[kept] for name, values in curves.items()}
         curves |= {name: self._mean(self._curves[name])[kept] for name in ("spans", "hours")}
         f1, gains = self._levels["f1"], curves["f1"] - curves["f1"][:, :1]
-        f1_margin = predictor.margin(f1, F1_LEVEL)
-        margin = predictor.margin(f1 - f1[:, :1], GAIN_LEVEL)
+        f1_margin = predictor.margin(f1, F1_LEVEL, np.array(probe))
+        margin = predictor.margin(f1 - f1[:, :1], GAIN_LEVEL, np.array(probe))
         if margin is None or f1_margin is None:
             f1_margin, bounds = np.array(UNKNOWN_MARGIN), (gains - abs(gains), gains + abs(gains))
         else:  # Gains are skewed, and none has been far below 0.

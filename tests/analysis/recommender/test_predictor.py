@@ -44,17 +44,13 @@ def test_the_weights_are_those_of_a_ridge_regression():
     random = np.random.default_rng(0)
     kinds, probes, scores = random.choice(["a", "b"], 12), random.random((12, 2)), random.random(12)
     corpora = np.array([*"xxxxyzzzzzzz"])
-    predictor = Predictor(np.array(NAMES), corpora, kinds, probes)
-    assert predictor.prior == pytest.approx([0.5] * 4 + [1] + [7**-0.5] * 7)
+    plain, probed = (Predictor(np.array(NAMES), corpora, kinds, p) for p in (probes[:, :0], probes))
+    assert plain.prior == pytest.approx([0.5] * 4 + [1] + [7**-0.5] * 7)
 
-    def design(kinds, probes):
-        marked = (kinds[:, None] == ["a", "b"]) / GUIDELINE_PENALTY**0.5
-        return np.column_stack([marked, probes / PROBE_PENALTY**0.5])
-
-    fitted = Ridge(alpha=1).fit(design(kinds, probes), scores, predictor.prior)
-    asked = np.array([0.5, 0.4])
-    expected = fitted.predict(design(np.array(["b"]), asked[None]))[0]
-    assert predictor.weights("b", asked) @ scores == pytest.approx(expected)
+    fitted = Ridge(GUIDELINE_PENALTY).fit(kinds[:, None] == ["a", "b"], scores, plain.prior)
+    assert plain.weights("b", np.zeros(0)) @ scores == pytest.approx(fitted.predict([[0, 1]])[0])
+    fitted, asked = Ridge(PROBE_PENALTY).fit(probes, scores, plain.prior), np.array([0.5, 0.4])
+    assert probed.weights("b", asked) @ scores == pytest.approx(fitted.predict([asked])[0])
 
 
 def test_the_interval_covers_a_new_domain_at_its_stated_rate():
@@ -62,8 +58,19 @@ def test_the_interval_covers_a_new_domain_at_its_stated_rate():
     plain = Predictor(np.array(NAMES), np.array(NAMES), np.full(12, "a"), np.zeros((12, 0)))
     for *known, new in random.normal(0.6, 0.08, (2000, 13)):
         error = plain.weights("a", np.zeros(0)) @ known - new
-        covered.append(abs(error) <= plain.margin(np.array(known)[:, None], 0.9)[0])
+        covered.append(abs(error) <= plain.margin(np.array(known)[:, None], 0.9, np.zeros(0))[0])
     assert 0.88 < np.mean(covered) < 0.94
+
+
+@pytest.mark.parametrize("score", [0.5, 0.85])
+def test_the_interval_covers_at_its_rate_whether_the_source_fits_well_or_badly(score):
+    random, covered = np.random.default_rng(0), []
+    probes = np.r_[np.linspace(0.4, 0.9, 12), score][:, None]
+    predictor = Predictor(np.array(NAMES), np.array(NAMES), np.full(12, "a"), probes[:-1])
+    for *known, new in random.normal(0.7, 0.2 * (1 - probes[:, 0]), (2000, 13)):
+        error = predictor.weights("a", probes[-1]) @ known - new
+        covered.append(abs(error) <= predictor.margin(np.array(known)[:, None], 0.9, probes[-1])[0])
+    assert 0.87 < np.mean(covered) < 0.96
 
 
 def test_the_winner_s_luck_is_not_promised():
