@@ -10,3 +10,4 @@ spans: 300
 seeds: 5
 pool_words: 40000
 ceiling: false
+log_models: false

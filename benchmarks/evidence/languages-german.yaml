@@ -10,3 +10,4 @@ m: all
 hours: 4
 seeds: 3
 pool_words: 12000
+log_models: false

@@ -12,3 +12,4 @@ hours: 16
 seeds: 3
 pool_words: 40000
 ceiling: false
+log_models: false
