@@ -119,7 +119,8 @@ class Caveats:
                 "you have in all."
             )
         if self.stop_hours is None:
-            return f"Labels still pay at {hours_text(hours)}, where the evidence ends."
+            end = hours_text(decider.limit(plan))
+            return f"Labels still pay where the evidence ends, at {end}."
         if hours <= decider.spent:
             return f"At every budget in the evidence, {rule}."
         f1 = points(decider.forecast.at("f1", plan, hours))
