@@ -29,7 +29,8 @@ _LEAST = np.array([_LEAST_DEVIATION[name] for name in FEATURES])
 _TELLING = ("function_word_rate", "subwords_per_word")
 OUTLYING = 2.5
 """A feature is strange this many standard deviations outside the range of the known domains."""
-FARTHEST_EMBEDDING = 0.28
+FARTHEST_EMBEDDING = 0.25
+"""Each shipped domain is within 0.22 of another. Clinical text is 0.28 from the nearest."""
 
 
 @dataclass(frozen=True)
