@@ -1,8 +1,9 @@
 """The tables of docs/findings.md and its figure, from the shipped evidence.
 
-python -m benchmarks.findings [figure hours plans spans released cycles encoders errors]
+python -m benchmarks.findings [figure hours plans released cycles encoders spans errors]
 
-`errors` also needs the sweep of benchmarks/annotator-error.yaml.
+The last two run only if named. `spans` needs benchmarks/evidence/span-questions.yaml in the
+evidence, and `errors` the sweep of benchmarks/annotator-error.yaml.
 """
 
 import sys
@@ -203,7 +204,7 @@ def errors() -> None:
 
 
 if __name__ == "__main__":
-    every = (figure, hours, plans, spans, released, cycles, encoders, errors)
-    parts = {part.__name__: part for part in every}
-    for name in sys.argv[1:] or parts:
+    shipped = (figure, hours, plans, released, cycles, encoders)
+    parts = {part.__name__: part for part in (*shipped, spans, errors)}
+    for name in sys.argv[1:] or [part.__name__ for part in shipped]:
         parts[name]()
