@@ -1,6 +1,6 @@
 """The tables of docs/findings.md and its figure, from the shipped evidence.
 
-python -m benchmarks.findings [figure hours plans released cycles encoders spans errors]
+python -m benchmarks.findings [figure hours sources plans released cycles encoders spans errors]
 
 The last two run only if named. `spans` needs benchmarks/evidence/span-questions.yaml in the
 evidence, and `errors` the sweep of benchmarks/annotator-error.yaml.
@@ -55,7 +55,9 @@ def groups() -> dict[str, list[str]]:
     }
 
 
-def curve(case: Case, strategy: str, metric: str = "f1") -> tuple[np.ndarray, np.ndarray, float]:
+def curve(
+    case: Case, strategy: str, metric: str = "f1", seeds: int = 5
+) -> tuple[np.ndarray, np.ndarray, float]:
     """The hours, the mean over seeds, and where the trials end. From `default`, as released."""
     is_released = case.source == "default"
     outcomes = evidence("default" if is_released else None).curves.along(
@@ -63,11 +65,12 @@ def curve(case: Case, strategy: str, metric: str = "f1") -> tuple[np.ndarray, np
     )
     wanted = (strategy, 50, "5") if is_released else (strategy, 60, "all")
     place = outcomes.cases.index(case), [plan[3:] for plan in outcomes.plans].index(wanted)
-    return outcomes.budgets, outcomes.curves[metric][place].mean(0), outcomes.end[place].mean()
+    scores, ends = outcomes.curves[metric][place][:seeds], outcomes.end[place][:seeds]
+    return outcomes.budgets, scores.mean(0), ends.mean()
 
 
-def at(case: Case, strategy: str, hours: float, metric: str = "f1") -> float:
-    return float(read_at(*curve(case, strategy, metric)[:2], hours))
+def at(case: Case, strategy: str, hours: float, metric: str = "f1", seeds: int = 5) -> float:
+    return float(read_at(*curve(case, strategy, metric, seeds)[:2], hours))
 
 
 def trials(sweep: str) -> pd.DataFrame:
@@ -141,6 +144,19 @@ def plans() -> None:
     )
 
 
+def sources() -> None:
+    def gap(own: Case, amount: float) -> str:
+        other = own._replace(source="all-entities" if own.domain == "litbank" else "general")
+        theirs, ours = (at(case, PLANS[0], amount, seeds=3) for case in (other, own))
+        return points(theirs - ours, signed=True)
+
+    strangers = (case for case in cases() if case not in evidence().curves.siblings)
+    show(
+        ("Domain", "No labels", "Half an hour", "1 hour", "4 hours", "16 hours"),
+        ((case.domain, *(gap(case, h) for h in (0, 0.5, *HOURS))) for case in strangers),
+    )
+
+
 def spans() -> None:
     table = evidence().table.query("budget == 300 & growth == 0")
     gain, links = (
@@ -204,7 +220,7 @@ def errors() -> None:
 
 
 if __name__ == "__main__":
-    shipped = (figure, hours, plans, released, cycles, encoders)
+    shipped = (figure, hours, sources, plans, released, cycles, encoders)
     parts = {part.__name__: part for part in (*shipped, spans, errors)}
     for name in sys.argv[1:] or [part.__name__ for part in shipped]:
         parts[name]()
