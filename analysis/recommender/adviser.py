@@ -13,13 +13,12 @@ from analysis.recommender.advice import advice_for
 from analysis.recommender.basis import (
     Basis,
     english,
-    is_multilingual,
     multilingual,
     of_model,
     of_own_sweeps,
 )
 from analysis.recommender.evidence import all_evidence, files_in
-from analysis.recommender.files import SHIPPED, own_folder, texts_hash
+from analysis.recommender.files import own_folder, texts_hash
 from analysis.recommender.messages import Advice, Question
 from analysis.recommender.probe import score_probe
 from analysis.recommender.profile import profile
@@ -76,12 +75,9 @@ class Adviser:
         files, own = all_evidence(), files_in(own_folder())
         self.basis = english(files) if model is None else of_model(files, model)
         self.evidence = self.basis.evidence
-        self._model, self._other_languages = str(model) if model else None, None
-        if model is None and any(map(is_multilingual, files_in(SHIPPED))):
-            self._other_languages = multilingual(files)
-        others = (
-            [] if model else [*filter(None, [self._other_languages]), *of_own_sweeps(files, own)]
-        )
+        self._model = str(model) if model else None
+        self._other_languages = self.basis if model else multilingual(files)
+        others = [] if model else [self._other_languages, *of_own_sweeps(files, own)]
         self.domains: dict[str, Basis] = {}
         """Every swept domain, with the evidence that answers for it."""
         for basis in (self.basis, *others):
@@ -128,11 +124,8 @@ class Adviser:
 
     def _basis_for(self, texts: Sequence[str | Text], language: str | None) -> Basis:
         sample = list(passages(texts, _LANGUAGE_PASSAGES))
-        if route(sample, language, self._model).model != MULTILINGUAL or self._model:
-            return self.basis
-        if not self._other_languages:
-            raise QuestionError("texts", "there is evidence on English only")
-        return self._other_languages
+        is_foreign = route(sample, language, self._model).model == MULTILINGUAL
+        return self._other_languages if is_foreign else self.basis
 
     def _swept(self, texts: Sequence[str | Text]) -> str | None:
         if not texts or not all(isinstance(text, Text) for text in texts):

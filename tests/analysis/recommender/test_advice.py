@@ -159,6 +159,13 @@ def test_strange_text_gets_low_confidence(adviser, name):
     assert advice.confidence == "low" and "unlike any known domain" in advice.reason
 
 
+def test_text_in_another_language_gets_a_plan_from_the_multilingual_model(adviser):
+    advice = adviser.about_texts(strange_texts()["Spanish"], ask(hours=2))
+    assert (advice.source_model, advice.confidence) == ("multilingual", "low")
+    assert "--model multilingual" in advice.command and advice.expected_gain > 0
+    assert [one.domain for one in advice.similar_domains] == ["potsdam"]
+
+
 def test_too_little_text_or_budget_gets_low_confidence(adviser):
     little = adviser.about_texts(["She said that she would come."], ask())
     assert little.confidence == "low" and "at least 500" in little.reason
