@@ -11,6 +11,7 @@ from analysis.curves.plan import FAR_SHORT
 from analysis.curves.standings import Status, settled_status
 from analysis.recommender.outcomes import Outcomes, known_mean, read_at
 from analysis.statistics.estimates import UNKNOWN, Sample, sample_of
+from analysis.statistics.selection import without_seed_effects
 from analysis.statistics.testing import holm
 
 F1_LEVEL, GAIN_LEVEL = 0.9, 0.95
@@ -85,10 +86,14 @@ def from_own_trials(outcomes: Outcomes, domain: str, allowed: np.ndarray) -> For
     kept = seeds >= np.clip(seeds.max(), 1, 2)
     samples, count = outcomes.curves["f1"][kept], seeds[kept][:, None]
     curves = {name: known_mean(values[kept], 1) for name, values in outcomes.curves.items()}
+    # As in reports, a plan gains nothing from having run on easy seeds only.
+    adjusted = without_seed_effects(samples)
+    luck = known_mean(samples - adjusted, 1)
+    curves["f1"] -= luck - luck[count.argmax()]
     f1_spread, gain_spread = (_deviation(v, count) for v in (samples, samples - samples[..., :1]))
     # All move down together, so that no alternative seems better than the winner.
     curves["f1"][:, 1:] -= uniform_filter1d(
-        _optimism(samples)[1:], _SMOOTHED_BUDGETS, mode="nearest"
+        _optimism(adjusted)[1:], _SMOOTHED_BUDGETS, mode="nearest"
     )
     gains, freedom = curves["f1"] - curves["f1"][:, :1], np.maximum(count - 1, 1)
     f1_margin = stdtrit(freedom, (1 + F1_LEVEL) / 2) * f1_spread * np.sqrt(1 + 1 / count)

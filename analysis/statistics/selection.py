@@ -69,11 +69,16 @@ def _tables(samples: Sequence[Sample]) -> tuple[np.ndarray, np.ndarray]:
     values = np.full((len(samples), len(seeds)), np.nan)
     for row, sample in zip(values, samples, strict=True):
         row[np.searchsorted(seeds, sample.seeds)] = sample.values
+    return values, without_seed_effects(values)
+
+
+def without_seed_effects(values: np.ndarray) -> np.ndarray:
+    """[candidates, seeds, ...], less each seed's additive effect if some candidate lacks a seed."""
     adjusted = values
     if np.isnan(values).any():
         for _ in range(_FITTING_ROUNDS):
-            adjusted = values - _means((values - _means(adjusted)[:, None]).T)
-    return values, adjusted
+            adjusted = values - _means((values - _means(adjusted)[:, None]).swapaxes(0, 1))
+    return adjusted
 
 
 def _means(rows: np.ndarray) -> np.ndarray:

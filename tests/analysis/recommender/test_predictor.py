@@ -7,13 +7,13 @@ from sklearn.linear_model import Ridge
 from analysis import AnnotationCosts
 from analysis.recommender.decision import Decider
 from analysis.recommender.evaluation import FIXED, RECOMMENDER, WITH_PROBE, evaluate
-from analysis.recommender.files import Probe, ProbeScores
+from analysis.recommender.files import TRIAL_COLUMNS, Probe, ProbeScores
 from analysis.recommender.forecasts import from_own_trials
 from analysis.recommender.messages import Question
 from analysis.recommender.predictor import GUIDELINE_PENALTY, PROBE_PENALTY, Predictor
 from analysis.recommender.probe import best_source
 from analysis.recommender.transfer import Transfer
-from tests.analysis.recommender.made_up import domain, evidence_file, pooled
+from tests.analysis.recommender.made_up import domain, evidence_file, pooled, trial
 
 NAMES = [str(number) for number in range(12)]
 
@@ -168,3 +168,23 @@ def test_evaluation_charges_the_probe_and_hides_the_target(probed):
     table = evaluate(pooled(odd), Question(spans=100), "corpus").set_index("policy")
     # The odd domain misleads the other three, and they mislead it.
     assert table["regret"][RECOMMENDER] == pytest.approx((3 * 0.01 + 0.4) / 4)
+
+
+def test_a_plan_gains_nothing_from_having_run_on_easy_seeds_only():
+    def file(strategy, gain, seeds):
+        rows = [
+            row
+            for seed in range(seeds)
+            for row in trial("a", strategy, seed, gain, start=0.5 if seed < 2 else 0.3)
+        ]
+        made = evidence_file({"a": domain("a")}, {}, name=strategy)
+        return made.model_copy(
+            update={
+                "trials": dict(zip(TRIAL_COLUMNS, map(list, zip(*rows, strict=True)), strict=True))
+            }
+        )
+
+    outcomes = along(pooled(file("ment-ent", 0.1, seeds=4), file("random", 0.05, seeds=2)))
+    forecast = from_own_trials(outcomes, "a", np.ones(2, dtype=bool))
+    ends = {plan.strategy: forecast.at("f1", n, 100) for n, plan in enumerate(forecast.plans)}
+    assert ends == pytest.approx({"ment-ent": 0.5, "random": 0.45})
