@@ -1,13 +1,14 @@
 """Forecasts and decisions, on evidence whose truth is known."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.linear_model import Ridge
 
 from analysis import AnnotationCosts
 from analysis.recommender.decision import Decider
 from analysis.recommender.evaluation import FIXED, RECOMMENDER, WITH_PROBE, evaluate
-from analysis.recommender.files import TRIAL_COLUMNS, Probe, ProbeScores
+from analysis.recommender.files import TRIAL_COLUMNS, Probe, ProbeScores, columns_of
 from analysis.recommender.forecasts import from_own_trials
 from analysis.recommender.messages import Question
 from analysis.recommender.predictor import GUIDELINE_PENALTY, PROBE_PENALTY, Predictor
@@ -177,12 +178,8 @@ def test_a_plan_gains_nothing_from_having_run_on_easy_seeds_only():
             for seed in range(seeds)
             for row in trial("a", strategy, seed, gain, start=0.5 if seed < 2 else 0.3)
         ]
-        made = evidence_file({"a": domain("a")}, {}, name=strategy)
-        return made.model_copy(
-            update={
-                "trials": dict(zip(TRIAL_COLUMNS, map(list, zip(*rows, strict=True)), strict=True))
-            }
-        )
+        trials = columns_of(pd.DataFrame(rows, columns=TRIAL_COLUMNS), TRIAL_COLUMNS)
+        return evidence_file({"a": domain("a")}, {}, name=strategy, trials=trials)
 
     outcomes = along(pooled(file("ment-ent", 0.1, seeds=4), file("random", 0.05, seeds=2)))
     forecast = from_own_trials(outcomes, "a", np.ones(2, dtype=bool))
