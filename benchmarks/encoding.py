@@ -1,10 +1,9 @@
-"""Ways to encode faster on a CPU without bfloat16, and what each costs in F1.
+"""Ways to encode faster on a CPU without bfloat16, and what quick features cost in F1.
 
-    pip install onnx onnxruntime openvino
-    python -m benchmarks.encoding [--timed 1] [--scored 10]
+    pip install onnx onnxruntime openvino    # for `ways` only
+    python -m benchmarks.encoding [ways cost] [--words 20000]
 
-Rates are in float32 on one thread, whatever the CPU has. F1 is that of `people-places` on LitBank's
-dev set, for the ways that change the features by more than rounding.
+`ways` times each on one thread, in turns. `cost` scores source models on pools that they never saw.
 """
 
 import argparse
@@ -12,6 +11,7 @@ import tempfile
 import time
 from collections.abc import Callable, Sequence
 from copy import copy
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -23,9 +23,21 @@ from coref.corpora import load_corpus
 from coref.devices import CPU
 from coref.document import Text
 from coref.encoding.encoder import Encoder
-from coref.models.model import Model, Shortlist
+from coref.encoding.quick import CONTEXT, QuickCpu, is_quicker, quick_encoder
+from coref.metrics import f1_scores
 from coref.models.store import read_model
 from coref.threads import use_one_thread
+
+SOURCES = {
+    "litbank": "people-places",
+    "friends": "general-characters",
+    "gum-voyage": "general",
+    "craft": "general-ontonotes-rules",
+    "gicoref": "general-people-places",
+    "mudoco": "general-ontonotes-rules",
+    "potsdam": "multilingual",
+    "ancor": "multilingual",
+}
 
 
 class Chosen(nn.Module):
@@ -97,40 +109,64 @@ def rate(encode: Callable[[Sequence[Text]], object], texts: Sequence[Text]) -> f
     return sum(len(text.words) for text in texts) / (time.process_time() - started)
 
 
-@torch.no_grad()
-def f1(model: Model, evaluator: Evaluator, features: Sequence[Tensor]) -> float:
-    blocks = map(model.words, evaluator.texts, features)
-    clusters = model.resolve([[Shortlist(model.spans(words), len(words))] for words in blocks])
-    return 100 * evaluator.score(clusters).scores["f1"]
+def ways() -> None:
+    settings = read_model("people-places").settings.encoder
+    plain, quick = Encoder(settings, CPU, dtype=torch.float32), quick_encoder(settings, {})
+    texts = load_corpus("litbank").split(0).dev[:1]
+    (exact,) = plain.encode(texts)
+    spread = (exact - exact.mean(0)).float().norm()
+    print("| Way | Words/s | Speed-up | Change in the features |\n|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as folder:
+        encoders = {
+            "Torch, float32": plain,
+            **runtimes(plain, Path(folder)),
+            "A context of 1/16": with_context(plain, CONTEXT),
+            "Int8, a scale for each subword": with_context(quick, settings.context),
+            "Both: quick features": quick,
+        }
+        turns = [[rate(each.encode, texts) for each in encoders.values()] for _ in range(3)]
+        rates = np.median(turns, 0)
+        for (name, encoder), own in zip(encoders.items(), rates, strict=True):
+            change = (encoder.encode(texts)[0] - exact).float().norm() / spread
+            print(f"| {name} | {own:,.0f} | {own / rates[0]:.2f} | {change:.0%} |", flush=True)
+    for corpus, count in (("friends", 8), ("mudoco", 32)):
+        short = load_corpus(corpus).documents[:count]
+        encodings = partial(batched, plain), plain.encode, quick.encode
+        together, alone, quickly = (rate(encode, short) for encode in encodings)
+        for name, own in (("in batches", together), ("quick features", quickly)):
+            print(f"| `{corpus}`, {name} | {own:,.0f} | {own / alone:.2f} | |", flush=True)
+
+
+def cost(words: int) -> None:
+    """The interval is from a bootstrap of each corpus's documents, paired between the two."""
+    print("| Corpus | Exact | Quick | Change |\n|---|---|---|---|")
+    random, changes, draws = np.random.default_rng(0), [], []
+    for corpus, name in SOURCES.items():
+        split, saved = load_corpus(corpus).split(0, pool_words=words), read_model(name)
+        if not is_quicker(saved.settings.encoder):
+            raise SystemExit("this CPU does not use quick features")
+        evaluator, counts = Evaluator(split.pool, split.singletons), []
+        for model in (saved.load("cpu"), saved.load(QuickCpu())):
+            model.count_singletons(split.singletons)
+            counts.append(evaluator.score(model.predict(evaluator.texts)).document_counts)
+        size = len(split.pool)
+        weights = np.vstack([np.ones(size), random.multinomial(size, [1 / size] * size, 2000)])
+        exact, quick = (100 * f1_scores(weights @ np.array(each))["f1"] for each in counts)
+        changes.append(quick[0] - exact[0])
+        draws.append(quick[1:] - exact[1:])
+        print(f"| `{corpus}` | {exact[0]:.1f} | {quick[0]:.1f} | {changes[-1]:+.1f} |", flush=True)
+    low, high = np.quantile(np.mean(draws, 0), [0.025, 0.975])
+    print(f"\nThe mean change is {np.mean(changes):+.2f} (95% interval {low:+.2f} to {high:+.2f}).")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--timed", type=int, default=1, help="documents of LitBank")
-    parser.add_argument("--scored", type=int, default=10)
+    parser.add_argument("parts", nargs="*", default=["ways", "cost"])
+    parser.add_argument("--words", type=int, default=20_000, help="of each corpus")
     given = parser.parse_args()
     use_one_thread()
-    model = read_model("people-places").load()
-    evaluator = Evaluator(load_corpus("litbank").split(0).dev[: given.scored], singletons=True)
-    texts, timed = evaluator.texts, evaluator.texts[: given.timed]
-    plain = Encoder(model.settings.encoder, CPU, dtype=torch.float32)
-    base, score = rate(plain.encode, timed), f1(model, evaluator, [*map(model.features, texts)])
-    print("| Way | Words/s | Speed-up | Change in F1 |\n|---|---|---|---|")
-    print(f"| Torch | {base:,.0f} | | from {score:.1f} |", flush=True)
-
-    def row(name: str, own: float, before: float, scored: Encoder | None = None) -> None:
-        change = f"{f1(model, evaluator, scored.encode(texts)) - score:+.1f}" if scored else ""
-        print(f"| {name} | {own:,.0f} | {own / before:.2f} | {change} |", flush=True)
-
-    quickest = with_context(model.features.encoder, 0.0625)
-    row("A context of 1/16", rate(with_context(plain, 0.0625).encode, timed), base, quickest)
-    for corpus, count in (("friends", 8), ("mudoco", 32)):
-        short = load_corpus(corpus).documents[:count]
-        own = rate(lambda texts: batched(plain, texts), short)
-        row(f"Short documents in batches, on `{corpus}`", own, rate(plain.encode, short))
-    with tempfile.TemporaryDirectory() as folder:
-        for name, encoder in runtimes(plain, Path(folder)).items():
-            row(name, rate(encoder.encode, timed), base, encoder if "int8" in name else None)
+    for name in given.parts:
+        {"ways": ways, "cost": partial(cost, given.words)}[name]()
 
 
 if __name__ == "__main__":

@@ -28,7 +28,10 @@ class Basis:
     @cached_property
     def models(self) -> dict[str, Model]:
         """The first one profiles texts."""
-        return {name: read_model(name).load() for name in dict.fromkeys(self.sources.values())}
+        from coref.encoding.quick import QuickCpu
+
+        names = dict.fromkeys(self.sources.values())
+        return {name: read_model(name).load(QuickCpu()) for name in names}
 
     def described(self, source: str) -> SourceModel:
         if source not in CARDS:

@@ -77,7 +77,7 @@ def simulated_probe(pool: Sequence[Document], seed: int) -> list[Document]:
 
 def _affordable(model: Model, documents: Sequence[Document]) -> Iterator[Document]:
     """The beginnings of documents in a seeded order."""
-    subwords, left = model.features.encoder.subwords, SCORED_SUBWORDS
+    subwords, left = model.features.quickest_encoder.subwords, SCORED_SUBWORDS
     filled = [document for document in documents if document.words]
     for index in np.random.default_rng(0).permutation(len(filled)):
         document = filled[index]

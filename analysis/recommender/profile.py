@@ -99,7 +99,7 @@ def profile(
 
 
 def _affordable(model: Model, sample: Sequence[Text], effort: int) -> Iterator[Text]:
-    subwords, left = model.features.encoder.subwords, effort * ENCODED_SUBWORDS
+    subwords, left = model.features.quickest_encoder.subwords, effort * ENCODED_SUBWORDS
     for text in sample:
         owners = [word for sentence in subwords.sentences(text) for word in sentence.words]
         *_, last = islice(owners, min(left, ENCODED_SUBWORDS // 4))
@@ -114,7 +114,7 @@ def encoded(model: Model, texts: Sequence[Text]) -> list[Tensor]:
     import torch
 
     with torch.no_grad():
-        return list(model.features.encoder.encode(texts))
+        return list(model.features.quickest_encoder.encode(texts))
 
 
 def shortlists(
@@ -145,7 +145,8 @@ def _model_view(
 
     from coref.active.strategies.uncertainty import binary_entropy
 
-    encoder, scorer, pool = model.features.encoder, model.spans, _candidates(model, texts, features)
+    encoder, scorer = model.features.quickest_encoder, model.spans
+    pool = _candidates(model, texts, features)
     vectors, probability = torch.cat(features).float(), pool.mention_probability
     pieces = sum(len(s.ids) for text in texts for s in encoder.subwords.sentences(text))
     seen = {

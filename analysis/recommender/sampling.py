@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, islice
 
 import numpy as np
 
@@ -69,6 +69,9 @@ def _passage(text: str | Text, piece: int, pieces: int) -> Text:
     if isinstance(text, str):
         text = text.strip()
         stretch = text[len(text) * piece // pieces : len(text) * (piece + 1) // pieces]
+        # Prose has fewer words than this. A run of symbols has more, and is slow to tokenise.
+        if surplus := next(islice(_WORD.finditer(stretch), 2 * PASSAGE_WORDS, None), None):
+            stretch = stretch[: surplus.start()]
         sentences = tokenise("", stretch).sentences
         # The first sentence of a later piece has lost its start.
         sentences = sentences[1:] if piece and len(sentences) > 1 else sentences

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from coref.active.records import CycleRecord
 from coref.active.simulation import Simulation
 from coref.corpora import Split
-from coref.encoding.shared_gpu import Device
+from coref.encoding.placement import Device
 from coref.models.sources import with_lineage
 from coref.models.store import Origin, SavedModel, read_model, save_model
 from coref.settings import TrialSettings

@@ -5,15 +5,17 @@ import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
-import torch
 from torch import Tensor
 
 from coref.cache.entries import cache_folder
 from coref.devices import CPU, arithmetic, check_device
 from coref.document import Text
+from coref.encoding import quick
 from coref.encoding.encoder import Encoder
 from coref.encoding.hub import resolve
-from coref.encoding.shared_gpu import Device, SharedGpu
+from coref.encoding.placement import Device
+from coref.encoding.quick import QuickCpu
+from coref.encoding.shared_gpu import SharedGpu
 from coref.encoding.tensor_cache import TensorCache, weights_hash
 from coref.settings import EncoderSettings
 from coref.storage import atomic_path
@@ -34,20 +36,21 @@ class FeatureCache:
         weights: Mapping[str, Tensor] | None = None,
     ) -> None:
         self.settings, self.placement = resolve(settings), device
-        self.device = CPU if isinstance(device, SharedGpu) else check_device(device)
+        self.device = CPU if isinstance(device, SharedGpu | QuickCpu) else check_device(device)
         """Where `encoder` runs."""
         self.filled_by = device.device if isinstance(device, SharedGpu) else self.device
+        self.is_quick = isinstance(device, QuickCpu) and quick.is_quicker(self.settings)
         self.weights = {name: weight.cpu() for name, weight in (weights or {}).items()}
 
     @cached_property
     def recipe(self) -> list[object]:
         """All that the cached features depend on, but the text."""
-        return self._recipe(self.filled_by)
+        return self._recipe(quick.ARITHMETIC if self.is_quick else arithmetic(self.filled_by))
 
     @cached_property
     def live_recipe(self) -> list[object]:
         """The same for what `encoder` gives."""
-        return self._recipe(self.device)
+        return self._recipe(arithmetic(self.device))
 
     def __deepcopy__(self, memo: object) -> "FeatureCache":
         return self  # Nothing here is trained, so copies of a model share it.
@@ -56,6 +59,11 @@ class FeatureCache:
     def encoder(self) -> Encoder:
         """Loaded only when a text is missing."""
         return Encoder(self.settings, self.device, self.weights)
+
+    @cached_property
+    def quickest_encoder(self) -> Encoder:
+        """The one that fills the cache, unless a shared GPU does."""
+        return quick.quick_encoder(self.settings, self.weights) if self.is_quick else self.encoder
 
     def __call__(self, text: Text) -> Tensor:
         """[words, features] in float16, memory-mapped."""
@@ -87,11 +95,10 @@ class FeatureCache:
     def _encode(self, texts: Sequence[Text]) -> list[Tensor]:
         if isinstance(self.placement, SharedGpu):
             return self.placement.encode(self.settings, self.weights, texts)
-        return self.encoder.encode(texts, fixed_shapes=True)
+        return self.quickest_encoder.encode(texts, fixed_shapes=True)
 
-    def _recipe(self, device: torch.device) -> list[object]:
+    def _recipe(self, own: str) -> list[object]:
         recipe = [self.settings.model_dump(exclude={"name"}), weights_hash(self.weights)]
-        own = arithmetic(device)
         return [*recipe] if own == _unnamed_arithmetic() else [*recipe, own]
 
 

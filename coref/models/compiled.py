@@ -5,27 +5,17 @@ operations. These functions compute what `Linker.evidence` and `pair_features.be
 one span and one document at a time. The tests hold both to the same plain equations.
 """
 
-from collections.abc import Callable
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
-# Numba's cache notices changes to this file only, so nothing here is imported from the others.
+from coref.jit import compiled
+
+# Numba's cache notices changes to this file only, so these constants are not imported.
 _NEW = -1
 _START, _END, _SENTENCE, _TURN = range(4)
 _ATTENTION_SIZE = 64
 _LOGARITHMS = np.log1p(np.arange(4097, dtype=np.float32)) / 2
-
-Function = TypeVar("Function", bound=Callable[..., object])
-
-
-def _compile(function: Function) -> Function:
-    options = {"nogil": True, "fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy"}
-    try:
-        return njit(cache=True, **options)(function)
-    except RuntimeError:  # No folder can be written, so each process compiles for itself.
-        return njit(**options)(function)
 
 
 class Weights(NamedTuple):
@@ -58,7 +48,7 @@ class Asked(NamedTuple):
     bits: np.ndarray
 
 
-@_compile
+@compiled
 def link(weights: Weights, held: Held, asked: Asked, alone: Held, gates: np.ndarray) -> np.ndarray:
     """Each mention's antecedent. `held` is updated in place."""
     antecedents = np.empty_like(alone.rank)
@@ -74,7 +64,7 @@ def link(weights: Weights, held: Held, asked: Asked, alone: Held, gates: np.ndar
     return antecedents
 
 
-@_compile
+@compiled
 def cluster_entropies(
     weights: Weights,
     held: Held,
@@ -99,7 +89,7 @@ def cluster_entropies(
     return entropies
 
 
-@_compile
+@compiled
 def antecedent_entropies(
     weights: Weights, asked: Asked, alone: Held, entity: np.ndarray, reach: int
 ) -> np.ndarray:
@@ -122,7 +112,7 @@ def antecedent_entropies(
     return entropies
 
 
-@_compile
+@compiled
 def _score(
     weights: Weights, asked: Asked, span: int, held: Held, first: int, scores: np.ndarray
 ) -> None:
@@ -177,7 +167,7 @@ def _score(
         scores[option] = total + weights.bias
 
 
-@_compile
+@compiled
 def _admit(
     weights: Weights, held: Held, slot: int, alone: Held, mention: int, gate: np.ndarray
 ) -> int:
@@ -205,12 +195,12 @@ def _admit(
     return slot
 
 
-@_compile
+@compiled
 def _logarithm(count: int) -> float:
     return _LOGARITHMS[min(max(count, 0), len(_LOGARITHMS) - 1)]
 
 
-@_compile
+@compiled
 def _odds(scores: np.ndarray) -> np.ndarray:
     """Unnormalised probabilities of the options, and last that of a new entity."""
     top = max(scores.max(), 0.0) if len(scores) else 0.0
@@ -221,7 +211,7 @@ def _odds(scores: np.ndarray) -> np.ndarray:
     return odds
 
 
-@_compile
+@compiled
 def _entropy(odds: np.ndarray) -> float:
     total, entropy = odds.sum(), 0.0
     for value in odds:

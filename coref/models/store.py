@@ -24,7 +24,7 @@ from coref.storage import atomic_path, digest
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from coref.encoding.shared_gpu import Device
+    from coref.encoding.placement import Device
     from coref.models.model import Model
 
 FORMAT_VERSION = 2

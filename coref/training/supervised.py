@@ -10,7 +10,7 @@ import torch
 from coref.corpora import Split
 from coref.document import Document, Text
 from coref.encoding.cache import FeatureCache
-from coref.encoding.shared_gpu import Device
+from coref.encoding.placement import Device
 from coref.errors import SettingsError
 from coref.metrics import count, f1_scores
 from coref.models.model import Model

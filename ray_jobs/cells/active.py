@@ -19,6 +19,7 @@ from ray_jobs.cells.workspace import Workspace
 
 if TYPE_CHECKING:
     from coref.active.simulation import Simulation
+    from coref.encoding.placement import Device
 
 TRIAL = "trial"
 CEILING = "ceiling"
@@ -37,6 +38,8 @@ class Stage:
     """Under `--model auto`, the sources that the labels choose among. `source` is the first."""
     corpus: str = "private"
     """Its name in the catalogue, for the origin of a model that is trained on it."""
+    quick: bool = False
+    """Whether its features may be those of `coref.encoding.quick`."""
 
     @property
     def needs(self) -> tuple[Shared[object], ...]:
@@ -50,8 +53,9 @@ class Stage:
         return split
 
     def simulation(self, workspace: Workspace) -> Generator[Note, None, Simulation]:
-        key = (*self.choices, *(need.key for need in self.needs))
+        key = (self.quick, *self.choices, *(need.key for need in self.needs))
         if kept := workspace.recall(key):
+            self._device(workspace)
             return kept
         yield Note("loading the model")
         from coref.active.simulation import Simulation
@@ -59,16 +63,21 @@ class Stage:
         split = self.fetch_split(workspace)
         yield from self.source.prepare(workspace)
         texts = [document.text for document in (*split.pool, *split.evaluation)]
-        choices = {
-            n: each.fetch(workspace).load(workspace.device) for n, each in self.choices.items()
-        }
-        model = choices or self.source.fetch(workspace).load(workspace.device)
+        device = self._device(workspace)
+        choices = {name: each.fetch(workspace).load(device) for name, each in self.choices.items()}
+        model = choices or self.source.fetch(workspace).load(device)
         for each in model.values() if isinstance(model, dict) else [model]:
             yield from encode(each.features, texts)
         simulation = workspace.keep(key, Simulation(model, split))
         # A step is timed from the event before it, and none should be charged for the above.
         yield Note("")
         return simulation
+
+    def _device(self, workspace: Workspace) -> Device:
+        """The workspace records it for the steps that follow."""
+        if not self.quick:
+            return workspace.device
+        return workspace.quickest_device(workspace.fetch(self.source.model).settings.encoder)
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ class FinalModel:
     def run(self, workspace: Workspace) -> tuple[SavedModel, str]:
         """The model, and the device that made it."""
         from coref.active.rebuilding import rebuilt_model
-        from coref.encoding.shared_gpu import describe_device, nearest_device
+        from coref.encoding.placement import describe_device, nearest_device
 
         for code in self.code:
             code.install()
@@ -39,6 +39,6 @@ class FinalModel:
         deque(shared.prepare(workspace), maxlen=0)
         given = shared.fetch(workspace), split, self.settings, self.records, self.stage.corpus
         # This node may have its own copy of an encoder that is a folder.
-        encoder = workspace.fetch(shared.model).settings.encoder.name
-        device = "cpu" if workspace.device == "cpu" else nearest_device(self.scored_on)
-        return rebuilt_model(*given, device, encoder), describe_device(device)
+        encoder = workspace.fetch(shared.model).settings.encoder
+        device = nearest_device(self.scored_on, encoder, has_gpu=workspace.device != "cpu")
+        return rebuilt_model(*given, device, encoder.name), describe_device(device)

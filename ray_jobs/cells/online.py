@@ -40,11 +40,11 @@ class _StagedCell:
         return self.stage.source.trains_encoder
 
     def _source_model(self, workspace: Workspace, mask: Mask) -> Generator[Note, None, Model]:
-        source = self.stage.source
+        source, device = self.stage.source, workspace.device
         if kept := workspace.recall((source.model.key, mask)):
             return kept
         yield from source.prepare(workspace)
-        model = source.fetch(workspace).load(workspace.device).with_mask(mask)
+        model = source.fetch(workspace).load(device).with_mask(mask)
         return workspace.keep((source.model.key, mask), model)
 
 

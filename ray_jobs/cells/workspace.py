@@ -6,13 +6,14 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from coref.document import Text
+from coref.settings import EncoderSettings
 from ray_jobs.cells.shared import Shared
 from ray_jobs.cluster import gpus
 from ray_jobs.cluster.resources import Allocation
 from ray_jobs.errors import ClusterError
 
 if TYPE_CHECKING:
-    from coref.encoding.shared_gpu import Device
+    from coref.encoding.placement import Device
 
 T = TypeVar("T")
 
@@ -27,7 +28,7 @@ class Workspace:
         self._kept: OrderedDict[Hashable, Any] = OrderedDict()
         self.private_texts: set[Text] = set()
         self.device_used = ""
-        """In words, once a cell has asked for `device`."""
+        """In words, the device that a cell last asked for."""
         self.gpu_problem: str | None = None
         """Why that is the CPU, on a node that has a GPU."""
 
@@ -54,22 +55,31 @@ class Workspace:
         """Keep these texts' words out of any traceback that leaves the actor."""
         self.private_texts.update(texts)
 
-    @cached_property
+    @property
     def device(self) -> "Device":
-        """Ray's GPUs are only declared, so torch has the last word."""
-        import torch
+        return self._using(self._own_device)
 
-        from coref.encoding.shared_gpu import describe_device
+    def quickest_device(self, encoder: EncoderSettings) -> "Device":
+        """For a cell that may have quick features."""
+        from coref.encoding.placement import quickest
 
-        torch.set_num_threads(self._allocation.cpus)
-        device = self._usable_device()
+        return self._using(quickest(self._own_device, encoder))
+
+    def _using(self, device: "Device") -> "Device":
+        from coref.encoding.placement import describe_device
+
         self.device_used = describe_device(device)
         return device
 
-    def _usable_device(self) -> "Device":
+    @cached_property
+    def _own_device(self) -> "Device":
+        """Ray's GPUs are only declared, so torch has the last word."""
+        import torch
+
         from coref.devices import cuda_problem
 
         allocation = self._allocation
+        torch.set_num_threads(allocation.cpus)
         if not (allocation.gpus or (allocation.encodes_only and gpus.this_node_has_gpu())):
             return "cpu"
         self.gpu_problem = cuda_problem()

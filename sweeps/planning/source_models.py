@@ -54,9 +54,10 @@ def staged(
     overlap: Overlap,
 ) -> tuple[Target, Stage]:
     """What the cells of one source model and split have in common."""
+    quick = spec.encoding == "quick"
     if source:
         target = overlap.checked(domain.on_axis(source, name), source, name, split)
-        return target, target.stage(source, split)
+        return target, replace(target.stage(source, split), quick=quick)
     corpus = domain.corpus
     entities = spec.setting(domain.domain, "entities")
     if entities is None and not corpus.private:
@@ -85,7 +86,7 @@ def staged(
             SIBLING: str(bool(siblings)).lower(),
         },
     )
-    return target, replace(target.stage(first, split), choices=choices)
+    return target, replace(target.stage(first, split), choices=choices, quick=quick)
 
 
 def encoders_of(stages: Iterable[Stage]) -> list[EncoderSettings]:

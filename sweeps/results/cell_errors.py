@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
-from typing import Any, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 from coref.active.records import Answer, CycleRecord
 from coref.corpora import Split
@@ -14,6 +14,9 @@ from sweeps.results.recorded_cells import RecordedCell
 
 PASSAGE = "passage"
 
+if TYPE_CHECKING:
+    from coref.encoding.placement import Device
+
 
 def cell_errors(
     cell: RecordedCell, device: str, singletons: bool, examples: int | None
@@ -24,7 +27,7 @@ def cell_errors(
     """
     adapted, (_, split) = cell.model(device), cell.data
     before, after = (
-        _analysed(model, split, device, singletons and split.singletons)
+        _analysed(model, split, cell.placed(device), singletons and split.singletons)
         for model in (cell.source(0), adapted)
     )
     picks = list(_picks(cell.records, split.pool))
@@ -48,7 +51,7 @@ def cell_errors(
     }
 
 
-def _analysed(model: SavedModel, split: Split, device: str, singletons: bool) -> ErrorAnalysis:
+def _analysed(model: SavedModel, split: Split, device: "Device", singletons: bool) -> ErrorAnalysis:
     predicted = model.load(device).predict([document.text for document in split.evaluation])
     pairs = zip(split.evaluation, predicted, strict=True)
     return ErrorAnalysis([(key, replace(key, clusters=own)) for key, own in pairs], singletons)

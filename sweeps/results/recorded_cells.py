@@ -3,6 +3,7 @@
 import logging
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from analysis.names import listed
 from coref.active.records import CycleRecord
@@ -17,6 +18,9 @@ from ray_jobs.tracking.store import open_store
 from sweeps.results import cell_inputs
 from sweeps.results.leaders import leading_trials
 from sweeps.results.plans import plan_name, plan_of, settings_of
+
+if TYPE_CHECKING:
+    from coref.encoding.placement import Device
 
 logger = logging.getLogger(__name__)
 
@@ -48,6 +52,15 @@ class RecordedCell:
         launched = cell_inputs.launched_models(self._spec)
         return cell_inputs.source_of(self.run, self.model_path, launched)
 
+    def placed(self, device: str) -> "Device":
+        """`auto` is as near as can be to the trial's own device, and `cpu` the same with no GPU."""
+        from coref.encoding.placement import nearest_device
+
+        if device not in ("auto", "cpu"):
+            return device
+        encoder = self.source(0).settings.encoder
+        return nearest_device(self.steps[-1].device, encoder, has_gpu=device == "auto")
+
     def model(self, device: str) -> SavedModel:
         """The last cycle's, from the labels."""
         settings, last = settings_of(self.run), self.records[-1]
@@ -56,10 +69,10 @@ class RecordedCell:
         trained_on = "private" if corpus.private else corpus.name
 
         from coref.active.rebuilding import rebuilt_model
-        from coref.encoding.shared_gpu import describe_device, nearest_device, warn_if_moved
+        from coref.encoding.placement import describe_device, warn_if_moved
 
         use_one_thread()
-        chosen = nearest_device(self.steps[-1].device) if device == "auto" else device
+        chosen = self.placed(device)
         warn_if_moved(self.steps[-1].device, describe_device(chosen))
         model = rebuilt_model(source, split, settings, self.records, trained_on, chosen)
         logger.info("rebuilt cycle %d of %s from %d labels", last.cycle, self.run.name, last.spans)

@@ -51,6 +51,8 @@ class ActiveSpec(SweepSpec):
     """Refuse a model that this training preset did not make."""
     document_rule: Keyword[Literal["top-spans", "first-distinct"]] = "top-spans"
     ceiling: Training = TrainingSettings()
+    encoding: Keyword[Literal["quick", "exact"]] = "quick"
+    """Whether a CPU without bfloat16 may round, and repeat less context, to halve the time."""
     cycle_timeout: Annotated[float, Field(gt=0, le=10**8)] | None = None
     """Seconds. A cycle that takes longer fails its trial, and the sweep goes on."""
     train_mask: Keyword[Mask | None] = None

@@ -70,7 +70,7 @@ def _logged(planned: PlannedSweep, sweep: StoredSweep, run: StoredRun) -> Logged
     else:
         alone = {"device": "cuda" if gpus else "cpu", "trials_per_gpu": 1}
         saved, device = run_on_cluster(task, planned.spec.model_copy(update=alone))
-    from coref.encoding.shared_gpu import warn_if_moved
+    from coref.encoding.placement import warn_if_moved
 
     warn_if_moved(scored_on, device)
     singletons, encoder = cell.stage.split.value.singletons, cell.stage.source.encoder

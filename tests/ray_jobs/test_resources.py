@@ -49,7 +49,7 @@ def test_a_declared_gpu_without_cuda_runs_on_the_cpu_unless_cuda_was_asked_for(m
 
 def test_an_actor_that_shares_a_gpu_has_only_its_features_from_it(monkeypatch):
     monkeypatch.setattr("coref.devices.cuda_problem", lambda: None)
-    monkeypatch.setattr("coref.encoding.shared_gpu.describe", lambda device: device.type)
+    monkeypatch.setattr("coref.encoding.placement.describe", lambda device: device.type)
     workspace = Workspace(None, allocate(Resources(), [GPU_NODE]))
     assert workspace.device.device.type == "cuda"
     assert workspace.device_used == "cpu, with features by cuda"

@@ -228,3 +228,20 @@ def test_a_recipe_s_source_is_part_of_its_cells_alone(tmp_path, monkeypatch):
     ]
     assert [cell.description.kind for cell in changed] == ["trial", "online"]
     assert all(b"edited" in cell.code[0].files["edited_recipe.py"] for cell in changed)
+
+
+def test_a_sweep_keeps_the_features_that_it_began_with(store):  # noqa: F811
+    def is_quick(**keys):
+        return planned(**keys).cells[0].stage.quick
+
+    finish(name="exact", encoding="exact")
+    finish(name="quick")
+    older = planned(name="older")
+    del older.defaults["al"]["encoding"]
+    with recording(older.name, [older.cells[0].description], older.defaults) as recorder:
+        recorder.flush()
+    names = ("exact", "quick", "older", "new")
+    assert [is_quick(name=name) for name in names] == [False, True, False, True]
+    assert planned(name="older").spec.as_file()["encoding"] == "exact"
+    with pytest.raises(SettingsError, match="began with `encoding: quick`"):
+        planned(name="quick", encoding="exact")

@@ -174,7 +174,7 @@ def test_too_little_text_or_budget_gets_low_confidence(adviser):
 
 
 def test_the_encoder_reads_a_bounded_sample(adviser, dialogues, monkeypatch):
-    encoder, read = adviser.basis.models["general"].features.encoder, []
+    encoder, read = adviser.basis.models["general"].features.quickest_encoder, []
     encode = encoder.encode
     monkeypatch.setattr(encoder, "encode", lambda texts: read.extend(texts) or encode(texts))
     probe = [Document("", [["😀🙂"] * 50] * 50, clusters=[[(0, 0)]])] * 30

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from functools import partial
 
 import pytest
 import torch
@@ -13,7 +14,7 @@ from coref.document import Text
 from coref.encoding.cache import FeatureCache
 from coref.encoding.encoder import Encoder
 from coref.encoding.hub import resolve
-from coref.encoding.shared_gpu import describe_device, nearest_device, warn_if_moved
+from coref.encoding.placement import describe_device, nearest_device, warn_if_moved
 from coref.encoding.top_layers import TopLayers
 from coref.errors import ModelError, SettingsError
 from coref.settings import EncoderSettings
@@ -145,10 +146,11 @@ def test_a_card_that_torch_has_no_kernels_for_is_passed_over_aloud(monkeypatch, 
 
 
 def test_rebuilding_on_another_device_is_announced(caplog, monkeypatch):
-    monkeypatch.setattr("coref.encoding.shared_gpu.cuda_problem", lambda: None)
+    monkeypatch.setattr("coref.encoding.placement.cuda_problem", lambda: None)
     here, card = describe_device("cpu"), "cuda bfloat16 (L4)"
-    assert (nearest_device(here), nearest_device(card)) == ("cpu", "auto")
-    assert nearest_device(f"{here}, with features by {card}").device.type == "cuda"
+    nearest = partial(nearest_device, encoder=EncoderSettings())
+    assert (nearest(here), nearest(card), nearest(card, has_gpu=False)) == ("cpu", "auto", "cpu")
+    assert nearest(f"{here}, with features by {card}").device.type == "cuda"
     warn_if_moved(here, here)
     assert not caplog.text
     warn_if_moved(card, here)
