@@ -1,9 +1,8 @@
 """The tables of docs/findings.md and its figure, from the shipped evidence.
 
-python -m benchmarks.findings [figure hours sources plans released cycles encoders spans errors]
+python -m benchmarks.findings [figure hours sources plans spans released cycles encoders errors]
 
-The last two run only if named. `spans` needs benchmarks/evidence/span-questions.yaml in the
-evidence, and `errors` the sweep of benchmarks/annotator-error.yaml.
+`errors` runs only if named, and needs the sweep of benchmarks/annotator-error.yaml.
 """
 
 import sys
@@ -220,7 +219,7 @@ def errors() -> None:
 
 
 if __name__ == "__main__":
-    shipped = (figure, hours, sources, plans, released, cycles, encoders)
-    parts = {part.__name__: part for part in (*shipped, spans, errors)}
+    shipped = (figure, hours, sources, plans, spans, released, cycles, encoders)
+    parts = {part.__name__: part for part in (*shipped, errors)}
     for name in sys.argv[1:] or [part.__name__ for part in shipped]:
         parts[name]()

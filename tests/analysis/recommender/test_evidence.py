@@ -107,7 +107,7 @@ def test_every_domain_has_five_seeds_of_each_plan_and_of_the_source_that_its_pro
     for name, known in evidence.domains.items():
         own = starts[starts["domain"] == name]
         declared = declared_source(known, list(own["model"].unique()))
-        assert list(own[own["model"] == declared].groupby(["strategy", "k"]).size()) == [5] * 4
+        assert list(own[own["model"] == declared].groupby(["strategy", "k"]).size()) == [5] * 12
         chosen = {(best_source(p, declared, known.singletons), s) for s, p in known.probes.items()}
         assert len(chosen) == 5 and chosen <= set(zip(own["model"], own["seed"], strict=True))
 
