@@ -11,3 +11,4 @@ seeds: 5
 pool_words: 40000
 ceiling: false
 log_models: false
+encoding: exact

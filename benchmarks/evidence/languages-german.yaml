@@ -11,3 +11,4 @@ hours: 4
 seeds: 3
 pool_words: 12000
 log_models: false
+encoding: exact

@@ -12,3 +12,4 @@ hours: 4
 seeds: 3
 pool_words: 12000
 log_models: false
+encoding: exact

@@ -9,3 +9,4 @@ spans: 3000
 seeds: 5
 pool_words: 40000
 ceiling: false
+encoding: exact

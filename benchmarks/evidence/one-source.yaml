@@ -13,3 +13,4 @@ seeds: 3
 pool_words: 40000
 ceiling: false
 log_models: false
+encoding: exact

@@ -13,3 +13,4 @@ train_mask: masked
 rollback: [0, 2, 5, 10]
 evaluation_documents: 30
 timed_documents: 3
+encoding: exact

@@ -8,3 +8,4 @@ spans: 300
 seeds: 5
 pool_words: 40000
 ceiling: false
+encoding: exact

@@ -44,7 +44,7 @@ encoder.GPU_SUBWORDS = 192
 torch.cpu.get_capabilities = dict
 # Under the simulation every operation is slow, even on the CPU.
 adapt.ANCHORS, links.STEPS, links.SCALES, last_layer.STEPS = 16, 1, links.SCALES[:1], 2
-head.GOOD_FIT = 0  # So `head` always trains the span scorer.
+Pace.rate = lambda pace, misfit: 0.3  # So `head` always trains the span scorer.
 
 
 def on_device(name, *arguments):

@@ -7,6 +7,7 @@ held to what the model made of them before, so that a few answers do not move th
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import torch
@@ -23,13 +24,33 @@ from coref.training.examples import forced_spans, mention_labels
 from coref.training.partial_annotation import PartialAnnotation
 from coref.training.recipes import Context
 
-TRAINING = TrainingSettings(epochs=4, learning_rate=1.5e-3, dropout=0.1, weight_decay=0)
-WORDS_A_STEP = 400
 UNLABELLED_WEIGHT = 0.1
 UNLABELLED_PER_WORD = 0.2
 """Unlabelled spans of the shortlist that are held steady, drawn at random."""
 
 _FROZEN = ("projection", "quoted", "feature_mean", "feature_scale", "components", "link_encoder")
+
+
+@dataclass(frozen=True)
+class Pace:
+    good_fit: float
+    bad_fit: float
+    training: TrainingSettings
+    words_a_step: int
+
+    def rate(self, misfit: float) -> float:
+        """The share of the learning rate, which rises from 0 to 1 between the two misfits."""
+        return min(1.0, (misfit - self.good_fit) / (self.bad_fit - self.good_fit))
+
+
+def pace_of(source: Model) -> Pace:
+    """A multilingual source gains from moving sooner and further, even at a small misfit."""
+    if source.settings.word_classes:
+        return Pace(0.5, 1.0, _training(epochs=8, learning_rate=3e-3), words_a_step=150)
+    return Pace(1.0, 3.0, _training(epochs=4, learning_rate=1.5e-3), words_a_step=400)
+
+
+_training = partial(TrainingSettings, dropout=0.1, weight_decay=0)
 
 
 @dataclass
@@ -57,14 +78,15 @@ def train_span_scorer(
 ) -> Model:
     shared = [getattr(start.spans, name, None) for name in _FROZEN]
     model = deepcopy(start, {id(part): part for part in shared})
-    random = np.random.default_rng(context.seed)
-    steps = [_step(start, *each, random) for each in _batches(annotations, context, random)]
+    random, pace = np.random.default_rng(context.seed), pace_of(start)
+    batches = _batches(annotations, context, pace.words_a_step, random)
+    steps = [_step(start, *each, random) for each in batches]
     frozen = (*_FROZEN, "attention")  # It also picks the head word for the string matches.
     weights = [w for name, w in model.spans.named_parameters() if not name.startswith(frozen)]
-    model.spans.dropout.p, model.spans.training = TRAINING.dropout, True
+    model.spans.dropout.p, model.spans.training = pace.training.dropout, True
     model.spans.dropout.train()
-    groups = [(weights, rate * TRAINING.learning_rate)]
-    descend(groups, steps, lambda step: _loss(model, step), TRAINING, context.seed)
+    groups = [(weights, rate * pace.training.learning_rate)]
+    descend(groups, steps, lambda step: _loss(model, step), pace.training, context.seed)
     return model.eval()
 
 
@@ -115,7 +137,10 @@ def _step(
 
 
 def _batches(
-    annotations: Sequence[PartialAnnotation], context: Context, random: np.random.Generator
+    annotations: Sequence[PartialAnnotation],
+    context: Context,
+    size: int,
+    random: np.random.Generator,
 ) -> Iterator[tuple[Words, Projected, _Labels]]:
     """The labelled sentences of all the documents, shuffled, and joined into blocks."""
     parts = [
@@ -128,7 +153,7 @@ def _batches(
     labels = _Labels.concatenate([part[2] for part in parts])
     lengths = words.sentence.unique_consecutive(return_counts=True)[1].tolist()
     sentences = torch.arange(len(words), device=words.sentence.device).split(lengths)
-    order, steps = random.permutation(len(sentences)), max(1, round(len(words) / WORDS_A_STEP))
+    order, steps = random.permutation(len(sentences)), max(1, round(len(words) / size))
     for group in np.array_split(order, min(steps, len(order))):
         index = torch.cat([sentences[sentence] for sentence in group])
         yield words.take(index), projected.take(index), labels.take(index)
