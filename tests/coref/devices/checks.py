@@ -32,8 +32,8 @@ from coref.online import OnlineResolver
 from coref.online.evaluation import evaluate
 from coref.online.latency import measure_latency
 from coref.settings import OnlineSettings, TrialSettings
-from coref.training.recipes import adapt, head
-from coref.training.recipes.head import last_layer, links
+from coref.training.recipes import adapt
+from coref.training.recipes.head import last_layer, links, span_scorer
 
 GPU = "fake"
 QUIZ = read_sample("quiz")
@@ -44,7 +44,7 @@ encoder.GPU_SUBWORDS = 192
 torch.cpu.get_capabilities = dict
 # Under the simulation every operation is slow, even on the CPU.
 adapt.ANCHORS, links.STEPS, links.SCALES, last_layer.STEPS = 16, 1, links.SCALES[:1], 2
-Pace.rate = lambda pace, misfit: 0.3  # So `head` always trains the span scorer.
+span_scorer.Pace.rate = lambda pace, misfit: 0.3  # So `head` always trains the span scorer.
 
 
 def on_device(name, *arguments):

@@ -7,7 +7,8 @@ from dataclasses import replace
 import pytest
 import torch
 
-from coref.corpora import load_corpus
+from coref.active.simulation import Simulation
+from coref.corpora import Split, load_corpus
 from coref.document import Text
 from coref.errors import SettingsError
 from coref.models.routing import route
@@ -15,6 +16,7 @@ from coref.models.sources import auto_sources, with_lineage
 from coref.models.store import Origin, read_model
 from coref.models.words import Surface, read_words, word_key
 from coref.online import OnlineResolver
+from coref.settings import FineTuning, TrialSettings
 from sweeps.cli.app import main
 
 
@@ -132,3 +134,12 @@ def test_online_the_classes_are_those_of_the_whole_text():
     *_, last = map(resolver.feed, text.sentences)
     assert sorted(last.clusters) == sorted(model.predict([text])[0])
     assert ((0, 0), (2, 2), (7, 7)) in last.clusters
+
+
+def test_an_hour_of_german_labels_teaches_head_most_of_its_mentions(mirror):
+    pool = load_corpus("potsdam").split(0, pool_words=2400).pool
+    simulation = Simulation(read_model("multilingual").load(), Split(pool[4:], (), pool[:4], True))
+    head = FineTuning(method="head")
+    settings = TrialSettings(strategy="whole-doc", k=200, spans=200, m=None, fine_tuning=head)
+    before, after = (cycle.evaluation.scores["mention_f1"] for cycle in simulation.run(settings))
+    assert after > before + 0.15
