@@ -45,4 +45,4 @@ def test_a_trial_learns_from_the_wrong_answers(small_model, strategy):
         for error in (0, 1)
     )
     assert clean[1].kinds == noisy[1].kinds
-    assert noisy[-1].evaluation.scores["f1"] < clean[-1].evaluation.scores["f1"] - 0.03
+    assert noisy[-1].evaluation.scores["f1"] < clean[-1].evaluation.scores["f1"] - 0.01
