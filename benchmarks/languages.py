@@ -70,6 +70,7 @@ def figure(cycles: pd.DataFrame) -> None:
                 axes.plot(hours, 100 * np.mean(curves, 0), markevery=20, **look)
             ceiling = own.groupby("seed")["ceiling_f1"].first().mean()
             axes.axhline(100 * ceiling, color=MUTED, linestyle="--", linewidth=1)
+            axes.autoscale(axis="y")
             axes.set(title=f"{domain} ({DOMAINS[domain]})", xlabel="Annotator hours")
             ruled(axes)
         row[0].set_ylabel("CoNLL F1")

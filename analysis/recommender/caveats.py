@@ -15,6 +15,7 @@ from analysis.recommender.similarity import oddities
 from analysis.recommender.situation import Situation
 from analysis.recommender.wording import hours_text
 from coref.active.strategies import question_of
+from coref.models.cards import MULTILINGUAL
 
 FEWEST_WORDS = 500
 FEWEST_DOMAINS = 4
@@ -140,6 +141,11 @@ class Caveats:
                 yield f"{best.model} was trained on other documents of this corpus."
         else:
             yield from self._about_new_text()
+        if best.model == MULTILINGUAL:
+            yield (
+                "The shipped trials began from models that had not seen their language. "
+                f"{MULTILINGUAL} has seen Dutch and French, and may start higher on those."
+            )
         if question.budget.amount > 1.1 * forecast.end.max():
             yield f"{question.budget} is beyond the evidence, so what the rest buys is unknown."
         if document_limit(best.m) > (question.max_m or math.inf):

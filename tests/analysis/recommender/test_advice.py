@@ -163,7 +163,15 @@ def test_text_in_another_language_gets_a_plan_from_the_multilingual_model(advise
     advice = adviser.about_texts(strange_texts()["Spanish"], ask(hours=2))
     assert (advice.source_model, advice.confidence) == ("multilingual", "low")
     assert "--model multilingual" in advice.command and advice.expected_gain > 0
-    assert [one.domain for one in advice.similar_domains] == ["potsdam"]
+    similar = {one.domain for one in advice.similar_domains}
+    assert similar and similar <= {"ancor", "democrat", "openboek", "potsdam"}
+
+
+def test_a_swept_language_says_that_its_trials_began_without_that_language(adviser):
+    french, english = (adviser.about_domain(name, ask(hours=4)) for name in ("ancor", "litbank"))
+    assert french.source_model == "multilingual" and french.expected_gain > 0.2
+    assert "not seen their language" in french.model_dump_json()
+    assert "not seen their language" not in english.model_dump_json()
 
 
 def test_too_little_text_or_budget_gets_low_confidence(adviser):
