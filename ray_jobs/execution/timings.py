@@ -27,7 +27,9 @@ class Timings:
 def _likeness(kind: str, params: Mapping[str, str]) -> list[tuple[str, ...]]:
     """From the most alike to the least. The recipe decides more of a cycle than the strategy."""
     recipe = params.get("fine_tuning", "").partition("(")[0]
-    closest = (kind, params.get("domain", ""), recipe, params.get("strategy", ""))
+    # Online systems differ tenfold, so one says nothing of another.
+    work = " ".join((kind, params.get("system", ""), params.get("rollback", "")))
+    closest = (work, params.get("domain", ""), recipe, params.get("strategy", ""))
     return [closest[:length] for length in range(len(closest), 0, -1)]
 
 

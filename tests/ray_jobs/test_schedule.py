@@ -110,6 +110,14 @@ def test_time_left_comes_from_the_most_similar_steps():
     assert progress.line() == "4/7 cells done, 2 running, about 4 min left, plus 1 not yet timed"
 
 
+def test_one_online_system_is_not_timed_by_another():
+    timings, icoref = Timings(), {"domain": "d", "system": "icoref", "rollback": "0"}
+    timings.add("online", icoref, [6])
+    assert timings.step_seconds("online", icoref | {"domain": "other"}) == 6
+    assert timings.step_seconds("online", icoref | {"rollback": "5"}) is None
+    assert timings.step_seconds("online", icoref | {"system": "naive-c2f"}) is None
+
+
 @pytest.fixture
 def clock(monkeypatch):
     clock = SimpleNamespace(now=0, monotonic=lambda: clock.now)
