@@ -17,7 +17,7 @@ from coref.training.recipes import Context
 from coref.training.recipes.adapt import refit_mentions
 from coref.training.recipes.head.last_layer import refit_last_layer
 from coref.training.recipes.head.links import refit_links
-from coref.training.recipes.head.span_scorer import pace_of, train_span_scorer
+from coref.training.recipes.head.span_scorer import train_span_scorer
 
 
 @torch.no_grad()
@@ -38,6 +38,4 @@ def head(source: Model, annotations: Sequence[PartialAnnotation], context: Conte
             refit_mentions(model, cached_examples(cache, annotations), context)
     if settings.link_freedom:
         refit_links(model, cached_examples(cache, annotations), settings.link_freedom)
-    if (rate := pace_of(source).rate(misfit)) > 0:
-        model = train_span_scorer(model, asked, context, rate)
-    return model
+    return train_span_scorer(model, asked, context, misfit)

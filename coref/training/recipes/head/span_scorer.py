@@ -43,14 +43,10 @@ class Pace:
         return min(1.0, (misfit - self.good_fit) / (self.bad_fit - self.good_fit))
 
 
-def pace_of(source: Model) -> Pace:
-    """A multilingual source gains from moving sooner and further, even at a small misfit."""
-    if source.settings.word_classes:
-        return Pace(0.5, 1.0, _training(epochs=8, learning_rate=3e-3), words_a_step=150)
-    return Pace(1.0, 3.0, _training(epochs=4, learning_rate=1.5e-3), words_a_step=400)
-
-
 _training = partial(TrainingSettings, dropout=0.1, weight_decay=0)
+_ENGLISH = Pace(1.0, 3.0, _training(epochs=4, learning_rate=1.5e-3), words_a_step=400)
+_MULTILINGUAL = Pace(0.5, 1.0, _training(epochs=8, learning_rate=3e-3), words_a_step=150)
+"""Such a source gains from moving sooner and further, even at a small misfit."""
 
 
 @dataclass
@@ -74,11 +70,15 @@ class _Step:
 
 
 def train_span_scorer(
-    start: Model, annotations: Sequence[PartialAnnotation], context: Context, rate: float
+    start: Model, annotations: Sequence[PartialAnnotation], context: Context, misfit: float
 ) -> Model:
+    """A model that fits well enough is returned as it is."""
+    pace = _MULTILINGUAL if start.settings.word_classes else _ENGLISH
+    if (rate := pace.rate(misfit)) <= 0:
+        return start
     shared = [getattr(start.spans, name, None) for name in _FROZEN]
     model = deepcopy(start, {id(part): part for part in shared})
-    random, pace = np.random.default_rng(context.seed), pace_of(start)
+    random = np.random.default_rng(context.seed)
     batches = _batches(annotations, context, pace.words_a_step, random)
     steps = [_step(start, *each, random) for each in batches]
     frozen = (*_FROZEN, "attention")  # It also picks the head word for the string matches.
