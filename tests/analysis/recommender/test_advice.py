@@ -163,8 +163,7 @@ def test_text_in_another_language_gets_a_plan_from_the_multilingual_model(advise
     advice = adviser.about_texts(strange_texts()["Spanish"], ask(hours=2))
     assert (advice.source_model, advice.confidence) == ("multilingual", "low")
     assert "--model multilingual" in advice.command and advice.expected_gain > 0
-    similar = {one.domain for one in advice.similar_domains}
-    assert similar and similar <= {"ancor", "democrat", "openboek", "potsdam"}
+    assert {one.domain for one in advice.similar_domains} == {"democrat", "openboek", "potsdam"}
 
 
 def test_a_swept_language_says_that_its_trials_began_without_that_language(adviser):

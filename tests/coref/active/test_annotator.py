@@ -41,8 +41,8 @@ def test_the_given_share_of_answers_is_wrong_and_the_seed_says_which():
 def test_a_trial_learns_from_the_wrong_answers(small_model, strategy):
     simulation = Simulation(read_model(small_model).load(), load_corpus("sample-dialogue").split(0))
     clean, noisy = (
-        list(simulation.run(TrialSettings(strategy=strategy, spans=100, annotator_error=error)))
+        list(simulation.run(TrialSettings(strategy=strategy, spans=150, annotator_error=error)))
         for error in (0, 1)
     )
     assert clean[1].kinds == noisy[1].kinds
-    assert noisy[-1].evaluation.scores["f1"] < clean[-1].evaluation.scores["f1"] - 0.01
+    assert noisy[-1].evaluation.scores["f1"] < clean[-1].evaluation.scores["f1"] - 0.03
