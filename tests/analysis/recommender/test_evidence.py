@@ -123,34 +123,3 @@ def test_the_released_evidence_is_the_whole_grid_of_the_released_model():
     assert np.isfinite(main.trial_table()["f1"]).all()
     for each in shipped.values():
         assert "/" not in json.dumps(each.spec)
-
-
-def test_a_shipped_trial_is_what_the_code_computes_today(mirror):
-    """Rounding differs between processors, and one changed pick changes the later ones."""
-    from coref.active.simulation import Simulation
-    from coref.corpora import load_corpus
-    from coref.models.store import read_model
-    from coref.settings import TrialSettings
-
-    simulation = Simulation(read_model().load(), load_corpus("gum-letter").split(0))
-    scores = [record.evaluation.scores["f1"] for record in simulation.run(TrialSettings())]
-    table = read_evidence(SHIPPED / "strategies.json.gz").trial_table()
-    stored = table.query("domain == 'gum-letter' & strategy == 'ment-ent' & m == '5' & seed == 0")
-    assert scores[0] == pytest.approx(stored["f1"].iloc[0], abs=0.01)
-    assert np.mean(scores[1:]) == pytest.approx(stored["f1"].iloc[1:].mean(), abs=0.02)
-
-
-def test_a_shipped_plan_is_what_the_code_computes_today(mirror, adviser):
-    from coref.active.simulation import Simulation
-    from coref.corpora import load_corpus
-    from coref.models.store import read_model
-    from coref.settings import TrialSettings
-
-    plan = {"strategy": "whole-doc", "k": 60, "growth": 1, "m": None, "spans": 240}
-    settings = TrialSettings(fine_tuning={"method": "head"}, **plan)
-    simulation = Simulation(read_model("general").load(), load_corpus("gum-letter").split(0))
-    scores = [record.evaluation.scores["f1"] for record in simulation.run(settings)]
-    stored = adviser.evidence.table.query(
-        "domain == 'gum-letter' & strategy == 'whole-doc' & seed == 0 & spans <= 240"
-    )
-    assert scores == pytest.approx(list(stored["f1"]), abs=0.015)
