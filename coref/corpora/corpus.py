@@ -1,22 +1,21 @@
 """A corpus, and its division into a pool to label and documents to evaluate on."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+import logging
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain
 from pathlib import Path
 from typing import Literal, Self
 
-from coref.corpora.long_works import work_of
+from coref.corpora.division import DEV_SHARE, Division, Documents, cap, folded, hold_out, seeded
+from coref.corpora.groups import groups, without_copies, works
 from coref.document import Document
 from coref.errors import CorpusError, SettingsError
 from coref.storage import digest
 
 Part = Literal["train", "dev", "test"]
-Documents = tuple[Document, ...]
 
-FOLDS = 5
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, repr=False)
@@ -35,7 +34,7 @@ class Split:
 
     def scored_on(self, documents: int | None, seed: int) -> Self:
         """The same split, with a seeded sample of at most this many evaluation documents."""
-        return replace(self, evaluation=_cap(self.evaluation, None, documents, seed))
+        return replace(self, evaluation=cap(self.evaluation, None, documents, seed))
 
     def __repr__(self) -> str:
         return f"<Split: {len(self.pool)} pool, {len(self.dev)} dev, {len(self.evaluation)} scored>"
@@ -52,9 +51,9 @@ class Corpus:
     parts: tuple[Part, ...] = ()
     """Each document's given part. Left out, the seed divides the corpus."""
     folds: bool = False
-    """The seed picks one of five rotations of the documents, in place of a random draw."""
+    """The seed picks one of the documents' fifths as the test set, in place of a random draw."""
     divided: bool = False
-    """The documents are parts of longer works, and a split keeps each work on one side."""
+    """The catalogue made the documents by dividing longer works."""
     language: str | None = None
     """As the catalogue or the user declares it."""
 
@@ -74,8 +73,11 @@ class Corpus:
 
     @cached_property
     def fingerprint(self) -> str:
-        works = [list(map(work_of, self.documents))] if self.divided else []
-        return digest(_contents(self.documents), self.singletons, self.parts, self.folds, *works)
+        whole = works(self.documents)
+        joined = (
+            [whole] if self.divided or (not self.parts and len(set(whole)) < len(whole)) else []
+        )
+        return digest(_contents(self.documents), self.singletons, self.parts, self.folds, *joined)
 
     def split(
         self,
@@ -88,16 +90,15 @@ class Corpus:
 
         `pool_words` and `pool_documents` cap the pool to a seeded sample of whole documents.
         """
-        if evaluate_on not in ("test", "dev"):
-            raise SettingsError(f"evaluate_on is test or dev, not {evaluate_on!r}")
-        pool, dev, test = self.divide(seed)
-        if evaluate_on == "dev" and not dev:
-            pool, dev = _hold_out(pool, 1 / 4, seed, "dev", self.divided)
-        evaluation = dev if evaluate_on == "dev" else test
+        pool, dev, evaluation = self.sides(seed, evaluate_on)
         if not pool or not evaluation:
+            count = len(self._groups)
+            joined = count < len(self.documents)
+            how = ", counting copies of a text or parts of a work as one" if joined else ""
             raise CorpusError(
-                f"{self.name} has too few documents ({len(self.documents)}) for both a pool and a "
-                f"{evaluate_on} set; add documents, or divide long ones"
+                f"{self.name} has too few documents ({count}{how}) for both a pool and a "
+                f"{evaluate_on} set; add documents, or put different text in files named train, "
+                "dev and test"
             )
         sizes = [len(cluster) for document in evaluation for cluster in document.clusters]
         if max(sizes, default=0) < (1 if self.singletons else 2):
@@ -105,27 +106,54 @@ class Corpus:
                 f"{self.name} has no clusters to score in its {evaluate_on} set (seed {seed}); "
                 "annotate those documents, or leave them out"
             )
-        return Split(_cap(pool, pool_words, pool_documents, seed), dev, evaluation, self.singletons)
+        return Split(cap(pool, pool_words, pool_documents, seed), dev, evaluation, self.singletons)
 
-    def divide(self, seed: int) -> tuple[Documents, Documents, Documents]:
-        """The whole pool, dev and test sets. Given dev stands in for a missing train or test."""
-        if self.folds:
-            total = len(self.documents)
-            turn = seed % FOLDS * total // FOLDS
-            rotated = self.documents[turn:] + self.documents[:turn]
-            dev_start, test_start = total * (FOLDS - 2) // FOLDS, total * (FOLDS - 1) // FOLDS
-            return rotated[:dev_start], rotated[dev_start:test_start], rotated[test_start:]
-        if not self.parts:
-            pool, test = _hold_out(self.documents, 1 / 3, seed, "test", self.divided)
-            return pool, (), test
+    def sides(self, seed: int, evaluate_on: Literal["test", "dev"] = "test") -> Division:
+        """The pool, the dev set and the scored documents of `split`, unchecked and uncapped."""
+        if evaluate_on not in ("test", "dev"):
+            raise SettingsError(f"evaluate_on is test or dev, not {evaluate_on!r}")
+        pool, dev, test = self.divide(seed)
+        if evaluate_on == "dev":
+            if not dev:
+                pool, dev = hold_out(pool, groups(pool), DEV_SHARE, seed, "dev")
+            return Division(pool, dev, dev)
+        if self.parts or self.folds:
+            return Division(pool, dev, test)
+        scored = set(map(id, test))  # The reserved quarter joins the pool, in the corpus's order.
+        return Division(tuple(d for d in self.documents if id(d) not in scored), (), test)
+
+    def divide(self, seed: int) -> Division:
+        """Three sets that share no text. No seed's dev documents are any seed's test documents."""
+        if self.parts and not self.folds:
+            return self._given
+        return (folded if self.folds else seeded)(self.documents, self._groups, seed)
+
+    def as_given(self) -> Division:
+        """The given parts, copies and all. Given dev stands in for a missing train or test."""
         labelled = list(zip(self.documents, self.parts, strict=True))
         train, dev, test = (
             tuple(document for document, part in labelled if part == wanted)
             for wanted in ("train", "dev", "test")
         )
         if not test:
-            return train, (), dev
-        return (train, dev, test) if train else (dev, (), test)
+            return Division(train, (), dev)
+        return Division(train, dev, test) if train else Division(dev, (), test)
+
+    @cached_property
+    def _given(self) -> Division:
+        pool, dev, test = self.as_given()
+        kept = Division(without_copies(pool, dev + test), without_copies(dev, test), test)
+        for side, before, after in (("pool", pool, kept.pool), ("dev set", dev, kept.dev)):
+            if dropped := len(before) - len(after):
+                logger.warning(
+                    "documents left out of the %s of %s, as they repeat text that is scored: %d",
+                    *(side, self.name, dropped),
+                )
+        return kept
+
+    @cached_property
+    def _groups(self) -> list[list[int]]:
+        return groups(self.documents)
 
     def __repr__(self) -> str:
         return f"<Corpus {self.name}: {len(self.documents)} documents>"
@@ -133,42 +161,3 @@ class Corpus:
 
 def _contents(documents: Documents) -> list[object]:
     return [(document.text_hash, document.clusters) for document in documents]
-
-
-def _shuffled(count: int, seed: int, purpose: str) -> list[int]:
-    """Ordered by a hash, so that no upgrade of a random generator can change a split."""
-    return sorted(range(count), key=lambda index: digest(purpose, int(seed), index))
-
-
-def _select(documents: Documents, indices: Iterable[int]) -> Documents:
-    return tuple(documents[index] for index in sorted(indices))
-
-
-def _hold_out(
-    documents: Documents, share: float, seed: int, purpose: str, by_work: bool
-) -> tuple[Documents, Documents]:
-    """The rest, and a seeded share. Parts of a work stay together, as do copies of a text."""
-    copies = defaultdict(list)
-    for index, document in enumerate(documents):
-        copies[work_of(document) if by_work else document.words].append(index)
-    groups = list(copies.values()) if len(copies) > 1 else [[i] for i in range(len(documents))]
-    shuffled = [groups[index] for index in _shuffled(len(groups), seed, purpose)]
-    size = max(1, round(len(groups) * share))
-    return _select(documents, chain(*shuffled[size:])), _select(documents, chain(*shuffled[:size]))
-
-
-def _cap(pool: Documents, words: int | None, documents: int | None, seed: int) -> Documents:
-    """The longest run of the shuffled pool that is within both caps, and at least one document."""
-    for name, cap in (("pool_words", words), ("pool_documents", documents)):
-        if cap is not None and cap < 1:
-            raise SettingsError(f"{name} must be at least 1, not {cap}")
-    if words is None and documents is None:
-        return pool
-    chosen: list[int] = []
-    total = 0
-    for index in _shuffled(len(pool), seed, "pool")[:documents]:
-        total += pool[index].sentence_starts[-1]
-        if chosen and words is not None and total > words:
-            break
-        chosen.append(index)
-    return _select(pool, chosen)

@@ -26,10 +26,6 @@ def in_excerpts(novel: Document) -> list[Document]:
     return list(_divided(novel, range(len(novel.sentences)), _EXCERPT_WORDS))
 
 
-def work_of(document: Document) -> str:
-    return document.id.rpartition("_part")[0]
-
-
 def _divided(work: Document, sentences: Sequence[int], words: int) -> Iterator[Document]:
     """Cut before some of these sentences. No mention is cut, and no part is under half size."""
     starts, cuts = work.sentence_starts, [0]

@@ -73,7 +73,7 @@ def stats(
     loaded = read_corpus(corpus, ReadOptions(format=format, language=language))
     width = ModelSettings().max_span_width
     counts = corpus_statistics(loaded.documents, width)
-    sizes = dict(zip(("pool", "dev", "test"), map(len, loaded.divide(seed=0)), strict=True))
+    sizes = dict(zip(("pool", "dev", "test"), map(len, loaded.sides(seed=0)), strict=True))
     if as_json:
         split = {"kind": _split_kind(loaded), **sizes}
         print(

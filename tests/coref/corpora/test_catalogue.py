@@ -35,7 +35,7 @@ PUBLISHED = {
 def test_counts_and_splits(mirror, name):
     corpus = load_corpus(name)
     counts = list(corpus_statistics(corpus.documents, 30).values())[:5]
-    assert (counts, list(map(len, corpus.divide(seed=0)))) == PUBLISHED[name]
+    assert (counts, list(map(len, corpus.sides(seed=0)))) == PUBLISHED[name]
     assert (corpus.singletons, corpus.private) == (
         name not in ("ontogum", "mudoco", "craft"),
         False,

@@ -34,6 +34,89 @@ def test_copies_of_a_text_stay_on_one_side(seed):
     assert not set(split.pool) & set(split.evaluation)
 
 
+@pytest.mark.parametrize("size", [3, 4, 7, 12])
+@pytest.mark.parametrize("given", ["", "folds", "train dev", "train test", "dev test"])
+def test_no_seed_s_dev_documents_are_any_seed_s_test_documents(size, given):
+    *first, last = given.split() or [""]
+    parts = (*first * size, last) if first else ()
+    whole = corpus(len(parts) or size, parts=parts, folds=given == "folds")
+    dev, test = (
+        {document for seed in range(20) for document in whole.split(seed, on).evaluation}
+        for on in ("dev", "test")
+    )
+    assert not dev & test
+
+
+def test_the_reserved_quarter_is_the_same_for_every_seed():
+    assert len({corpus().split(seed, "dev").evaluation for seed in range(9)}) == 1
+
+
+def test_either_of_two_documents_may_be_the_test_set():
+    assert {str(numbers(corpus(2).split(seed))) for seed in range(9)} == {
+        "[[0], [], [1]]",
+        "[[1], [], [0]]",
+    }
+
+
+def twins(kind):
+    """Two documents for each of twelve works. The first word ends with the work's number."""
+    for n in range(12):
+        words = [f"w{n}", "ca", "n't", "-LRB-"]
+        yield Document(f"d{n}", [words], clusters=[[(0, 0), (1, 1)]])
+    for n in range(12):
+        id, sentences = {
+            "copy": (f"copy{n}", [[f"W{n}"], ["can't", "("]]),
+            "part": (f"d{n}_part1", [[f"w{n}", "more"]]),
+            "excerpt": (f"d{n}@4-5~2", [[f"w{n}", "more"]]),
+        }[kind]
+        yield Document(id, sentences, clusters=[[(0, 0), (1, 1)]])
+
+
+@pytest.mark.parametrize("kind", ["copy", "part", "excerpt"])
+@pytest.mark.parametrize("fields", [{}, {"folds": True}])
+@pytest.mark.parametrize("on", ["test", "dev"])
+def test_copies_and_parts_stay_together(kind, fields, on):
+    whole = replace(corpus(**fields), documents=tuple(twins(kind)))
+    for seed in range(5):
+        split = whole.split(seed, on, pool_documents=9)
+        pool, dev, scored = (
+            {document.words[0][1:] for document in side}
+            for side in (split.pool, split.dev, split.evaluation)
+        )
+        assert not pool & (dev | scored)
+        assert len(split.evaluation) == 2 * len(scored)
+
+
+@pytest.mark.parametrize("kind", ["copy", "part", "excerpt"])
+def test_a_dev_set_held_out_of_a_given_pool_takes_whole_works(kind):
+    documents = (*twins(kind), corpus(13).documents[-1])
+    split = replace(corpus(parts=("train",) * 24 + ("test",)), documents=documents).split(0, "dev")
+    assert (len(split.dev), len({document.words[0][1:] for document in split.dev})) == (6, 3)
+
+
+def test_copies_across_given_parts_are_dropped_and_counted(caplog):
+    parts = ("test", "dev", *["train"] * 10, "dev", "train", *["train"] * 10)
+    whole = replace(corpus(parts=parts), documents=tuple(twins("copy")))
+    split = whole.split(0)
+    assert [d.id for d in split.dev + split.evaluation] == ["d1", "d0"]
+    assert {d.id for d in split.pool} == {f"{a}{n}" for a in ("d", "copy") for n in range(2, 12)}
+    assert "pool of c, as they repeat text that is scored: 1" in caplog.text
+    assert "dev set of c, as they repeat text that is scored: 1" in caplog.text
+
+
+def test_excerpts_that_overlap_a_scored_one_are_dropped_from_a_given_pool():
+    ids = ["a@0-9", "a@10-19", "a", "b@0-9", "c", "a@15-24", "b~2", "c~2"]
+    documents = tuple(replace(d, id=id) for d, id in zip(corpus(8).documents, ids, strict=True))
+    whole = replace(corpus(parts=("train",) * 5 + ("test",) * 3), documents=documents)
+    assert [document.id for document in whole.split(0).pool] == ["a@0-9", "c"]
+
+
+def test_one_work_is_not_split():
+    documents = tuple(replace(d, id=f"a_part{d.id}") for d in corpus().documents)
+    with pytest.raises(CorpusError, match=r"\(1, counting copies of a text or parts of a work"):
+        replace(corpus(), documents=documents).split(0)
+
+
 def test_the_seed_decides_a_seeded_split_but_not_a_given_one():
     given = corpus(3, parts=("train", "dev", "test"))
     assert len({corpus().split(seed).fingerprint for seed in (0, 0, 1, 2)}) == 3
@@ -61,8 +144,8 @@ def test_a_dev_set_that_serves_as_test_is_not_tuned_on():
 def test_folds_rotate_in_order():
     folded = corpus(10, folds=True)
     assert numbers(folded.split(0)) == [[0, 1, 2, 3, 4, 5], [6, 7], [8, 9]]
-    assert numbers(folded.split(1)) == [[2, 3, 4, 5, 6, 7], [8, 9], [0, 1]]
-    assert folded.split(6) == folded.split(1)
+    assert numbers(folded.split(1)) == [[2, 3, 4, 5, 8, 9], [6, 7], [0, 1]]
+    assert folded.split(5) == folded.split(1)
 
 
 @pytest.mark.parametrize(

@@ -73,7 +73,7 @@ def test_qbcoref_is_known_by_its_shape_and_other_files_can_ask_for_folds():
     save("five", *"abcde")
     split = load_corpus("all_docs.v2_auto_conll").split(0)
     assert ids(split) == [numbers[:240], numbers[240:320], numbers[320:]]
-    assert ids(load_corpus("five#folds").split(1)) == [["b", "c", "d"], ["e"], ["a"]]
+    assert ids(load_corpus("five#folds").split(1)) == [["b", "c", "e"], ["d"], ["a"]]
 
 
 def test_singletons_are_inferred_and_can_be_overridden():
