@@ -4,10 +4,12 @@ import os
 from dataclasses import replace
 from difflib import get_close_matches
 
-from coref.corpora.catalogue import CATALOGUE, Published, Sample
+from coref.corpora.catalogue import CATALOGUE
 from coref.corpora.corpus import Corpus
+from coref.corpora.entries import Published, Sample
 from coref.corpora.own import locate, read_own
 from coref.errors import CorpusError
+from coref.formats.gap import refuse_questions
 from coref.formats.input_file import ReadOptions
 from coref.formats.table import find_format
 
@@ -28,6 +30,12 @@ def load_corpus(
     `format` overrides recognition, and `language` detection.
     """
     corpus = read_corpus(name_or_path, ReadOptions(format=format, language=language))
+    refuse_questions(corpus.documents, name_or_path)
+    if not corpus.private and CATALOGUE[corpus.name].check_only:
+        raise CorpusError(
+            f"{corpus.name} is a check of one kind of link, and no corpus to train or sweep on; "
+            "run `corefsweep predict` on it, and `corefsweep score` on the result"
+        )
     if not any(document.clusters for document in corpus.documents):
         raise CorpusError(
             f"{name_or_path} has no coreference annotation; give files with gold clusters, "

@@ -11,6 +11,7 @@ from coref.corpora.common_words import letters, on_common_words
 from coref.document import Document
 from coref.errors import CorpusError
 from coref.formats import UnknownFormatError, read_documents
+from coref.formats.gap import refuse_questions
 
 Pair = tuple[Document, Document | None]
 
@@ -42,6 +43,7 @@ def read_pairs(
             if key_format or not format:
                 raise
             gold = read_documents(key, format=format, language=language)
+    refuse_questions(gold, key)
     if not any(document.clusters for document in gold):
         raise CorpusError(f"the key {key} has no coreference annotation; give the gold file first")
     guessed = read_documents(response, predicted=True, format=format, language=language)

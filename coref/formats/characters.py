@@ -36,6 +36,26 @@ def read_tokenised(
     return _document(file, line, raw, _trimmed(file, line, raw.source, clusters))
 
 
+def read_words(
+    file: InputFile,
+    line: int,
+    id: str,
+    source: str,
+    words: Sequence[Stretch],
+    clusters: Iterable[Iterable[Stretch]],
+) -> Document:
+    """For a text whose words are given, and whose sentences are not."""
+    trimmed = _trimmed(file, line, source, clusters)
+    language = file.options.language or _detected(file, line, source)
+    divided = tokenise(id, source, language, keep_names=True)
+    starts = [start for start, _ in words]
+    firsts = {bisect_left(starts, sentence[0][0]) for sentence in _by_sentence(divided)}
+    sentences = [list(words[a:b]) for a, b in pairwise(sorted({0, *firsts, len(words)}))]
+    raw = RawText.of_stretches(id, source, sentences, [])
+    mentions = [mention for cluster in trimmed for mention in cluster]
+    return _document(file, line, _joined_within(raw, mentions), trimmed)
+
+
 def _detected(file: InputFile, line: int, source: str) -> str:
     language = detect(source)
     if lack := missing_rules(language):

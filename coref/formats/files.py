@@ -57,10 +57,10 @@ def read_path(path: str | os.PathLike[str], options: ReadOptions) -> Found:
     return found
 
 
-def read_files(root: Path, files: Sequence[Path]) -> Found:
+def read_files(root: Path, files: Sequence[Path], language: str) -> Found:
     """The documents of exactly these files below `root`, by file."""
     repairs = Repairs()
-    opened = (_opened(file, root, repairs, ReadOptions()) for file in files)
+    opened = (_opened(file, root, repairs, ReadOptions(language=language)) for file in files)
     found = {file.path: list(read_as(format_of(file), file)) for file in opened}
     found = _finish(found, root, repairs)
     repairs.warn()

@@ -7,8 +7,12 @@ from typing import Annotated
 from cyclopts import App, Parameter
 
 from coref.corpora import CATALOGUE, Corpus
+from coref.corpora.entries import Published
 from coref.corpora.loading import find_entry, read_corpus
+from coref.corpora.pins import write_pins
 from coref.corpora.statistics import corpus_statistics
+from coref.errors import CorpusError
+from coref.formats.gap import refuse_questions
 from coref.formats.input_file import ReadOptions
 from sweeps.cli.inputs import Format, Language
 from sweeps.cli.written import check_destination, write_to
@@ -46,6 +50,26 @@ def fetch(name: str, /, *more: str) -> None:
     for entry in [find_entry(one) for one in (name, *more)]:
         folder = entry.fetch()
         print(f"{entry.notice}\nReady in {folder}")
+
+
+@app.command
+def pin(name: str, folder: Path, /) -> None:
+    """Write the checksums of a corpus that you are adding to the catalogue.
+
+    Example: `corefsweep corpus pin litbank ./litbank`
+
+    Parameters
+    ----------
+    name
+        The name of its data file in coref/corpora/catalogue.
+    folder
+        A copy of the files at its address, such as a checkout of that commit.
+    """
+    entry = find_entry(name)
+    if not isinstance(entry, Published):
+        raise CorpusError(f"{entry.name} comes with the package, and has no files to pin")
+    write_pins(entry.checksums, folder.expanduser(), entry.patterns)
+    print(f"Files pinned in {entry.checksums}: {len(entry.files)}")
 
 
 @app.command
@@ -120,7 +144,9 @@ def convert(
     """
     check_destination(to, output, corpus)
     options = ReadOptions(format=format, language=language)
-    write_to(read_corpus(corpus, options).documents, to, output)
+    documents = read_corpus(corpus, options).documents
+    refuse_questions(documents, corpus)
+    write_to(documents, to, output)
 
 
 def _split_kind(corpus: Corpus) -> str:

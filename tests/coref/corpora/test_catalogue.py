@@ -1,12 +1,19 @@
 import csv
+import re
+from collections import Counter
+from dataclasses import asdict
+from itertools import chain
+from pathlib import PurePath
 
 import pytest
+from pydantic import TypeAdapter
 
 from coref.corpora import CATALOGUE, load_corpus
 from coref.corpora.statistics import corpus_statistics
+from coref.errors import CorpusError
 
 # Documents, sentences, words, mentions and clusters; then the pool, dev and test documents.
-# OntoGUM and MuDoCo each give five spans twice, and Potsdam 24, which count once.
+# These are the authors' counts, less what docs/corpora.md says is dropped.
 PUBLISHED = {
     "ontogum": ([108, 6167, 104_883, 14_128, 3211], [84, 12, 12]),
     "gum-source": ([108, 6167, 104_883, 30_100, 15_613], [84, 12, 12]),
@@ -22,30 +29,50 @@ PUBLISHED = {
     "gum-whow": ([19, 1088, 17_075, 4468, 2358], [13, 0, 6]),
     "friends": ([314, 9865, 78_755, 9244, 1427], [122, 0, 192]),
     "gicoref": ([91, 2840, 62_150, 5047, 751], [60, 0, 31]),
-    "mudoco": ([7341, 38_571, 301_902, 67_008, 23_010], [5901, 691, 749]),
+    "mudoco": ([7341, 38_571, 301_902, 67_008, 23_010], [5886, 691, 749]),
     "craft": ([84, 3197, 85_806, 9104, 2764], [52, 0, 32]),
     "openboek": ([70, 5709, 103_522, 23_633, 10_126], [49, 0, 21]),
     "potsdam": ([176, 2233, 33_182, 5504, 3874], [117, 0, 59]),
     "democrat": ([93, 2771, 58_794, 15_348, 8849], [52, 0, 41]),
     "ancor": ([990, 11_009, 93_140, 19_820, 13_349], [496, 0, 494]),
+    "stm": ([110, 1468, 30_611, 6857, 5188], [73, 0, 37]),
+    "scierc": ([500, 2687, 65_334, 2685, 1015], [350, 50, 100]),
+    "enron": ([46, 2920, 28_835, 3927, 867], [36, 0, 10]),
+    "codi-persuasion": ([81, 3146, 36_102, 9476, 4464], [21, 27, 33]),
+    "codi-light": ([41, 1831, 23_319, 6951, 2697], [27, 0, 14]),
+    "fantasycoref": ([62, 2711, 78_942, 13_836, 1448], [43, 0, 19]),
+    "reciperef": ([383, 4502, 58_617, 1712, 727], [256, 0, 127]),
+    "chemu-ref": ([1125, 5769, 159_364, 4303, 1784], [750, 0, 375]),
+    "tne-news": ([1000, 7981, 155_324, 35_319, 24_415], [667, 0, 333]),
+    "tne-reddit": ([170, 1776, 25_880, 5791, 4230], [113, 0, 57]),
+    "tne-imdb": ([169, 1569, 28_848, 6092, 4361], [113, 0, 56]),
+    "tne-books": ([170, 1710, 28_845, 6497, 4738], [113, 0, 57]),
+    "craft-train": ([129, 4893, 122_245, 12_805, 3675], [83, 0, 46]),
+    "ancora-es": ([131, 1367, 45_888, 6381, 2041], [87, 0, 44]),
+    "rucor": ([18, 1286, 21_139, 2261, 436], [12, 0, 6]),
+    "ecmt": ([133, 2699, 43_741, 11_103, 7735], [89, 0, 44]),
+    "gerdracor": ([90, 16_500, 141_433, 29_758, 3308], [62, 0, 28]),
+    "gap": ([2454, 7276, 207_196, 0, 0], [2000, 0, 454]),
+    "winobias": ([1584, 1584, 21_680, 3198, 1584], [1056, 0, 528]),
 }
+WORKS = {"craft": 12, "craft-train": 19, "openboek": 9, "fantasycoref": 42, "gerdracor": 31}
 
 
 @pytest.mark.parametrize("name", PUBLISHED)
 def test_counts_and_splits(mirror, name):
-    corpus = load_corpus(name)
+    corpus = CATALOGUE[name].load()
     counts = list(corpus_statistics(corpus.documents, 30).values())[:5]
     assert (counts, list(map(len, corpus.sides(seed=0)))) == PUBLISHED[name]
-    assert (corpus.singletons, corpus.private) == (
-        name not in ("ontogum", "mudoco", "craft"),
-        False,
-    )
+    sizes = [len(cluster) for document in corpus.documents for cluster in document.clusters]
+    if name != "ancora-es":  # Dropping its zero pronouns leaves 8% of the clusters alone.
+        assert corpus.singletons == (sizes.count(1) > 0.05 * len(sizes))
+    assert (corpus.private, corpus.divided) == (False, name in WORKS)
     if corpus.divided:
         for seed in range(5):
             split = corpus.split(seed, "dev")
             sides = (split.pool, split.dev, corpus.split(seed).evaluation)
             works = [{document.id.split("_part")[0] for document in side} for side in sides]
-            assert sum(map(len, works)) == len(set.union(*works)) == {"craft": 12}.get(name, 9)
+            assert sum(map(len, works)) == len(set.union(*works)) == WORKS[name]
 
 
 @pytest.mark.parametrize("name", PUBLISHED)
@@ -80,7 +107,38 @@ def test_the_sample_needs_no_files(name, monkeypatch, tmp_path):
     assert corpus.split(0).evaluation != corpus.split(1).evaluation
 
 
-def test_non_commercial_terms_are_spelled_out():
+def test_restricted_terms_are_spelled_out():
     restricted = {name for name, entry in CATALOGUE.items() if "non-commercial" in entry.notice}
-    genres = ("essay", "fiction", "letter", "podcast", "whow")
-    assert restricted == {"mudoco", "potsdam", "ancor", *(f"gum-{genre}" for genre in genres)}
+    assert restricted == {
+        *("mudoco", "potsdam", "ancor", "stm", "scierc", "fantasycoref", "reciperef", "chemu-ref"),
+        *("gum-essay", "gum-fiction", "gum-letter", "gum-podcast", "gum-whow"),
+        *("codi-light", "codi-persuasion", "tne-books", "tne-imdb", "tne-reddit"),
+    }
+    assert restricted == {name for name, entry in CATALOGUE.items() if entry.is_restricted}
+    assert not any(CATALOGUE[name].role == "source" for name in restricted)
+
+
+def test_every_data_file_is_valid_and_pinned():
+    assert CATALOGUE.keys() == {*PUBLISHED, "sample-quiz", "sample-dialogue"}
+    for name, entry in CATALOGUE.items():
+        assert TypeAdapter(type(entry)).validate_python(asdict(entry)) == entry
+        if name in PUBLISHED:
+            assert re.search("/[0-9a-f]{40}$", entry.address)
+            paths = [PurePath(file.path) for file in entry.files]
+            for pattern in chain(entry.patterns, *entry.split.values()):
+                assert any(path.match(pattern) for path in paths), (name, pattern)
+
+
+def test_one_team_s_corpora_are_one_collection():
+    sizes = Counter(entry.collection for entry in CATALOGUE.values())
+    shared = {collection: size for collection, size in sizes.items() if size > 1}
+    assert shared == {"gum": 11, "tne": 4, "codi": 2, "craft": 2, "reciperef": 2}
+
+
+def test_a_check_is_no_target(mirror):
+    with pytest.raises(CorpusError, match="winobias is a check of one kind of link"):
+        load_corpus("winobias")
+
+
+def test_the_tale_that_litbank_has_too_is_left_out(mirror):
+    assert not any("Alice" in document.words for document in load_corpus("fantasycoref").documents)
