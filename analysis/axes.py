@@ -26,7 +26,7 @@ class Axis:
     kind: type
     """Of its values in a table."""
     default: Any = None
-    """What is assumed of a table or a run from before this axis. None if they all have it."""
+    """The value of a plan that names none. A run's name leaves it out."""
     order: Callable[[Any], Any] | None = None
     """The key to sort its values by, if not by themselves."""
 
@@ -59,13 +59,17 @@ class Axis:
 
 
 MODEL = Axis("model", "source model", "source models", str, "default")
-FINE_TUNING = Axis("fine_tuning", "recipe", "recipes", str, "adapt")
+FINE_TUNING = Axis("fine_tuning", "recipe", "recipes", str, "head")
 ANNOTATOR_ERROR = Axis("annotator_error", "annotator error", "error rates", float, 0.0)
 STRATEGY = Axis("strategy", "strategy", "strategies", str, order=strategy_order)
 K = Axis("k", "k", "values of k", int)
 M = Axis("m", "m", "values of m", str, order=document_limit)
 SEED = Axis("seed", "seed", "seeds", int)
 ROLLBACK = Axis("rollback", "rollback", "rollbacks", int)
+
+SOURCE = "source"
+"""The column, and the param, that names the model which a run really started from. It is no axis:
+`default` stands for another model in each domain, and is still one plan across them."""
 
 AXES = {
     axis.name: axis
@@ -84,9 +88,9 @@ class Plan(NamedTuple):
     """
 
     model: str
-    """A shipped model's name, a file's name, `declared` or `auto`."""
+    """A shipped model's name, a file's name, `default` or `auto`. See `SOURCE`."""
     fine_tuning: str
-    """The recipe, with any parameters that are not its defaults: `adapt(link_freedom=4.0)`."""
+    """The recipe, with any parameters that are not its defaults: `head(link_freedom=4.0)`."""
     annotator_error: float
     strategy: str
     """With its parameters, likewise."""
@@ -166,10 +170,9 @@ ACTIVE_COLUMNS: dict[str, type] = {
     "hours": float,
     "corrections": int,
     "sibling": bool,
-    "source": str,
+    SOURCE: str,
 }
-"""A row for each cycle. `source` is its source model: `model`, or the one that `auto` chose.
-`sibling` is true where that was trained on the domain's corpus."""
+"""A row for each cycle. `sibling` is true where its source was trained on the domain's corpus."""
 
 ONLINE_COLUMNS: dict[str, type] = {
     **dict.fromkeys(("domain", "system"), str),
@@ -185,6 +188,6 @@ ONLINE_COLUMNS: dict[str, type] = {
         for outcome in ("fixed", "broken", "swapped")
     },
     **dict.fromkeys(("wait_cpu_ms", "latency_p50_cpu_ms", "latency_p95_cpu_ms"), float),
-    **dict.fromkeys((MODEL.name, FINE_TUNING.name, ANNOTATOR_ERROR.name), str),
+    **dict.fromkeys((MODEL.name, FINE_TUNING.name, ANNOTATOR_ERROR.name, SOURCE), str),
 }
 """A row for each evaluation. The plan is text here, and empty where no trial made the model."""

@@ -1,19 +1,21 @@
 """Online systems: waiting against accuracy, and the best rollback within a latency budget."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from analysis.axes import PLAN, PLAN_AXES, Plan
+from analysis.axes import PLAN, PLAN_AXES, SOURCE, Plan
+from analysis.names import listed
 from analysis.statistics.estimates import UNKNOWN, Estimate, Sample, estimate_columns, sample_of
 from analysis.statistics.selection import ranking
 from analysis.statistics.testing import ROUNDING, holm
 from analysis.tables.layouts import ONLINE, VARIANT_COLUMNS
 from analysis.tables.tidy import tidy
 from coref.errors import SettingsError
+from coref.models.cards import ONTOGUM_HEADS
 
 INCREMENTAL = "icoref"
 MODEL_COLUMNS = (*VARIANT_COLUMNS, *PLAN)
@@ -27,6 +29,8 @@ class System:
     rollback: int
     model: dict[str, str]
     """`MODEL_COLUMNS`, with `""` for those that do not apply."""
+    source: str
+    """The model that it started from, or `""` if the table does not say."""
     final: Sample
     running: Sample
     wait_ms: float
@@ -52,6 +56,8 @@ class System:
         plan = Plan(*map(given.get, PLAN_AXES))  # type: ignore[arg-type]
         label = plan.label(axis for axis, value in given.items() if value != axis.default)
         parts.append(f"after {label}" if model["strategy"] else label)
+        if self.source not in ("", model["model"]):
+            parts.append(f"from {self.source}")
         return ", ".join(filter(None, parts))
 
 
@@ -93,6 +99,7 @@ def systems(rows: pd.DataFrame) -> list[System]:
                 name=name,
                 rollback=int(rollback),
                 model=dict(zip(MODEL_COLUMNS, model, strict=True)),
+                source=" and ".join(runs[SOURCE].unique()),
                 final=sample_of(seeds, runs["final_f1"].to_numpy()),
                 running=sample_of(seeds, runs["running_f1"].to_numpy()),
                 wait_ms=float(runs["wait_ms"].mean()),
@@ -101,6 +108,21 @@ def systems(rows: pd.DataFrame) -> list[System]:
             )
         )
     return sorted(result, key=lambda system: (math.isnan(system.wait_ms), system.wait_ms))
+
+
+def unequal_sources(sources: Iterable[str]) -> str:
+    """A caveat for online systems that started from these models, or `""` if they compare fairly.
+
+    >>> unequal_sources(["ontogum-icoref", "default-c2f"]), unequal_sources(["general", ""])
+    ('', '')
+    """
+    names = sorted(set(sources) - {""})
+    if len(names) < 2 or set(names) == set(ONTOGUM_HEADS.values()):
+        return ""
+    return (
+        f"The systems start from different source models ({listed(names)}), so a gap in F1 between "
+        "them is not that of the systems alone."
+    )
 
 
 def on_frontier(costs: Sequence[float], scores: Sequence[float]) -> list[bool]:
@@ -160,6 +182,7 @@ def system_records(
             "latency_budget_ms": budget_ms,
             **estimate_columns("over_no_rollback", leads.get(system, UNKNOWN)),
             "adjusted_p": choice.adjusted_p if choice and system in leads else math.nan,
+            SOURCE: system.source,
         }
         for index, system in enumerate(candidates)
     ]

@@ -22,10 +22,11 @@ STRATEGY_SUMMARIES = {
 }
 """In the order in which tables and legends list them."""
 RECIPE_SUMMARIES = {
-    "adapt": "Refits the model's last layers, staying near the source's weights.",
+    "head": "Trains the whole head.",
+    "encoder": "Trains the whole head, and also trains low-rank updates of the encoder.",
+    "adapt": "Trains only the last layers.",
     "threshold": "Moves only the threshold for what counts as a mention. The control.",
     "gradient": "Trains the model by gradient descent on the labels.",
-    "head": "May move the whole head, as far as the labels support.",
 }
 UNCONSTRAINED = "all"
 MINUS = "\N{MINUS SIGN}"

@@ -14,6 +14,7 @@ from analysis.curves.steps import scores_by_step
 from analysis.errors import TableError
 from analysis.names import counted, listed
 from analysis.statistics.testing import ALPHA, holm, paired_tests, unpaired_tests
+from analysis.tables.migrations import ASSUMED
 from analysis.tables.tidy import tidy
 from coref.errors import SettingsError
 
@@ -171,7 +172,7 @@ def _names(plans: list[Plan], compare: str, varying: Sequence[Axis]) -> dict[Pla
     axis = AXES[compare]
     order = str if axis is STRATEGY else axis.sort_key
     plans = sorted(plans, key=lambda plan: order(plan.on(axis)))
-    return {plan: axis.param(plan.on(axis)) or axis.default for plan in plans}
+    return {plan: axis.param(plan.on(axis)) or str(ASSUMED[axis]) for plan in plans}
 
 
 def _test_group(

@@ -57,9 +57,9 @@ def groups() -> dict[str, list[str]]:
 def curve(
     case: Case, strategy: str, metric: str = "f1", seeds: int = 5
 ) -> tuple[np.ndarray, np.ndarray, float]:
-    """The hours, the mean over seeds, and where the trials end. From `default`, as released."""
-    is_released = case.source == "default"
-    outcomes = evidence("default" if is_released else None).curves.along(
+    """The hours, the mean over seeds, and the trials' end. `ontogum-icoref` has `adapt`."""
+    is_released = case.source == "ontogum-icoref"
+    outcomes = evidence("ontogum-icoref" if is_released else None).curves.along(
         "hours", AnnotationCosts(), None
     )
     wanted = (strategy, 50, "5") if is_released else (strategy, 60, "all")
@@ -100,7 +100,7 @@ def figure() -> None:
         panels = drawing.subplots(3, 5, sharex=True, sharey=True).ravel()
         for axes, case in zip(panels, cases(), strict=False):
             lines = [(curve(case, name), styles[name]) for name in reversed(PLANS)]
-            lines.append((curve(case._replace(source="default"), "ment-ent"), old))
+            lines.append((curve(case._replace(source="ontogum-icoref"), "ment-ent"), old))
             for (hours, f1, end), style in lines:
                 axes.plot(hours.clip(max=end), 100 * f1, **style)
             axes.set_title(case.domain, fontsize=10)

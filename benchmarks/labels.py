@@ -38,9 +38,9 @@ def final(
 def headline(trials: Trials) -> Iterator[Row]:
     """F1 / MUC / F1 without singletons."""
     scores = partial(final, trials, WITH_LINKS)
-    released = partial(scores, source="default", recipe=FineTuning(), strategy="ment-ent")
-    yield "`default`, no labels", released(cycle=0)
-    yield "`default`, `adapt`, 300 spans by `ment-ent`", released()
+    released = partial(scores, source="ontogum-icoref", recipe=FineTuning(), strategy="ment-ent")
+    yield "`ontogum-icoref`, no labels", released(cycle=0)
+    yield "`ontogum-icoref`, `adapt`, 300 spans by `ment-ent`", released()
     yield "The source for the guidelines, no labels", scores(cycle=0, **BEST)
     yield f"The same, `head`, 300 labels by `{BEST['strategy']}`", scores(**BEST)
 

@@ -71,7 +71,7 @@ if __name__ == "__main__":
     table(
         fits,
         "Trial | Peak MB | Fit on 300 | Fit on 3,000 | Plain trainer on 300",
-        [(s, q) for s in ("people-places", "default") for q in ("whole-doc", "ment-ent")],
+        [(s, q) for s in ("people-places", "ontogum-icoref") for q in ("whole-doc", "ment-ent")],
     )
     table(
         batches,

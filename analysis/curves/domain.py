@@ -9,7 +9,17 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from analysis.axes import PICKED_COLUMNS, PLAN, PLAN_AXES, STRATEGY, TRIAL, Axis, Plan, varying_axes
+from analysis.axes import (
+    PICKED_COLUMNS,
+    PLAN,
+    PLAN_AXES,
+    SOURCE,
+    STRATEGY,
+    TRIAL,
+    Axis,
+    Plan,
+    varying_axes,
+)
 from analysis.curves.budget import Budget, Unit, likely_unit
 from analysis.curves.documents import resample_documents, seeds_scored_apart
 from analysis.curves.interpolation import padded_rows
@@ -134,6 +144,7 @@ def _plans(
             **{name: column[name][grid] for name in _CURVES},
             kinds=np.stack([column[name][grid[:, -1]] for name in PICKED_COLUMNS], axis=1),
             ceiling=np.fmax.reduce(column["ceiling_f1"][grid], axis=1),
+            sources=tuple(filter(None, rows[SOURCE].iloc[positions].unique())),
             sibling=bool(column["sibling"][grid].any()),
             shifts=None if shifts is None else shifts[grid],
             test_documents=test_documents,

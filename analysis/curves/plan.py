@@ -43,11 +43,20 @@ class PlanCurves:
     """JSON, or `""`. Only a leader's are ever read."""
     ceiling: np.ndarray
     """[seeds], NaN where there is none."""
+    sources: tuple[str, ...]
+    """The models that its cycles really started from, if the table says."""
     sibling: bool
     """Whether the source model trained on other documents of the domain's corpus."""
     shifts: np.ndarray | None
     """[seeds, points, resamples]: see `Sample.shifts`."""
     test_documents: int
+
+    @property
+    def model_label(self) -> str:
+        """Its `model`, and the sources that this stood for if it is `default` or `auto`."""
+        if self.sources in ((), (self.plan.model,)):
+            return self.plan.model
+        return f"{self.plan.model} ({', '.join(self.sources)})".strip()
 
     def spent(self, unit: Unit) -> np.ndarray:
         return self.spans if unit == "spans" else self.hours

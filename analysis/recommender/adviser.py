@@ -27,7 +27,7 @@ from analysis.recommender.situation import Situation
 from analysis.recommender.wording import Paths
 from coref.document import Document, Text
 from coref.errors import SettingsError
-from coref.models.cards import MULTILINGUAL
+from coref.models.cards import DEFAULT, MULTILINGUAL
 from coref.models.routing import route
 
 _LANGUAGE_PASSAGES = 30
@@ -69,9 +69,10 @@ def ask(**fields: Any) -> Question:
 
 
 class Adviser:
-    """With no `model`, it chooses one."""
+    """With no `model`, or `default`, it chooses one."""
 
     def __init__(self, model: str | Path | None = None) -> None:
+        model = None if model == DEFAULT else model
         files, own = all_evidence(), files_in(own_folder())
         self.basis = english(files) if model is None else of_model(files, model)
         self.evidence = self.basis.evidence

@@ -158,7 +158,7 @@ class Caveats:
                 "The trials trained on every label. The command keeps a fifth of the budget to "
                 "measure your F1, unless you add --held-out 0."
             )
-        if departures := [d for d in evidence.pooled[0].departures if d != "fine_tuning head"]:
+        if departures := evidence.pooled[0].departures:
             yield f"All the trials behind this advice had {listed(departures)}."
         yield from self._mismatches()
 

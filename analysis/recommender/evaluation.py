@@ -30,7 +30,8 @@ HELD_OUT: tuple[HeldOut, ...] = ("domain", "corpus")
 RECOMMENDER = "the recommender"
 WITH_PROBE = "the recommender, with a probe"
 FIXED = "the best fixed plan"
-RIVAL = "the best plan from `default`"
+RIVAL_MODEL = "ontogum-icoref"
+RIVAL = f"the best plan from `{RIVAL_MODEL}`"
 NO_LABELS = "no labels"
 HINDSIGHT = "best in hindsight, on other seeds"
 

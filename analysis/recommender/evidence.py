@@ -23,7 +23,7 @@ from analysis.tables.tidy import tidy
 
 
 class Evidence:
-    """Pools the files of some source models, and of one method: by default, the most run.
+    """Pools the files of some source models, and of one method: by default, the plainest.
 
     `sources` names the models by their hashes. They share an encoder.
     """
@@ -41,7 +41,7 @@ class Evidence:
                 f"there is no evidence for the model {min(sources.values())}; run a sweep with it, "
                 "and add that with `corefsweep evidence add`"
             )
-        leader = max(own, key=lambda f: (len(f.method) == 1, len(f.trials["f1"]), f.sweep))
+        leader = max(own, key=lambda f: (-len(f.departures), len(f.trials["f1"]), f.sweep))
         self.model, self.method = leader.model, leader.method
         self.pooled = [file for file in own if file.method == self.method]
         self.domains: dict[str, KnownDomain] = {}

@@ -13,6 +13,7 @@ from pydantic import BaseModel, ConfigDict, JsonValue
 
 from analysis.axes import ANNOTATOR_ERROR, FINE_TUNING
 from analysis.errors import EvidenceError
+from analysis.recommender.migrations import with_todays_names
 from analysis.recommender.profile import Profile
 from coref.document import Text
 from coref.storage import atomic_path, digest, home
@@ -91,7 +92,7 @@ class EvidenceFile(Stored):
     spec: dict[str, JsonValue]
     model: SourceModel
     method: dict[str, JsonValue]
-    """Its `version`, and the settings that are not the default. Pooled files agree on it."""
+    """Its `version`, its recipe, and any settings that are not the default. Pooled files agree."""
     domains: dict[str, KnownDomain]
     trials: dict[str, list[JsonValue]]
     """`TRIAL_COLUMNS`, each as a list, and any of `LATER_COLUMNS`."""
@@ -101,8 +102,8 @@ class EvidenceFile(Stored):
     @property
     def recipe(self) -> str:
         """Its name, without its parameters."""
-        recipe: Any = self.method.get(FINE_TUNING.name, {})
-        return recipe.get("method", FINE_TUNING.default)
+        recipe: Any = self.method[FINE_TUNING.name]
+        return recipe["method"]
 
     @property
     def departures(self) -> list[str]:
@@ -113,7 +114,8 @@ class EvidenceFile(Stored):
                 value = self.recipe + " with parameters of its own" * bool(
                     value.keys() - {"method"}
                 )
-            found += [f"{key} {value}"] * (key != "version")
+            is_plain = key == "version" or (key, value) == (FINE_TUNING.name, FINE_TUNING.default)
+            found += [] if is_plain else [f"{key} {value}"]
         return found
 
     def trial_table(self) -> pd.DataFrame:
@@ -161,7 +163,7 @@ def read_evidence(path: Path) -> EvidenceFile:
         content = json.loads(gzip.decompress(path.read_bytes()))
         if content["format_version"] > FORMAT_VERSION:
             raise EvidenceError(f"{path} was written by a newer corefsweep; upgrade to use it")
-        file = EvidenceFile.model_validate(content)
+        file = EvidenceFile.model_validate(with_todays_names(content))
         if not set(file.trial_table()["domain"]) <= file.domains.keys():
             raise ValueError("it has trials of a domain that it does not describe")
     except (

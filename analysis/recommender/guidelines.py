@@ -2,6 +2,7 @@
 
 from analysis.recommender.files import Entities, KnownDomain
 from coref.models.cards import CARDS, GUIDELINES, member_name
+from coref.models.sources import fitting_sources
 
 FAMILY_MEMBERS = tuple(
     member_name(family, name) for family in ("general", "gum") for name in GUIDELINES
@@ -22,13 +23,7 @@ def guidelines_of(entities: Entities | None, singletons: bool | None) -> str:
     >>> guidelines_of(None, None), guidelines_of("all", False), guidelines_of("some", False)
     ('all-entities', 'ontonotes-rules', 'people-places')
     """
-    return min(
-        GUIDELINES.values(),
-        key=lambda g: (
-            g.entities != (entities or "all"),
-            g.singletons != (singletons is not False),
-        ),
-    ).name
+    return CARDS[fitting_sources(entities, singletons)[0]].guidelines.name
 
 
 def guidelines_of_source(name: str, otherwise: str) -> str:

@@ -147,11 +147,13 @@ def _sources(found: Findings) -> Iterator[str]:
     ranked = found.main.standings
     firsts = {s.curves.plan.model: s for s in reversed(ranked) if len(s.curves.source)}
     if MODEL in found.domain.axes and firsts:
-        scores = {model: s.curves.source.estimate.mean for model, s in firsts.items()}
+        scores = {s.curves.model_label: s.curves.source.estimate.mean for s in firsts.values()}
         best_first = sorted(scores, key=scores.__getitem__, reverse=True)
         named = (f"{model} scores {points(scores[model])}" for model in best_first)
         yield f"With no labels, {listed(named, len(scores))}."
-    for model in dict.fromkeys(s.curves.plan.model for s in ranked if s.curves.sibling):
+    elif sources := dict.fromkeys(name for s in ranked for name in s.curves.sources):
+        yield f"The source model is {' or '.join(sources)}."
+    for model in dict.fromkeys(s.curves.model_label for s in ranked if s.curves.sibling):
         yield (
             f"{model or 'The source'} is a sibling: it trained on other documents of this corpus, "
             "so expect less of it on text from elsewhere."

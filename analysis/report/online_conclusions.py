@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from analysis.frontier import INCREMENTAL, System, best_rollback
+from analysis.frontier import INCREMENTAL, System, best_rollback, unequal_sources
 from analysis.names import counted, listed, points
 from analysis.report.conclusions import Conclusion
 from analysis.report.wording import interval, milliseconds, p_value
@@ -15,8 +15,10 @@ def conclude_online(domain: str, systems: list[System], budget_ms: float | None)
     choice = best_rollback(systems, budget_ms)
     incremental = [system for system in systems if system.name == INCREMENTAL]
     accurate = max(systems, key=lambda system: system.final.estimate.mean)
+    unequal = unequal_sources(system.source for system in systems if not system.model["strategy"])
+    caveat = {"Not like with like": unequal} if unequal else {}
     if choice is None:
-        paragraphs = {"Most accurate": f"{_described(accurate)}: {_performance(accurate)}"}
+        paragraphs = {"Most accurate": f"{_described(accurate)}: {_performance(accurate)}"} | caveat
         if not incremental:
             return Conclusion(
                 domain,
@@ -56,7 +58,7 @@ def conclude_online(domain: str, systems: list[System], budget_ms: float | None)
         "Rollback helps" if clear else "Online" if len(system.final) > 1 else "One seed: untested"
     )
     headline = f"Best online{within}: {INCREMENTAL} with {advice}"
-    return Conclusion(domain, headline, badge, "firm" if clear else "open", paragraphs)
+    return Conclusion(domain, headline, badge, "firm" if clear else "open", paragraphs | caveat)
 
 
 def _described(system: System) -> str:

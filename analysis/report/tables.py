@@ -68,6 +68,7 @@ def _plan_cells(curves: PlanCurves, axes: Sequence[Axis]) -> dict[str, str]:
         value = plan.on(axis)
         text = f"{100 * value:g}%" if axis is ANNOTATOR_ERROR else str(value)
         if axis is MODEL:
+            text = curves.model_label
             text = f"{text} (sibling)".strip() if curves.sibling else text * (MODEL in axes)
         cells[_heading(axis)] = text
     return cells

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from analysis.axes import ACTIVE_COLUMNS, PLAN, PLAN_AXES, ROLLBACK, SEED, TRIAL
+from analysis.axes import ACTIVE_COLUMNS, PLAN, PLAN_AXES, ROLLBACK, SEED, SOURCE, TRIAL
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ ONLINE = Layout(
     required=("domain", "system", ROLLBACK.name, SEED.name, "final_f1", "wait_ms"),
     key=_EVALUATION,
     run=_EVALUATION,
-    texts=("domain", "system", *VARIANT_COLUMNS, *_plan(str)),
+    texts=("domain", "system", *VARIANT_COLUMNS, *_plan(str), SOURCE),
     counts=(ROLLBACK.name, SEED.name, *_plan(int)),
     scores=("final_f1", "running_f1"),
     measures=("wait_ms", "latency_p95_ms", "rollback_rate"),

@@ -5,10 +5,9 @@ import logging
 import numpy as np
 import pandas as pd
 
-from analysis.axes import PLAN_AXES
 from analysis.errors import TableError
 from analysis.names import RECIPE_SUMMARIES, STRATEGY_SUMMARIES, UNCONSTRAINED, counted, listed
-from analysis.tables import values
+from analysis.tables import migrations, values
 from analysis.tables.layouts import ACTIVE, Layout, column_name
 
 logger = logging.getLogger(__name__)
@@ -74,6 +73,7 @@ def _parse(table: pd.DataFrame, layout: Layout) -> None:
     if "m" in layout.required and (blank := table["m"] == "").any():
         logger.warning(f"{blank.idxmax()}: an empty m is read as `{UNCONSTRAINED}`")
         table["m"] = table["m"].mask(blank, UNCONSTRAINED)
+    migrations.rename_former_default(table)
     if layout is ACTIVE:
         _assume_defaults(table)
 
@@ -84,18 +84,16 @@ def _parse(table: pd.DataFrame, layout: Layout) -> None:
 
 def _assume_defaults(table: pd.DataFrame) -> None:
     """For the axes that older tables lack. A name that no row gives stays empty."""
-    for axis in PLAN_AXES:
-        if axis.default is None:
-            continue
+    for axis, assumed in migrations.ASSUMED.items():
         column = table[axis.name]
         blank = (column == "") if axis.kind is str else column.isna()
         if blank.any() and not blank.all():
             logger.warning(
                 f"{blank.idxmax()}: rows with no {axis.name}, like this one, are read as "
-                f"`{axis.default}`. If that is wrong, fill in the column."
+                f"`{assumed}`. If that is wrong, fill in the column."
             )
         if axis.kind is not str or not blank.all():
-            table[axis.name] = column.mask(blank, axis.default)
+            table[axis.name] = column.mask(blank, assumed)
 
 
 def _without_unscored(table: pd.DataFrame, layout: Layout) -> pd.DataFrame:

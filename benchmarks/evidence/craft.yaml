@@ -1,7 +1,7 @@
-# The two leaders of strategies.yaml on CRAFT, so that `default` can be compared on every domain.
+# The two leaders of strategies.yaml on CRAFT, so that `ontogum-icoref` can be compared on every domain.
 name: craft
 domains: craft
-model: default
+model: ontogum-icoref
 fine_tuning: adapt
 strategies: [ment-ent, whole-doc]
 k: 50

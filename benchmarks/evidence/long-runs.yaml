@@ -4,6 +4,7 @@ domains: [gum-voyage, litbank, friends]
 strategies: [random-ment, ment-ent, whole-doc]
 k: 250
 m: 5
+model: ontogum-icoref
 fine_tuning: adapt
 spans: 3000
 seeds: 5

@@ -2,7 +2,7 @@
 name: plans
 domains: [gum-voyage, litbank, {corpus: friends, pool_words: 24000}, gicoref, mudoco, gum-court, gum-essay,
           gum-letter, gum-podcast, gum-academic, gum-fiction, gum-vlog, gum-whow, craft]
-model: declared
+model: default
 fine_tuning: head
 strategies: [passages, random-passages, whole-doc, ment-ent]
 k: 60

@@ -2,7 +2,7 @@
 name: span-questions
 domains: [gum-voyage, litbank, {corpus: friends, pool_words: 24000}, gicoref, mudoco, gum-court, gum-essay,
           gum-letter, gum-podcast, gum-academic, gum-fiction, gum-vlog, gum-whow, craft]
-model: declared
+model: default
 fine_tuning: head
 strategies: [ment-ent, clust-ent, cond-ent, joint-ent, li-clust-ent, random-ment, badge, core-set]
 k: 150

@@ -2,8 +2,10 @@
 name: strategies
 domains: [gum-voyage, gum-court, gum-essay, gum-letter, gum-podcast, gum-academic, gum-fiction,
           gum-vlog, gum-whow, litbank, friends, gicoref, mudoco]
+strategies: [random, random-ment, ment-ent, clust-ent, cond-ent, joint-ent, li-clust-ent, whole-doc]
 k: 50
 m: [1, 5, all]
+model: ontogum-icoref
 fine_tuning: adapt
 spans: 300
 seeds: 5

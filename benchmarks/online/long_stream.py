@@ -36,7 +36,10 @@ def main(sentences: int) -> None:
         for cluster in gold
         if (within := [span for span in cluster if span[1] < length])
     ]
-    resolver, scorer = OnlineResolver.load(rollback=5), PrefixScorer(key, singletons=True)
+    resolver, scorer = (
+        OnlineResolver.load("ontogum-icoref", rollback=5),
+        PrefixScorer(key, singletons=True),
+    )
     steps, read = [], 0
     print("sentences  step ms  scoring ms  memory MB")
     for number, (words, speaker) in enumerate(islice(cycle(lap), sentences), 1):

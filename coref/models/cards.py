@@ -6,11 +6,15 @@ from pathlib import Path
 from typing import Literal
 
 FOLDER = Path(__file__).with_name("shipped")
+DEFAULT = "default"
+"""In place of a model's name: the shipped one that fits the guidelines and the language."""
 GENERAL = "general"
 """The model for text of which nothing is known."""
 MULTILINGUAL = "multilingual"
 """The model for text that is not English."""
 MULTILINGUAL_ENCODER = "FacebookAI/xlm-roberta-base"
+ONTOGUM_HEADS = {"icoref": "ontogum-icoref", "c2f": "default-c2f"}
+"""By architecture: two simple heads that were trained alike, and that a sweep can train again."""
 
 
 @dataclass(frozen=True)
@@ -71,8 +75,10 @@ CARDS = {
         for family in ("general", "gum")
         for name, guidelines in GUIDELINES.items()
     },
-    "default": Card("icoref.safetensors", GUIDELINES["ontonotes-rules"], ("ontogum",)),
-    "default-c2f": Card("c2f.safetensors", GUIDELINES["ontonotes-rules"], ("ontogum",)),
+    **{
+        name: Card(f"{architecture}.safetensors", GUIDELINES["ontonotes-rules"], ("ontogum",))
+        for architecture, name in ONTOGUM_HEADS.items()
+    },
     MULTILINGUAL: Card(
         "multilingual.safetensors",
         GUIDELINES["all-entities"],

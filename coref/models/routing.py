@@ -7,7 +7,8 @@ from typing import NamedTuple
 from coref.document import Text
 from coref.formats.language import ENGLISH, words_by_language
 from coref.formats.raw import language_code
-from coref.models.cards import GENERAL, MULTILINGUAL
+from coref.models.cards import DEFAULT, MULTILINGUAL
+from coref.models.sources import fitting_sources
 from coref.models.store import SavedModel, read_model
 
 OTHER_SHARE = 0.1
@@ -22,24 +23,20 @@ class Route(NamedTuple):
     model: str
 
 
-def route(
-    texts: Sequence[Text],
-    language: str | None = None,
-    model: str | None = None,
-    *,
-    english: str = GENERAL,
-) -> Route:
+def route(texts: Sequence[Text], language: str | None = None, model: str | None = None) -> Route:
     """The texts' language and source model, from whichever of the two the user gave.
 
-    With no `model`, English gets `english` and any other language `multilingual`. A given model is
-    kept, with a warning if it does not know the language.
+    With no `model`, or `default`, English gets `general` and any other language `multilingual`.
+    A given model is kept, with a warning if it does not know the language.
     """
     language = language_of(texts, language)
-    if model:
+    if model and model != DEFAULT:
         warn_if_unknown(language, read_model(model), model)
-    elif language != ENGLISH:
-        logger.info("the language is %s, so the model is %s", language, MULTILINGUAL)
-    return Route(language, model or (english if language == ENGLISH else MULTILINGUAL))
+        return Route(language, model)
+    model = fitting_sources(language=language)[0]
+    if language != ENGLISH:
+        logger.info("the language is %s, so the model is %s", language, model)
+    return Route(language, model)
 
 
 def language_of(texts: Sequence[Text], declared: str | None = None) -> str:

@@ -1,13 +1,13 @@
-"""Which source models a sweep may start from. Imports no torch."""
+"""Which source model to start from, and what a model has seen. Imports no torch."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
-from coref.corpora import CATALOGUE, Split, load_corpus
+from coref.corpora import CATALOGUE, Corpus, Split, load_corpus
 from coref.document import Text
 from coref.errors import ModelError
 from coref.formats.language import ENGLISH, words_by_language
-from coref.models.cards import CARDS, MULTILINGUAL
+from coref.models.cards import CARDS, MULTILINGUAL, ONTOGUM_HEADS
 from coref.models.store import Origin, SavedModel, read_model
 from coref.storage import digest
 
@@ -58,33 +58,62 @@ def relation(model: SavedModel, corpus_name: str, split: Split) -> Relation:
 
 
 def shipped_for(language: str) -> list[str]:
-    return [name for name in CARDS if (name == MULTILINGUAL) != (language == ENGLISH)]
+    """The models that `default` and `auto` choose among. Those with more training data lead."""
+    if language != ENGLISH:
+        return [MULTILINGUAL]
+    return [name for name in CARDS if name not in (MULTILINGUAL, *ONTOGUM_HEADS.values())]
+
+
+def fitting_sources(
+    entities: str | None = None,
+    singletons: bool | None = None,
+    language: str = ENGLISH,
+    splits: Sequence[Split] = (),
+) -> list[str]:
+    """The name of the language's best shipped model for each set of guidelines.
+
+    The first fits the given guidelines best, and is what `default` means. The entities matter
+    more than the singletons, and what is not said is taken to be marked.
+
+    No model was trained on a document that one of `splits` scores, so the list may be empty. One
+    that was trained on their other documents is taken only where its guidelines have no other.
+
+    >>> fitting_sources()[0], fitting_sources("some", False)[0], fitting_sources(language="de")
+    ('general', 'general-people-places', ['multilingual'])
+    """
+    scored = [document for split in splits for document in split.evaluation]
+    others = [document for split in splits for document in (*split.pool, *split.dev)]
+    found: dict[str, str] = {}
+    for unseen in ([*others, *scored], scored):
+        for name in shipped_for(language):
+            if not (unseen and _saw(trained_documents(read_model(name)), unseen)):
+                found.setdefault(CARDS[name].guidelines.name, name)
+
+    def misfit(name: str) -> tuple[bool, bool]:
+        own = CARDS[name].guidelines
+        return own.entities != (entities or "all"), own.singletons != (singletons is not False)
+
+    return sorted(found.values(), key=misfit)
 
 
 def auto_sources(
     corpus_name: str, split: Split, entities: str | None, language: str = ENGLISH
 ) -> dict[str, SavedModel]:
-    """For each guideline, the language's best shipped model that saw none of the split's documents.
-
-    The best fit to the declared guidelines comes first. A source that saw only the pool is
-    allowed too if there is no other, as on the sources' own corpus.
-    """
-    models = {n: read_model(n) for n in shipped_for(language) if not n.startswith("default")}
-    found: dict[str, str] = {}
-    for documents in ((*split.pool, *split.dev, *split.evaluation), split.evaluation):
-        for name, model in models.items():
-            if not _saw(trained_documents(model), documents):
-                found.setdefault(CARDS[name].guidelines.name, name)
-
-    def misfit(name: str) -> tuple[bool, bool]:
-        guidelines = CARDS[name].guidelines
-        return guidelines.entities != (entities or "all"), guidelines.singletons != split.singletons
-
-    if not found:
+    """The models of `fitting_sources` for one split. Raises `ModelError` if there are none."""
+    names = fitting_sources(entities, split.singletons, language, [split])
+    if not names:
         raise ModelError(
             f"every shipped model was trained on documents that {corpus_name} would be scored on"
         )
-    return {name: models[name] for name in sorted(found.values(), key=misfit)}
+    return {name: read_model(name) for name in names}
+
+
+def marked_entities(corpus: Corpus) -> str | None:
+    """Which entities a catalogue corpus marks: `all`, `some` or `people`. None for a user's own."""
+    if corpus.private:
+        return None
+    entry = CATALOGUE[corpus.name]
+    return "people" if entry.single_people else entry.entities
 
 
 def _corpora(model: SavedModel) -> tuple[str, ...]:

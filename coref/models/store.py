@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from coref.errors import ModelError
-from coref.models.cards import CARDS, FOLDER
+from coref.models.cards import CARDS, DEFAULT, FOLDER, GENERAL
 from coref.models.limits import check_sizes
 from coref.settings import ModelSettings, Settings, TrainingSettings, added
 from coref.storage import atomic_path, digest
@@ -88,8 +88,13 @@ class SavedModel:
         return model
 
 
-def read_model(name_or_path: str | Path = "default") -> SavedModel:
-    """A shipped model by name, or a file that `train` wrote."""
+def read_model(name_or_path: str | Path = DEFAULT) -> SavedModel:
+    """A shipped model by name, or a file that `train` wrote.
+
+    `default` is `general` here, since there is no corpus to choose by.
+    """
+    if str(name_or_path) == DEFAULT:
+        return _shipped(GENERAL)
     if str(name_or_path) in CARDS:
         return _shipped(str(name_or_path))
     path = Path(os.path.expanduser(name_or_path))  # noqa: PTH111

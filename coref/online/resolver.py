@@ -10,6 +10,7 @@ import torch
 
 from coref.document import Text
 from coref.errors import CorpusError, SettingsError
+from coref.models.cards import DEFAULT
 from coref.models.linker import NEW
 from coref.models.model import Model, Shortlist
 from coref.models.store import read_model
@@ -49,13 +50,16 @@ class OnlineResolver:
     @classmethod
     def load(
         cls,
-        model: str | Path = "default",
+        model: str | Path = DEFAULT,
         *,
         rollback: int = 0,
         mask: Mask = "masked",
         device: str = "cpu",
     ) -> Self:
-        """From a shipped model's name, or a file. `full` encodes a whole window at each step."""
+        """From a shipped model's name or a file, and by default from `general`.
+
+        The mask `full` encodes a whole window at each step.
+        """
         return cls(read_model(model).load(device).with_mask(mask), rollback)
 
     def reset(self) -> None:

@@ -18,10 +18,9 @@ from coref.annotation.folder import is_project
 from coref.corpora import load_corpus
 from coref.document import Document, Text
 from sweeps.specs.active import ActiveSpec
+from sweeps.specs.base import CHOOSERS
 
 logger = logging.getLogger(__name__)
-
-BY_GUIDELINES = "auto", "declared"
 
 
 def advised(
@@ -81,7 +80,7 @@ def _advice(
 ) -> Advice:
     model = given.get("model")
     try:
-        adviser = Adviser(None if model in BY_GUIDELINES else model)
+        adviser = Adviser(None if model in CHOOSERS else model)
     except EvidenceError:
         logger.warning("this model has no evidence, so the settings are the shipped models'")
         adviser = Adviser()

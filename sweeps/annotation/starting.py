@@ -18,12 +18,15 @@ from coref.annotation.project import Project
 from coref.corpora.unlabelled import load_texts
 from coref.document import Text
 from coref.errors import SettingsError
-from coref.models.cards import CARDS, GUIDELINES, member_name
-from coref.models.routing import route
+from coref.formats.language import ENGLISH
+from coref.models.cards import CARDS, DEFAULT, GUIDELINES
+from coref.models.routing import language_of, route
+from coref.models.sources import fitting_sources
 from coref.models.store import SavedModel, read_model
-from coref.settings import TrialSettings
-from sweeps.annotation.advice import BY_GUIDELINES, advised
-from sweeps.specs.active import DEFAULT_RECIPE
+from coref.settings import FineTuning, TrialSettings
+from sweeps.annotation.advice import advised
+from sweeps.annotation.migrations import began_from_former_default
+from sweeps.specs.base import AUTO, CHOOSERS
 
 logger = logging.getLogger(__name__)
 
@@ -76,8 +79,12 @@ def check_resumable(folder: Path, source: str | None, request: Request) -> Manif
         )
     now = dict(manifest) | dict(manifest.settings) | {"model": _contents(folder, manifest)}
     wanted = {k: v for k, v in request.given.items() if k not in _FREE_TO_CHANGE}
+    if wanted.get("model") == DEFAULT and began_from_former_default(now["model"]):
+        del wanted["model"]
     if "model" in wanted:
-        wanted["model"] = [model.fingerprint for model in _models(now | request.given).values()]
+        language = language_of(files.read_texts(folder, manifest), request.language)
+        models = _models(now | request.given, language)
+        wanted["model"] = [model.fingerprint for model in models.values()]
     differing = [name for name, value in wanted.items() if now[name] != value]
     if differing and not request.is_own_probe(folder):
         raise SettingsError(
@@ -137,16 +144,17 @@ def warn_of_budget(project: Project) -> None:
 
 def _planned(texts: Sequence[Text], request: Request) -> tuple[Plan, dict[str, SavedModel]]:
     given, named = request.given, request.given.get("model")
-    named = None if named in BY_GUIDELINES else named
+    named = None if named in CHOOSERS else named
     if not given.keys() >= {"strategy", "k", "m"}:
         given = advised(texts, given, request.probe, request.language, request.is_for_a_plain_tool)
-    if model := route(texts, request.language, named, english="").model:
-        given = given | {"model": model}
-    models = _models(given)
+    language = route(texts, request.language, named).language
+    if language != ENGLISH:  # The advice may be from the evidence of a swept English domain.
+        given = given | {"model": named or DEFAULT}
+    models = _models(given, language)
     card = CARDS.get(next(iter(models)))
     guidelines = card.guidelines if card else GUIDELINES["all-entities"]
     usual = {
-        "fine_tuning": DEFAULT_RECIPE,
+        "fine_tuning": FineTuning(method="head"),
         "singletons": guidelines.singletons,
         "entities": guidelines.entities,
         "held_out": 0.0 if request.is_for_a_plain_tool else HELD_OUT,
@@ -161,17 +169,13 @@ def _plan(values: dict[str, Any]) -> Plan:
     return Plan.model_validate(own | {"settings": TrialSettings(**settings)})
 
 
-def _models(given: dict[str, Any]) -> dict[str, SavedModel]:
+def _models(given: dict[str, Any], language: str = ENGLISH) -> dict[str, SavedModel]:
     """By name. The one that fits the declared guidelines comes first."""
-    name = given.get("model", "declared")
-    if name not in BY_GUIDELINES:
+    name = given.get("model", DEFAULT)
+    if name not in CHOOSERS:
         return {name: read_model(name)}
-    entities, singletons = given.get("entities") or "all", given.get("singletons", True)
-    fitting = sorted(
-        GUIDELINES.values(), key=lambda g: (g.entities != entities, g.singletons != singletons)
-    )
-    names = [member_name("general", guidelines.name) for guidelines in fitting]
-    return {each: read_model(each) for each in (names if name == "auto" else names[:1])}
+    names = fitting_sources(given.get("entities"), given.get("singletons"), language)
+    return {each: read_model(each) for each in (names if name == AUTO else names[:1])}
 
 
 def _contents(folder: Path, manifest: Manifest) -> list[str]:

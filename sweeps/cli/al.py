@@ -46,7 +46,7 @@ def al(
         Catalogue names, or paths of annotated corpora. NAME=PATH names one.
     strategy
         Built-in strategies, or your own as module:name, with any parameters as in
-        'passages(words=120)'. By default the paper's eight.
+        'passages(words=120)'. By default the paper's eight, passages and random-passages.
     k
         Spans labelled in a cycle. By default 50.
     m
@@ -62,17 +62,18 @@ def al(
     rollback
         Also evaluate each trial's final model online, at these intervals. 0 is no rollback.
     model
-        Source models: names from `corefsweep models`, files from `corefsweep train`, `declared` for
-        the guidelines to choose, or `auto` for the labels to. By default `default`.
+        Source models: names from `corefsweep models`, files from `corefsweep train`, or `auto` for
+        the labels to choose. Left out, it is `default`: the shipped one that fits each domain's
+        guidelines and language.
     fine_tuning
-        Recipes: head, adapt, threshold, gradient, paper or your own module:name, with any
-        parameters as in 'gradient(epochs=5)'. By default head.
+        Recipes: head, encoder, adapt, threshold, gradient, paper or your own module:name, with
+        any parameters as in 'gradient(epochs=5)'. By default head.
     annotator_error
         Shares of wrong answers, such as 0 0.1. By default 0.
     singletons
         Whether your guidelines mark entities mentioned once. By default, as the data has it.
     entities
-        Whether they mark all entities, some types, or only people. For `declared` and `auto`.
+        Whether they mark all entities, some types, or only people. For `default` and `auto`.
     dry_run
         List the cells, say which are done, estimate the time, and stop.
     """

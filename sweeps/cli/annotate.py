@@ -64,7 +64,7 @@ def annotate(
     spans
         The budget in labels: 300 by default. Either budget can be changed when resuming.
     model
-        The source model: a name from `corefsweep models`, `auto`, or a file.
+        The source model: a name from `corefsweep models`, `default`, `auto`, or a file.
     fine_tuning
         The recipe, as for `corefsweep al`.
     strategy
@@ -112,8 +112,8 @@ def annotate(
     from sweeps.cli.serve import token_for
 
     flags = {"strategies": strategy, "fine_tuning": fine_tuning, "k": k, "m": m, "growth": growth}
-    given = _as_in_a_sweep(flags | {"spans": spans, "hours": hours}) | _checked(
-        {"model": model, "seed": seed, "costs": costs.if_given()}
+    given = _as_in_a_sweep(flags | {"model": model, "spans": spans, "hours": hours}) | _checked(
+        {"seed": seed, "costs": costs.if_given()}
         | {"entities": entities, "singletons": singletons}
         | {"held_out": held_out, "overlap": overlap}
     )

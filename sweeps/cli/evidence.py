@@ -37,7 +37,7 @@ def list_evidence() -> None:
             file.sweep,
             names.get(file.model.hash, file.model.hash[:8])
             + f" {file.model.encoder} {file.model.train_mask}",
-            ", ".join(file.departures) or "fine_tuning adapt",
+            ", ".join(file.departures) or f"fine_tuning {file.recipe}",
             listed(file.domains, 3),
             file.trials["cycle"].count(0),
         )
@@ -151,12 +151,12 @@ def evaluate(
 
     from analysis.names import points
     from analysis.recommender.adviser import Adviser, ask
-    from analysis.recommender.evaluation import HELD_OUT
+    from analysis.recommender.evaluation import HELD_OUT, RIVAL_MODEL
     from analysis.recommender.evaluation import evaluate as evaluate_on
     from sweeps.terminal import columns
 
     question = ask(spans=spans, hours=hours, without=without)
-    evidence, rival = Adviser(model).evidence, None if model else Adviser("default").evidence
+    evidence, rival = Adviser(model).evidence, None if model else Adviser(RIVAL_MODEL).evidence
     tables = {unit: evaluate_on(evidence, question, unit, rival) for unit in HELD_OUT}
     if as_csv:
         print(pd.concat(tables, names=["held_out"]).droplevel(1).to_csv(), end="")

@@ -1,5 +1,7 @@
 """`corefsweep online`."""
 
+from typing import Literal
+
 from sweeps.cli.inputs import Format, Language
 
 
@@ -14,6 +16,7 @@ def online(
     mask: list[str] | None = None,
     seeds: str | None = None,
     model: list[str] | None = None,
+    entities: Literal["all", "some", "people"] | None = None,
     format: Format = None,
     language: Language = None,
     dry_run: bool = False,
@@ -39,7 +42,10 @@ def online(
     seeds
         Run seeds 0 to N-1. By default 1.
     model
-        Source models: files from `corefsweep train`. By default the shipped ones.
+        Source models: names from `corefsweep models`, or files from `corefsweep train`. Left out,
+        it is `default`: the shipped one that fits each domain, and `default-c2f` for C2F.
+    entities
+        Whether your guidelines mark all entities, some types, or only people. For `default`.
     dry_run
         List the cells, say which are done, estimate the time, and stop.
     """
@@ -61,6 +67,7 @@ def online(
         "masks": mask,
         "seeds": seeds,
         "model": model,
+        "entities": entities,
         "format": format,
         "language": language,
     }

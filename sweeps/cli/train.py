@@ -7,9 +7,13 @@ from typing import Literal
 
 from cyclopts import Parameter
 
+from coref.corpora import Corpus, Split, load_corpus
 from coref.errors import SettingsError
 from coref.formats.language import ENGLISH
-from coref.models.cards import MULTILINGUAL, MULTILINGUAL_ENCODER
+from coref.models.cards import DEFAULT, MULTILINGUAL, MULTILINGUAL_ENCODER
+from coref.models.routing import language_of, warn_if_unknown
+from coref.models.sources import fitting_sources, marked_entities, with_lineage
+from coref.models.store import Origin, read_model, save_model
 from coref.settings import EncoderSettings, Mask, ModelSettings, TrainingSettings
 from coref.threads import use_one_thread
 from sweeps.cli.inputs import Format, Language
@@ -23,19 +27,17 @@ logger = logging.getLogger(__name__)
 @dataclass(frozen=True, kw_only=True)
 class Design:
     architecture: str | None = None
-    """The linker: `icoref`, the default, or `c2f`."""
+    """The linker, `icoref` or `c2f`. Any flag of this group trains a head from random weights."""
     encoder: str | None = None
     """A Hugging Face name or a folder, in place of the preset's."""
     layers: list[int] | None = None
     """The encoder layers to read. By default, those at half and three quarters of its depth."""
-    mask: Mask | None = None
-    """`masked` hides later sentences from the encoder, for online use."""
 
-    def settings(self, preset: TrainingPreset) -> ModelSettings:
+    def settings(self, preset: TrainingPreset, mask: Mask | None) -> ModelSettings:
         encoder = preset.model.encoder
         if self.encoder:
             encoder = with_flags(encoder, name=self.encoder, layers=())
-        encoder = with_flags(encoder, layers=self.layers, mask=self.mask)
+        encoder = with_flags(encoder, layers=self.layers, mask=mask)
         return with_flags(preset.model, architecture=self.architecture, encoder=encoder)
 
 
@@ -43,8 +45,10 @@ class Design:
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
     preset: Literal["source", "target", "ontonotes"] | None = None
-    """`source` (the default) adapts best afterwards; `target` (the default with --model) fits
-    the corpus itself best; `ontonotes` is the paper's SpanBERT-large, and needs a GPU."""
+    """`target`, the default, fits the corpus itself best; `source`, the default for a new head,
+    adapts best afterwards; `ontonotes` is the paper's new SpanBERT-large, and needs a GPU."""
+    mask: Mask | None = None
+    """`masked` hides later sentences from the encoder, for online use."""
     epochs: int | None = None
     """Passes over the corpus."""
     learning_rate: float | None = None
@@ -82,6 +86,7 @@ def train(
     *,
     output: Path,
     model: str | None = None,
+    entities: Literal["all", "some", "people"] | None = None,
     device: str = "auto",
     format: Format = None,
     language: Language = None,
@@ -98,7 +103,10 @@ def train(
     output
         The safetensors file to write.
     model
-        Start from this saved model. To rebuild a cell, its source model if that is not shipped.
+        Start from this saved model. Left out, it is `default`: the shipped one that fits the
+        corpus's guidelines and language. To rebuild a cell, its source model if that has moved.
+    entities
+        Whether your guidelines mark all entities, some types, or only people. For `default`.
     device
         `cpu`, `cuda` or `auto`.
     """
@@ -106,7 +114,7 @@ def train(
     if recorded != Recorded():
         if not (recorded.sweep and recorded.cell):
             raise SettingsError("rebuilding a cell's model needs both --sweep and --cell")
-        if (design, recipe) != (Design(), Recipe()):
+        if (design, recipe, entities) != (Design(), Recipe(), None):
             raise SettingsError("a cell is rebuilt with its own settings; leave the others out")
         from sweeps.results.recorded_cells import open_cell
 
@@ -117,7 +125,7 @@ def train(
     elif model and design != Design():
         raise SettingsError("--model fixes the architecture and the encoder; leave those out")
     else:
-        _train(corpus, output, model, device, design, recipe, format, language)
+        _train(corpus, output, model, entities, device, design, recipe, format, language)
     print(f"saved {output}")
 
 
@@ -131,43 +139,55 @@ def _for_language(settings: ModelSettings, language: str) -> ModelSettings:
     return with_flags(settings, encoder=with_flags(settings.encoder, name=MULTILINGUAL_ENCODER))
 
 
+def _fitting(corpus: Corpus, split: Split, entities: str | None, language: str) -> str | None:
+    """The shipped model to go on from. None if all saw a document that may be scored."""
+    scored = replace(split, evaluation=(*split.dev, *split.evaluation))
+    entities = entities or marked_entities(corpus)
+    if names := fitting_sources(entities, split.singletons, language, [scored]):
+        logger.info("going on from %s. For a new head, give --architecture or --encoder", names[0])
+        return names[0]
+    logger.warning("every shipped model saw documents that will be scored, so the head is new")
+    return None
+
+
 def _train(
     name: str,
     output: Path,
     start: str | None,
+    entities: str | None,
     device: str,
     design: Design,
     recipe: Recipe,
     format: str | None,
     language: str | None,
 ) -> None:
-    from coref.corpora import load_corpus
-    from coref.models.routing import language_of, route
-    from coref.models.sources import with_lineage
-    from coref.models.store import Origin, read_model, save_model
-
+    is_new = design != Design() or recipe.preset == "ontonotes"
+    start = start or (None if is_new else DEFAULT)
     preset_name = recipe.preset or ("target" if start else "source")
     preset = TRAINING_PRESETS[preset_name]
-    settings, training = design.settings(preset), recipe.settings(preset)
-    parent = read_model(start) if start else None
+    settings, training = design.settings(preset, recipe.mask), recipe.settings(preset)
     corpus = load_corpus(name, preset.singletons, format=format, language=language)
-    if start:
-        route(corpus.documents, corpus.language, start)
-    elif settings.encoder.name == EncoderSettings().name and not design.encoder:
-        settings = _for_language(settings, language_of(corpus.documents, corpus.language))
+    language = language_of(corpus.documents, corpus.language)
     if recipe.all_documents:
-        from coref.corpora import Split
-
         split = Split(corpus.documents, (), (), corpus.singletons)
     else:
         split = corpus.split(recipe.seed)
+    if start == DEFAULT:
+        start = _fitting(corpus, split, entities, language)
+    parent = read_model(start) if start else None
+    if start and parent:
+        warn_if_unknown(language, parent, start)
+    elif settings.encoder.name == EncoderSettings().name and not design.encoder:
+        settings = _for_language(settings, language)
     logger.info("training on %d of %d documents", len(split.pool), len(corpus.documents))
 
     from coref.training.supervised import dev_f1, train_on_split, train_source
 
     use_one_thread()
     if parent:
-        model = train_on_split(parent.load(device), split, training, recipe.seed, logging.INFO)
+        loaded = parent.load(device)
+        loaded = loaded.with_mask(recipe.mask) if recipe.mask else loaded
+        model = train_on_split(loaded, split, training, recipe.seed, logging.INFO)
     else:
         model = train_source(settings, split, training, recipe.seed, device)
     origin = Origin(

@@ -23,6 +23,7 @@ def tune(
     fine_tuning: list[str] | None = None,
     annotator_error: list[str] | None = None,
     output: Path | None = None,
+    entities: Literal["all", "some", "people"] | None = None,
     format: Format = None,
     language: Language = None,
     dry_run: bool = False,
@@ -48,13 +49,16 @@ def tune(
     hours
         The budget in annotator hours.
     model
-        The source model, or several to search among. By default `default`.
+        The source model, or several to search among. Left out, it is `default`: the shipped one
+        that fits each domain's guidelines and language.
     fine_tuning
-        The recipe, or several to search among.
+        The recipe, or several to search among. By default head.
     annotator_error
         The share of wrong answers, or several to search among. By default 0.
     output
         Also write the best settings here, as a spec for `corefsweep al`.
+    entities
+        Whether your guidelines mark all entities, some types, or only people. For `default`.
     dry_run
         Check the spec, say which candidates are done, and stop.
     """
@@ -71,7 +75,7 @@ def tune(
 
     check_output(output, spec)
     flags = {"name": name, "domains": domain, "trials": trials, "sampler": sampler}
-    flags |= {"format": format, "language": language}
+    flags |= {"entities": entities, "format": format, "language": language}
     budget = {"seeds": seeds, "spans": spans, "hours": hours}
     axes = {"model": model, "fine_tuning": fine_tuning, "annotator_error": annotator_error}
     if spec is None and all(value is None for value in (flags | budget | axes).values()):

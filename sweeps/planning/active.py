@@ -49,7 +49,7 @@ def plan_active(given: ActiveSpec, folders: Sequence[Path] = ()) -> PlannedSweep
     targets = load_targets(given)
     name = given.name or "+".join(target.name for target in targets)[:200]
     stored = find_sweep(name) or StoredSweep(name)
-    spec, defaults = with_first_defaults(given, stored, targets)
+    spec, defaults = with_first_defaults(given, stored)
     if spec.model != given.model:
         sources = source_models(spec, spec.model)
     trainings = [*(recipe.training for recipe in spec.fine_tuning), spec.ceiling]
@@ -57,7 +57,7 @@ def plan_active(given: ActiveSpec, folders: Sequence[Path] = ()) -> PlannedSweep
     trials: list[TrialCell] = []
     online: list[Cell] = []
     ceilings: dict[str, Cell] = {}
-    overlap, timing = Overlap(stored), Timing(spec, stored)
+    overlap, timing = Overlap(), Timing(spec)
     for domain in targets:
         splits = {seed: checked_split(spec, domain, seed, stops_early) for seed in spec.seeds}
         for model, source in sources.items():
@@ -138,7 +138,7 @@ def _trials(
             group = plan_name(target.name, plan)
             description = Description(
                 kind=TRIAL,
-                name=f"{group} seed={seed}",
+                name=f"{group}{target.source_suffix} seed={seed}",
                 params=params | identifying | {"fine_tuning": recipe.method},
                 conditions=conditions | sources,
                 axis_values=axis_values,

@@ -4,11 +4,15 @@ import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from coref.errors import SettingsError
+from analysis.names import listed
+from coref.corpora import Split
+from coref.errors import ModelError, SettingsError
+from coref.models.cards import DEFAULT, ONTOGUM_HEADS
+from coref.models.sources import fitting_sources
 from coref.models.store import SavedModel, read_model
 from coref.settings import Architecture, Mask, OnlineSettings
 from ray_jobs.cells.active import Stage
-from ray_jobs.cells.online import MODEL, ONLINE, ModelCell
+from ray_jobs.cells.online import MODEL, ModelCell
 from ray_jobs.cells.protocol import Cell
 from ray_jobs.cells.source_models import SharedModel
 from ray_jobs.cells.trained_models import TrainedModel
@@ -17,6 +21,7 @@ from sweeps.planning.defaults import with_first_defaults
 from sweeps.planning.model_variants import can_retrain, continued, variant
 from sweeps.planning.online_cells import accuracy_cell, latency_cell
 from sweeps.planning.overlap import Overlap
+from sweeps.planning.source_models import MASKED_STAND_IN
 from sweeps.planning.sweep import PlannedSweep
 from sweeps.planning.targets import (
     Target,
@@ -26,12 +31,11 @@ from sweeps.planning.targets import (
     short_hash,
 )
 from sweeps.planning.timing import Timing
-from sweeps.specs.base import AUTO, DECLARED
-from sweeps.specs.online import Contender, OnlineSpec
+from sweeps.specs.base import AUTO
+from sweeps.specs.online import OnlineSpec
 
 logger = logging.getLogger(__name__)
 
-_SHIPPED: dict[Architecture, str] = {"icoref": "default", "c2f": "default-c2f"}
 _PREFIXES = "the scored prefixes"
 
 
@@ -51,20 +55,20 @@ def plan_online(spec: OnlineSpec) -> PlannedSweep:
     name = spec.name or f"online-{'+'.join(target.name for target in targets)}"[:200]
     stored = find_sweep(name) or StoredSweep(name)
     spec, defaults = with_first_defaults(spec, stored)
-    contenders = spec.contenders()
-    given = {path: read_model(path) for path in spec.model}
-    models = {a: _candidates(given, a) for a in dict.fromkeys(c.architecture for c in contenders)}
-    choices = {
-        (architecture, mask): _choose(spec, models[architecture], architecture, mask)
-        for architecture, mask in dict.fromkeys(contender[:2] for contender in contenders)
-    }
-    overlap, timing = Overlap(stored), Timing(spec, stored)
-    cells = {
-        cell.description.identity: cell
-        for target in targets
-        for cell in _cells(spec, target, contenders, choices, overlap, timing)
-    }
-    encoders = {choice.source.model.value.settings.encoder for choice in choices.values()}
+    stops_early = bool(spec.training and spec.training.patience)
+    overlap, timing, warned = Overlap(), Timing(spec), set[str]()
+    cells: dict[str, Cell] = {}
+    encoders = set()
+    for target in targets:
+        splits = {seed: checked_split(spec, target, seed, stops_early) for seed in spec.seeds}
+        choices, warnings = _choices(spec, target, list(splits.values()))
+        for warning in warnings:
+            if warning not in warned:
+                logger.warning(warning)
+        warned.update(warnings)
+        encoders |= {choice.source.model.value.settings.encoder for choice in choices.values()}
+        own = _cells(spec, target, splits, choices, overlap, timing)
+        cells |= {cell.description.identity: cell for cell in own}
     ordered = sorted(cells.values(), key=lambda cell: cell.description.kind != MODEL)
     return PlannedSweep(name, spec, ordered, list(encoders), defaults)
 
@@ -75,10 +79,8 @@ def _check(spec: OnlineSpec) -> None:
         raise SettingsError(
             "`auto` chooses a model by a trial's labels; use `corefsweep al --rollback`"
         )
-    if DECLARED in spec.model:
-        raise SettingsError("`declared` is for `corefsweep al`; name a model for an online sweep")
     for domain in spec.domains:
-        if keys := domain.model_fields_set & {"k", "m", "entities"}:
+        if keys := domain.model_fields_set & {"k", "m"}:
             raise SettingsError(
                 f"`{min(keys)}` of {domain.corpus} is for active learning; leave it out, or use "
                 "`corefsweep al --rollback`"
@@ -87,10 +89,49 @@ def _check(spec: OnlineSpec) -> None:
         logger.warning("only the system icoref rolls back, and it is not in this sweep")
 
 
+def _choices(
+    spec: OnlineSpec, target: Target, splits: Sequence[Split]
+) -> tuple[dict[tuple[Architecture, Mask], _Choice], list[str]]:
+    """The domain's model for each architecture and training mask, and what to warn of."""
+    wanted = dict.fromkeys(contender[:2] for contender in spec.contenders())
+    paths, warnings = list(spec.model), []
+    if DEFAULT in paths:
+        # All masks start from one model, or comparing them would compare the models.
+        if ("icoref", "masked") in wanted and not spec.training:
+            source = ONTOGUM_HEADS["icoref"]
+            remedy = "use the mask full/masked, or `training: true`"
+            warnings.append(MASKED_STAND_IN % (source, remedy))
+        else:
+            source = _fitting(target, splits)
+        paths[paths.index(DEFAULT)] = source
+    given = {path: read_model(path) for path in paths}
+    models = {}
+    for architecture in dict.fromkeys(architecture for architecture, _ in wanted):
+        models[architecture] = _candidates(given, architecture)
+        stand_ins = models[architecture].keys() - given.keys()
+        if stand_ins and not given.keys() & ONTOGUM_HEADS.values():
+            warnings.append(
+                f"{architecture} cannot be run from {listed(given)}, so {listed(stand_ins)} stands "
+                "in. It follows OntoNotes' rules, so a gap in F1 is not that of the systems alone. "
+                f"For like with like, give --model a model of each architecture, or "
+                f"{ONTOGUM_HEADS['icoref']}"
+            )
+    return {(a, mask): _choose(spec, models[a], a, mask) for a, mask in wanted}, warnings
+
+
+def _fitting(target: Target, splits: Sequence[Split]) -> str:
+    names = fitting_sources(target.entities, splits[0].singletons, target.language, splits)
+    if not names:
+        raise ModelError(
+            f"every shipped model was trained on documents that {target.name} would be scored on"
+        )
+    return names[0]
+
+
 def _candidates(
     given: Mapping[str, SavedModel], architecture: Architecture
 ) -> dict[str, SavedModel]:
-    """The given models of this architecture, or else one to retrain as it, or the shipped one."""
+    """The given models of this architecture, or else one to retrain as it, or a shipped head."""
     if own := {
         p: model for p, model in given.items() if model.settings.architecture == architecture
     }:
@@ -98,13 +139,7 @@ def _candidates(
     path, first = next(iter(given.items()))
     if not first.shipped and can_retrain(first):
         return {path: first}
-    shipped = _SHIPPED[architecture]
-    if not first.shipped:
-        logger.warning(
-            "no %s model was given, so the shipped %s stands in; add yours to --model",
-            *(architecture, shipped),
-        )
-    return {shipped: read_model(shipped)}
+    return {ONTOGUM_HEADS[architecture]: read_model(ONTOGUM_HEADS[architecture])}
 
 
 def _choose(
@@ -127,17 +162,17 @@ def _choose(
 def _cells(
     spec: OnlineSpec,
     target: Target,
-    contenders: Sequence[Contender],
+    splits: Mapping[int, Split],
     choices: Mapping[tuple[Architecture, Mask], _Choice],
     overlap: Overlap,
     timing: Timing,
 ) -> Iterator[Cell]:
-    training = spec.training
+    training, contenders = spec.training, spec.contenders()
     scoring = {"the continued training": short_hash(training and training.model_dump())}
-    for seed in spec.seeds:
-        split = checked_split(spec, target, seed, bool(training and training.patience))
+    for seed, split in splits.items():
         for (architecture, mask), choice in choices.items():
-            source, role = choice.source, f"the source {architecture} with the mask {mask}"
+            source = choice.source
+            role = f"the source {architecture} of {target.name} with the mask {mask}"
             own = target.under(scoring).of_model(source, choice.path, role)
             own = overlap.checked(own, source, choice.path, split)
             if training:
@@ -148,24 +183,20 @@ def _cells(
                 parent = trained.description.identity
             for contender in contenders:
                 if contender[:2] == (architecture, mask):
-                    scored, settings = _sampled(spec, timing.stored, own, contender.settings)
+                    scored, settings = _sampled(spec, own, contender.settings)
                     yield accuracy_cell(scored, stage, settings, seed, parent)
     for architecture, mask, settings in contenders:
         choice = choices[architecture, mask]
-        own = target.of_model(choice.timed, choice.timed_path, f"the timed {architecture}")
+        role = f"the timed {architecture} of {target.name}"
+        own = target.of_model(choice.timed, choice.timed_path, role)
         yield latency_cell(timing, own, choice.timed, settings)
 
 
 def _sampled(
-    spec: OnlineSpec, stored: StoredSweep, target: Target, settings: OnlineSettings
+    spec: OnlineSpec, target: Target, settings: OnlineSettings
 ) -> tuple[Target, OnlineSettings]:
-    """With `scored_prefixes`, unless the sweep began before that key, and so scores them all."""
-    if (settings.system, settings.mask) != ("naive-c2f", "full") or any(
-        (run.kind, run.params.get("system"), run.params.get("inference_mask"))
-        == (ONLINE, settings.system, settings.mask)
-        and _PREFIXES not in run.conditions
-        for run in stored.every_run.values()
-    ):
+    """With `scored_prefixes`, for the one system that does not score every prefix."""
+    if (settings.system, settings.mask) != ("naive-c2f", "full"):
         return target, settings
     sampled = settings.model_copy(update={"scored_prefixes": spec.scored_prefixes})
     return target.under({_PREFIXES: str(spec.scored_prefixes or "all")}), sampled

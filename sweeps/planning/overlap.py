@@ -1,26 +1,19 @@
 """Keeps a source model from being scored on the documents that it was trained on."""
 
-import logging
 from dataclasses import replace
 
 from coref.corpora import Split
 from coref.errors import ModelError
 from coref.models.routing import warn_if_unknown
 from coref.models.sources import Relation, relation
-from ray_jobs.cells.online import LATENCY
 from ray_jobs.cells.source_models import SharedModel
-from ray_jobs.tracking.reader import StoredSweep
-from sweeps.planning.targets import Target, short_hash
+from sweeps.planning.targets import Target
 from sweeps.results.plans import SIBLING
-
-logger = logging.getLogger(__name__)
 
 
 class Overlap:
-    def __init__(self, stored: StoredSweep) -> None:
-        self._stored = stored
+    def __init__(self) -> None:
         self._relations: dict[tuple[str, str, str], Relation] = {}
-        self._warned: set[tuple[str, str]] = set()
         self._paired: set[tuple[str, str]] = set()
 
     def relation(self, target: Target, source: SharedModel, split: Split) -> Relation:
@@ -37,22 +30,9 @@ class Overlap:
             warn_if_unknown(target.language, source.model.value, name)
         found = self.relation(target, source, split)
         if found == "saw-evaluation":
-            problem = f"{name} was trained on documents that it would be scored on in {target.name}"
-            if not self._has_begun(target, source):
-                raise ModelError(
-                    f"{problem}. Choose another --model (`corefsweep models` lists what each was "
-                    "trained on), or a domain or seeds that it has not seen"
-                )
-            if (name, target.name) not in self._warned:
-                self._warned.add((name, target.name))
-                logger.warning("%s; the sweep began so, and its scores are too high", problem)
+            raise ModelError(
+                f"{name} was trained on documents that it would be scored on in {target.name}. "
+                "Choose another --model (`corefsweep models` lists what each was trained on), or "
+                "a domain or seeds that it has not seen"
+            )
         return replace(target, tags=target.tags | {SIBLING: str(found != "unrelated").lower()})
-
-    def _has_begun(self, target: Target, source: SharedModel) -> bool:
-        """Whether runs from before this check, which have no tag, pair the model and the data."""
-        wanted = {
-            short_hash(source.model.value.fingerprint),
-            target.conditions[f"the data of {target.name}"],
-        }
-        runs = (run for run in self._stored.every_run.values() if run.kind != LATENCY)
-        return any(SIBLING not in run.tags and wanted <= {*run.conditions.values()} for run in runs)

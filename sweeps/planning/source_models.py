@@ -6,42 +6,49 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from analysis.axes import MODEL
-from coref.corpora import CATALOGUE, Split
+from analysis.axes import MODEL, SOURCE
+from coref.corpora import Split
 from coref.errors import ModelError, SettingsError
+from coref.models.cards import DEFAULT, ONTOGUM_HEADS
 from coref.models.sources import auto_sources, shipped_for
 from coref.models.store import SHIPPED, read_model
 from coref.settings import EncoderSettings
 from ray_jobs.cells.active import Stage
 from ray_jobs.cells.source_models import SharedModel
-from sweeps.planning.model_variants import variant
+from sweeps.planning.model_variants import can_retrain, variant
 from sweeps.planning.overlap import Overlap
 from sweeps.planning.targets import Target, short_hash
 from sweeps.results.plans import CHOICES, SIBLING, SIBLING_CHOICES, choices_hash
 from sweeps.specs.active import ActiveSpec
-from sweeps.specs.base import CHOOSERS, DECLARED
+from sweeps.specs.base import AUTO, CHOOSERS
 
 logger = logging.getLogger(__name__)
 
+MASKED_STAND_IN = (
+    "the source that fits the guidelines cannot be trained again masked, so %s stands in. It "
+    "follows OntoNotes' rules, and scores lower. To start from the one that fits, %s"
+)
+
 
 def source_models(spec: ActiveSpec, paths: Sequence[str]) -> dict[str, SharedModel | None]:
-    """By name. `auto` and `declared` have None, since their models depend on the split."""
+    """By name. `default` and `auto` have None, since their models depend on the split."""
     models: dict[str, SharedModel | None] = {}
     paths_by_hash: dict[str, str] = {}
     for path in paths:
-        if path in CHOOSERS:
-            if key := "train_mask" * bool(spec.train_mask) or "model_preset" * bool(
-                spec.model_preset
-            ):
-                raise SettingsError(
-                    f"`{path}` takes the shipped models as they are; leave `{key}` out"
-                )
+        if path == AUTO and (spec.train_mask or spec.model_preset):
+            key = "train_mask" if spec.train_mask else "model_preset"
+            raise SettingsError(f"`auto` takes the shipped models as they are; leave `{key}` out")
+        if path in CHOOSERS and not spec.model_preset and spec.train_mask != "masked":
             models[path] = None
             continue
-        source = _checked(spec, path)
+        named = path
+        if path == DEFAULT and not spec.model_preset:
+            named = ONTOGUM_HEADS["icoref"]
+            logger.warning(MASKED_STAND_IN, named, "leave `train_mask` out")
+        source = _checked(spec, named)
         if (twin := paths_by_hash.setdefault(source.model.key, path)) != path:
             raise ModelError(f"{twin} and {path} are the same model; leave one out")
-        models[model_name(path, paths)] = source
+        models[model_name(named, paths)] = source
     return models
 
 
@@ -58,16 +65,11 @@ def staged(
     if source:
         target = overlap.checked(domain.on_axis(source, name), source, name, split)
         return target, replace(target.stage(source, split), quick=quick)
-    corpus = domain.corpus
-    entities = spec.setting(domain.domain, "entities")
-    if entities is None and not corpus.private:
-        entry = CATALOGUE[corpus.name]
-        entities = "people" if entry.single_people else entry.entities
-    permitted = auto_sources(
-        "private" if corpus.private else corpus.name, split, entities, domain.language
-    )
-    if name == DECLARED:
+    permitted = auto_sources(domain.name, split, domain.entities, domain.language)
+    chosen = {MODEL.name: name}
+    if name == DEFAULT:
         permitted = dict(islice(permitted.items(), 1))
+        chosen[SOURCE] = next(iter(permitted))
     choices = {key: SharedModel.of(model) for key, model in permitted.items()}
     siblings = [
         key for key in choices if overlap.relation(domain, choices[key], split) == "sibling"
@@ -75,10 +77,11 @@ def staged(
     first = next(iter(choices.values()))
     encoder = first.model.value.settings.encoder
     shipped = [read_model(key).fingerprint for key in shipped_for(domain.language)]
+    choice = {f"the choice of a source for {domain.name}": short_hash(domain.entities, shipped)}
     target = replace(
-        domain.under({f"what auto chooses from in {domain.name}": short_hash(entities, shipped)}),
+        domain.under(choice),
         params=domain.params | {"model_hash": choices_hash(permitted)},
-        chosen={MODEL.name: name},
+        chosen=chosen,
         tags={
             **domain.tags,
             **{"model": name, "encoder": encoder.name, "train_mask": encoder.mask},
@@ -122,10 +125,10 @@ def _checked(spec: ActiveSpec, path: str) -> SharedModel:
     mask = spec.train_mask or model.settings.encoder.mask
     if spec.rollback and architecture != "icoref":
         raise ModelError(f"rollback needs an ICoref model, and {path!r} is C2F")
-    if spec.rollback and mask == "full":
+    if spec.rollback and mask == "full" and can_retrain(model):
         logger.warning(
             "%s was trained with full attention, and loses accuracy online, where it runs masked; "
-            "the preset `joint`, or `train_mask: masked`, trains it masked",
+            "`train_mask: masked` trains it masked",
             path,
         )
     return variant(model, architecture, mask)

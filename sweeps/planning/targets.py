@@ -6,11 +6,12 @@ from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from pathlib import Path
 
-from analysis.axes import MODEL
+from analysis.axes import MODEL, SOURCE
 from coref.active.records import METHOD_VERSION
 from coref.corpora import Corpus, Split, load_corpus
 from coref.errors import CorpusError, SettingsError
 from coref.models.routing import language_of
+from coref.models.sources import marked_entities
 from coref.storage import digest
 from ray_jobs.cells.active import Stage
 from ray_jobs.cells.protocol import Description
@@ -30,6 +31,8 @@ class Target:
     domain: Domain
     corpus: Corpus
     language: str
+    entities: str | None
+    """Which its guidelines mark, if the spec or the catalogue says."""
     private: bool
     params: dict[str, str]
     conditions: dict[str, str]
@@ -46,7 +49,8 @@ class Target:
         encoder = model.settings.encoder
         tags = {"model": Path(path).name, "encoder": encoder.name, "train_mask": encoder.mask}
         params = self.params | {"model_hash": model.fingerprint}
-        described = replace(self, params=params, tags=self.tags | tags)
+        chosen = {SOURCE: Path(path).name}
+        described = replace(self, params=params, tags=self.tags | tags, chosen=chosen)
         return described.under({role: short_hash(model.fingerprint)})
 
     def on_axis(self, source: SharedModel, name: str) -> "Target":
@@ -55,9 +59,15 @@ class Target:
         return replace(
             described,
             tags=described.tags | {"model": name},
-            chosen={MODEL.name: name},
+            chosen={MODEL.name: name, SOURCE: name},
             axis_values={SOURCE_MODEL: name},
         )
+
+    @property
+    def source_suffix(self) -> str:
+        """For a run's name: the source model, unless the axis `model` names it already."""
+        source = self.chosen.get(SOURCE)
+        return f" {SOURCE}={source}" if source not in (None, self.chosen.get(MODEL.name)) else ""
 
     def describe(
         self,
@@ -70,9 +80,10 @@ class Target:
     ) -> Description:
         """A cell that has all that the target has, and these."""
         model = self.chosen.get(MODEL.name, MODEL.default)
+        suffix = f" model={model}" * (model != MODEL.default) + self.source_suffix
         return Description(
             kind=kind,
-            name=f"{self.name} {name}" + f" model={model}" * (model != MODEL.default),
+            name=f"{self.name} {name}{suffix}",
             params={**self.params, **params},
             conditions={**self.conditions, **(conditions or {})},
             axis_values=self.axis_values,
@@ -152,4 +163,5 @@ def _target(spec: SweepSpec, domain: Domain) -> Target:
     private = corpus.private and not spec.share_text
     tags = {"version": version("corefsweep"), **{key: how for key, how in reading.items() if how}}
     language = language_of(corpus.documents, corpus.language)
-    return Target(name, domain, corpus, language, private, params, conditions, tags)
+    entities = spec.setting(domain, "entities") or marked_entities(corpus)
+    return Target(name, domain, corpus, language, entities, private, params, conditions, tags)

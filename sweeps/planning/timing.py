@@ -6,7 +6,6 @@ from typing import Literal
 
 from ray_jobs.cluster import gpus
 from ray_jobs.errors import ClusterError
-from ray_jobs.tracking.reader import StoredSweep
 from sweeps.planning.targets import Target, short_hash
 from sweeps.specs.base import SweepSpec
 
@@ -14,7 +13,6 @@ from sweeps.specs.base import SweepSpec
 @dataclass(frozen=True)
 class Timing:
     spec: SweepSpec
-    stored: StoredSweep
 
     @cached_property
     def device(self) -> Literal["cpu", "cuda"]:
@@ -26,11 +24,6 @@ class Timing:
             return "cpu"
 
     def condition(self, target: Target) -> dict[str, str]:
-        """The first release hashed the word `auto`. Such cells stand for as long as it is a CPU."""
-        spec, name = self.spec, f"what is timed of {target.name}"
-        own, unresolved = (
-            short_hash(spec.timed_documents, spec.timed_prefixes, word, spec.cpus_per_trial)
-            for word in (self.device, "auto")
-        )
-        accepted = self.stored.conditions.accepted.get(name, {}).values()
-        return {name: unresolved if self.device == "cpu" and unresolved in accepted else own}
+        spec = self.spec
+        timed = (spec.timed_documents, spec.timed_prefixes, self.device, spec.cpus_per_trial)
+        return {f"what is timed of {target.name}": short_hash(*timed)}

@@ -1,5 +1,4 @@
 # What do 300 labels buy a live system? Each trial's final model also runs online, at each rollback.
 domains: litbank
 strategies: [random-ment, ment-ent]
-train_mask: masked
 rollback: [0, 2, 5, 10]

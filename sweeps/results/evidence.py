@@ -39,7 +39,7 @@ from sweeps.results.cell_inputs import chosen_source, launched_spec, source_of
 from sweeps.results.known_domains import CAPS, known_domain
 from sweeps.results.plans import CHOICES, plan_of, settings_of
 from sweeps.results.tables import active_table, online_table
-from sweeps.specs.base import AUTO, DECLARED
+from sweeps.specs.base import AUTO
 
 logger = logging.getLogger(__name__)
 
@@ -64,7 +64,7 @@ def evidence_of(
     for run in sweep.runs:
         if run.kind == TRIAL and run.is_finished:
             plan = plan_of(run, sweep)
-            if plan.model == DECLARED:
+            if CHOICES in run.tags and plan.model != AUTO:
                 plan = plan._replace(model=run.tags[CHOICES])
             key = tuple(map(plan.on, _UNPOOLED))
             groups[key].append(run)
@@ -84,7 +84,9 @@ def evidence_of(
         logger.warning("%s is partial: %d of its %d cells are done", name, done, planned)
     axes = [axis for axis in varying_axes(plans.values()) if axis in _UNPOOLED]
     spec, active, online = launched_spec(sweep), active_table(sweep), online_table(sweep)
-    active["model"] = active["model"].mask(active["model"] == DECLARED, active["source"])
+    for table in (active, online):
+        is_named = (table["model"] != AUTO) & (table["source"] != "")
+        table["model"] = table["model"].mask(is_named, table["source"])
     active = active.drop_duplicates([*TRIAL_KEY, "cycle"])
     launched = spec.get("model", [])
     models = [model, *([launched] if isinstance(launched, str) else launched)]
@@ -168,10 +170,9 @@ def _method(run: StoredRun) -> dict[str, Any]:
     settings = settings_of(run)
     version = run.conditions["the method's version"]
     kept = {"fine_tuning", "document_rule", "annotator_error"}
-    return {
-        "version": version,
-        **settings.model_dump(mode="json", include=kept, exclude_defaults=True),
-    }
+    unusual = settings.model_dump(mode="json", include=kept, exclude_defaults=True)
+    recipe = {"method": settings.fine_tuning.method, **unusual.get("fine_tuning", {})}
+    return {"version": version, **unusual, "fine_tuning": recipe}
 
 
 def _grid(run: StoredRun, trials: pd.DataFrame) -> dict[str, Any]:

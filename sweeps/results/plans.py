@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from analysis.axes import MODEL, Plan
 from coref.corpora import CATALOGUE
+from coref.models.cards import ONTOGUM_HEADS
 from coref.models.store import SavedModel
 from coref.settings import TrialSettings
 from coref.storage import digest
@@ -32,7 +33,7 @@ def cycle_source(run: StoredRun, plan: Plan, metrics: Mapping[str, float]) -> tu
         return plan.model, run.tags[SIBLING] == "true"
     # Format 1 has no tag. Its shipped models were trained on GUM.
     is_gum = run.params["domain"] in CATALOGUE and "gum" in run.params["domain"]
-    return plan.model, is_gum and plan.model in ("default", "default-c2f")
+    return plan.model, is_gum and plan.model in ONTOGUM_HEADS.values()
 
 
 def settings_of(run: StoredRun) -> TrialSettings:
@@ -47,8 +48,11 @@ def plan_name(domain: str, plan: Plan) -> str:
 
 def plan_of(run: StoredRun, sweep: StoredSweep) -> Plan:
     renamed = sweep.conditions.axis_value(SOURCE_MODEL, run.conditions.get(SOURCE_MODEL))
+    model = renamed or run.tags["model"]
+    if model == MODEL.default and SOURCE_MODEL in run.conditions:  # It was one model's name then.
+        model = ONTOGUM_HEADS["icoref"]
     named = {
-        MODEL.name: renamed or run.tags["model"],
+        MODEL.name: model,
         "fine_tuning": recipe_name(settings_of(run).fine_tuning),
     }
     return Plan.of({**run.params, **named})

@@ -115,7 +115,7 @@ def _find(stored: StoredSweep, cell: str | None) -> StoredRun:
         return exact
     if exact := names.get(" ".join(cell.split())):
         return exact
-    found = [name for name in names if set(cell.split()) <= set(name.split())]
+    found = [name for name, run in names.items() if set(cell.split()) <= _words(name, run, stored)]
     if len(found) == 1:
         return names[found[0]]
     if found:
@@ -126,6 +126,12 @@ def _find(stored: StoredSweep, cell: str | None) -> StoredRun:
     raise SettingsError(
         f"{stored.name} has no trial {cell!r}; give a run's id or its name{example}"
     )
+
+
+def _words(name: str, run: StoredRun, stored: StoredSweep) -> set[str]:
+    """Those of a trial's names, and `axis=value` for the defaults that its names leave out."""
+    values = (f"{axis}={value}" for axis, value in plan_of(run, stored).params.items())
+    return {*name.split(), *run.name.split(), *values}
 
 
 def _leader(stored: StoredSweep, domain: str | None) -> StoredRun:

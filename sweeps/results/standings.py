@@ -2,8 +2,9 @@
 
 import pandas as pd
 
-from analysis.axes import MODEL, PLAN, PLAN_AXES
-from sweeps.specs.base import AUTO, DECLARED
+from analysis.axes import MODEL, PLAN, PLAN_AXES, SOURCE
+from analysis.frontier import unequal_sources
+from sweeps.specs.base import AUTO
 from sweeps.terminal import columns
 
 GAINS = {"f1": "gain", "muc_f1": "MUC gain", "f1_without_singletons": "no-singleton gain"}
@@ -28,6 +29,7 @@ def active_standings(table: pd.DataFrame) -> str:
 def online_standings(table: pd.DataFrame) -> str:
     """Each system's means over seeds."""
     names = ["domain", "system", "architecture", "train_mask", "inference_mask"]
+    names += [SOURCE] if table[SOURCE].ne(table[MODEL.name]).any() else []
     keys = [name for name in (*names, *_shown_axes(table)) if table[name].ne("").any()]
     means = table.groupby([*keys, "rollback"])[list(_ONLINE_FIGURES)].mean()
     means = means.dropna(axis="columns", how="all")
@@ -36,7 +38,9 @@ def online_standings(table: pd.DataFrame) -> str:
         for key, *values in means.itertuples()
     ]
     header = (*keys, "rollback", *(_ONLINE_FIGURES[name] for name in means))
-    return columns([header, *rows], left=len(keys))
+    sources = table[table["strategy"] == ""].groupby("domain")[SOURCE]
+    caveats = dict.fromkeys(filter(None, (unequal_sources(own) for _, own in sources)))
+    return "\n".join([columns([header, *rows], left=len(keys)), *caveats])
 
 
 def _figure(name: str, value: float) -> str:
@@ -83,14 +87,15 @@ def _domain(name: str, table: pd.DataFrame) -> str:
 
 def _source(domain: str, model: str, first_cycles: pd.DataFrame) -> str:
     means = first_cycles.groupby("seed")[[*GAINS, "ceiling_f1"]].mean().mean()
+    sources = " and ".join(first_cycles["chosen"].unique())
     title = (
-        f"{domain}: source model {model}, {_points(means['f1'])} F1 "
+        f"{domain}: source model {model if model == AUTO else sources}, {_points(means['f1'])} F1 "
         f"(MUC {_points(means['muc_f1'])}, no singletons {_points(means['f1_without_singletons'])})"
     )
     if pd.notna(means["ceiling_f1"]):
         title += f", fully supervised {_points(means['ceiling_f1'])}"
-    if model == DECLARED:
-        title += f"; its guidelines chose {' and '.join(first_cycles['chosen'].unique())}"
+    if model not in (AUTO, sources):
+        title += f"; `{model}` chose it by the guidelines"
     if model == AUTO:
         chosen = (f"{name} in {n}" for name, n in first_cycles["chosen"].value_counts().items())
         title += f"; the labels chose {', '.join(chosen)} of {len(first_cycles)} trials"

@@ -8,21 +8,17 @@ from pydantic import Field, model_validator
 from coref.active.costs import AnnotationCosts
 from coref.active.strategies import DEFAULT_STRATEGIES
 from coref.settings import FineTuning, Mask, TrainingSettings
-from sweeps.specs.base import Entities, SweepSpec, Training
+from sweeps.specs.base import SweepSpec, Training
 from sweeps.specs.choices import Recipes, Strategies
 from sweeps.specs.fields import (
     Count,
     Interval,
     Keyword,
     Limit,
-    ModelName,
     Several,
     SeveralOrNone,
     Share,
 )
-
-DEFAULT_RECIPE = FineTuning(method="head")
-"""Of a new sweep or labelling project."""
 
 Positive = Annotated[float, Field(gt=0)]
 
@@ -30,8 +26,7 @@ Positive = Annotated[float, Field(gt=0)]
 class ActiveSpec(SweepSpec):
     kind = "al"
 
-    model: Several[ModelName] = ("default",)
-    fine_tuning: Recipes = (DEFAULT_RECIPE,)
+    fine_tuning: Recipes = (FineTuning(method="head"),)
     annotator_error: Several[Share] = (0.0,)
     strategies: Strategies = DEFAULT_STRATEGIES
     k: Several[Count] = (50,)
@@ -45,8 +40,6 @@ class ActiveSpec(SweepSpec):
     word_seconds: float = Field(AnnotationCosts.word_seconds, ge=0)
     mention_seconds: Positive = AnnotationCosts.mention_seconds
     boundary_seconds: Positive = AnnotationCosts.boundary_seconds
-    entities: Entities = None
-    """Which the guidelines mark, for `auto` and `declared`. Left out, as the catalogue says."""
     model_preset: str | None = None
     """Refuse a model that this training preset did not make."""
     document_rule: Keyword[Literal["top-spans", "first-distinct"]] = "top-spans"

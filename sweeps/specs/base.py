@@ -7,6 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from coref.corpora import CATALOGUE
+from coref.models.cards import DEFAULT
 from coref.models.store import SHIPPED
 from coref.settings import Settings, TrainingSettings
 from ray_jobs.cluster.resources import Resources
@@ -23,13 +24,13 @@ from sweeps.specs.fields import (
 AUTO = "auto"
 """In place of a source model: each cycle's labels choose among the shipped ones."""
 DECLARED = "declared"
-"""In place of a source model: the shipped one for each domain's declared guidelines."""
-CHOOSERS = (AUTO, DECLARED)
+"""Another name for `default`."""
+CHOOSERS = (AUTO, DEFAULT)
 
 
 def is_built_in(name: str) -> bool:
     """Such a name wins over a file that has it."""
-    return name in CATALOGUE or name in SHIPPED or name in CHOOSERS
+    return name in CATALOGUE or name in SHIPPED or name in (*CHOOSERS, DECLARED)
 
 
 def absolute(name: str) -> str:
@@ -56,6 +57,9 @@ def _training(value: Any) -> Any:
 
 
 Name = Annotated[str, Field(max_length=200), AfterValidator(_printable)]
+ModelName = Annotated[
+    str, Field(min_length=1), AfterValidator(lambda name: DEFAULT if name == DECLARED else name)
+]
 Entities = Keyword[Literal["all", "some", "people"] | None]
 Training = Annotated[TrainingSettings | None, BeforeValidator(_training)]
 
@@ -93,6 +97,9 @@ class SweepSpec(Resources):
     """Of the corpora that are files. Left out, it is detected."""
     singletons: bool | None = None
     """Whether clusters of one mention count. Left out, as each corpus has it."""
+    entities: Entities = None
+    """Which the guidelines mark, for `default` and `auto`. Left out, as the catalogue says."""
+    model: Several[ModelName] = (DEFAULT,)
     seeds: Seeds = (0, 1, 2, 3, 4)
     evaluate_on: Keyword[Literal["test", "dev"]] = "test"
     pool_words: Limit = None
@@ -118,7 +125,7 @@ class SweepSpec(Resources):
 
     def model_paths(self) -> list[str]:
         """Every source model that it names."""
-        return self.model_dump(mode="json", include={"model"})["model"]
+        return list(self.model)
 
     def setting(self, domain: Domain, key: str) -> Any:
         """The domain's own value, or else the spec's."""

@@ -86,7 +86,6 @@ Count = Annotated[int, Field(ge=1), BeforeValidator(_whole_number)]
 Interval = Annotated[int, Field(ge=0), BeforeValidator(_whole_number)]
 Limit = Annotated[Count | None, BeforeValidator(_limit)]
 Share = Annotated[float, Field(ge=0, le=1), BeforeValidator(_share), AfterValidator(abs)]
-ModelName = Annotated[str, Field(min_length=1)]
 Keyword = Annotated[T, BeforeValidator(keyword)]
 Several = Annotated[tuple[T, ...], BeforeValidator(as_list), AfterValidator(_distinct)]
 SeveralOrNone = Annotated[

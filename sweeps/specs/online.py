@@ -7,7 +7,7 @@ from pydantic import BeforeValidator
 
 from coref.settings import Architecture, Mask, OnlineSettings, System
 from sweeps.specs.base import SweepSpec, Training
-from sweeps.specs.fields import Interval, Keyword, Limit, ModelName, Seeds, Several
+from sweeps.specs.fields import Interval, Keyword, Limit, Seeds, Several
 
 Masks = Annotated[
     Literal["full", "masked", "full/full", "full/masked", "masked/masked", "masked/full"],
@@ -31,8 +31,6 @@ class OnlineSpec(SweepSpec):
     """Of `offline`. The other systems have their own."""
     masks: Several[Masks] = ("full",)
     rollback: Several[Interval] = (0,)
-    model: Several[ModelName] = ("default",)
-    """Each architecture and training mask takes the closest of these."""
     training: Training = None
     """Continued training on each domain's pool."""
     scored_prefixes: Limit = 16

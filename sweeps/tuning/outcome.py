@@ -1,13 +1,13 @@
 """The end of a search: its leaders, what it used, and the best settings as a spec."""
 
 import json
-import math
 import shlex
 from collections.abc import Mapping
 from pathlib import Path
 
 import yaml
 
+from analysis.axes import SOURCE
 from analysis.names import counted, listed, points
 from coref.settings import TrainingSettings
 from ray_jobs.cells.search import RUNGS
@@ -44,7 +44,8 @@ def conclude(tuning: Tuning, output: Path | None, recorder: Recorder) -> str:
     print(_table(tuning, shown))
     stopped, queries = len(runs) - len(whole), sum(run.curve[-1]["queries"] for run in runs)
     print(
-        f"\nThe source model scores {points(whole[0].curve[-1]['source_f1'])}. "
+        f"\nWith no labels, the source ({whole[0].params[SOURCE]}) scores "
+        f"{points(whole[0].curve[-1]['source_f1'])}. "
         f"{stopped} of {counted(len(runs) - 1, 'candidate')} were stopped early.\n"
         f"The search used {counted(tuning.dev_mentions, 'dev label')} in "
         f"{counted(tuning.dev_documents, 'document')} and {counted(queries, 'simulated answer')}.\n"
@@ -76,10 +77,8 @@ def _table(tuning: Tuning, runs: list[StoredRun]) -> str:
 
 
 def _gains(metrics: Mapping[str, float]) -> list[str]:
-    """A candidate of the first release has the first alone."""
     return [
-        points(metrics.get(f"dev_{name}", math.nan) - metrics.get(f"source_{name}", 0), signed=True)
-        for name in GAINS
+        points(metrics[f"dev_{name}"] - metrics[f"source_{name}"], signed=True) for name in GAINS
     ]
 
 

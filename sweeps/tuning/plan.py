@@ -11,7 +11,8 @@ from typing import Any, cast
 
 from pydantic import ValidationError
 
-from coref.active.costs import AnnotationCosts
+from analysis.axes import SOURCE
+from analysis.names import listed
 from coref.errors import SettingsError
 from coref.settings import TrainingSettings, TrialSettings
 from ray_jobs.cells.protocol import Cell, Description
@@ -32,6 +33,7 @@ from sweeps.tuning.spec import Range, TuneSpec, with_values
 logger = logging.getLogger(__name__)
 
 STUDY_FILE = "study.log"
+_WITH_FREEDOMS = ("head", "encoder", "adapt")
 
 
 @dataclass(frozen=True)
@@ -51,16 +53,16 @@ def plan_search(given: TuneSpec, folders: Sequence[Path] = ()) -> Tuning:
     joined = "+".join(target.name for target in domains)
     name = given.name or f"tune-{joined}"[:200]
     stored = find_sweep(name) or StoredSweep(name)
-    spec, defaults = with_first_defaults(given, stored, domains)
-    spec = spec.with_recipe_of_space()
+    spec, defaults = with_first_defaults(given, stored)
     base = _base(spec)
+    by_method = [with_values(base, {"method": name}).fine_tuning for name in spec.space.method]
     strategies, recipes = (
         [base.strategy, *spec.space.strategy],
-        [base.fine_tuning, *spec.space.fine_tuning],
+        [base.fine_tuning, *spec.space.fine_tuning, *by_method],
     )
     code = tuple(find_plug_ins(strategies, recipes, folders).values())
     paths = spec.model_paths()
-    sources, overlap = source_models(spec, paths), Overlap(stored)
+    sources, overlap = source_models(spec, paths), Overlap()
     splits = [
         (domain, seed, checked_split(spec, domain, seed, False))
         for domain in map(_without_test, domains)
@@ -95,8 +97,12 @@ def plan_search(given: TuneSpec, folders: Sequence[Path] = ()) -> Tuning:
         )
         for number in (AS_GIVEN, *range(int(min(spec.trials, spec.space.size()))))
     ]
+    named = {
+        path: listed(dict.fromkeys(target.chosen.get(SOURCE, path) for _, target, _ in own))
+        for path, own in placed.items()
+    }
     steering = partial(
-        Search, spec, partial(_with_values, spec), path=report_folder(name) / STUDY_FILE
+        Search, spec, partial(_with_values, spec, named), path=report_folder(name) / STUDY_FILE
     )
     encoders = encoders_of(stage for own in stages.values() for _, stage in own)
     dev = {document for _, _, split in splits for document in split.evaluation}
@@ -108,17 +114,13 @@ def plan_search(given: TuneSpec, folders: Sequence[Path] = ()) -> Tuning:
 
 
 def _search_hash(spec: TuneSpec, models: Mapping[str, list[str]], targets: Sequence[Target]) -> str:
-    """Stored searches are found by it, so what they lack counts only if it is not the default."""
     searched = spec.model_dump(
         include={"space", "sampler", "sampler_seed", "early_stopping", "seeds", "hours"}
     )
     if spec.space.model:
         names = spec.space.dimensions()["model"]
         searched["space"]["model"] = [names, [models[path] for path in spec.space.model]]
-    prices = asdict(spec.costs)
-    if spec.boundary_seconds == AnnotationCosts.boundary_seconds:
-        del prices["boundary_seconds"]
-    return short_hash(searched, prices, [target.name for target in targets])
+    return short_hash(searched, asdict(spec.costs), [target.name for target in targets])
 
 
 def _without_test(target: Target) -> Target:
@@ -157,13 +159,10 @@ def _base(spec: TuneSpec) -> TrialSettings:
         annotator_error=spec.annotator_error[0],
     )
     for name, given in dimensions.items():
-        needs = (
-            "gradient"
-            if name in TrainingSettings.model_fields
-            else "adapt" * name.endswith("_freedom")
-        )
-        if needs and needs not in methods:
-            raise SettingsError(f"{which}: `{name}` has no effect unless the method is `{needs}`")
+        needs = _recipes_with(name)
+        if needs and not set(needs) & set(methods):
+            either = " or ".join(f"`{method}`" for method in needs)
+            raise SettingsError(f"{which}: `{name}` has no effect unless the method is {either}")
         for value in (given.low, given.high) if isinstance(given, Range) else given:
             try:
                 settings = _budgeted(spec, with_values(base, {name: value}))
@@ -177,6 +176,13 @@ def _base(spec: TuneSpec) -> TrialSettings:
     return base
 
 
+def _recipes_with(dimension: str) -> tuple[str, ...]:
+    """The recipes that have this parameter. None for a dimension that is no recipe's."""
+    if dimension in TrainingSettings.model_fields:
+        return ("gradient",)
+    return _WITH_FREEDOMS if dimension.endswith("_freedom") else ()
+
+
 def _budgeted(spec: TuneSpec, settings: TrialSettings) -> TrialSettings:
     """Under hours, enough cycles to pass the budget even if most of them cannot be filled."""
     cycles = math.ceil(4 * spec.most_labels(settings.strategy) / settings.k)
@@ -184,11 +190,15 @@ def _budgeted(spec: TuneSpec, settings: TrialSettings) -> TrialSettings:
     return settings.model_copy(update={"spans": spans, "costs": spec.costs})
 
 
-def _with_values(spec: TuneSpec, cell: Cell, values: Mapping[str, Any]) -> Cell:
+def _with_values(
+    spec: TuneSpec, sources: Mapping[str, str], cell: Cell, values: Mapping[str, Any]
+) -> Cell:
+    """`sources` says which source models each of the spec's `model` values stands for."""
     cell = cast(CandidateCell, cell)
     settings = _budgeted(spec, with_values(cell.settings, values))
+    chosen = {name: "all" if value is None else str(value) for name, value in values.items()}
     changes = {
-        "chosen": {name: "all" if value is None else str(value) for name, value in values.items()},
+        "chosen": chosen | {SOURCE: sources[spec.model_path(values)]},
         "tags": cell.description.tags | {VALUES: json.dumps(values)},
     }
     description = cell.description.model_copy(update=changes)

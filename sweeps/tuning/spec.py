@@ -9,9 +9,9 @@ from pydantic import Discriminator, Field, Tag, model_validator
 from coref.settings import FineTuning, Settings, TrainingSettings, TrialSettings, added
 from sweeps.planning.source_models import model_name
 from sweeps.specs.active import ActiveSpec
-from sweeps.specs.base import absolute
-from sweeps.specs.choices import RECIPES_WITH_FIELDS, Recipes, Strategies, read_recipe, recipe_name
-from sweeps.specs.fields import Count, Keyword, Limit, ModelName, Seeds, Several, Share
+from sweeps.specs.base import ModelName, absolute
+from sweeps.specs.choices import Recipes, Strategies, read_recipe, recipe_name
+from sweeps.specs.fields import Count, Keyword, Limit, Seeds, Several, Share
 
 T = TypeVar("T")
 
@@ -47,7 +47,7 @@ class Space(Settings):
     strategy: Strategies = ()
     k: Dimension[Count] = ()
     m: Dimension[Limit] = ()
-    method: Several[Keyword[Literal["adapt", "threshold", "gradient"]]] = ()
+    method: Several[Keyword[Literal["head", "encoder", "adapt", "threshold", "gradient"]]] = ()
     mention_freedom: Dimension[float] = ()
     link_freedom: Dimension[float] = ()
     epochs: Dimension[Count] = ()
@@ -95,13 +95,6 @@ class TuneSpec(ActiveSpec):
     seeds: Seeds = (0, 1, 2)
     evaluate_on: Keyword[Literal["dev"]] = "dev"
 
-    def with_recipe_of_space(self) -> Self:
-        """With no recipe given, a space of `adapt`'s freedoms, as the default is, means `adapt`."""
-        of_adapt = self.space.mention_freedom or self.space.link_freedom or self.space.method
-        if "fine_tuning" in self.model_fields_set or not of_adapt:
-            return self
-        return self.model_copy(update={"fine_tuning": (FineTuning(),)})
-
     def as_file(self) -> dict[str, Any]:
         keys = super().as_file()
         space = keys["space"] | {"model": [absolute(path) for path in self.space.model]}
@@ -137,9 +130,9 @@ def with_values(base: TrialSettings, values: Mapping[str, Any]) -> TrialSettings
         return dict(settings) | {name: values[name] for name in kind.model_fields.keys() & values}
 
     recipe = read_recipe(values["fine_tuning"]) if "fine_tuning" in values else base.fine_tuning
-    if recipe.method not in RECIPES_WITH_FIELDS and "method" in values:
+    if ":" in recipe.method and "method" in values:
         recipe = FineTuning()
-    if recipe.method in RECIPES_WITH_FIELDS:
+    if ":" not in recipe.method:  # A user's own recipe has parameters, and none of these fields.
         training = TrainingSettings(**part(TrainingSettings, recipe.training))
         recipe = FineTuning(**part(FineTuning, recipe) | {"training": training})
     return TrialSettings(**part(TrialSettings, base) | {"fine_tuning": recipe})

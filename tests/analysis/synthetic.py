@@ -93,7 +93,7 @@ def sweep(
 
 
 def grid(
-    sources=(("default", 0.0), ("default-c2f", -0.04)),
+    sources=(("ontogum-icoref", 0.0), ("default-c2f", -0.04)),
     recipes=(("adapt", 1.0), ("threshold", 0.3)),
     gains=(("ment-ent", 0.12), ("badge", 0.11), ("core-set", 0.09)),
     seeds=5,

@@ -17,7 +17,7 @@ from tests.analysis.synthetic import online
 
 NUMBER = re.compile(r"(?<![\w.-])[+\N{MINUS SIGN}]?\d[\d,]*(?:\.\d+)?(?:%| min)?")
 VALUES = {
-    "model": ["default", "other"],
+    "model": ["ontogum-icoref", "other"],
     "fine_tuning": ["adapt", "threshold"],
     "annotator_error": [0, 0.1],
     "strategy": ["ment-ent", "random-ment", "whole-doc"],

@@ -40,12 +40,12 @@ def test_on_a_full_grid_an_effect_is_the_range_of_the_marginal_means():
 def test_a_lopsided_grid_does_not_lend_one_axis_the_effect_of_another():
     """`badge` ran only with the better model, and is no better than `ment-ent`."""
     table = grid(recipes=[("adapt", 1)], gains=[("ment-ent", 0.1), ("badge", 0.1)], noise=0)
-    rows = compare_axes(table.query("strategy != 'badge' or model == 'default'"))
+    rows = compare_axes(table.query("strategy != 'badge' or model == 'ontogum-icoref'"))
     assert rows.set_index("axis").effect.to_dict() == pytest.approx({"model": 0.04, "strategy": 0})
 
 
 def test_axes_that_only_change_together_are_not_measured():
-    table = grid().query("(model == 'default') == (fine_tuning == 'adapt')")
+    table = grid().query("(model == 'ontogum-icoref') == (fine_tuning == 'adapt')")
     rows = compare_axes(table).set_index("axis")
     assert rows.pairs.to_dict() == {"strategy": 2, "model": 0, "fine_tuning": 0}
     assert rows.effect.isna().tolist() == [False, True, True]

@@ -122,12 +122,12 @@ def test_the_conclusion_claims_no_more_than_the_data_show(arguments, expected):
 
 
 def test_the_conclusion_names_the_whole_plan_its_links_and_what_mattered():
-    table = grid(noise=0).assign(sibling=lambda rows: rows.model == "default")
+    table = grid(noise=0).assign(sibling=lambda rows: rows.model == "ontogum-icoref")
     text = conclusion(table)
     expected = [
-        "ment-ent, 50 spans a cycle from at most 5 documents, with the model default and the",
+        "ment-ent, 50 spans a cycle from at most 5 documents, with the model ontogum-icoref and",
         "+12.0 points (+3.0 in MUC, +6.0 without singletons)",
-        "default is a sibling",
+        "ontogum-icoref is a sibling",
         "The choice of recipe mattered most: adapt is 7.5 points above threshold",
     ]
     assert [phrase for phrase in expected if phrase not in text] == []
@@ -215,6 +215,16 @@ def test_plans_with_different_budgets_are_compared_at_the_same_spans():
         (curves({"a": [[0.4, 0.5]], "b": [[0.4, 0.6]]}).query("cycle > 0"), None, "no cycle 0"),
         (curves({"a": [[0.4]]}), None, "no results beyond the source model for d"),
         (pd.DataFrame(), online(seeds=1), "One seed gives no measure"),
+        (
+            pd.DataFrame(),
+            online().assign(source=lambda rows: rows.system.map({"icoref": "a"}).fillna("b")),
+            "start from different source models (a and b)",
+        ),
+        (
+            curves({"a": [[0.4, 0.5]]}, model="default", source="general"),
+            None,
+            "The source model is general.",
+        ),
         (None, None, "no results yet"),
     ],
 )

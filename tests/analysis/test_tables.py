@@ -152,8 +152,21 @@ def test_an_old_table_is_given_a_model_only_when_joined_to_one_that_has_one(read
     old, columns = read(CLEAN), ["model", "fine_tuning", "annotator_error"]
     assert (old[columns].iloc[0].tolist(), warnings) == (["", "", 0], [])
     joined = tidy(pd.concat([old, read(PLANNED)]))
-    assert joined[columns].iloc[0].tolist() == ["default", "adapt", 0]
-    assert "no model, like this one, are read as `default`" in warnings[0]
+    assert joined[columns].iloc[0].tolist() == ["ontogum-icoref", "adapt", 0]
+    assert "no model, like this one, are read as `ontogum-icoref`" in warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("columns", "expected"),
+    [
+        ({}, ("ontogum-icoref", "ontogum-icoref")),
+        ({"source": "default"}, ("ontogum-icoref", "ontogum-icoref")),
+        ({"source": "general"}, ("default", "general")),
+    ],
+)
+def test_default_is_the_old_head_unless_the_table_names_another_source(read, columns, expected):
+    table = tidy(read(CLEAN).assign(model="default", **columns))
+    assert set(table[["model", "source"]].itertuples(False)) == {expected}
 
 
 def test_tidying_twice_changes_nothing(read):

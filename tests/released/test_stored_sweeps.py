@@ -38,7 +38,7 @@ def test_the_axes_and_hours_are_recovered(stored):
         for name in ("finished", "c2f", "joint", "interrupted")
     }
     assert plans == {
-        "finished": {("default", "adapt", 0)},
+        "finished": {("ontogum-icoref", "adapt", 0)},
         "c2f": {("default-c2f", "adapt", 0)},
         "joint": {("small.safetensors", "gradient(epochs=1)", 0.1)},
         "interrupted": {("small.safetensors", "adapt(link_freedom=2.0)", 0)},
@@ -52,8 +52,11 @@ def test_the_axes_and_hours_are_recovered(stored):
 
 def test_sweeps_that_differ_on_an_axis_are_one_table(stored, run):
     table = pd.read_csv(io.StringIO(run("results", "finished", "c2f", "--csv")))
-    assert table.groupby("model").size().to_dict() == {"default": 24, "default-c2f": 6}
-    assert table.groupby("model").ceiling_f1.count().to_dict() == {"default": 24, "default-c2f": 0}
+    assert table.groupby("model").size().to_dict() == {"ontogum-icoref": 24, "default-c2f": 6}
+    assert table.groupby("model").ceiling_f1.count().to_dict() == {
+        "ontogum-icoref": 24,
+        "default-c2f": 0,
+    }
     page = Path(run("report", "finished", "c2f").strip()).read_text()
     assert "default-c2f" in page
 

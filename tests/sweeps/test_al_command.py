@@ -34,7 +34,7 @@ def folder(small_model, tmp_path, monkeypatch):
         ("--k 5 -5", "k must be at least 1"),
         ("--m some", "'some' is not a whole number"),
         ("--seeds 0", "a count from 1"),
-        ("--seeds 10000 --k 1 2", "320,000 cells, over the limit"),
+        ("--seeds 10000 --k 1 2", "400,000 cells, over the limit"),
         ("--k 1 --spans 1e6", "over the limit of 10,000 cycles"),
         ("--domain raw.jsonlines --format conl", "not 'conl'"),
         ("--domain missing.conll", "missing.conll"),

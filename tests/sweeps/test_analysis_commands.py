@@ -90,8 +90,8 @@ def test_sweeps_that_differ_on_an_axis_are_compared(capsys, tmp_path):
     better = {name: [[0.3, f1 + 0.1] for _, f1 in seeds] for name, seeds in RESULTS.items()}
     curves(better, model="other", hours=[0, 5] * 6).to_csv("other.csv")
     answer = penalty_json(capsys, "first.csv", "other.csv", "--compare", "model")
-    assert (answer["names"], answer["matrix"]) == (["default", "other"], [[0, 0], [2, 0]])
+    assert (answer["names"], answer["matrix"]) == (["ontogum-icoref", "other"], [[0, 0], [2, 0]])
     assert main(["report", "first.csv", "other.csv", "-o", "both", "--boundary-seconds", "4"]) == 0
     plans = pd.read_csv(tmp_path / "both/tables/plans.csv")
-    assert plans.model.tolist() == ["other", "other", "default", "default"]
+    assert plans.model.tolist() == ["other", "other", "ontogum-icoref", "ontogum-icoref"]
     assert plans.hours.tolist() == pytest.approx([320 / 3600] * 4, abs=1e-6)

@@ -15,11 +15,12 @@ from sweeps.summary.charts import log_charts, minute_steps, span_steps
 from tests.ray_jobs.toys import store  # noqa: F401
 
 PLAN = "d badge k=10 m=1"
+HEAD = {"method": "head"}
 
 
 def trial(seed, *points, k=10, data="first"):
     """Each point is (spans, minutes, F1)."""
-    settings = TrialSettings(strategy="badge", k=k, m=1, spans=20, seed=seed)
+    settings = TrialSettings(strategy="badge", k=k, m=1, spans=20, seed=seed, fine_tuning=HEAD)
     name = f"d badge k={k} m=1"
     description = Description(
         kind="trial",

@@ -67,13 +67,32 @@ def test_train_makes_a_model_from_a_user_s_file_and_goes_on_from_it(tmp_path, ca
 
 
 @pytest.mark.parametrize(
+    ("flags", "parent", "mask"),
+    [
+        ("", "general", "full"),
+        ("--entities people --mask masked", "general-characters", "masked"),
+        ("--architecture icoref", None, "full"),
+    ],
+)
+def test_train_goes_on_from_the_fitting_source_unless_a_design_is_given(
+    tmp_path, flags, parent, mask
+):
+    corpus, output = tmp_path / "few.conll", tmp_path / "model"
+    corpus.write_text(write_documents(load_corpus("sample-quiz").documents[:3], "conll"))
+    assert run("train", corpus, "--output", output, "--epochs", 1, *flags.split()) == 0
+    saved = read_model(output)
+    assert saved.origin.parent == (parent and read_model(parent).fingerprint)
+    assert (saved.preset, saved.settings.encoder.mask) == ("target" if parent else "source", mask)
+
+
+@pytest.mark.parametrize(
     ("arguments", "cause"),
     [
         ("train --output m", "name a corpus"),
         ("train sample-quiz --output .", "is a folder"),
         ("train sample-quiz --output m --epochs 0", "--epochs"),
         ("train sample-quiz --output m --encoder-layers some", "--encoder-layers"),
-        ("train sample-quiz --output m --model default --mask masked", "--model fixes"),
+        ("train sample-quiz --output m --model default --architecture c2f", "--model fixes"),
         ("train sample-quiz --output m --patience 2 --model default", "needs a dev set"),
         ("train --output m --sweep demo", "both --sweep and --cell"),
         ("predict absent.txt", "does not exist"),

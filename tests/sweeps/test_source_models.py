@@ -6,6 +6,8 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
+from analysis import penalty_matrix
+from analysis.tables.tidy import tidy
 from coref.corpora import load_corpus
 from coref.document import Document
 from coref.formats import write_documents
@@ -13,14 +15,19 @@ from coref.models.cards import CARDS
 from coref.models.sources import relation
 from coref.models.store import Origin, read_model, save_model
 from coref.training.supervised import dev_f1
+from ray_jobs.cells.active import CHOSEN_SOURCE
 from ray_jobs.cells.protocol import CellState, Step
 from ray_jobs.cells.workspace import Workspace
 from ray_jobs.cluster.resources import Allocation
+from ray_jobs.tracking.reader import read_sweep
 from ray_jobs.tracking.recorder import recording
 from sweeps.cli.app import main
 from sweeps.planning.active import plan_active
+from sweeps.results.recorded_cells import _find
 from sweeps.specs.active import ActiveSpec
+from sweeps.tables import sweep_table
 from tests.ray_jobs.toys import store  # noqa: F401
+from tests.sweeps.test_axes import SCORES
 
 
 @pytest.fixture
@@ -78,9 +85,63 @@ def test_auto_starts_from_the_declared_guidelines(declared, guidelines):
     first = next(iter(cell.stage.choices))
     assert CARDS[first].guidelines.name == guidelines
     assert cell.stage.source.model.value.fingerprint == read_model(first).fingerprint
-    (fixed,) = planned(model="declared", **declared).cells
+    (fixed,) = planned(**declared).cells
     assert list(fixed.stage.choices) == [first]
     assert fixed.description.identity != cell.description.identity
+    assert planned(model="declared", **declared).cells[0].description == fixed.description
+
+
+def test_default_is_one_plan_that_names_each_domain_s_source(store, capsys):  # noqa: F811
+    domains = ["sample-quiz", {"corpus": "sample-dialogue", "entities": "people"}]
+    plan = planned(domains=domains, model=["default", "ontogum-icoref"], name="mixed")
+    cells = [cell.description for cell in plan.cells]
+    assert [(cell.name, cell.chosen["source"]) for cell in cells[1:3]] == [
+        ("sample-quiz ment-ent k=50 m=5 model=ontogum-icoref seed=0", "ontogum-icoref"),
+        (
+            "sample-dialogue ment-ent k=50 m=5 source=general-characters seed=0",
+            "general-characters",
+        ),
+    ]
+    with recording(plan.name, cells, plan.defaults) as recorder:
+        for cell, own in zip(plan.cells, cells, strict=True):
+            metrics = dict.fromkeys(("documents_read", "words_read", "seconds"), 0)
+            metrics |= dict.fromkeys(SCORES, 0.5) | dict.fromkeys(
+                [CHOSEN_SOURCE][: len(cell.stage.choices)], 0
+            )
+            steps = [Step(metrics=metrics | {"cycle": n, "spans": n}, time=1) for n in (0, 1)]
+            recorder.write(CellState(description=own, status="FINISHED", steps=steps))
+        recorder.flush()
+    table = tidy(sweep_table("mixed"))
+    assert set(table[["domain", "model", "source"]].itertuples(False)) == {
+        ("sample-quiz", "default", "general"),
+        ("sample-dialogue", "default", "general-characters"),
+        *(
+            (name, "ontogum-icoref", "ontogum-icoref")
+            for name in ("sample-quiz", "sample-dialogue")
+        ),
+    }
+    assert list(penalty_matrix(table, compare="model").names) == ["default", "ontogum-icoref"]
+    assert main(["results", "mixed"]) == 0
+    assert "sample-dialogue: source model general-characters," in capsys.readouterr().out
+    sweep = read_sweep("mixed")
+    for words in ("sample-quiz ment-ent k=50 m=5 seed=0", "source=general fine_tuning=head"):
+        assert _find(sweep, words).params["source"] == "general"
+
+
+def test_default_passes_over_a_source_that_saw_the_corpus(mirror):
+    cells = planned(domains=["litbank", "friends", "gum-court"]).cells
+    assert [cell.description.chosen["source"] for cell in cells] == [
+        "people-places",
+        "general-characters",
+        "all-entities",
+    ]
+
+
+def test_a_head_that_can_be_trained_masked_stands_in_for_default(mirror, caplog):
+    (cell,) = planned(train_mask="masked").cells
+    assert cell.description.chosen["model"] == "ontogum-icoref"
+    assert cell.stage.source.model.value.settings.encoder.mask == "masked"
+    assert "ontogum-icoref stands in" in caplog.text
 
 
 def test_another_language_gets_the_multilingual_model_unless_one_is_named(tmp_path, caplog):
@@ -89,8 +150,7 @@ def test_another_language_gets_the_multilingual_model_unless_one_is_named(tmp_pa
     german = tmp_path / "german.jsonlines"
     german.write_text(write_documents(documents, "jsonlines"))
     plan = planned(domains=str(german))
-    assert plan.cells[0].description.tags["model"] == "multilingual"
-    assert plan.defaults["al"]["model"] == ["multilingual"]
+    assert plan.cells[0].description.chosen["source"] == "multilingual"
     mixed = planned(domains=[str(german), "sample-quiz"], singletons=True).cells
     assert [list(cell.stage.choices) for cell in mixed] == [["multilingual"], ["general"]]
     assert "poor results" not in caplog.text
@@ -137,7 +197,7 @@ def test_auto_logs_its_choices_and_its_cells_are_rebuilt(store, corefsweep_home,
     [
         ("al --model auto default --rollback 2 --strategy random --seeds 2", 0, "model=auto"),
         ("tune --model auto default", 0, "3 cells"),
-        ("al joint --model auto", 2, "leave `train_mask` out"),
+        ("al paper --model auto", 2, "leave `model_preset` out"),
         ("online --model auto", 2, "by a trial's labels"),
     ],
 )

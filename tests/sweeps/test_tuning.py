@@ -81,6 +81,19 @@ def test_a_bad_search_is_refused(planned, text, message):
         planned(text)
 
 
+@pytest.mark.parametrize(
+    ("space", "methods"),
+    [("", {"head"}), ("space: {method: [head, adapt], link_freedom: [2]}", {"head", "adapt"})],
+)
+def test_the_freedoms_of_head_are_searched(planned, space, methods):
+    plan = planned(f"trials: 2\n{space}").planned
+    search = plan.steering(StoredSweep("search"))
+    given, *recipes = (search.prepare(cell).settings.fine_tuning for cell in plan.cells)
+    assert given == FineTuning(method="head")
+    assert {recipe.method for recipe in recipes} == methods
+    assert all(recipe.link_freedom != 1 for recipe in recipes)
+
+
 @pytest.mark.parametrize("preset", ["demo", "litbank"])
 def test_the_presets_load(preset):
     assert "strategy" in load_spec(TuneSpec, preset, {}, PRESETS / "tune").spec.space.dimensions()
@@ -107,8 +120,10 @@ def test_models_and_recipes_are_searched(planned, train_small):
         for cell in map(search.prepare, tuning.planned.cells[1:])
     }
     assert len(found) == 4
-    assert found[read_model(c2f).fingerprint, FineTuning(link_freedom=3)] == {
+    assert {chosen["source"] for chosen in found.values()} == {c2f.name, "general"}
+    assert found[read_model(c2f).fingerprint, FineTuning(method="adapt", link_freedom=3)] == {
         "model": c2f.name,
+        "source": c2f.name,
         "fine_tuning": "adapt(link_freedom=3.0)",
     }
 
@@ -119,7 +134,7 @@ def test_a_flag_with_several_values_is_searched(capsys):
             [
                 "tune",
                 "--model",
-                "default",
+                "ontogum-icoref",
                 "default-c2f",
                 "--fine-tuning",
                 "adapt",

@@ -33,8 +33,9 @@ STRATEGIES = {
 DEFAULT_STRATEGIES = (
     *("random", "random-ment", "ment-ent", "clust-ent"),
     *("cond-ent", "joint-ent", "li-clust-ent", "whole-doc"),
+    *("passages", "random-passages"),
 )
-"""Those of a spec that names none. It never grows, or it would widen stored sweeps."""
+"""Those of a spec that names none. A stored sweep keeps the list that it began with."""
 
 
 def load_strategy(text: str) -> Strategy:

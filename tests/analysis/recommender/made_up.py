@@ -65,9 +65,9 @@ def evidence_file(domains, gains, noise=0.0, seeds=5, random=None, name="made-up
     ]
     parts = {
         "sweep": name,
-        "spec": {},
+        "spec": {"fine_tuning": {"method": "head"}},
         "model": MODEL,
-        "method": {"version": 1},
+        "method": {"version": 1, "fine_tuning": {"method": "head"}},
         "domains": domains,
         "trials": columns_of(pd.DataFrame(rows, columns=TRIAL_COLUMNS), TRIAL_COLUMNS),
         "online": {column: [] for column in ONLINE_COLUMNS},

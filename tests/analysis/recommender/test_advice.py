@@ -69,9 +69,9 @@ def test_a_swept_domain_has_the_standings_of_its_report(adviser):
 
 
 def test_the_released_evidence_answers_for_the_released_model():
-    advice = recommend(domain="litbank", spans=300, model="default")
+    advice = recommend(domain="litbank", spans=300, model="ontogum-icoref")
     assert (advice.source_model, advice.fine_tuning, advice.strategy) == (
-        "default",
+        "ontogum-icoref",
         "adapt",
         "ment-ent",
     )
@@ -292,7 +292,7 @@ def test_one_odd_sweep_does_not_move_the_advice_for_other_text(
         assert before.model_dump(include=kept) == after.model_dump(include=kept)
 
 
-@pytest.mark.parametrize("source", ["general", "default"])
+@pytest.mark.parametrize("source", ["general", "ontogum-icoref"])
 def test_a_user_s_sweep_answers_for_its_domain_from_any_shipped_model(with_own, source):
     advice = with_own({"random": 0.05}, source).about_domain("mine", ask(spans=100))
     assert (advice.source_model, advice.strategy, advice.confidence) == (source, "random", "medium")

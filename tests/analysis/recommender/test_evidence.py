@@ -54,6 +54,18 @@ def test_other_models_and_methods_are_not_pooled():
         Evidence([first], {"unheard-of": "theirs"})
 
 
+def test_an_older_file_keeps_the_recipe_and_the_model_that_were_the_defaults(tmp_path):
+    method = {"version": 1, "fine_tuning": {"link_freedom": 2.0}}
+    for name, stored, recipe in (
+        ("pilot [default]", {"version": 1}, {"method": "adapt"}),
+        ("pilot [default, 10% error]", method, {"method": "adapt", "link_freedom": 2.0}),
+    ):
+        saved = evidence_file(ONE, {("a", "ment-ent"): 0.1}, name=name, method=stored)
+        file = read_evidence(saved.save(tmp_path))
+        assert file.method["fine_tuning"] == file.spec["fine_tuning"] == recipe
+        assert file.sweep == name.replace("default", "ontogum-icoref")
+
+
 def test_a_recipe_is_pooled_only_with_itself_and_its_parameters():
     def tuned(strategy, **recipe):
         method = {"version": 1, "fine_tuning": {"method": "threshold", **recipe}}
@@ -117,7 +129,7 @@ def test_the_released_evidence_is_the_whole_grid_of_the_released_model():
 
     shipped = {(found := read_evidence(path)).sweep: found for path in evidence_paths(SHIPPED)}
     main = shipped["strategies"]
-    assert main.model.hash == read_model().fingerprint
+    assert main.model.hash == read_model("ontogum-icoref").fingerprint
     cells = main.trial_table().query("cycle == 0").groupby(["domain", "strategy", "m"]).size()
     assert (len(cells), set(cells)) == (13 * 8 * 3, {5})
     assert np.isfinite(main.trial_table()["f1"]).all()

@@ -143,7 +143,9 @@ def test_without_singletons_a_lone_phrase_is_no_mention(source, split):
 
 
 def test_labels_help_the_default_model():
-    simulation = Simulation(read_model().load(), load_corpus("sample-quiz").split(0))
+    simulation = Simulation(
+        read_model("ontogum-icoref").load(), load_corpus("sample-quiz").split(0)
+    )
     curve = [r.evaluation.scores["f1"] for r in simulation.run(TrialSettings(spans=150))]
     assert curve[1] > curve[0]
     assert curve[-1] > curve[0] + 0.05

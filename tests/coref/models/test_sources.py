@@ -69,7 +69,7 @@ def test_two_speakers_are_two_people():
 
 def test_a_model_knows_the_documents_that_it_and_its_parent_saw():
     split = load_corpus("sample-quiz").split(0)
-    parent = read_model("default")
+    parent = read_model("ontogum-icoref")
     origin = with_lineage(Origin(trained_on="private"), parent, split.pool)
     model = replace(parent, origin=origin, shipped=False)
     assert relation(parent, "sample-quiz", split) == "unrelated"
@@ -79,7 +79,7 @@ def test_a_model_knows_the_documents_that_it_and_its_parent_saw():
 
 
 @pytest.mark.parametrize(
-    ("corpus", "declared", "first", "of_general", "of_default"),
+    ("corpus", "declared", "first", "of_general", "of_old_head"),
     [
         ("litbank", "some", "people-places", "sibling", "unrelated"),
         ("friends", "people", "general-characters", "unrelated", "unrelated"),
@@ -89,14 +89,14 @@ def test_a_model_knows_the_documents_that_it_and_its_parent_saw():
     ],
 )
 def test_auto_starts_from_the_declared_guidelines_and_no_source_that_saw_the_corpus(
-    mirror, corpus, declared, first, of_general, of_default
+    mirror, corpus, declared, first, of_general, of_old_head
 ):
     split = load_corpus(corpus).split(0)
     sources = list(auto_sources(corpus, split, declared))
     assert (sources[0], len(sources)) == (first, 4)
-    assert [relation(read_model(n), corpus, split) for n in ("general", "default")] == [
+    assert [relation(read_model(n), corpus, split) for n in ("general", "ontogum-icoref")] == [
         of_general,
-        of_default,
+        of_old_head,
     ]
 
 

@@ -31,7 +31,9 @@ def test_saving_what_was_loaded_gives_the_same_bytes(small_model, tmp_path):
     assert len(saved.settings.encoder.revision) == 40
 
 
-@pytest.mark.parametrize(("name", "architecture"), [("default", "icoref"), ("default-c2f", "c2f")])
+@pytest.mark.parametrize(
+    ("name", "architecture"), [("ontogum-icoref", "icoref"), ("default-c2f", "c2f")]
+)
 def test_a_shipped_head_is_small_and_resolves_text(name, architecture):
     saved = read_model(name)
     assert len(saved.content) < 10**7

@@ -90,11 +90,11 @@ def test_a_passage_s_first_mention_may_follow_only_what_was_not_read(split):
 
 @pytest.mark.parametrize("strategy", ["random-passages", "ment-ent"])
 def test_a_source_that_fits_badly_has_its_span_scorer_trained(split, strategy, tmp_path):
-    source = read_model("default").load()
+    source = read_model("ontogum-icoref").load()
     model, before, after = trial(source, split, strategy)
     assert after["f1"] > before["f1"] + 0.08
     assert {"spans.context.0.weight", "spans.combine.weight"} <= moved(source, model)
-    assert not moved(source, read_model("default").load())
+    assert not moved(source, read_model("ontogum-icoref").load())
     save_model(model, tmp_path / "tuned", Origin(trained_on="private"))
     texts = [document.text for document in split.evaluation]
     cached = Learner(source, texts).predict(model, texts)

@@ -116,7 +116,7 @@ def test_a_passage_rules_out_its_other_spans_and_says_nothing_of_the_rest(source
     assert mention_examples(taught)[1].tolist() == [1] + [0] * others
 
 
-@pytest.mark.parametrize(("name", "least"), [("default", 0.01), ("default-c2f", 0.003)])
+@pytest.mark.parametrize(("name", "least"), [("ontogum-icoref", 0.01), ("default-c2f", 0.003)])
 def test_link_labels_alone_improve_linking(name, least):
     """The mention scorer is put back as it was, so the same mentions are linked better.
 

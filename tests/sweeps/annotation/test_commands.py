@@ -5,9 +5,10 @@ import pytest
 
 from coref.active.costs import AnnotationCosts
 from coref.annotation.events import PassageReply
-from coref.annotation.folder import read_manifest, read_notes
+from coref.annotation.folder import read_manifest, read_models, read_notes
 from coref.annotation.project import Project
 from coref.annotation.sharing import Work
+from coref.models.store import read_model
 from coref.settings import FineTuning, TrialSettings
 
 
@@ -142,6 +143,19 @@ def test_a_single_file_can_move(start, notes, run, answer):
 
 def test_a_new_project_learns_by_head(start):
     assert start().manifest.settings.fine_tuning.method == "head"
+
+
+def test_default_fits_the_guidelines_and_resumes_a_project_from_the_former_default(
+    start, run, tmp_path
+):
+    new = start("--model", "default", "--entities", "people")
+    assert read_models(new.folder, new.manifest)[""] == read_model("general-characters")
+    run("annotate", new.folder, "--model", "declared", "--no-page")
+    old = start("--model", "ontogum-icoref", "--project", tmp_path / "old")
+    run("annotate", old.folder, "--model", "default", "--no-page")
+    assert read_models(old.folder, old.manifest)[""] == read_model("ontogum-icoref")
+    refused = run("annotate", old.folder, "--model", "general", "--no-page", code=2)
+    assert "another --model" in refused.err
 
 
 def test_a_project_keeps_its_recipe(start, run):

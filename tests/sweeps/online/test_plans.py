@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from operator import itemgetter
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ import pytest
 from coref.corpora.sample import read_sample
 from coref.formats import write_documents
 from ray_jobs.execution.phases import phases
+from ray_jobs.tracking.conditions import Conditions
 from sweeps.cli.app import main
 from sweeps.planning.active import plan_active
 from sweeps.planning.online import plan_online
@@ -75,6 +77,44 @@ def test_presets_take_ontonotes_by_genre_and_qbcoref(folder, preset, models, eva
     names = {cell.description.params["domain"] for cell in plan.cells}
     assert names == {"onto-conversational", "onto-text", "qbcoref"}
     assert not (folder / "home").exists()
+
+
+def sources(**keys):
+    """By domain, system and training mask."""
+    plan = plan_online(OnlineSpec.model_validate({"domains": "sample-quiz"} | keys))
+    cells = [cell.description for cell in plan.cells if cell.description.kind == "online"]
+    place = itemgetter("domain", "system", "train_mask")
+    assert all(cell.name.endswith(f"source={cell.chosen['source']}") for cell in cells)
+    return {place(cell.params): cell.chosen["source"] for cell in cells}, plan
+
+
+def test_each_domain_starts_from_the_source_that_fits_it(caplog):
+    domains = ["sample-quiz", {"corpus": "sample-dialogue", "entities": "people"}]
+    found, plan = sources(domains=domains, systems="icoref", masks="masked", training=True)
+    assert found == {
+        ("sample-quiz", "icoref", "masked"): "general",
+        ("sample-dialogue", "icoref", "masked"): "general-characters",
+    }
+    cells = [cell.description for cell in plan.cells]
+    assert not any(Conditions().after(cells).broken(cell.conditions) for cell in cells)
+    assert "stands in" not in caplog.text
+
+
+def test_c2f_s_other_source_is_warned_of_unless_its_twin_is_the_rival(caplog):
+    assert [*sources(model="ontogum-icoref")[0].values()].count("ontogum-icoref") == 2
+    assert "stands in" not in caplog.text
+    assert sources()[0] == {
+        ("sample-quiz", "offline", "full"): "general",
+        ("sample-quiz", "icoref", "full"): "general",
+        ("sample-quiz", "naive-c2f", "full"): "default-c2f",
+    }
+    assert "a gap in F1 is not that of the systems alone" in caplog.text
+
+
+def test_masks_are_compared_on_one_source_that_can_be_trained_with_each(mirror, caplog):
+    found, _ = sources(systems="offline", masks=["full", "masked"])
+    assert list(found.values()) == ["ontogum-icoref", "ontogum-icoref"]
+    assert "ontogum-icoref stands in" in caplog.text
 
 
 def test_a_wider_grid_keeps_its_cells(retrainable):

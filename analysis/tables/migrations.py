@@ -1,0 +1,15 @@
+"""Results tables that earlier releases wrote."""
+
+import pandas as pd
+
+from analysis.axes import ANNOTATOR_ERROR, FINE_TUNING, MODEL, SOURCE
+from coref.models.cards import DEFAULT, ONTOGUM_HEADS
+
+ASSUMED = {MODEL: ONTOGUM_HEADS["icoref"], FINE_TUNING: "adapt", ANNOTATOR_ERROR: 0.0}
+"""What every trial had before a table had a column for the axis."""
+
+
+def rename_former_default(table: pd.DataFrame) -> None:
+    """`default` was once the name of one model. A newer row says in `source` what it stood for."""
+    former = (table[MODEL.name] == DEFAULT) & table[SOURCE].isin(["", DEFAULT])
+    table.loc[former, [MODEL.name, SOURCE]] = ASSUMED[MODEL]
