@@ -115,7 +115,10 @@ class Corpus:
         pool, dev, test = self.divide(seed)
         if evaluate_on == "dev":
             if not dev:
-                pool, dev = hold_out(pool, groups(pool), DEV_SHARE, seed, "dev")
+                # Drawn with the copies of test documents still in, so that they move no others.
+                whole, kept = self.as_given().pool if self.parts else pool, set(map(id, pool))
+                drawn = hold_out(whole, groups(whole), DEV_SHARE, seed, "dev")
+                pool, dev = (tuple(d for d in side if id(d) in kept) for side in drawn)
             return Division(pool, dev, dev)
         if self.parts or self.folds:
             return Division(pool, dev, test)

@@ -2,16 +2,19 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 from coref.corpora.common_words import letters
 from coref.document import Document
+from coref.formats.conll import PART_ENDING
+from coref.formats.links import connected
 
-_PARTS = re.compile(r"(?:_part[0-9]+|@[0-9]+-[0-9]+)+$")
-"""How CoNLL's parts, a divided work's and a labelling project's excerpts end their ids."""
 _EXCERPT = re.compile(r"(.*)@([0-9]+)-([0-9]+)")
 _REPEAT = re.compile(r"~[0-9]+$")
 """Added on reading to an id that is used again."""
+_COPIED_SHARE, _FEWEST_COPIED_CHARACTERS = 0.8, 200
+"""Of a near copy, such as an email that another quotes. Shorter texts recur by chance."""
 
 
 def works(documents: Sequence[Document]) -> list[str]:
@@ -21,36 +24,23 @@ def works(documents: Sequence[Document]) -> list[str]:
     ['a', 'a', 'a', 'b', 'b~2']
     """
     given = [_REPEAT.sub("", document.id) for document in documents]
-    wholes = [_PARTS.sub("", id) for id in given]
+    wholes = [PART_ENDING.sub("", id) for id in given]
     divided = {whole for whole, id in zip(wholes, given, strict=True) if whole != id}
     return [w if w in divided else d.id for w, d in zip(wholes, documents, strict=True)]
 
 
 def groups(documents: Sequence[Document]) -> list[list[int]]:
     """The documents' positions, in groups that share no text and no work, in order."""
-    leaders = list(range(len(documents)))
-
-    def leader(position: int) -> int:
-        while leaders[position] != position:
-            position = leaders[position]
-        return position
-
-    for keys in (works(documents), map(_wording, documents)):
-        first: dict[str, int] = {}
-        for position, key in enumerate(keys):
-            low, high = sorted((leader(first.setdefault(key, position)), leader(position)))
-            leaders[high] = low
-    members = defaultdict(list)
-    for position in range(len(documents)):
-        members[leader(position)].append(position)
-    return list(members.values())
+    return connected(range(len(documents)), chain(_alike(works(documents)), _copies(documents)))
 
 
 def without_copies(
-    documents: Iterable[Document], others: Sequence[Document]
+    documents: Sequence[Document], others: Sequence[Document]
 ) -> tuple[Document, ...]:
     """The documents that neither repeat one of `others`, nor overlap one as excerpts of a text."""
-    wordings = set(map(_wording, others))
+    both = (*documents, *others)
+    found = connected(range(len(both)), _copies(both))
+    copies = {position for group in found if group[-1] >= len(documents) for position in group}
     stretches = defaultdict(list)
     for whole, stretch in map(_stretch, others):
         stretches[whole].append(stretch)
@@ -62,12 +52,40 @@ def without_copies(
             for other in stretches.get(whole, ())
         )
 
-    return tuple(d for d in documents if _wording(d) not in wordings and not overlaps(d))
+    return tuple(d for at, d in enumerate(documents) if at not in copies and not overlaps(d))
 
 
-def _wording(document: Document) -> str:
-    """The same whatever the id, the case, and the division into words and sentences."""
-    return letters(document).casefold()
+def _alike(keys: Iterable[str]) -> Iterator[tuple[int, int]]:
+    first: dict[str, int] = {}
+    return ((first.setdefault(key, position), position) for position, key in enumerate(keys))
+
+
+def _copies(documents: Sequence[Document]) -> Iterator[tuple[int, int]]:
+    """Pairs with the same characters, or of which one has nearly all the other's sentences."""
+    same = list(_alike(letters(document).casefold() for document in documents))
+    yield from same
+    sentences = {
+        position: {"".join(words).casefold() for words in documents[position].sentences}
+        for first, position in same
+        if first == position
+    }
+    holders = defaultdict(list)
+    for position, own in sentences.items():
+        for sentence in own:
+            holders[sentence].append(position)
+    for position, own in sentences.items():
+        size = sum(map(len, own))
+        needed = max(_COPIED_SHARE * size, _FEWEST_COPIED_CHARACTERS)
+        # A copy cannot lack all of the rarest sentences, so only their holders are compared.
+        candidates: set[int] = set()
+        for sentence in sorted(own, key=lambda sentence: len(holders[sentence])):
+            if size < needed:
+                break
+            candidates.update(holders[sentence])
+            size -= len(sentence)
+        for other in candidates - {position}:
+            if sum(map(len, own & sentences[other])) >= needed:
+                yield position, other
 
 
 def _stretch(document: Document) -> tuple[str, tuple[int, int] | None]:

@@ -28,6 +28,8 @@ from coref.formats.input_file import InputFile, stem
 
 BOUNDARY = re.compile(r"#\s*(begin|end)\s+document(?!\w)(.*)", re.IGNORECASE)
 NOBODY = ("-", "_", "*")
+PART_ENDING = re.compile(r"(?:_part[0-9]+|@[0-9]+-[0-9]+){1,3}$")
+"""How an id ends if it names a numbered part of a work, or a labelling project's excerpt."""
 
 _BEGINNING = re.compile(r"^[ \t]*+#[ \t]*+begin[ \t]++document(?!\w)", re.IGNORECASE | re.MULTILINE)
 _PART = re.compile(r"(.+)_part([1-9][0-9]{0,8})")

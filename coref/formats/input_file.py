@@ -103,6 +103,14 @@ class InputFile:
                 line, f"the document is over the limit of {MAX_DOCUMENT_WORDS:,} words; divide it"
             )
 
+    def check_span(self, line: int, span: Span, words: int) -> None:
+        if not 0 <= span[0] <= span[1] < words:
+            raise self.error(
+                line,
+                f"the mention {list(span)} is not within the document's {words} words; "
+                "offsets count words from 0, and the end is inclusive",
+            )
+
     def document(
         self,
         line: int,
@@ -122,12 +130,7 @@ class InputFile:
         for cluster in clusters:
             kept = []
             for span in cluster:
-                if not 0 <= span[0] <= span[1] < length:
-                    raise self.error(
-                        line,
-                        f"the mention {list(span)} is not within the document's {length} words; "
-                        "offsets count words from 0, and the end is inclusive",
-                    )
+                self.check_span(line, span, length)
                 if span in seen:
                     self.repaired(line, "repeated mentions, kept in their first cluster only")
                 else:

@@ -31,6 +31,9 @@ def recognises(value: dict[str, Any]) -> bool:
 def read(value: dict[str, Any], line: int, file: InputFile) -> Iterator[Document]:
     record = _Document.check(value, line, file)
     pairs = [(tuple(sorted(one)), tuple(sorted(other))) for one, other in record.coreference]
+    length = sum(map(len, record.sentences))
+    for piece in (piece for pair in pairs for mention in pair for piece in mention):
+        file.check_span(line, piece, length)
     whole = [pair for pair in pairs if all(pair)]
     file.repaired(line, "links with no mention at one end ignored", len(pairs) - len(whole))
     mentions = list(dict.fromkeys(mention for pair in whole for mention in pair))

@@ -41,6 +41,8 @@ def read(value: dict[str, Any], line: int, file: InputFile) -> Iterator[Document
             raise file.error(line, f'token {number} is not the next word of "text"')
         end = start + len(token)
         tokens.append((start, end))
+    if record.text[end:].strip():
+        raise file.error(line, '"text" goes on after the last token')
 
     def stretch(name: str) -> Stretch:
         if not (phrase := record.nps.get(name)):

@@ -7,6 +7,7 @@ from itertools import chain, count
 
 from coref.document import Document
 from coref.errors import SettingsError
+from coref.formats.conll import PART_ENDING
 from coref.formats.folders import is_passed_over
 from coref.formats.table import find_format
 
@@ -42,8 +43,12 @@ def write_files(documents: Iterable[Document], format: str) -> dict[str, str]:
 
 
 def _safe_name(id: str) -> str:
-    """An id's slashes make sub-folders, and nothing leads out of the folder."""
-    parts = [
-        _UNSAFE.sub("_", part[:60]) for part in id.removesuffix(".txt").split("/")[-8:] if part
-    ]
-    return "/".join(f"_{part}_" if is_passed_over(part) else part for part in parts) or "_"
+    """An id's slashes make sub-folders, and nothing leads out of the folder.
+
+    A long name is cut short, but keeps the ending that makes it part of a work.
+    """
+    whole = PART_ENDING.sub("", id)
+    names = whole.removesuffix(".txt").split("/")[-8:]
+    parts = [_UNSAFE.sub("_", part[:60]) for part in names if part]
+    name = "/".join(f"_{part}_" if is_passed_over(part) else part for part in parts) or "_"
+    return name + id[len(whole) :][:40]

@@ -1,10 +1,12 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from coref.corpora import CATALOGUE, load_corpus
+from coref.corpora.catalogue import read_entry
 from coref.formats import read_documents
 from sweeps.cli.app import main
 
@@ -102,3 +104,25 @@ def test_convert_writes_a_folder_and_never_over_one(tmp_path, capsys, format):
     errors = capsys.readouterr().err
     assert "needs a new or empty folder" in errors and "give a folder as --output" in errors
     assert [path.name for path in tmp_path.iterdir()] == ["out"]
+
+
+def test_a_data_file_and_pin_make_a_corpus(tmp_path, monkeypatch, capsys):
+    (tmp_path / "tiny").mkdir()
+    for word in ("one", "two", "three"):
+        record = {"doc_key": word, "sentences": [[word, "it"]], "clusters": [[[0, 0], [1, 1]]]}
+        (tmp_path / "tiny" / f"{word}.jsonl").write_text(json.dumps(record))
+    page = (Path(__file__).parents[2] / "docs" / "corpora.md").read_text(encoding="utf-8")
+    example = page.partition("```toml\n")[2].partition("patterns")[0]
+    (tmp_path / "tiny.toml").write_text(f'{example}patterns = ["t*"]\nsplit.test = ["two.*"]')
+    monkeypatch.setitem(CATALOGUE, "tiny", read_entry(tmp_path / "tiny.toml"))
+    monkeypatch.setenv("COREFSWEEP_MIRROR", str(tmp_path))
+    assert main(["corpus", "stats", "tiny"]) != 0
+    assert "corefsweep corpus pin tiny" in capsys.readouterr().err
+    assert main(["corpus", "pin", "tiny", str(tmp_path / "elsewhere")]) != 0
+    assert "has no file t*" in capsys.readouterr().err
+    assert main(["corpus", "pin", "tiny", str(tmp_path / "tiny")]) == 0
+    sides = load_corpus("tiny").divide(0)
+    assert [[document.id for document in side] for side in sides] == [["three"], [], ["two"]]
+    (tmp_path / "tiny" / "two.jsonl").write_text("{}")
+    assert main(["corpus", "stats", "tiny"]) != 0
+    assert "wrong checksum" in capsys.readouterr().err

@@ -94,6 +94,15 @@ def test_a_dev_set_held_out_of_a_given_pool_takes_whole_works(kind):
     assert (len(split.dev), len({document.words[0][1:] for document in split.dev})) == (6, 3)
 
 
+def test_a_held_out_dev_set_has_no_copy_of_a_test_document():
+    documents = corpus(8).documents
+    whole = corpus(parts=("train",) * 8 + ("test",))
+    whole = replace(whole, documents=(*documents, replace(documents[0], id="8")))
+    for seed in range(9):
+        pool, dev, _ = numbers(whole.split(seed, "dev"))
+        assert sorted(pool + dev) == list(range(1, 8))
+
+
 def test_copies_across_given_parts_are_dropped_and_counted(caplog):
     parts = ("test", "dev", *["train"] * 10, "dev", "train", *["train"] * 10)
     whole = replace(corpus(parts=parts), documents=tuple(twins("copy")))
@@ -102,6 +111,23 @@ def test_copies_across_given_parts_are_dropped_and_counted(caplog):
     assert {d.id for d in split.pool} == {f"{a}{n}" for a in ("d", "copy") for n in range(2, 12)}
     assert "pool of c, as they repeat text that is scored: 1" in caplog.text
     assert "dev set of c, as they repeat text that is scored: 1" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("shared", "own", "together"), [(10, 2, True), (10, 3, False), (9, 0, False), (40, 0, True)]
+)
+def test_a_text_that_another_quotes_nearly_whole_stays_with_it(shared, own, together):
+    def sentences(letter, count):
+        return [[f"{letter}{number:019}"] for number in range(count)]
+
+    quoted = Document("quoted", sentences("s", shared) + sentences("q", own))
+    reply = Document("reply", sentences("r", 50) + sentences("s", shared))
+    whole = replace(corpus(), documents=(quoted, reply, *corpus(4).documents))
+    sides = [set(side) for seed in range(20) for side in whole.divide(seed)]
+    assert all((quoted in side) == (reply in side) for side in sides) == together
+    for parts in (("train", "test"), ("test", "train")):
+        given = replace(whole, documents=(quoted, reply), parts=parts)
+        assert len(given.divide(0).pool) == (not together)
 
 
 def test_excerpts_that_overlap_a_scored_one_are_dropped_from_a_given_pool():

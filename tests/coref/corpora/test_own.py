@@ -6,6 +6,7 @@ from coref.corpora import load_corpus
 from coref.document import Document
 from coref.errors import CorpusError
 from coref.formats import write_documents
+from coref.formats.writing import write_files
 
 
 @pytest.fixture(autouse=True)
@@ -119,3 +120,22 @@ def test_a_bad_reference_gets_its_cause_and_a_fix(reference, cause):
     save("raw", clusters=())
     with pytest.raises(CorpusError, match=cause):
         load_corpus(reference)
+
+
+@pytest.mark.parametrize("format", ["jsonlines", "conll", "conllu", "brat", "webanno"])
+def test_written_parts_of_a_work_are_read_back_as_one(format):
+    names = ["a.txt@0-2", "a.txt@9-11", "b", "b_part1", f"{'c' * 70}@0-2", f"{'c' * 70}@5-7"]
+    documents = [
+        Document(id, [[f"{id[0]}{number}", "it", "is"]], clusters=[[(0, 0), (1, 1)]])
+        for number, id in enumerate(names)
+    ]
+    if format in ("brat", "webanno"):
+        files = write_files(documents, format)
+    else:
+        files = {"export": write_documents(documents, format)}
+    for name, text in files.items():
+        Path(name).write_text(text)
+    corpus = load_corpus(".")
+    for seed in range(3):
+        works = ["".join(d.words[0][0] for d in side) for side in corpus.divide(seed)]
+        assert sorted(works) == ["aa", "bb", "cc"]
