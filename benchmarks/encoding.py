@@ -23,7 +23,7 @@ from coref.corpora import load_corpus
 from coref.devices import CPU
 from coref.document import Text
 from coref.encoding.encoder import Encoder
-from coref.encoding.quick import CONTEXT, QuickCpu, is_quicker, quick_encoder
+from coref.encoding.quick import CONTEXT, is_quicker, quick_encoder
 from coref.metrics import f1_scores
 from coref.models.store import read_model
 from coref.threads import use_one_thread
@@ -111,7 +111,7 @@ def rate(encode: Callable[[Sequence[Text]], object], texts: Sequence[Text]) -> f
 
 def ways() -> None:
     settings = read_model("people-places").settings.encoder
-    plain, quick = Encoder(settings, CPU, dtype=torch.float32), quick_encoder(settings, {})
+    plain, quick = Encoder(settings, CPU, dtype=torch.float32), quick_encoder(settings)
     texts = load_corpus("litbank").split(0).dev[:1]
     (exact,) = plain.encode(texts)
     spread = (exact - exact.mean(0)).float().norm()
@@ -146,7 +146,7 @@ def cost(words: int) -> None:
         if not is_quicker(saved.settings.encoder):
             raise SystemExit("this CPU does not use quick features")
         evaluator, counts = Evaluator(split.pool, split.singletons), []
-        for model in (saved.load("cpu"), saved.load(QuickCpu())):
+        for model in (saved.load("cpu"), saved.with_features(quick=True).load()):
             model.count_singletons(split.singletons)
             counts.append(evaluator.score(model.predict(evaluator.texts)).document_counts)
         size = len(split.pool)

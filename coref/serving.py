@@ -32,7 +32,7 @@ class _UnstoredFeatures(FeatureCache):
     """A request's text can be recovered from its features, so none is written to disk."""
 
     def __call__(self, text: Text) -> Tensor:
-        return self.encoder.encode([text])[0]
+        return self.quickest_encoder.encode([text])[0]
 
     def fill(self, texts: Iterable[Text]) -> None:
         pass

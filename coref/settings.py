@@ -48,6 +48,9 @@ class EncoderSettings(Settings):
     keep_case: bool = added(False)
     """Stop BERT's tokeniser from lower-casing. An encoder with no `revision` yet gets this if its
     vocabulary is cased and its files do not say."""
+    quick: bool = added(False)
+    """The features are those of `coref.encoding.quick`. A model's file says so if it was fitted on
+    them, since other features would give it another score."""
 
 
 class ModelSettings(Settings):

@@ -28,10 +28,10 @@ class Basis:
     @cached_property
     def models(self) -> dict[str, Model]:
         """The first one profiles texts."""
-        from coref.encoding.quick import QuickCpu
+        from coref.encoding.quick import is_quicker
 
-        names = dict.fromkeys(self.sources.values())
-        return {name: read_model(name).load(QuickCpu()) for name in names}
+        saved = {name: read_model(name) for name in self.sources.values()}
+        return {n: m.with_features(is_quicker(m.settings.encoder)).load() for n, m in saved.items()}
 
     def described(self, source: str) -> SourceModel:
         if source not in CARDS:
@@ -68,14 +68,17 @@ def of_model(files: Sequence[EvidenceFile], name: str | Path) -> Basis:
         return multilingual(files)
     if name in FAMILY_MEMBERS:
         return Basis(english(files).evidence, {CARDS[name].guidelines.name: name})
+    if name not in CARDS:  # Only the user has swept it, so their latest method answers.
+        latest = max((f.version for f in files if f.model.hash == saved.fingerprint), default=0)
+        files = [f for f in files if f.version == latest or f.model.hash != saved.fingerprint]
     return Basis(Evidence(files, {saved.fingerprint: name}), dict.fromkeys(GUIDELINES, name))
 
 
 def of_own_sweeps(files: Sequence[EvidenceFile], own: Sequence[EvidenceFile]) -> Iterator[Basis]:
-    """One for each shipped model and method that the user has swept with."""
+    """One for each shipped model and method that the user has swept with, latest method first."""
     names = {read_model(name).fingerprint: name for name in CARDS} if own else {}
     kinds = {(file.model.hash, str(file.method)): file for file in own}
-    for file in kinds.values():
+    for file in sorted(kinds.values(), key=lambda file: -file.version):
         if name := names.get(file.model.hash):
             evidence = Evidence(files, {file.model.hash: name}, file.method)
             yield Basis(evidence, dict.fromkeys(GUIDELINES, name))

@@ -100,6 +100,11 @@ class EvidenceFile(Stored):
     """`ONLINE_COLUMNS`, likewise."""
 
     @property
+    def version(self) -> int:
+        """The `METHOD_VERSION` under which its trials ran."""
+        return int(str(self.method["version"]))
+
+    @property
     def recipe(self) -> str:
         """Its name, without its parameters."""
         recipe: Any = self.method[FINE_TUNING.name]

@@ -1,17 +1,36 @@
 """The model of a trial's cycle, made again from the recorded labels."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from dataclasses import dataclass, replace
 
+from coref.active.evaluator import Evaluator
 from coref.active.records import CycleRecord
 from coref.active.simulation import Simulation
 from coref.corpora import Split
-from coref.encoding.placement import Device
+from coref.encoding.placement import Device, describe_device
 from coref.models.sources import with_lineage
-from coref.models.store import Origin, SavedModel, read_model, save_model
+from coref.models.store import Origin, SavedModel, as_saved
 from coref.settings import TrialSettings
+
+
+@dataclass(frozen=True)
+class Rebuilt:
+    """A model's file, with the F1 that it gives on the trial's evaluation documents."""
+
+    model: SavedModel
+    f1: float
+    device: str
+    """Where it was made and scored, as `describe_device` says."""
+
+    def difference(self, record: CycleRecord, scored_on: str) -> str:
+        """A sentence on how it departs from the score of its cycle, or nothing if it does not."""
+        now, then = (f"{100 * f1:.2f}" for f1 in (self.f1, record.evaluation.scores["f1"]))
+        if now == then:
+            return ""
+        moved = f"; the cell ran on {scored_on}, and this model was made on {self.device}"
+        return f"the model scores {now}, where the sweep reported {then}" + moved * (
+            scored_on not in ("", self.device)
+        )
 
 
 def rebuilt_model(
@@ -22,12 +41,13 @@ def rebuilt_model(
     trained_on: str,
     device: Device,
     encoder_name: str | None = None,
-) -> SavedModel:
+) -> Rebuilt:
     """Of the last of `records`. `trained_on` is a catalogue name, or `private`.
 
     `encoder_name` is what the file is to call the encoder, if not what `source` calls it.
     """
-    model = Simulation(source.load(device), split).rebuild(settings, records)
+    start = source.load(device)
+    model = Simulation(start, split).rebuild(settings, records)
     if encoder_name:
         model.settings = model.settings.with_encoder_name(encoder_name)
     origin = Origin(
@@ -36,10 +56,9 @@ def rebuilt_model(
     asked = {label.document for record in records for label in record.labels}
     read = {passage.document for record in records for passage in record.passages}
     labelled = (split.pool[number] for number in asked | read)
-    with TemporaryDirectory() as folder:
-        path = Path(folder, "model.safetensors")
-        save_model(model, path, with_lineage(origin, source, labelled))
-        saved = read_model(path)
-    # A user's recipe may have made a model that its file cannot bring back.
-    replace(saved, settings=saved.settings.with_encoder_name(source.settings.encoder.name)).load()
-    return saved
+    saved = as_saved(model, with_lineage(origin, source, labelled))
+    # The file is what is scored, since a recipe may make a model that it does not bring back.
+    here = replace(saved, settings=saved.settings.with_encoder_name(source.settings.encoder.name))
+    evaluator = Evaluator(split.evaluation, split.singletons)
+    f1 = evaluator.score(here.load(device).predict(evaluator.texts)).scores["f1"]
+    return Rebuilt(saved, f1, describe_device(device, start.settings.encoder.quick))

@@ -7,8 +7,14 @@ from pydantic import BaseModel, ConfigDict
 from coref.document import Span
 from coref.settings import added
 
-METHOD_VERSION = 1
-"""Part of every cell's identity. Raise it when the same settings would give other numbers."""
+METHOD_CHANGES = {
+    2: "the recipes are settings of one gradient trainer, `default` is the source that fits the "
+    "guidelines, and splits keep dev documents and copies apart from test ones",
+}
+"""What each version changed, for users. Add one when the same settings would give other numbers."""
+
+METHOD_VERSION = max(METHOD_CHANGES)
+"""Part of every cell's identity. Results of two versions are never mixed."""
 
 Answer = Literal["not-mention", "first-mention", "linked", "mention"]
 """`mention` says nothing of its links."""

@@ -14,7 +14,6 @@ from coref.encoding import quick
 from coref.encoding.encoder import Encoder
 from coref.encoding.hub import resolve
 from coref.encoding.placement import Device
-from coref.encoding.quick import QuickCpu
 from coref.encoding.shared_gpu import SharedGpu
 from coref.encoding.tensor_cache import TensorCache, weights_hash
 from coref.settings import EncoderSettings
@@ -27,7 +26,12 @@ GPU_WORDS = 100_000
 
 
 class FeatureCache:
-    """Keyed by the text, the encoder's weights, layers, windows and mask, and the arithmetic."""
+    """Keyed by the text, the encoder's weights, layers, windows and mask, and the arithmetic.
+
+    Settings that ask for quick features get exact ones if the encoder is masked or has trained
+    `weights`, since the online resolver and training compute those themselves; and also, with a
+    warning, on a device that cannot compute quick ones. `settings.quick` says which kind is given.
+    """
 
     def __init__(
         self,
@@ -35,35 +39,48 @@ class FeatureCache:
         device: Device = "cpu",
         weights: Mapping[str, Tensor] | None = None,
     ) -> None:
-        self.settings, self.placement = resolve(settings), device
-        self.device = CPU if isinstance(device, SharedGpu | QuickCpu) else check_device(device)
+        self.placement = device
+        self.device = CPU if isinstance(device, SharedGpu) else check_device(device)
         """Where `encoder` runs."""
         self.filled_by = device.device if isinstance(device, SharedGpu) else self.device
-        self.is_quick = isinstance(device, QuickCpu) and quick.is_quicker(self.settings)
         self.weights = {name: weight.cpu() for name, weight in (weights or {}).items()}
+        is_quick = settings.quick and settings.mask == "full" and not self.weights
+        if is_quick and (obstacle := quick.obstacle(self.filled_by)):
+            is_quick = False
+            logger.warning(
+                "the model was fitted on quick features, but %s. It gets exact ones, which can "
+                "change its F1 by some tenths of a point",
+                obstacle,
+            )
+        self.settings = resolve(settings).model_copy(update={"quick": is_quick})
 
     @cached_property
     def recipe(self) -> list[object]:
         """All that the cached features depend on, but the text."""
-        return self._recipe(quick.ARITHMETIC if self.is_quick else arithmetic(self.filled_by))
+        return self._recipe(quick.ARITHMETIC if self.settings.quick else arithmetic(self.filled_by))
 
     @cached_property
     def live_recipe(self) -> list[object]:
         """The same for what `encoder` gives."""
         return self._recipe(arithmetic(self.device))
 
+    def exact(self) -> "FeatureCache":
+        """The same with exact features, to go with layers that are being trained."""
+        settings = self.settings.model_copy(update={"quick": False})
+        return FeatureCache(settings, self.placement, self.weights) if self.settings.quick else self
+
     def __deepcopy__(self, memo: object) -> "FeatureCache":
         return self  # Nothing here is trained, so copies of a model share it.
 
     @cached_property
     def encoder(self) -> Encoder:
-        """Loaded only when a text is missing."""
+        """It gives exact features, and is loaded on first use."""
         return Encoder(self.settings, self.device, self.weights)
 
     @cached_property
     def quickest_encoder(self) -> Encoder:
         """The one that fills the cache, unless a shared GPU does."""
-        return quick.quick_encoder(self.settings, self.weights) if self.is_quick else self.encoder
+        return quick.quick_encoder(self.settings) if self.settings.quick else self.encoder
 
     def __call__(self, text: Text) -> Tensor:
         """[words, features] in float16, memory-mapped."""
@@ -98,7 +115,7 @@ class FeatureCache:
         return self.quickest_encoder.encode(texts, fixed_shapes=True)
 
     def _recipe(self, own: str) -> list[object]:
-        recipe = [self.settings.model_dump(exclude={"name"}), weights_hash(self.weights)]
+        recipe = [self.settings.model_dump(exclude={"name", "quick"}), weights_hash(self.weights)]
         return [*recipe] if own == _unnamed_arithmetic() else [*recipe, own]
 
 

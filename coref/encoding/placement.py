@@ -1,46 +1,32 @@
 """Where a model runs and what fills its cache, and the words in which a run records that."""
 
-import logging
-
 import torch
 
 from coref.devices import CPU, check_device, cuda_problem, describe
-from coref.encoding import quick
+from coref.encoding.quick import ARITHMETIC
 from coref.encoding.shared_gpu import SharedGpu
-from coref.settings import EncoderSettings
 
-logger = logging.getLogger(__name__)
-
-Device = str | torch.device | SharedGpu | quick.QuickCpu
+Device = str | torch.device | SharedGpu
 
 _FEATURES_BY = ", with features by "
 
 
-def describe_device(device: Device) -> str:
-    """As a run records it, such as `cuda bfloat16 (NVIDIA L4)`."""
+def describe_device(device: Device, quick: bool = False) -> str:
+    """As a run records it, such as `cuda bfloat16 (NVIDIA L4)`. Quick features are named too."""
     if isinstance(device, SharedGpu):
         return describe(CPU) + _FEATURES_BY + describe(device.device)
-    if isinstance(device, quick.QuickCpu):
-        return describe(CPU) + _FEATURES_BY + quick.ARITHMETIC
-    return describe(check_device(device))
+    return describe(check_device(device)) + (_FEATURES_BY + ARITHMETIC) * quick
 
 
-def quickest(device: Device, encoder: EncoderSettings) -> Device:
-    return quick.QuickCpu() if device == "cpu" and quick.is_quicker(encoder) else device
+def had_quick_features(recorded: str) -> bool:
+    """`recorded` is what `describe_device` said."""
+    return recorded.endswith(ARITHMETIC)
 
 
-def nearest_device(recorded: str, encoder: EncoderSettings, has_gpu: bool = True) -> Device:
+def nearest_device(recorded: str, has_gpu: bool = True) -> Device:
     """As near as this machine comes to what `describe_device` said."""
-    if recorded.endswith(quick.ARITHMETIC):
-        return quickest("cpu", encoder)
-    if has_gpu and _FEATURES_BY in recorded and not cuda_problem():
+    if not has_gpu or had_quick_features(recorded):
+        return "cpu"
+    if _FEATURES_BY in recorded and not cuda_problem():
         return SharedGpu()
-    return "auto" if has_gpu and not recorded.startswith("cpu") else "cpu"
-
-
-def warn_if_moved(recorded: str, now: str) -> None:
-    if now != recorded:
-        logger.warning(
-            "the cell was scored on %s, and is rebuilt on %s; rounding may change its model",
-            *(recorded or "a device that was not recorded", now),
-        )
+    return "cpu" if recorded.startswith("cpu") else "auto"

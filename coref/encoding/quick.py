@@ -1,6 +1,5 @@
 """Features in under half the time, on a CPU without bfloat16. docs/cache.md has their cost."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import torch
@@ -25,26 +24,27 @@ _EXAMPLE = (
 """Which of an encoder's features are huge hardly depends on the text."""
 
 
-class QuickCpu:
-    """Goes wherever a device does. Where `is_quicker`, it fills the cache with quick features."""
-
-
 def is_quicker(settings: EncoderSettings) -> bool:
-    """Masked features are left alone, since they stand in for those of the online resolver."""
-    if settings.name not in _MEASURED or settings.mask != "full":
-        return False
+    """Whether quick features save time on this CPU, at a cost that has been measured."""
+    return settings.name in _MEASURED and fastest_dtype(CPU) == torch.float32 and not obstacle(CPU)
+
+
+def obstacle(device: torch.device) -> str | None:
+    """Why the device cannot compute quick features, or None if it can."""
     from coref.encoding.int8 import has_int8
 
-    return fastest_dtype(CPU) == torch.float32 and has_int8()
+    if device.type != "cpu":
+        return f"{device.type} cannot compute them (the device `cpu` may)"
+    return None if has_int8() else "this CPU lacks the 8-bit products that they need"
 
 
 @torch.no_grad()
-def quick_encoder(settings: EncoderSettings, weights: Mapping[str, Tensor]) -> Encoder:
+def quick_encoder(settings: EncoderSettings) -> Encoder:
     """With 8-bit products, and windows that repeat less of the text before them."""
     from coref.encoding.int8 import Int8Linear
 
     settings = settings.model_copy(update={"context": min(settings.context, CONTEXT)})
-    encoder = Encoder(settings, CPU, weights, torch.float32)
+    encoder = Encoder(settings, CPU, dtype=torch.float32)
     layers: Any = encoder.layers()
     linears = {name: part for name, part in layers.named_modules() if isinstance(part, nn.Linear)}
     inputs: dict[nn.Module, Tensor] = {}

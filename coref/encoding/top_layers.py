@@ -28,7 +28,7 @@ class TopLayers(nn.Module):
 
     def __init__(self, frozen: FeatureCache, count: int | Literal["all"]) -> None:
         super().__init__()
-        self.frozen = frozen
+        self.frozen = frozen = frozen.exact()  # As the file of a trained encoder is loaded.
         self.encoder = Encoder(frozen.settings, frozen.device, frozen.weights, torch.float32)
         depth = max(frozen.settings.layers)
         self.cut = 0 if count == "all" else depth - count

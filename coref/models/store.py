@@ -13,6 +13,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from coref.errors import ModelError
@@ -71,6 +72,11 @@ class SavedModel:
     def preset(self) -> str | None:
         return self.origin.preset
 
+    def with_features(self, quick: bool) -> "SavedModel":
+        """The same model, to be loaded with quick features or with exact ones."""
+        encoder = self.settings.encoder.model_copy(update={"quick": quick})
+        return replace(self, settings=self.settings.model_copy(update={"encoder": encoder}))
+
     def load(self, device: "Device" = "cpu") -> "Model":
         from safetensors.torch import load
 
@@ -113,6 +119,13 @@ def read_model(name_or_path: str | Path = DEFAULT) -> SavedModel:
 def save_model(model: "Model", path: Path, origin: Origin) -> None:
     encoder = {_ENCODER + name: weight for name, weight in model.encoder_weights().items()}
     _write(model.head_weights() | encoder, _header(model, origin), path)
+
+
+def as_saved(model: "Model", origin: Origin) -> SavedModel:
+    """The contents of the file that `save_model` would write."""
+    with TemporaryDirectory() as folder:
+        save_model(model, path := Path(folder, "model.safetensors"), origin)
+        return read_model(path)
 
 
 def save_family(

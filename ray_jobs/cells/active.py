@@ -19,7 +19,7 @@ from ray_jobs.cells.workspace import Workspace
 
 if TYPE_CHECKING:
     from coref.active.simulation import Simulation
-    from coref.encoding.placement import Device
+    from coref.models.model import Model
 
 TRIAL = "trial"
 CEILING = "ceiling"
@@ -55,29 +55,34 @@ class Stage:
     def simulation(self, workspace: Workspace) -> Generator[Note, None, Simulation]:
         key = (self.quick, *self.choices, *(need.key for need in self.needs))
         if kept := workspace.recall(key):
-            self._device(workspace)
-            return kept
+            simulation, quick = kept
+            workspace.record_features(quick)
+            return simulation
         yield Note("loading the model")
         from coref.active.simulation import Simulation
 
         split = self.fetch_split(workspace)
         yield from self.source.prepare(workspace)
         texts = [document.text for document in (*split.pool, *split.evaluation)]
-        device = self._device(workspace)
-        choices = {name: each.fetch(workspace).load(device) for name, each in self.choices.items()}
-        model = choices or self.source.fetch(workspace).load(device)
-        for each in model.values() if isinstance(model, dict) else [model]:
-            yield from encode(each.features, texts)
-        simulation = workspace.keep(key, Simulation(model, split))
+        choices = {name: self._load(each, workspace) for name, each in self.choices.items()}
+        models = [*choices.values()] or [self._load(self.source, workspace)]
+        for model in models:
+            yield from encode(model.features, texts)
+        simulation, quick = Simulation(choices or models[0], split), model.settings.encoder.quick
+        workspace.keep(key, (simulation, quick))
+        workspace.record_features(quick)
         # A step is timed from the event before it, and none should be charged for the above.
         yield Note("")
         return simulation
 
-    def _device(self, workspace: Workspace) -> Device:
-        """The workspace records it for the steps that follow."""
-        if not self.quick:
-            return workspace.device
-        return workspace.quickest_device(workspace.fetch(self.source.model).settings.encoder)
+    def _load(self, source: SharedModel, workspace: Workspace) -> Model:
+        """With quick features where they save time, or the source was itself fitted on them."""
+        from coref.encoding.quick import is_quicker
+
+        saved, device = source.fetch(workspace), workspace.device
+        encoder = saved.settings.encoder
+        quick = self.quick and device == "cpu" and (encoder.quick or is_quicker(encoder))
+        return saved.with_features(quick).load(device)
 
 
 @dataclass(frozen=True)
@@ -103,7 +108,7 @@ class TrialCell:
         simulation = yield from self.stage.simulation(workspace)
         cycles = simulation.run(self.settings, cycle_records(history))
         for record in each_within(self.description.cycle_timeout, cycles):
-            yield cycle_step(record, [*self.stage.choices])
+            yield cycle_step(record, [*self.stage.choices], workspace.device_used)
 
 
 @dataclass(frozen=True)
@@ -131,7 +136,8 @@ class CeilingCell:
             yield Step(metrics=metrics, checkpoint=evaluation.model_dump(mode="json"))
 
 
-def cycle_step(record: CycleRecord, choices: Sequence[str] = ()) -> Step:
+def cycle_step(record: CycleRecord, choices: Sequence[str] = (), device: str = "") -> Step:
+    """`device` names the kind of features too, which the cycle's model is rebuilt with."""
     metrics = {
         **record.evaluation.scores,
         "cycle": record.cycle,
@@ -143,7 +149,8 @@ def cycle_step(record: CycleRecord, choices: Sequence[str] = ()) -> Step:
         **({CHOSEN_SOURCE: choices.index(record.source)} if record.source else {}),
         **{f"picked_{kind}": count for kind, count in record.kinds.items()},
     }
-    return Step(position=record.spans, metrics=metrics, checkpoint=record.model_dump(mode="json"))
+    checkpoint = record.model_dump(mode="json")
+    return Step(position=record.spans, metrics=metrics, checkpoint=checkpoint, device=device)
 
 
 def cycle_records(steps: Sequence[Step]) -> list[CycleRecord]:

@@ -2,14 +2,17 @@
 
 from collections import deque
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from coref.active.records import CycleRecord
-from coref.models.store import SavedModel
 from coref.settings import TrialSettings
 from ray_jobs.cells.active import Stage
 from ray_jobs.cells.shared import Shared
 from ray_jobs.cells.user_code import UserCode
 from ray_jobs.cells.workspace import Workspace
+
+if TYPE_CHECKING:
+    from coref.active.rebuilding import Rebuilt
 
 
 @dataclass(frozen=True)
@@ -27,18 +30,18 @@ class FinalModel:
     def needs(self) -> tuple[Shared[object], ...]:
         return self.stage.needs
 
-    def run(self, workspace: Workspace) -> tuple[SavedModel, str]:
-        """The model, and the device that made it."""
+    def run(self, workspace: Workspace) -> "Rebuilt":
         from coref.active.rebuilding import rebuilt_model
-        from coref.encoding.placement import describe_device, nearest_device
+        from coref.encoding.placement import had_quick_features, nearest_device
 
         for code in self.code:
             code.install()
         split, chosen = self.stage.fetch_split(workspace), self.records[-1].source
         shared = self.stage.choices[chosen] if chosen else self.stage.source
         deque(shared.prepare(workspace), maxlen=0)
-        given = shared.fetch(workspace), split, self.settings, self.records, self.stage.corpus
+        source = shared.fetch(workspace).with_features(had_quick_features(self.scored_on))
+        given = source, split, self.settings, self.records, self.stage.corpus
         # This node may have its own copy of an encoder that is a folder.
         encoder = workspace.fetch(shared.model).settings.encoder
-        device = nearest_device(self.scored_on, encoder, has_gpu=workspace.device != "cpu")
-        return rebuilt_model(*given, device, encoder.name), describe_device(device)
+        device = nearest_device(self.scored_on, has_gpu=workspace.device != "cpu")
+        return rebuilt_model(*given, device, encoder.name)

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from coref.document import Text
-from coref.settings import EncoderSettings
 from ray_jobs.cells.shared import Shared
 from ray_jobs.cluster import gpus
 from ray_jobs.cluster.resources import Allocation
@@ -57,19 +56,16 @@ class Workspace:
 
     @property
     def device(self) -> "Device":
-        return self._using(self._own_device)
-
-    def quickest_device(self, encoder: EncoderSettings) -> "Device":
-        """For a cell that may have quick features."""
-        from coref.encoding.placement import quickest
-
-        return self._using(quickest(self._own_device, encoder))
-
-    def _using(self, device: "Device") -> "Device":
         from coref.encoding.placement import describe_device
 
-        self.device_used = describe_device(device)
-        return device
+        self.device_used = describe_device(self._own_device)
+        return self._own_device
+
+    def record_features(self, quick: bool) -> None:
+        """Say which kind of features the steps that follow are computed from."""
+        from coref.encoding.placement import describe_device
+
+        self.device_used = describe_device(self._own_device, quick)
 
     @cached_property
     def _own_device(self) -> "Device":

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 
 from ray_jobs.cells.protocol import Description
 
+METHOD = "the method's version"
 SOURCE_MODEL = "the source model"
 TRIAL_SETTINGS = "the trial settings"
 
-_NO_AXIS = ""
+NO_AXIS = ""
 
 
 def with_budget(conditions: Mapping[str, str], params: Mapping[str, str]) -> dict[str, str]:
@@ -28,16 +29,6 @@ class Conditions:
     accepted: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """By condition, and then by axis value: `{"the source model": {"default": its hash}}`."""
 
-    @classmethod
-    def of_format_1(cls, values: Mapping[str, str], model: str) -> "Conditions":
-        """That format has one value for each condition, and so one source model."""
-        return cls(
-            {
-                name: {model if name == SOURCE_MODEL else _NO_AXIS: value}
-                for name, value in values.items()
-            }
-        )
-
     def broken(self, own: Mapping[str, str]) -> list[str]:
         """Those of a run's conditions that no longer hold."""
         return [
@@ -54,11 +45,11 @@ class Conditions:
         """As a launch of these cells leaves them."""
         accepted = dict(self.accepted)
         for name, axis_value, value in dict.fromkeys(
-            (name, cell.axis_values.get(name, _NO_AXIS), value)
+            (name, cell.axis_values.get(name, NO_AXIS), value)
             for cell in cells
             for name, value in with_budget(cell.conditions, cell.params).items()
         ):
-            earlier = {} if axis_value == _NO_AXIS else accepted.get(name, {})
+            earlier = {} if axis_value == NO_AXIS else accepted.get(name, {})
             others = {key: own for key, own in earlier.items() if own != value}
             accepted[name] = others | {axis_value: value}
         return Conditions(accepted)

@@ -12,7 +12,7 @@ from ray_jobs.cells.protocol import Step
 
 FORMAT_VERSION = "2"
 READABLE_VERSIONS = ("1", FORMAT_VERSION)
-"""In 1, a sweep has one source model, recipe and annotator error. A launch upgrades it."""
+"""In 1, a sweep has one source model, recipe and annotator error."""
 
 # Tags of the experiment.
 FORMAT = "corefsweep.format"

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib.metadata import PackageNotFoundError
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
+from coref.active.records import METHOD_VERSION
 from coref.errors import ModelError, SettingsError
+from coref.models.store import SavedModel, read_model
 from coref.storage import digest
 from ray_jobs.cells.protocol import Step
 from ray_jobs.cluster.connection import environment
 from ray_jobs.tracking import layout
-from ray_jobs.tracking.packaging import Servable, write_folder
+from ray_jobs.tracking.packaging import SAVED_MODEL, Servable, write_folder
 from ray_jobs.tracking.reader import StoredRun
 from ray_jobs.tracking.store import artifact_root, is_server, tracking_uri
 
@@ -49,6 +51,13 @@ class Entry:
         del params[layout.KIND_PARAM]
         return cls(experiment_id, run.name, digest(run.run_id, cycle), params, run.run_id, step)
 
+    def refitted(self) -> Entry:
+        """For a model that today's method fits to the cycle's labels. No step scored that one."""
+        params = {**self.params, "refitted_by_method": str(METHOD_VERSION)}
+        params["labels_of_cycle"] = params.pop("cycle")
+        key = digest(self.key, METHOD_VERSION)
+        return replace(self, name=f"refitted {self.name}", key=key, params=params, step=None)
+
 
 def model_uri(model: LoggedModel) -> str:
     return f"models:/{model.model_id}"
@@ -57,6 +66,22 @@ def model_uri(model: LoggedModel) -> str:
 def find_model(client: MlflowClient, entry: Entry) -> LoggedModel | None:
     found = _tagged(client, entry.experiment_id, layout.MODEL_KEY, entry.key)
     return next((model for model in found if model.status == "READY"), None)
+
+
+def find_cycle_model(client: MlflowClient, entry: Entry) -> LoggedModel | None:
+    """Any logged model of the entry's cycle, whatever language and singletons it serves."""
+    wanted = f"source_run_id = '{entry.run_id}' AND params.cycle = '{entry.params['cycle']}'"
+    found = client.search_logged_models([entry.experiment_id], wanted)
+    return next((model for model in found if model.status == "READY"), None)
+
+
+def download_model(model: LoggedModel) -> SavedModel:
+    """The model file inside a logged model."""
+    from mlflow.artifacts import download_artifacts
+
+    with TemporaryDirectory() as folder:
+        uri = f"{model.artifact_location}/{SAVED_MODEL}"
+        return read_model(download_artifacts(uri, dst_path=folder, tracking_uri=tracking_uri()))
 
 
 def log_model(client: MlflowClient, entry: Entry, model: Servable) -> LoggedModel:

@@ -22,6 +22,9 @@ if TYPE_CHECKING:
 
 EXAMPLE = ["Maria told her brother that she had sold the bike. He was sorry to lose it."]
 
+SAVED_MODEL = "data/corefsweep/model.safetensors"
+"""Where the folder has the model's file."""
+
 _DISTRIBUTION = "corefsweep_serving"
 _NOT_FOR_SERVING = {"cyclopts", "fastapi-offline", "optuna", "ray"}
 

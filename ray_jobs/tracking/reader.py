@@ -10,12 +10,14 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
+from coref.active.records import METHOD_CHANGES, METHOD_VERSION
 from ray_jobs.cells.protocol import Step
 from ray_jobs.errors import TrackingError
 from ray_jobs.tracking import layout
 from ray_jobs.tracking.checkpoints import fetch_steps
-from ray_jobs.tracking.conditions import SOURCE_MODEL, Conditions, with_budget
+from ray_jobs.tracking.conditions import METHOD, SOURCE_MODEL, Conditions, with_budget
 from ray_jobs.tracking.database import select_runs
+from ray_jobs.tracking.migrations import upgraded_plan
 from ray_jobs.tracking.store import (
     is_database,
     open_store,
@@ -68,6 +70,11 @@ class StoredRun:
     def conditions(self) -> dict[str, str]:
         return with_budget(json.loads(self.tags[layout.CONDITIONS]), self.params)
 
+    @property
+    def method(self) -> int:
+        """The `METHOD_VERSION` under which it ran."""
+        return int(self.conditions.get(METHOD, METHOD_VERSION))
+
 
 @dataclass(frozen=True)
 class StoredSweep:
@@ -82,25 +89,28 @@ class StoredSweep:
     """The runs that hold plans' mean curves."""
 
     @cached_property
-    def _plan(self) -> dict:
+    def _plan(self) -> Mapping[str, Any]:
         tags = self.summary.tags if self.summary else {}
-        return json.loads(layout.join_tags(layout.PLAN, tags) or "{}")
-
-    @cached_property
-    def conditions(self) -> Conditions:
-        if "conditions" not in self._plan:
-            return Conditions(self._plan.get("accepted", {}))
-        values = self._plan["conditions"]
         models = {
             run.conditions.get(SOURCE_MODEL): run.tags.get("model", "")
             for run in self.every_run.values()
         }
-        return Conditions.of_format_1(values, models.get(values.get(SOURCE_MODEL), ""))
+        return upgraded_plan(json.loads(layout.join_tags(layout.PLAN, tags) or "{}"), models)
+
+    @cached_property
+    def conditions(self) -> Conditions:
+        return Conditions(self._plan.get("accepted", {}))
 
     @property
-    def defaults(self) -> dict[str, Any] | None:
-        """What the keys that a spec leaves out meant when the sweep began. None in format 1."""
-        return None if "conditions" in self._plan else self._plan.get("defaults", {})
+    def defaults(self) -> dict[str, Any]:
+        """What the keys that a spec leaves out meant when the sweep began."""
+        return self._plan.get("defaults", {})
+
+    @property
+    def method(self) -> int:
+        """The `METHOD_VERSION` under which it was made."""
+        planned = map(int, self.conditions.accepted.get(METHOD, {}).values())
+        return min([*planned, *(run.method for run in self.runs)], default=METHOD_VERSION)
 
     @cached_property
     def runs(self) -> list[StoredRun]:
@@ -146,6 +156,25 @@ def find_sweep(name: str) -> StoredSweep | None:
     summary = runs.pop(layout.SUMMARY, None)
     driver = experiment.tags.get(layout.DRIVER, "")
     return StoredSweep(name, experiment.experiment_id, driver, summary, runs, tuple(means))
+
+
+def sweep_to_resume(name: str) -> StoredSweep:
+    """The sweep that a launch adds to, which is empty if the name is new.
+
+    Raises `TrackingError` if it was made under another method, whose results the launch would hide.
+    """
+    sweep = find_sweep(name) or StoredSweep(name)
+    if sweep.method > METHOD_VERSION:
+        raise TrackingError(
+            f"the sweep {name!r} was made by a newer corefsweep; upgrade, or give another --name"
+        )
+    if changes := [change for version, change in METHOD_CHANGES.items() if version > sweep.method]:
+        raise TrackingError(
+            f"the sweep {name!r} was made under an earlier method, and cannot go on. Since then, "
+            f"{'; '.join(changes)}. Give this one a new name, with --name or the key `name`. The "
+            "earlier sweep keeps its results, report and models"
+        )
+    return sweep
 
 
 def read_sweep(name: str) -> StoredSweep:

@@ -196,7 +196,7 @@ class Recorder:
         plan = {
             "accepted": conditions.accepted,
             "cells": len(kept | {cell.identity for cell in cells}),
-            "defaults": {**(self.sweep.defaults or {}), **defaults},
+            "defaults": {**self.sweep.defaults, **defaults},
         }
         self._plan_tags = layout.split_into_tags(layout.PLAN, layout.compact_json(plan))
         retry(self._log_plan)
@@ -258,6 +258,6 @@ def _find_or_create_experiment(client: MlflowClient, name: str) -> str:
             f"the experiment {name!r} was deleted, and MLflow keeps its name until `mlflow gc`; "
             "restore it, or choose another --name"
         )
-    if experiment.tags.get(layout.FORMAT, "1") == "1":
+    if layout.FORMAT not in experiment.tags:
         client.set_experiment_tag(experiment.experiment_id, layout.FORMAT, layout.FORMAT_VERSION)
     return experiment.experiment_id

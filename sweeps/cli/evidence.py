@@ -28,6 +28,7 @@ def list_evidence() -> None:
     """
     from analysis.names import listed
     from analysis.recommender.evidence import all_evidence
+    from coref.active.records import METHOD_VERSION
     from coref.models.store import SHIPPED, read_model
     from sweeps.terminal import columns
 
@@ -37,7 +38,8 @@ def list_evidence() -> None:
             file.sweep,
             names.get(file.model.hash, file.model.hash[:8])
             + f" {file.model.encoder} {file.model.train_mask}",
-            ", ".join(file.departures) or f"fine_tuning {file.recipe}",
+            (", ".join(file.departures) or f"fine_tuning {file.recipe}")
+            + f", of the earlier method {file.version}" * (file.version < METHOD_VERSION),
             listed(file.domains, 3),
             file.trials["cycle"].count(0),
         )

@@ -74,17 +74,24 @@ def register(
 def _of_cell(flags: CellFlags, device: str, answers: dict) -> tuple[LoggedModel, str]:
     """A model that the sweep logged is not made again, and so needs no corpus."""
     from coref.storage import digest
-    from ray_jobs.tracking.models import Entry, find_model, log_model
+    from ray_jobs.tracking.models import find_model, log_model
     from ray_jobs.tracking.packaging import Servable
     from ray_jobs.tracking.store import open_store, retry
 
     cell, client = flags.opened(), open_store()
-    entry = Entry.of_cycle(cell.sweep.experiment_id, cell.run, cell.steps[-1])
+    entry = cell.entry.refitted() if cell.is_refitted else cell.entry
     if answers:
         entry = replace(entry, key=digest(entry.key, answers))
     if not (logged := retry(partial(find_model, client, entry))):
         model = Servable(cell.model(device), cell.run.tags.get("language"), cell.data[1].singletons)
         logged = retry(partial(log_model, client, entry, replace(model, **answers)))
+    elif cell.is_refitted:
+        cell.warn_if_refitted()
+    elif cell.is_outdated and cell.had_quick_features() and not answers:
+        logger.warning(
+            "the sweep scored this model on quick features, but logged it to be served on exact "
+            "ones. For the very score, register the file that `corefsweep train --sweep` writes"
+        )
     names = cell.sweep.name, cell.run.params["domain"]
     return logged, "-".join(dict.fromkeys(names))
 

@@ -16,7 +16,7 @@ from ray_jobs.cells.protocol import Cell, Description
 from ray_jobs.cells.user_code import UserCode, code_condition
 from ray_jobs.tracking.conditions import TRIAL_SETTINGS
 from ray_jobs.tracking.layout import DESCRIPTION, PLAN_NAME
-from ray_jobs.tracking.reader import StoredSweep, find_sweep
+from ray_jobs.tracking.reader import sweep_to_resume
 from sweeps.planning.defaults import with_first_defaults
 from sweeps.planning.online_cells import joint_cells
 from sweeps.planning.overlap import Overlap
@@ -48,7 +48,7 @@ def plan_active(given: ActiveSpec, folders: Sequence[Path] = ()) -> PlannedSweep
     sources = source_models(given, given.model)
     targets = load_targets(given)
     name = given.name or "+".join(target.name for target in targets)[:200]
-    stored = find_sweep(name) or StoredSweep(name)
+    stored = sweep_to_resume(name)
     spec, defaults = with_first_defaults(given, stored)
     if spec.model != given.model:
         sources = source_models(spec, spec.model)

@@ -19,7 +19,7 @@ _KEYS = {"strategies", "fine_tuning", "model"}
 def with_first_defaults(spec: SpecT, sweep: StoredSweep) -> tuple[SpecT, dict[str, Any]]:
     """The spec as this sweep reads it, and the defaults to store with the sweep."""
     usual = type(spec)().model_dump(mode="json", include=_KEYS)
-    stored = sweep.defaults or {}
+    stored = sweep.defaults
     first = usual | stored.get(spec.kind, {})
     unusual = {
         key: values
@@ -39,8 +39,8 @@ def with_first_defaults(spec: SpecT, sweep: StoredSweep) -> tuple[SpecT, dict[st
 
 
 def _first_encoding(spec: ActiveSpec, name: str, stored: Mapping[str, Any] | None) -> str:
-    """A sweep never mixes two kinds of features. One that began before the key is exact."""
-    first = stored.get("encoding", "exact") if stored else spec.encoding
+    """A sweep never mixes two kinds of features."""
+    first = stored["encoding"] if stored else spec.encoding
     if first != spec.encoding and "encoding" in spec.model_fields_set:
         raise SettingsError(
             f"{name} began with `encoding: {first}`, and keeps those features. Leave the key "

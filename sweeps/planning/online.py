@@ -16,7 +16,7 @@ from ray_jobs.cells.online import MODEL, ModelCell
 from ray_jobs.cells.protocol import Cell
 from ray_jobs.cells.source_models import SharedModel
 from ray_jobs.cells.trained_models import TrainedModel
-from ray_jobs.tracking.reader import StoredSweep, find_sweep
+from ray_jobs.tracking.reader import sweep_to_resume
 from sweeps.planning.defaults import with_first_defaults
 from sweeps.planning.model_variants import can_retrain, continued, variant
 from sweeps.planning.online_cells import accuracy_cell, latency_cell
@@ -53,7 +53,7 @@ def plan_online(spec: OnlineSpec) -> PlannedSweep:
     _check(spec)
     targets = load_targets(spec)
     name = spec.name or f"online-{'+'.join(target.name for target in targets)}"[:200]
-    stored = find_sweep(name) or StoredSweep(name)
+    stored = sweep_to_resume(name)
     spec, defaults = with_first_defaults(spec, stored)
     stops_early = bool(spec.training and spec.training.patience)
     overlap, timing, warned = Overlap(), Timing(spec), set[str]()

@@ -17,7 +17,7 @@ from ray_jobs.cells.active import Stage
 from ray_jobs.cells.protocol import Description
 from ray_jobs.cells.shared import Shared
 from ray_jobs.cells.source_models import SharedModel
-from ray_jobs.tracking.conditions import SOURCE_MODEL
+from ray_jobs.tracking.conditions import METHOD, SOURCE_MODEL
 from sweeps.specs.base import Domain, SweepSpec
 
 MAX_CELLS = 100_000
@@ -158,7 +158,7 @@ def _target(spec: SweepSpec, domain: Domain) -> Target:
     conditions = {
         f"the data of {name}": short_hash(corpus.fingerprint, caps),
         "evaluate_on": spec.evaluate_on,
-        "the method's version": str(METHOD_VERSION),
+        METHOD: str(METHOD_VERSION),
     }
     private = corpus.private and not spec.share_text
     tags = {"version": version("corefsweep"), **{key: how for key, how in reading.items() if how}}

@@ -43,6 +43,7 @@ def cell_errors(
         **after.summary(examples),
         "cell": cell.run.name,
         "cycle": cell.records[-1].cycle,
+        "refitted": cell.is_refitted,
         "spans": cell.records[-1].spans,
         "source": before.summary(examples=0),
         "mended": before.right_in(after, examples),

@@ -3,13 +3,13 @@
 import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from coref.corpora import CATALOGUE, Corpus, Split, load_corpus
+from coref.corpora.migrations import stored_split
 from coref.corpora.own import locate
 from coref.errors import CorpusError, ModelError, SettingsError
 from coref.formats.input_file import stem
@@ -22,6 +22,7 @@ from ray_jobs.tracking.store import open_store, retry
 from sweeps.results.plans import CHOICES, choices_hash
 
 SPEC_FILE = "spec.yaml"
+CAPS = ("pool_words", "pool_documents", "evaluation_documents")
 
 
 def launched_spec(sweep: StoredSweep) -> dict[str, Any]:
@@ -54,13 +55,16 @@ def launched_models(spec: Mapping[str, Any]) -> list[str]:
 
 
 def source_of(run: StoredRun, given: str | None, elsewhere: Sequence[str] = ()) -> SavedModel:
-    """With none given, it is looked for among the shipped models, and then `elsewhere`."""
+    """With none given, it is looked for among the shipped models, and then `elsewhere`.
+
+    It is known by its fingerprint, since a name such as `default` may now mean another model.
+    """
     wanted = run.params["model_hash"]
     if not given and (trained := trained_here(wanted)):
         return trained
     if given and (model := read_model(given)).fingerprint == wanted:
         return model
-    for name in [] if given else [*SHIPPED, *elsewhere]:
+    for name in [*SHIPPED, *elsewhere] if given in (None, run.tags["model"]) else []:
         with suppress(ModelError):
             if (model := read_model(name)).fingerprint == wanted:
                 return model
@@ -92,20 +96,20 @@ def check_recipe(run: StoredRun, recipe: FineTuning) -> None:
     code.install()
 
 
-def split_of(run: StoredRun, given: str | None) -> tuple[Corpus, Split]:
-    domain, seed = run.params["domain"], int(run.params["seed"])
+def corpus_of(run: StoredRun, given: str | None) -> Corpus:
+    domain = run.params["domain"]
     if not given and domain not in CATALOGUE:
         raise CorpusError(f"{domain} is a corpus of your own; give its path (see --help)")
     reading = {key: run.tags[key] for key in ("format", "language") if key in run.tags}
-    corpus = load_corpus(given or domain, None, **reading)
-    words, documents, scored = (
-        int(run.params[key]) if key in run.params else None
-        for key in ("pool_words", "pool_documents", "evaluation_documents")
+    return load_corpus(given or domain, None, **reading)
+
+
+def split_of(run: StoredRun, corpus: Corpus) -> Split:
+    """The very split that the run had, under whichever rules it was made."""
+    return stored_split(
+        corpus,
+        int(run.params["seed"]),
+        "dev" if run.params["evaluate_on"] == "dev" else "test",
+        fingerprint=run.params["split_hash"],
+        **{key: int(run.params[key]) for key in CAPS if key in run.params},
     )
-    on_dev = run.params["evaluate_on"] == "dev"
-    split = corpus.split(seed, "dev" if on_dev else "test", words, documents)
-    for singletons in (True, False):  # A spec may have overridden the corpus's own rule.
-        ruled = replace(split.scored_on(scored, seed), singletons=singletons)
-        if ruled.fingerprint == run.params["split_hash"]:
-            return corpus, ruled
-    raise CorpusError(f"{given or domain} is not the data that the cell ran on, or has changed")

@@ -35,8 +35,8 @@ from coref.formats.input_file import stem
 from coref.models.store import SavedModel
 from ray_jobs.cells.active import TRIAL
 from ray_jobs.tracking.reader import StoredRun, read_sweep
-from sweeps.results.cell_inputs import chosen_source, launched_spec, source_of
-from sweeps.results.known_domains import CAPS, known_domain
+from sweeps.results.cell_inputs import CAPS, chosen_source, launched_spec, source_of
+from sweeps.results.known_domains import known_domain
 from sweeps.results.plans import CHOICES, plan_of, settings_of
 from sweeps.results.tables import active_table, online_table
 from sweeps.specs.base import AUTO
@@ -168,11 +168,10 @@ def _file(
 
 def _method(run: StoredRun) -> dict[str, Any]:
     settings = settings_of(run)
-    version = run.conditions["the method's version"]
     kept = {"fine_tuning", "document_rule", "annotator_error"}
     unusual = settings.model_dump(mode="json", include=kept, exclude_defaults=True)
     recipe = {"method": settings.fine_tuning.method, **unusual.get("fine_tuning", {})}
-    return {"version": version, **unusual, "fine_tuning": recipe}
+    return {"version": str(run.method), **unusual, "fine_tuning": recipe}
 
 
 def _grid(run: StoredRun, trials: pd.DataFrame) -> dict[str, Any]:

@@ -26,6 +26,7 @@ class PlacedRun(NamedTuple):
 
 def finished_runs(sweeps: Sequence[StoredSweep], kind: str) -> list[PlacedRun]:
     """A cell in several sweeps counts once. Two cells that a table would confuse are refused."""
+    _check_methods(sweeps)
     found = {
         run.identity: (sweep, run, plan_of(run, sweep) if "strategy" in run.params else None)
         for sweep in reversed(sweeps)
@@ -57,6 +58,16 @@ def warn_of_differences(sweeps: Sequence[StoredSweep]) -> None:
     for first, second in combinations(conditions, 2):
         if causes := _differences(conditions[first], conditions[second]):
             logger.warning("%s and %s also differ in %s", first, second, listed(causes))
+
+
+def _check_methods(sweeps: Sequence[StoredSweep]) -> None:
+    """Under another method, the same names stand for other recipes, sources and splits."""
+    names = {sweep.method: sweep.name for sweep in sweeps}
+    if len(names) > 1:
+        raise SettingsError(
+            f"{names[min(names)]} was made under an earlier method than {names[max(names)]}, so "
+            "their results cannot share a table; read them one at a time"
+        )
 
 
 def _differences(first: dict[str, str], second: dict[str, str]) -> list[str]:

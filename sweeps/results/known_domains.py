@@ -8,20 +8,19 @@ from analysis.recommender.files import Entities, EvidenceFile, KnownDomain, Prob
 from analysis.recommender.guidelines import FAMILY_MEMBERS
 from analysis.recommender.probe import score_probe, simulated_probe
 from analysis.recommender.profile import profile
-from coref.corpora import CATALOGUE, Corpus, Split
+from coref.corpora import CATALOGUE, Corpus
 from coref.models.cards import GENERAL
 from coref.models.sources import auto_sources
 from coref.models.store import SavedModel, read_model
 from coref.storage import digest
 from coref.threads import use_one_thread
 from ray_jobs.tracking.reader import StoredRun
-from sweeps.results.cell_inputs import split_of
+from sweeps.results.cell_inputs import CAPS, corpus_of, split_of
 
 if TYPE_CHECKING:
     from coref.models.model import Model
 
 PROFILE_EFFORT = 4
-CAPS = ("pool_words", "pool_documents", "evaluation_documents")
 
 
 def known_domain(
@@ -36,17 +35,21 @@ def known_domain(
     run, family = runs[0], {read_model(name).fingerprint for name in FAMILY_MEMBERS}
     is_member = saved.fingerprint in family
     alike = family if is_member else {saved.fingerprint}
-    lent = [
-        domain for file in known if file.model.hash in alike for domain in file.domains.values()
-    ]
-    corpus, split = split_of(run, path)
+    lent = [(f, domain) for f in known if f.model.hash in alike for domain in f.domains.values()]
+    corpus = corpus_of(run, path)
+    split = split_of(run, corpus)
     data = digest(*(run.params.get(key) for key in ("data_hash", "evaluate_on", *CAPS)))
     texts, entry = texts_hash(corpus.documents), None if corpus.private else CATALOGUE[corpus.name]
-    found = next((domain.profile for domain in lent if domain.texts == texts), None)
-    probes = {s: p for domain in lent if domain.data == data for s, p in domain.probes.items()}
+    found = next((domain.profile for _, domain in lent if domain.texts == texts), None)
+    probes = {
+        seed: probe
+        for file, domain in lent
+        if (file.version, domain.data) == (run.method, data)  # Another method has other pools.
+        for seed, probe in domain.probes.items()
+    }
     if is_member:
         unprobed = {int(each.params["seed"]): each for each in runs}.items()
-        probes |= {s: _probe(corpus, split, each) for s, each in unprobed if s not in probes}
+        probes |= {s: _probe(corpus, each) for s, each in unprobed if s not in probes}
     pool_words = sum(len(document.words) for document in split.pool)
     mentions = sum(len(cluster) for document in split.pool for cluster in document.clusters)
     return KnownDomain(
@@ -66,13 +69,11 @@ def known_domain(
     )
 
 
-def _probe(corpus: Corpus, first: Split, run: StoredRun) -> Probe:
+def _probe(corpus: Corpus, run: StoredRun) -> Probe:
     """Scored by the sources that saw none of the seed's documents."""
-    seed, on_dev = int(run.params["seed"]), run.params["evaluate_on"] == "dev"
-    words, documents = (int(run.params[key]) if key in run.params else None for key in CAPS[:2])
-    split = corpus.split(seed, "dev" if on_dev else "test", words, documents)
+    seed, split = int(run.params["seed"]), split_of(run, corpus)
     names = auto_sources("private" if corpus.private else corpus.name, split, None)
-    pool = [each if first.singletons else each.without_singletons() for each in split.pool]
+    pool = [each if split.singletons else each.without_singletons() for each in split.pool]
     sources: Mapping[str, Model] = {name: _loaded(name) for name in sorted(names)}
     return score_probe(sources, simulated_probe(pool, seed))
 

@@ -3,14 +3,13 @@
 from collections.abc import Mapping
 
 from analysis.axes import MODEL, Plan
-from coref.corpora import CATALOGUE
-from coref.models.cards import ONTOGUM_HEADS
 from coref.models.store import SavedModel
 from coref.settings import TrialSettings
 from coref.storage import digest
 from ray_jobs.cells.active import CHOSEN_SOURCE
 from ray_jobs.tracking.conditions import SOURCE_MODEL
 from ray_jobs.tracking.reader import StoredRun, StoredSweep
+from sweeps.results.migrations import is_sibling, todays_name
 from sweeps.specs.choices import recipe_name
 
 SIBLING = "sibling"
@@ -29,11 +28,7 @@ def cycle_source(run: StoredRun, plan: Plan, metrics: Mapping[str, float]) -> tu
     if CHOSEN_SOURCE in metrics:
         name = run.tags[CHOICES].split()[int(metrics[CHOSEN_SOURCE])]
         return name, name in run.tags.get(SIBLING_CHOICES, "").split()
-    if SIBLING in run.tags:
-        return plan.model, run.tags[SIBLING] == "true"
-    # Format 1 has no tag. Its shipped models were trained on GUM.
-    is_gum = run.params["domain"] in CATALOGUE and "gum" in run.params["domain"]
-    return plan.model, is_gum and plan.model in ONTOGUM_HEADS.values()
+    return plan.model, run.tags[SIBLING] == "true" if SIBLING in run.tags else is_sibling(run)
 
 
 def settings_of(run: StoredRun) -> TrialSettings:
@@ -48,11 +43,8 @@ def plan_name(domain: str, plan: Plan) -> str:
 
 def plan_of(run: StoredRun, sweep: StoredSweep) -> Plan:
     renamed = sweep.conditions.axis_value(SOURCE_MODEL, run.conditions.get(SOURCE_MODEL))
-    model = renamed or run.tags["model"]
-    if model == MODEL.default and SOURCE_MODEL in run.conditions:  # It was one model's name then.
-        model = ONTOGUM_HEADS["icoref"]
     named = {
-        MODEL.name: model,
+        MODEL.name: todays_name(renamed or run.tags["model"], run),
         "fine_tuning": recipe_name(settings_of(run).fine_tuning),
     }
     return Plan.of({**run.params, **named})

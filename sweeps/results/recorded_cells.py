@@ -2,24 +2,28 @@
 
 import logging
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from analysis.names import listed
-from coref.active.records import CycleRecord
+from coref.active.records import METHOD_VERSION, CycleRecord
 from coref.corpora import Corpus, Split
 from coref.errors import SettingsError
 from coref.models.store import SavedModel
 from coref.threads import use_one_thread
 from ray_jobs.cells.active import TRIAL, cycle_records
 from ray_jobs.cells.protocol import Step
+from ray_jobs.tracking.models import Entry, download_model, find_cycle_model
 from ray_jobs.tracking.reader import StoredRun, StoredSweep, read_steps, read_sweep
-from ray_jobs.tracking.store import open_store
+from ray_jobs.tracking.store import open_store, retry
 from sweeps.results import cell_inputs
 from sweeps.results.leaders import leading_trials
+from sweeps.results.migrations import marked_as_quick
 from sweeps.results.plans import plan_name, plan_of, settings_of
 
 if TYPE_CHECKING:
+    from mlflow.entities import LoggedModel
+
     from coref.encoding.placement import Device
 
 logger = logging.getLogger(__name__)
@@ -43,14 +47,37 @@ class RecordedCell:
     @cached_property
     def data(self) -> tuple[Corpus, Split]:
         launched = cell_inputs.launched_corpora(self._spec).get(self.run.params["domain"])
-        return cell_inputs.split_of(self.run, self.corpus_path or launched)
+        corpus = cell_inputs.corpus_of(self.run, self.corpus_path or launched)
+        return corpus, cell_inputs.split_of(self.run, corpus)
+
+    @property
+    def entry(self) -> Entry:
+        """Where MLflow has, or would have, the model that the last cycle scored."""
+        return Entry.of_cycle(self.sweep.experiment_id, self.run, self.steps[-1])
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether the last cycle's model was fitted by a method that has since changed."""
+        return self.run.method != METHOD_VERSION and self.records[-1].cycle > 0
+
+    @property
+    def is_refitted(self) -> bool:
+        """Whether the model that was scored is gone, so that `model` gives another."""
+        return self.is_outdated and self._logged is None
+
+    def had_quick_features(self, cycle: int = -1) -> bool:
+        from coref.encoding.placement import had_quick_features
+
+        return had_quick_features(self.steps[cycle].device)
 
     def source(self, cycle: int) -> SavedModel:
-        """The model that this cycle started from."""
+        """The model that this cycle started from, with the kind of features that it had."""
         if chosen := self.records[cycle].source:
-            return cell_inputs.chosen_source(self.run, chosen)
-        launched = cell_inputs.launched_models(self._spec)
-        return cell_inputs.source_of(self.run, self.model_path, launched)
+            saved = cell_inputs.chosen_source(self.run, chosen)
+        else:
+            launched = cell_inputs.launched_models(self._spec)
+            saved = cell_inputs.source_of(self.run, self.model_path, launched)
+        return saved.with_features(self.had_quick_features(cycle))
 
     def placed(self, device: str) -> "Device":
         """`auto` is as near as can be to the trial's own device, and `cpu` the same with no GPU."""
@@ -58,25 +85,43 @@ class RecordedCell:
 
         if device not in ("auto", "cpu"):
             return device
-        encoder = self.source(0).settings.encoder
-        return nearest_device(self.steps[-1].device, encoder, has_gpu=device == "auto")
+        return nearest_device(self.steps[-1].device, has_gpu=device == "auto")
 
     def model(self, device: str) -> SavedModel:
-        """The last cycle's, from the labels."""
+        """The last cycle's, from its labels. An earlier method's is the logged one, if any."""
+        if self.is_outdated and self._logged:
+            logger.info("taking the logged model of %s", self.run.name)
+            saved = retry(partial(download_model, self._logged))
+            return marked_as_quick(saved) if self.had_quick_features() else saved
+        self.warn_if_refitted()
         settings, last = settings_of(self.run), self.records[-1]
         cell_inputs.check_recipe(self.run, settings.fine_tuning)
         source, (corpus, split) = self.source(last.cycle), self.data
         trained_on = "private" if corpus.private else corpus.name
 
         from coref.active.rebuilding import rebuilt_model
-        from coref.encoding.placement import describe_device, warn_if_moved
 
         use_one_thread()
-        chosen = self.placed(device)
-        warn_if_moved(self.steps[-1].device, describe_device(chosen))
-        model = rebuilt_model(source, split, settings, self.records, trained_on, chosen)
-        logger.info("rebuilt cycle %d of %s from %d labels", last.cycle, self.run.name, last.spans)
-        return model
+        rebuilt = rebuilt_model(
+            source, split, settings, self.records, trained_on, self.placed(device)
+        )
+        logger.info("fitted cycle %d of %s to its %d labels", last.cycle, self.run.name, last.spans)
+        if difference := rebuilt.difference(last, self.steps[-1].device):
+            logger.warning("%s", difference)
+        return rebuilt.model
+
+    def warn_if_refitted(self) -> None:
+        if self.is_refitted:
+            logger.warning(
+                "this is not the model that was scored: %s ran under an earlier method, and the "
+                "model of its cycle %d was not logged. It is a new one, which today's method fits "
+                "to the same labels",
+                *(self.run.name, self.records[-1].cycle),
+            )
+
+    @cached_property
+    def _logged(self) -> "LoggedModel | None":
+        return retry(partial(find_cycle_model, open_store(), self.entry))
 
     @cached_property
     def _spec(self) -> dict:

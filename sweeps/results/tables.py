@@ -11,12 +11,12 @@ import pandas as pd
 
 from analysis.axes import ACTIVE_COLUMNS, ONLINE_COLUMNS, PICKED_COLUMNS, Plan
 from analysis.axes import TRIAL as TRIAL_KEY
-from coref.active.costs import AnnotationCosts
 from ray_jobs.cells.active import CEILING, TRIAL, cycle_records
 from ray_jobs.cells.online import LATENCY, ONLINE, UNADAPTED
 from ray_jobs.tracking.reader import StoredRun, StoredSweep, read_steps
 from ray_jobs.tracking.store import open_store
 from sweeps.results.joining import finished_runs
+from sweeps.results.migrations import ceiling_f1, hours_of
 from sweeps.results.plans import cycle_source
 
 logger = logging.getLogger(__name__)
@@ -27,7 +27,7 @@ _DOWNLOAD_THREADS = 4
 def active_table(
     *sweeps: StoredSweep, document_counts: bool = False, error_counts: bool = False
 ) -> pd.DataFrame:
-    ceilings = {_stage_of(run): _ceiling_f1(run) for run in _finished(sweeps, CEILING)}
+    ceilings = {_stage_of(run): ceiling_f1(run) for run in _finished(sweeps, CEILING)}
     trials = finished_runs(sweeps, TRIAL)
     rows = [
         row
@@ -82,19 +82,6 @@ def _cycles(run: StoredRun, plan: Plan, ceiling: float | None) -> Iterator[dict[
         yield (
             own | metrics | {"hours": hours_of(run, metrics), "source": source, "sibling": sibling}
         )
-
-
-def _ceiling_f1(run: StoredRun) -> float:
-    """The first release called it `f1`."""
-    (metrics,) = run.curve
-    return metrics["ceiling_f1" if "ceiling_f1" in metrics else "f1"]
-
-
-def hours_of(run: StoredRun, metrics: dict[str, float]) -> float:
-    """A cycle in format 1 has none, and knew only the default prices."""
-    if "hours" in metrics:
-        return metrics["hours"]
-    return AnnotationCosts().hours(run.params["strategy"], metrics["spans"], metrics["words_read"])
 
 
 def _finished(sweeps: Sequence[StoredSweep], kind: str) -> list[StoredRun]:

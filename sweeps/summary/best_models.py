@@ -66,16 +66,15 @@ def _logged(planned: PlannedSweep, sweep: StoredSweep, run: StoredRun) -> Logged
     # The trial's node has the features cached, and the driver has no claim on a cluster's GPUs.
     is_here = placement.get("host") == socket.gethostname() and not placement.get("gpus")
     if connection.is_local() or (is_here and not gpus):
-        saved, device = run_in_driver(task, Allocation(planned.spec.cpus_per_trial, gpus))
+        rebuilt = run_in_driver(task, Allocation(planned.spec.cpus_per_trial, gpus))
     else:
         alone = {"device": "cuda" if gpus else "cpu", "trials_per_gpu": 1}
-        saved, device = run_on_cluster(task, planned.spec.model_copy(update=alone))
-    from coref.encoding.placement import warn_if_moved
-
-    warn_if_moved(scored_on, device)
+        rebuilt = run_on_cluster(task, planned.spec.model_copy(update=alone))
+    if difference := rebuilt.difference(task.records[-1], scored_on):
+        logger.warning("%s: %s", run.name, difference)
     singletons, encoder = cell.stage.split.value.singletons, cell.stage.source.encoder
     model = Servable(
-        saved, run.tags.get("language"), singletons, encoder.value if encoder else None
+        rebuilt.model, run.tags.get("language"), singletons, encoder.value if encoder else None
     )
     return retry_through_outage(partial(log_model, client, entry, model))
 

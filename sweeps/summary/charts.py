@@ -18,8 +18,8 @@ from coref.settings import TrialSettings
 from ray_jobs.cells.active import TRIAL
 from ray_jobs.tracking.means import Curves, MeanRun, log_means, set_plan_tags
 from ray_jobs.tracking.reader import StoredRun, StoredSweep
+from sweeps.results.migrations import hours_of
 from sweeps.results.plans import plan_name, plan_of, settings_of
-from sweeps.results.tables import hours_of
 
 _STEPS_IN_A_BUDGET = 20
 _MEAN_SCORES = ("f1", "muc_f1", "f1_without_singletons")

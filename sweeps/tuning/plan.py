@@ -18,7 +18,7 @@ from coref.settings import TrainingSettings, TrialSettings
 from ray_jobs.cells.protocol import Cell, Description
 from ray_jobs.cells.search import CANDIDATE, RUNGS, CandidateCell
 from ray_jobs.tracking.conditions import TRIAL_SETTINGS
-from ray_jobs.tracking.reader import StoredSweep, find_sweep
+from ray_jobs.tracking.reader import sweep_to_resume
 from sweeps.launch import report_folder
 from sweeps.planning.active import MAX_CYCLES
 from sweeps.planning.defaults import with_first_defaults
@@ -52,7 +52,7 @@ def plan_search(given: TuneSpec, folders: Sequence[Path] = ()) -> Tuning:
     domains = load_targets(given)
     joined = "+".join(target.name for target in domains)
     name = given.name or f"tune-{joined}"[:200]
-    stored = find_sweep(name) or StoredSweep(name)
+    stored = sweep_to_resume(name)
     spec, defaults = with_first_defaults(given, stored)
     base = _base(spec)
     by_method = [with_values(base, {"method": name}).fine_tuning for name in spec.space.method]

@@ -54,6 +54,8 @@ def shown_cell(summary: Data) -> str:
         f"{_points(source['conll_f1'])} to {_points(summary['conll_f1'])} on "
         f"{counted(summary['documents'], 'scored document')}"
     )
+    if summary["refitted"]:
+        title += ", when refitted by today's method. The sweep scored another model"
     rows = [
         (
             heading,

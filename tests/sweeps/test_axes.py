@@ -236,12 +236,7 @@ def test_a_sweep_keeps_the_features_that_it_began_with(store):  # noqa: F811
 
     finish(name="exact", encoding="exact")
     finish(name="quick")
-    older = planned(name="older")
-    del older.defaults["al"]["encoding"]
-    with recording(older.name, [older.cells[0].description], older.defaults) as recorder:
-        recorder.flush()
-    names = ("exact", "quick", "older", "new")
-    assert [is_quick(name=name) for name in names] == [False, True, False, True]
-    assert planned(name="older").spec.as_file()["encoding"] == "exact"
+    assert [is_quick(name=name) for name in ("exact", "quick", "new")] == [False, True, True]
+    assert planned(name="exact").spec.as_file()["encoding"] == "exact"
     with pytest.raises(SettingsError, match="began with `encoding: quick`"):
         planned(name="quick", encoding="exact")

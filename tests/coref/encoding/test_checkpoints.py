@@ -2,7 +2,6 @@
 
 import json
 import shutil
-from functools import partial
 
 import pytest
 import torch
@@ -14,7 +13,7 @@ from coref.document import Text
 from coref.encoding.cache import FeatureCache
 from coref.encoding.encoder import Encoder
 from coref.encoding.hub import resolve
-from coref.encoding.placement import describe_device, nearest_device, warn_if_moved
+from coref.encoding.placement import describe_device, nearest_device
 from coref.encoding.top_layers import TopLayers
 from coref.errors import ModelError, SettingsError
 from coref.settings import EncoderSettings
@@ -145,13 +144,9 @@ def test_a_card_that_torch_has_no_kernels_for_is_passed_over_aloud(monkeypatch, 
     assert devices.cuda_problem() is None
 
 
-def test_rebuilding_on_another_device_is_announced(caplog, monkeypatch):
+def test_a_cell_is_rebuilt_on_the_nearest_device(monkeypatch):
     monkeypatch.setattr("coref.encoding.placement.cuda_problem", lambda: None)
     here, card = describe_device("cpu"), "cuda bfloat16 (L4)"
-    nearest = partial(nearest_device, encoder=EncoderSettings())
-    assert (nearest(here), nearest(card), nearest(card, has_gpu=False)) == ("cpu", "auto", "cpu")
-    assert nearest(f"{here}, with features by {card}").device.type == "cuda"
-    warn_if_moved(here, here)
-    assert not caplog.text
-    warn_if_moved(card, here)
-    assert f"scored on {card}, and is rebuilt on cpu" in caplog.text
+    assert [nearest_device(here), nearest_device(card)] == ["cpu", "auto"]
+    assert nearest_device(card, has_gpu=False) == "cpu"
+    assert nearest_device(f"{here}, with features by {card}").device.type == "cuda"

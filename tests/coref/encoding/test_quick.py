@@ -6,20 +6,18 @@ from coref.corpora import load_corpus
 from coref.document import Text
 from coref.encoding.cache import FeatureCache
 from coref.encoding.int8 import Int8Linear, has_int8
-from coref.encoding.placement import describe_device, nearest_device, quickest
-from coref.encoding.quick import QuickCpu
+from coref.encoding.placement import describe_device, had_quick_features, nearest_device
+from coref.encoding.quick import is_quicker
+from coref.encoding.shared_gpu import SharedGpu
+from coref.encoding.top_layers import TopLayers
 from coref.settings import EncoderSettings
 
 ROBERTA = EncoderSettings()
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 
 needs_avx2 = pytest.mark.skipif(
     not torch.cpu.get_capabilities().get("avx2"), reason="quick features need AVX2"
 )
-
-
-@pytest.fixture
-def without_bfloat16(monkeypatch):
-    monkeypatch.setattr("coref.encoding.quick.fastest_dtype", lambda device: torch.float32)
 
 
 @needs_avx2
@@ -36,31 +34,52 @@ def test_huge_features_and_subwords_do_not_drown_the_others():
 
 
 @needs_avx2
-def test_quick_features_are_near_the_exact_ones_and_cached_apart(without_bfloat16):
+def test_quick_features_are_near_the_exact_ones_and_cached_apart():
     text = Text("", load_corpus("sample-quiz").documents[0].sentences[:3])
-    exact, quick = FeatureCache(ROBERTA), FeatureCache(ROBERTA, QuickCpu())
+    exact, quick = FeatureCache(ROBERTA), FeatureCache(EncoderSettings(quick=True))
     wanted = exact(text).float()
     assert quick.missing([text]) and quick.live_recipe == exact.recipe
     assert 0.02 < (quick(text) - wanted).norm() / (wanted - wanted.mean(0)).norm() < 0.15
     assert torch.equal(quick.encoder.encode([text])[0], exact(text))
-    recorded = describe_device(quickest("cpu", ROBERTA))
-    assert recorded.endswith("with features by cpu int8")
-    assert isinstance(nearest_device(recorded, ROBERTA), QuickCpu)
+    recorded = describe_device("cpu", quick=True)
+    assert recorded.endswith("with features by cpu int8") and had_quick_features(recorded)
+    assert nearest_device(recorded) == "cpu"
 
 
 @pytest.mark.parametrize(
-    "change", [{"mask": "masked"}, {"name": "sentence-transformers/all-MiniLM-L6-v2"}]
+    ("mask", "weights"), [("masked", {}), ("full", {"embeddings.LayerNorm.bias": torch.ones(768)})]
 )
-def test_masked_and_unmeasured_encoders_stay_exact(change, without_bfloat16):
-    settings = ROBERTA.model_copy(update=change)
-    assert quickest("cpu", settings) == "cpu"
-    assert FeatureCache(settings, QuickCpu()).recipe == FeatureCache(settings).recipe
+def test_masked_and_trained_encoders_stay_exact(mask, weights, caplog):
+    asked = FeatureCache(EncoderSettings(mask=mask, quick=True), "cpu", weights)
+    exact = FeatureCache(EncoderSettings(mask=mask), "cpu", weights)
+    assert (asked.settings, asked.recipe, caplog.text) == (exact.settings, exact.recipe, "")
 
 
-def test_bfloat16_and_gpus_are_left_as_they_are(monkeypatch, without_bfloat16):
-    assert quickest("cuda", ROBERTA) == "cuda"
-    monkeypatch.setattr("coref.encoding.quick.fastest_dtype", lambda device: torch.bfloat16)
-    assert quickest("cpu", ROBERTA) == "cpu"
+@needs_avx2
+@torch.no_grad()
+def test_the_frozen_layers_under_trained_ones_are_exact():
+    text = Text("", [["Ann", "left", "."]])
+    quick, exact = (FeatureCache(EncoderSettings(name=MINILM, quick=x)) for x in (True, False))
+    assert not torch.equal(quick(text), exact(text))
+    assert torch.equal(TopLayers(quick, 1).eval()(text), TopLayers(exact, 1).eval()(text))
+
+
+@needs_avx2
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_only_measured_encoders_are_quicker_and_only_without_bfloat16(monkeypatch, dtype):
+    monkeypatch.setattr("coref.encoding.quick.fastest_dtype", lambda device: dtype)
+    assert is_quicker(ROBERTA) == (dtype == torch.float32)
+    assert not is_quicker(EncoderSettings(name=MINILM))
+    assert FeatureCache(EncoderSettings(quick=True)).settings.quick
+
+
+@pytest.mark.parametrize(
+    ("device", "cause"), [("cpu", "lacks the 8-bit products"), (SharedGpu(), "cuda cannot")]
+)
+def test_a_device_without_quick_features_says_so(monkeypatch, caplog, device, cause):
+    monkeypatch.setattr("coref.encoding.int8.has_int8", lambda: False)
+    assert not FeatureCache(EncoderSettings(quick=True), device).settings.quick
+    assert "fitted on quick features" in caplog.text and cause in caplog.text
 
 
 @needs_avx2
