@@ -1,4 +1,3 @@
-import os
 import sqlite3
 import sys
 import tarfile
@@ -7,20 +6,22 @@ from pathlib import Path
 
 import pytest
 
-from ray_jobs.cluster import connection
 from ray_jobs.cluster.connection import environment
 from ray_jobs.tracking import launches, layout
 from sweeps.cli.app import main
+from tests.released.make_fixtures import placeholders
 
 
 @contextmanager
-def unpacked(root, corefsweep_home):
-    """What the first release stored, as its user left it. The test runs in their folder."""
-    with tarfile.open(Path(__file__).with_name("stored.tar.xz")) as archive:
+def unpacked(release, root, corefsweep_home):
+    """What a release stored, as its user left it. The test runs in their folder."""
+    with tarfile.open(Path(__file__).with_name(f"{release}.tar.xz")) as archive:
         for entry in archive:
-            content = archive.extractfile(entry).read()
-            (root / entry.name).parent.mkdir(parents=True, exist_ok=True)
-            (root / entry.name).write_bytes(content.replace(b"@ROOT@", os.fsencode(root)))
+            path, content = root / entry.name, archive.extractfile(entry).read()
+            for placeholder, meant in placeholders(path, root).items():
+                content = content.replace(placeholder, meant)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
     home = root / "home"
     with closing(sqlite3.connect(home / "mlflow.db")) as database:
         database.executescript((home / "mlflow.sql").read_text())
@@ -38,8 +39,14 @@ def unpacked(root, corefsweep_home):
 
 
 @pytest.fixture
-def stored(tmp_path, corefsweep_home):
-    with unpacked(tmp_path, corefsweep_home) as folder:
+def release():
+    """A test of another release has a parameter of this name."""
+    return "c0bbad2"
+
+
+@pytest.fixture
+def stored(release, tmp_path, corefsweep_home):
+    with unpacked(release, tmp_path, corefsweep_home) as folder:
         yield folder
 
 
@@ -55,11 +62,3 @@ def run(capsys):
         return printed.out
 
     return run
-
-
-@pytest.fixture
-def no_ray(monkeypatch):
-    def refuse():
-        raise AssertionError("the launch found something to compute")
-
-    monkeypatch.setattr(connection, "connected", refuse)

@@ -1,17 +1,20 @@
-"""Makes `stored.tar.xz` and `surface.json` with the released code, first on the path.
+"""Makes a release's archive by running that release, which must be first on the path.
 
-    git worktree add ../released c0bbad2
-    PYTHONPATH=../released python tests/released/make_fixtures.py
+    git worktree add ../released 54d45d9
+    PYTHONPATH=../released python tests/released/make_fixtures.py 54d45d9
 
-The archive is a user's folder and their COREFSWEEP_HOME, with the database as SQL and `@ROOT@` in
-place of the folder that held them. `printed/` has what the released commands said about them.
+The archive is a user's folder and their COREFSWEEP_HOME, with the database as SQL. `printed/` has
+what the released commands said about them. To keep it small, it lacks reports and wheels, and has
+`placeholders` for what the tests can supply. The first release also gives `surface.json`.
 """
 
 import importlib
 import inspect
+import io
 import json
 import os
 import re
+import shlex
 import shutil
 import signal
 import socket
@@ -21,7 +24,7 @@ import sys
 import tarfile
 import tempfile
 import time
-from contextlib import closing
+from contextlib import closing, redirect_stdout
 from pathlib import Path
 
 from cyclopts import Parameter
@@ -43,7 +46,7 @@ def longest(pool, random):
     return pool.spans[:, 2] - pool.spans[:, 1] + pool.mention_probability
 """
 SMALL = "domains: sample-quiz\nmodel: small.safetensors\nseeds: 1\nactors: 1\n"
-SPECS = {
+FIRST_SPECS = {
     "finished": "domains: sample-quiz\nk: 20\nspans: 40\nseeds: 1\nceiling: {epochs: 1}\n"
     "actors: 1\n",
     "c2f": "domains: sample-quiz\nmodel: default-c2f\nstrategies: [ment-ent, li-clust-ent]\n"
@@ -58,7 +61,23 @@ SPECS = {
     "search": f"{SMALL}k: 10\nhours: 0.2\ntrials: 2\n"
     "space: {strategy: [ment-ent, whole-doc], mention_freedom: {low: 0.5, high: 2}}\n",
 }
+OWN = "domains: talk.jsonlines\nmodel: small.safetensors\nactors: 1\n"
+SECOND_SPECS = {
+    "own": f"{OWN}strategies: [ment-ent, passages]\nk: 20\nspans: 40\nseeds: 2\n"
+    "ceiling: {epochs: 1}\n",
+    "auto": "domains: sample-quiz\nmodel: [auto, general]\nentities: some\nstrategies: whole-doc\n"
+    "k: 60\nhours: 0.3\nseeds: 1\nceiling: false\nlog_models: false\nactors: 1\n",
+    "online": f"{OWN}seeds: 1\nsystems: icoref\nrollback: [0, 2]\ntraining: {{epochs: 1}}\n"
+    "evaluation_documents: 3\ntimed_documents: 1\n",
+    "search": f"{OWN}seeds: 1\nk: 10\nhours: 0.2\ntrials: 2\n"
+    "space: {strategy: [ment-ent, whole-doc]}\n",
+}
+UNNAMED = "al --domain sample-quiz --strategy ment-ent --fine-tuning adapt --spans 99 --seeds 1"
+"""A sweep with no name, from the default source."""
 COMMANDS = {"online": "online", "search": "tune"}
+PROJECTS = {"spans": "ment-ent", "documents": "whole-doc"}
+PASSAGE_PROJECTS = {"passages": "passages(words=30)", "mentions": "mentions-only(words=30)"}
+REQUEST = ["Maria told her brother that she had sold the bike. He was sorry to lose it."]
 NAMES = [
     *(f"analysis:{name}" for name in ("AnnotationCosts", "compare_at_equal_hours", "recommend")),
     *(f"analysis:{name}" for name in ("compare_strategies", "online_frontier", "penalty_matrix")),
@@ -74,11 +93,29 @@ NAMES = [
 
 
 def corefsweep(*words, printed=None):
-    command = [sys.executable, "-m", "sweeps.cli", *words]
-    output = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+    """A launch gets a process of its own."""
+    from sweeps.cli.app import main
+
+    if words[0] in ("al", "online", "tune"):
+        command = [sys.executable, "-m", "sweeps.cli", *words]
+        output = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+    else:
+        with redirect_stdout(io.TextIOWrapper(io.BytesIO(), write_through=True)) as stream:
+            assert main(words) == 0
+        output = stream.buffer.getvalue().decode()
     if printed:
         Path("printed", printed).write_text(output)
     return output
+
+
+def batch_of(project, *flags):
+    return list(map(json.loads, corefsweep("project", "batch", project, *flags).splitlines()))
+
+
+def answer(project, answers):
+    Path("answers.jsonl").write_text("\n".join(map(json.dumps, answers)))
+    corefsweep("project", "answers", project, "answers.jsonl")
+    Path("answers.jsonl").unlink()
 
 
 def make_model():
@@ -117,25 +154,55 @@ def interrupt():
 
 def make_projects():
     """Each has a whole cycle and part of a second, answered from the sample's own labels."""
-    from coref.corpora import load_corpus
-
     Path("notes").mkdir()
-    for number, document in enumerate(load_corpus("sample-quiz").documents[:4]):
+    for number, document in enumerate(_sample("sample-quiz")[:4]):
         Path("notes", f"{number}.txt").write_text(" ".join(document.words))
     flags = ("--model", "small.safetensors", "-k", "6", "-m", "2", "--spans", "18", "--no-page")
-    for project, strategy in {"spans": "ment-ent", "documents": "whole-doc"}.items():
+    for project, strategy in PROJECTS.items():
         corefsweep("annotate", "notes", "--project", project, "--strategy", strategy, *flags)
         for cycle, count in enumerate((6, 2)):
-            batch = list(map(json.loads, corefsweep("project", "batch", project).splitlines()))
+            batch = batch_of(project)
             answers = _span_answers(batch) if project == "spans" else _marks(batch[0], cycle)
-            Path("answers.jsonl").write_text("\n".join(map(json.dumps, answers[:count])))
-            corefsweep("project", "answers", project, "answers.jsonl")
-        corefsweep("project", "batch", project, printed=f"{project}-batch.jsonl")
-        corefsweep("project", "labels", project, printed=f"{project}-labels.jsonl")
-        corefsweep("project", "model", project, "--output", "adapted.safetensors")
-        corefsweep("predict", "notes", "--model", "adapted.safetensors", printed=f"{project}.jsonl")
-    Path("answers.jsonl").unlink()
-    Path("adapted.safetensors").unlink()
+            answer(project, answers[:count])
+        _print_project(project)
+
+
+def make_passage_projects():
+    """Two annotators confirm the model's proposals, and the second leaves out a cluster."""
+    Path("stories").mkdir()
+    for number, document in enumerate(_sample("sample-quiz")[4:24]):
+        Path("stories", f"{number}.txt").write_text(" ".join(document.words))
+    flags = ("--model", "small.safetensors", "-k", "10", "--spans", "200", "--no-page")
+    for project, strategy in PASSAGE_PROJECTS.items():
+        shares = ("--held-out", "0.3" if project == "passages" else "0", "--overlap", "0.5")
+        corefsweep(
+            "annotate", "stories", "--project", project, "--strategy", strategy, *flags, *shares
+        )
+        for name in ("ann", "bo", "ann", "bo", "ann"):
+            batch = batch_of(project, "--annotator", name)
+            marked = [line["clusters"][name == "bo" :] or _first_words(line) for line in batch]
+            confirmed = {"answer": "confirmed", "seconds": 40}
+            answer(
+                project,
+                [a | confirmed | {"clusters": b} for a, b in zip(batch, marked, strict=True)],
+            )
+        _print_project(project)
+
+
+def _sample(name):
+    from coref.corpora import load_corpus
+
+    return load_corpus(name).documents
+
+
+def _first_words(line):
+    start, _ = line["span"]
+    return [[{"span": [start, start + 1]}]]
+
+
+def _print_project(project):
+    corefsweep("project", "batch", project, printed=f"{project}-batch.jsonl")
+    corefsweep("project", "labels", project, printed=f"{project}-labels.jsonl")
 
 
 def _span_answers(batch):
@@ -156,10 +223,20 @@ def _marks(line, cycle):
     return marks
 
 
-def pack(root):
-    from ray_jobs.tracking.lease import sweep_folder
+def placeholders(path, root):
+    """What stands for the user's folder, and in a model for a shipped head's larger weights."""
+    from safetensors import deserialize
 
-    assert not list(sweep_folder("interrupted").glob("*.json")), "a result was not delivered"
+    from coref.models import store
+
+    if path.suffix != ".safetensors":
+        return {b"@ROOT@": os.fsencode(root)}
+    head = Path(store.__file__).with_name("shipped") / "icoref.safetensors"
+    weights = {name: bytes(tensor["data"]) for name, tensor in deserialize(head.read_bytes())}
+    return {f"@{name}@".encode(): data for name, data in weights.items() if len(data) > 4096}
+
+
+def pack(root, release):
     home = root / "home"
     with closing(sqlite3.connect(home / "mlflow.db")) as database:
         dump = "\n".join(database.iterdump())
@@ -169,18 +246,20 @@ def pack(root):
     (home / "mlflow.sql").write_text(
         re.sub(rf"\b{re.escape(socket.gethostname())}\b", "host", dump)
     )
-    for path in [path for path in root.rglob("*") if path.is_file()]:
-        is_report = "artifacts" in path.parts and path.suffix not in (".jsonl", ".yaml", ".txt")
-        if is_report or path.suffix in (".lock", ".pyc"):
-            path.unlink()
-        elif path.suffix not in (".gz", ".safetensors"):
-            path.write_text(path.read_text().replace(str(root), "@ROOT@"))
-    with tarfile.open(HERE / "stored.tar.xz", "w:xz") as archive:
-        for path in sorted(path for path in root.rglob("*") if path.is_file()):
+    with tarfile.open(HERE / f"{release}.tar.xz", "w:xz") as archive:
+        for path in sorted(filter(_is_kept, root.rglob("*"))):
+            content = path.read_bytes()
+            for placeholder, meant in placeholders(path, root).items():
+                content = content.replace(meant, placeholder)
             entry = tarfile.TarInfo(path.relative_to(root).as_posix())
-            entry.size = path.stat().st_size
-            with path.open("rb") as file:
-                archive.addfile(entry, file)
+            entry.size = len(content)
+            archive.addfile(entry, io.BytesIO(content))
+
+
+def _is_kept(path):
+    if "artifacts" in path.parts and "models" not in path.parts:
+        return path.suffix in (".jsonl", ".yaml", ".txt") and path.name != "requirements.txt"
+    return path.is_file() and path.suffix not in (".lock", ".pyc", ".whl")
 
 
 def parameters(name):
@@ -244,8 +323,68 @@ def surface():
     }
 
 
-def main():
+def first_release():
+    from ray_jobs.tracking.lease import sweep_folder
+
     (HERE / "surface.json").write_text(json.dumps(surface(), indent=1) + "\n")
+    Path("mine.py").write_text(PLUG_IN)
+    launch(FIRST_SPECS)
+    assert not list(sweep_folder("interrupted").glob("*.json")), "a result was not delivered"
+    print_results(("finished", "c2f", "joint", "interrupted"), online=("joint", "online"))
+    corefsweep("evidence", "add", "finished")
+    corefsweep("recommend", "sample-quiz", "--spans", "40", "--json", printed="advice.json")
+
+
+def second_release():
+    import mlflow
+
+    from ray_jobs.tracking.store import tracking_uri
+
+    make_passage_projects()
+    for project in PROJECTS | PASSAGE_PROJECTS:
+        corefsweep("project", "status", project, "--json", printed=f"{project}-status.json")
+    corefsweep(
+        "corpus", "convert", "sample-dialogue", "--to", "jsonlines", "--output", "talk.jsonlines"
+    )
+    launch(SECOND_SPECS)
+    corefsweep(*shlex.split(UNNAMED), printed="sample-quiz.txt")
+    print_results(("own", "auto", "sample-quiz"), online=("online",))
+    mlflow.set_tracking_uri(tracking_uri())
+    for name in ("own", "sample-quiz"):
+        uri = corefsweep("register", "--sweep", name, "--name", name).strip()
+        served = mlflow.pyfunc.load_model(uri).predict(REQUEST)
+        Path("printed", f"{name}-served.json").write_text(json.dumps(served))
+        corefsweep("errors", "--sweep", name, "--json", printed=f"{name}-errors.json")
+    corefsweep("report", "own", "--output", "report")
+    for table in Path("report").rglob("*.csv"):
+        shutil.copy(table, f"printed/own-report-{table.name}")
+    shutil.rmtree("report")
+    for name in ("sample-quiz", "auto"):
+        corefsweep("evidence", "add", name)
+    corefsweep("recommend", "sample-quiz", "--spans", "40", "--json", printed="advice.json")
+
+
+def launch(specs):
+    for name, spec in specs.items():
+        Path(f"{name}.yaml").write_text(spec)
+        if name == "interrupted":
+            interrupt()
+        else:
+            corefsweep(COMMANDS.get(name, "al"), f"{name}.yaml", printed=f"{name}.txt")
+
+
+def print_results(active, online):
+    for name in active:
+        corefsweep("results", name, "--csv", printed=f"{name}.csv")
+    for name in online:
+        corefsweep("results", name, "--online", "--csv", printed=f"{name}-online.csv")
+
+
+RELEASES = {"c0bbad2": first_release, "54d45d9": second_release}
+
+
+def main(release):
+    os.environ |= {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_MODEL_CATALOG_URI": ""}
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder).resolve()
         os.environ["COREFSWEEP_HOME"] = str(root / "home")
@@ -254,22 +393,10 @@ def main():
         make_model()
         corefsweep("predict", "sample-quiz", "--model", "small.safetensors", printed="small.jsonl")
         make_projects()
-        Path("mine.py").write_text(PLUG_IN)
-        for name, spec in SPECS.items():
-            Path(f"{name}.yaml").write_text(spec)
-            if name == "interrupted":
-                interrupt()
-            else:
-                corefsweep(COMMANDS.get(name, "al"), f"{name}.yaml", printed=f"{name}.txt")
-        for name in ("finished", "c2f", "joint", "interrupted"):
-            corefsweep("results", name, "--csv", printed=f"{name}.csv")
-        for name in ("joint", "online"):
-            corefsweep("results", name, "--online", "--csv", printed=f"{name}-online.csv")
-        corefsweep("evidence", "add", "finished")
-        corefsweep("recommend", "sample-quiz", "--spans", "40", "--json", printed="advice.json")
+        RELEASES[release]()
         corefsweep("status", printed="status.txt")
-        pack(root)
+        pack(root, release)
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1])

@@ -1,6 +1,7 @@
-"""A model file, an evidence file and labelling projects that the first release wrote."""
+"""Model files, evidence and labelling projects that earlier releases wrote."""
 
 import json
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -8,12 +9,18 @@ import pytest
 from coref.annotation.folder import read_manifest
 from coref.metrics import count, f1_scores
 from coref.models.store import read_model
+from tests.released.make_fixtures import PASSAGE_PROJECTS, PROJECTS, RELEASES
 
+FIRST, SECOND = RELEASES
 SMALL = "small.safetensors"
 
 
 def lines(text):
     return [json.loads(line) for line in text.splitlines()]
+
+
+def rounded(value):
+    return json.loads(json.dumps(value), parse_float=lambda number: round(float(number), 6))
 
 
 def agreement(now, then):
@@ -26,13 +33,16 @@ def agreement(now, then):
     return f1_scores(sum(count(clusters(old), clusters(new)) for new, old in pairs))["f1"]
 
 
+@pytest.mark.parametrize("release", RELEASES)
 def test_a_model_predicts_what_it_did(stored, run):
     predicted = run("predict", "sample-quiz", "--model", "small.safetensors")
     assert agreement(predicted, "small.jsonl") > 0.99
 
 
-def test_evidence_gives_the_advice_that_it_gave(stored, run):
-    assert "finished" in run("evidence", "list")
+@pytest.mark.parametrize(("release", "sweep"), [(FIRST, "finished"), (SECOND, "sample-quiz")])
+def test_evidence_gives_the_advice_that_it_gave(stored, run, sweep):
+    (row,) = (row for row in run("evidence", "list").splitlines() if row.startswith(sweep))
+    assert "fine_tuning adapt, of the earlier method 1" in row
     then = json.loads(Path("printed/advice.json").read_text())
     now = json.loads(run("recommend", "sample-quiz", "--spans", "40", "--json"))
     assert then.keys() <= now.keys()
@@ -41,26 +51,35 @@ def test_evidence_gives_the_advice_that_it_gave(stored, run):
     assert now["expected_gain"] == pytest.approx(then["expected_gain"], abs=0.005)
 
 
-@pytest.mark.parametrize("project", ["spans", "documents"])
-def test_a_project_opens_whole_and_goes_on(stored, run, project):
+@pytest.mark.parametrize(
+    ("release", "project"),
+    [*product(RELEASES, PROJECTS), *product([SECOND], PASSAGE_PROJECTS)],
+)
+def test_a_project_opens_whole_and_goes_on(stored, run, release, project):
     def printed(name):
         return lines(Path("printed", f"{project}-{name}.jsonl").read_text())
 
     def places(batch):
-        keys = printed("batch")[0].keys() - {"suggestions"}
+        keys = printed("batch")[0].keys() - {"suggestions", "clusters", "text", "text_start"}
         return [{key: line[key] for key in keys} for line in batch]
 
     assert lines(run("project", "labels", project)) == printed("labels")
+    if release == SECOND:
+        then = json.loads(Path("printed", f"{project}-status.json").read_text())
+        now = json.loads(run("project", "status", project, "--json"))
+        for key in then.keys() - {"says", "next"}:
+            assert rounded(now[key]) == rounded(then[key]), key
     batch = lines(run("project", "batch", project))
     assert places(batch) == places(printed("batch"))
     run("project", "model", project, "--output", "adapted.safetensors")
     assert read_model("adapted.safetensors").origin.parent == read_model(SMALL).fingerprint
 
-    answer = "not-mention" if project == "spans" else "end"
+    answer = {"spans": "not-mention", "documents": "end"}.get(project, "confirmed")
     answers = (json.dumps(line | {"answer": answer}) for line in batch)
     Path("answers.jsonl").write_text("\n".join(answers))
     run("project", "answers", project, "answers.jsonl")
-    run("annotate", "notes", "--project", project, "--spans", "30", "--no-page")
+    run("annotate", project, "--spans", "300", "--no-page")
     assert lines(run("project", "batch", project))
     settings = read_manifest(Path(project)).settings
-    assert (settings.spans, settings.fine_tuning.method) == (30, "adapt")
+    recipe = "adapt" if release == FIRST else "head"
+    assert (settings.spans, settings.fine_tuning.method) == (300, recipe)
