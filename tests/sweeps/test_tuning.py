@@ -40,7 +40,7 @@ def test_no_seed_s_split_holds_a_test_document(planned):
     splits = [stage.split.value for _, stage in tuning.planned.cells[0].stages]
     assert not any(test & {*split.pool, *split.dev, *split.evaluation} for split in splits)
     dev = {document for split in splits for document in split.evaluation}
-    assert len(dev) > len(splits[0].evaluation)
+    assert not any(dev & set(load_corpus("sample-quiz").split(s).evaluation) for s in range(20))
     assert tuning.dev_mentions == sum(len(c) for document in dev for c in document.clusters)
 
 
