@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from coref.corpora import CATALOGUE, Corpus, Split, load_corpus
+from coref.corpora.migrations import earlier_division
 from coref.document import Text
 from coref.errors import ModelError
 from coref.formats.language import ENGLISH, words_by_language
@@ -30,9 +31,8 @@ def trained_documents(model: SavedModel) -> frozenset[str]:
         return frozenset()
     corpus = load_corpus(origin.trained_on)
     everything = Split(corpus.documents, (), (), corpus.singletons)
-    pool = (
-        everything.pool if origin.data == everything.fingerprint else corpus.divide(origin.seed)[0]
-    )
+    saw_all = origin.data == everything.fingerprint
+    pool = everything.pool if saw_all else earlier_division(corpus, origin.seed).pool
     return frozenset(map(document_hash, pool))
 
 

@@ -6,12 +6,18 @@ from coref.active.costs import AnnotationCosts
 from coref.corpora import CATALOGUE
 from coref.models.cards import DEFAULT, ONTOGUM_HEADS
 from coref.models.store import SavedModel, as_saved, read_model
+from ray_jobs.tracking.conditions import SOURCE_MODEL
 from ray_jobs.tracking.reader import StoredRun
 
 
 def todays_name(model: str, run: StoredRun) -> str:
     """What the run's source model is called now. `default` was once the name of one model."""
-    return (model == DEFAULT and _ontogum_head(run)) or model
+    if model != DEFAULT:
+        return model
+    # Under `train_mask`, that model was trained again, and so has another fingerprint.
+    return _ontogum_head(run) or (
+        ONTOGUM_HEADS["icoref"] if SOURCE_MODEL in run.conditions else model
+    )
 
 
 def is_sibling(run: StoredRun) -> bool:

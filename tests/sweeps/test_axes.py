@@ -59,7 +59,7 @@ def test_a_strategy_s_parameters_as_people_type_them(load, typed):
     [
         ("Threshold", FineTuning(method="threshold")),
         ("{link_freedom: 4}", FineTuning(link_freedom=4)),
-        ("adapt(link-freedom=4)", FineTuning(link_freedom=4)),
+        ("adapt(link-freedom=4)", FineTuning(method="adapt", link_freedom=4)),
         ("paper", PAPER_FINE_TUNING),
         *(
             (

@@ -1,6 +1,7 @@
 """Which source models a sweep accepts, and `--model auto`."""
 
 import io
+import json
 from dataclasses import replace
 
 import pandas as pd
@@ -19,10 +20,12 @@ from ray_jobs.cells.active import CHOSEN_SOURCE
 from ray_jobs.cells.protocol import CellState, Step
 from ray_jobs.cells.workspace import Workspace
 from ray_jobs.cluster.resources import Allocation
-from ray_jobs.tracking.reader import read_sweep
+from ray_jobs.tracking.layout import CONDITIONS
+from ray_jobs.tracking.reader import StoredRun, read_sweep
 from ray_jobs.tracking.recorder import recording
 from sweeps.cli.app import main
 from sweeps.planning.active import plan_active
+from sweeps.results.migrations import todays_name
 from sweeps.results.recorded_cells import _find
 from sweeps.specs.active import ActiveSpec
 from sweeps.tables import sweep_table
@@ -142,6 +145,10 @@ def test_a_head_that_can_be_trained_masked_stands_in_for_default(mirror, caplog)
     assert cell.description.chosen["model"] == "ontogum-icoref"
     assert cell.stage.source.model.value.settings.encoder.mask == "masked"
     assert "ontogum-icoref stands in" in caplog.text
+    # An earlier release stored the very same model under the name `default`.
+    tags = {CONDITIONS: json.dumps(cell.description.conditions)}
+    run = StoredRun("", "", "FINISHED", cell.description.params, tags)
+    assert todays_name("default", run) == "ontogum-icoref"
 
 
 def test_another_language_gets_the_multilingual_model_unless_one_is_named(tmp_path, caplog):

@@ -45,7 +45,9 @@ def test_no_seed_s_split_holds_a_test_document(planned):
 
 
 def test_a_candidate_is_scored_at_equal_hours_over_seeds_and_resumes(planned, small_model):
-    tuning = planned("seeds: 2\nhours: 0.25\nspace: {k: [7], link_freedom: [2]}")
+    tuning = planned(
+        "seeds: 2\nhours: 0.25\nfine_tuning: adapt\nspace: {k: [7], link_freedom: [2]}"
+    )
     cell = tuning.planned.steering(StoredSweep("search")).prepare(tuning.planned.cells[1])
     assert (cell.settings.k, cell.settings.fine_tuning.link_freedom) == (7, 2)
     found, expected = steps(cell), []

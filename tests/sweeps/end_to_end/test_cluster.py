@@ -158,7 +158,7 @@ def test_a_sweep_on_a_cluster_outlives_a_node_and_the_tracking_server(
             check_exact=True,
         )
     assert (
-        "the actor of notes troubled:first k=5 m=2 model=model.safetensors seed=0 died"
+        "troubled:first k=5 m=2 model=model.safetensors fine_tuning=adapt seed=0 died"
         in driver.messages()
     )
     assert "the summary run was deleted" in driver.messages()

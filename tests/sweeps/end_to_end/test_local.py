@@ -36,7 +36,11 @@ def test_a_sweep_s_numbers_are_those_of_a_plain_call(undisturbed, capsys):
         table = pd.read_csv(io.StringIO(capsys.readouterr().out))
         split = load_corpus(str(project.folder / "notes.jsonlines")).split(seed=0)
         simulation = Simulation(read_model(project.folder / "model.safetensors").load(), split)
-        records = list(simulation.run(TrialSettings(k=5, m=2, spans=5 * CYCLES)))
+        records = list(
+            simulation.run(
+                TrialSettings(k=5, m=2, spans=5 * CYCLES, fine_tuning={"method": "adapt"})
+            )
+        )
     rows = rows_of(table, "ment-ent")
     assert ",".join(table.columns[:10]) == (
         "domain,strategy,k,m,seed,cycle,spans,documents_read,f1,mention_f1"
@@ -83,7 +87,7 @@ def test_a_dry_run_counts_and_times_the_new_cells(undisturbed, capsys):
         assert read_sweep("study").progress == (5, 5)
     output = capsys.readouterr().out
     assert "study: 10 cells, 5 already done, 5 to run\nestimated time: " in output
-    assert re.search(r"^to run +notes ment-ent k=5 m=2 model=\S+ seed=1$", output, re.MULTILINE)
+    assert re.search(r"(?m)^to run +notes ment-ent k=5 m=2 model=\S+ \S+=adapt seed=1$", output)
 
 
 def test_a_local_run_contacts_no_other_machine(undisturbed):

@@ -23,6 +23,7 @@ from tests.sweeps.end_to_end.project import PLANTED, wait_for
 SEARCH = """\
 domains: notes.jsonlines
 model: model.safetensors
+fine_tuning: adapt
 spans: 60
 seeds: 2
 trials: 20

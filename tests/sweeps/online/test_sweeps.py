@@ -101,7 +101,8 @@ def test_a_later_rollback_reuses_the_trial_and_evaluates_its_final_model(swept, 
         corefsweep_home / f"cache/models/{trial.data.params['model_hash']}.safetensors"
     )
     assert source.settings.encoder.mask == "masked"
-    simulation, settings = Simulation(source.load(), swept.split), TrialSettings(k=10, spans=20)
+    simulation = Simulation(source.load(), swept.split)
+    settings = TrialSettings(k=10, spans=20, fine_tuning={"method": "adapt"})
     adapted = simulation.rebuild(settings, list(simulation.run(settings)))
     table = sweep_table("joint", online=True)
     assert table[["strategy", "k", "m", "train_mask"]].to_numpy().tolist() == 2 * [
