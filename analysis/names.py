@@ -16,7 +16,7 @@ STRATEGY_SUMMARIES = {
     BASELINE: "Asks about spans drawn at random from the model's likely mentions. The baseline.",
     "random": "Asks about spans drawn at random from all spans, of which few are mentions.",
     WHOLE_DOCUMENT: "Has random documents labelled in full from their start, as teams usually do.",
-    "passages": "Has short passages labelled in full, chosen for the model's doubt and variety.",
+    "passages": "Has short passages labelled in full, chosen to teach most about the whole pool.",
     "random-passages": "Has short random passages, from many documents, labelled in full.",
     "mentions-only": "Has the mentions of short random passages marked, with no links.",
 }

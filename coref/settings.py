@@ -1,8 +1,8 @@
 """Validated settings for encoders, models, training and active learning. Imports no torch."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, PositiveInt
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, PositiveInt, model_validator
 
 from coref.active.costs import AnnotationCosts
 from coref.models.linkers import LINKERS
@@ -87,7 +87,7 @@ class ModelSettings(Settings):
 
 
 class TrainingSettings(Settings):
-    """Training on fully labelled documents: a source model, or a domain's ceiling."""
+    """How the trainer runs: for a source model, a domain's ceiling, or the recipe `gradient`."""
 
     epochs: PositiveInt = 8
     learning_rate: float = Field(2.5e-3, gt=0)
@@ -100,7 +100,15 @@ class TrainingSettings(Settings):
     """Stop after this many epochs with no gain on the dev set, and keep the best."""
     encoder_layers: Annotated[int, Field(ge=0)] | Literal["all"] = 0
     """How many of the encoder's top layers are trained. `all` includes the embeddings."""
+    encoder_rank: int = added(0, ge=0)
+    """Above 0, those layers get low-rank updates of this rank, and their own weights stay."""
     encoder_learning_rate: float = Field(1e-5, gt=0)
+
+    @model_validator(mode="after")
+    def _has_layers_to_update(self) -> Self:
+        if self.encoder_rank and not self.encoder_layers:
+            raise ValueError("encoder_rank needs encoder_layers, to say which layers get updates")
+        return self
 
 
 SOURCE_TRAINING = TrainingSettings(epochs=10, learning_rate=1e-3, dropout=0.3)
@@ -110,21 +118,21 @@ SOURCE_TRAINING = TrainingSettings(epochs=10, learning_rate=1e-3, dropout=0.3)
 class FineTuning(Settings):
     """How a cycle turns the source model and the labels so far into the next model."""
 
-    method: str = "adapt"
+    method: str = "head"
     """A name in `coref.training.recipes.RECIPES`, or the user's own as `module:name`."""
     parameters: dict[str, JsonValue] = added({})
     """Passed to the recipe by name."""
     mention_freedom: float = Field(1.0, ge=0)
-    """For `head` and `adapt`: scales how far the mention scorer may move. At 0, `adapt` moves only
-    its threshold, and `head` nothing."""
+    """For `head`, `encoder` and `adapt`: scales how far the mention scorer may move. At 0 it stays
+    as it is, but for `adapt`'s threshold."""
     link_freedom: float = Field(1.0, ge=0)
-    """Likewise for `head` and `adapt`: how far the pair scorer may move."""
+    """Likewise, how far the linker may move."""
     training: TrainingSettings = TrainingSettings()
     """For `gradient` only."""
 
     @property
     def trains_encoder(self) -> bool:
-        return bool(self.training.encoder_layers)
+        return self.method == "encoder" or bool(self.training.encoder_layers)
 
     def __hash__(self) -> int:
         return hash(self.model_dump_json(exclude={"parameters"}))

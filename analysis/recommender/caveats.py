@@ -14,6 +14,7 @@ from analysis.recommender.probe import FEWEST_MENTIONS
 from analysis.recommender.similarity import oddities
 from analysis.recommender.situation import Situation
 from analysis.recommender.wording import hours_text
+from coref.active.records import METHOD_VERSION
 from coref.active.strategies import question_of
 from coref.models.cards import MULTILINGUAL
 
@@ -160,6 +161,11 @@ class Caveats:
             )
         if departures := evidence.pooled[0].departures:
             yield f"All the trials behind this advice had {listed(departures)}."
+        if evidence.pooled[0].version < METHOD_VERSION:
+            yield (
+                "The trials ran under an earlier method, with another learner. Today's gains more "
+                "from labels, above all on text unlike the source's."
+            )
         yield from self._mismatches()
 
     def _about_new_text(self) -> Iterator[str]:

@@ -10,7 +10,7 @@ from coref.active.selection import is_among
 from coref.document import Span, Text
 from coref.models.linker import NEW
 from coref.models.model import DOCUMENTS_IN_STEP, Model, Shortlist
-from coref.models.spans import Spans
+from coref.models.spans import COMPONENTS, HIDDEN_SIZE, Spans
 from coref.training.partial_annotation import PartialAnnotation
 
 
@@ -67,6 +67,16 @@ class Candidates:
             rows = self.rows_of(document)
             evidence = Spans.concatenate([block.spans for block in blocks]).evidence
             result[rows, :size] = evidence.cpu().numpy()[self._positions[rows]]
+        return result
+
+    def states(self, rows: np.ndarray) -> np.ndarray:
+        """For some rows of `spans`, their embeddings without the model's scores."""
+        size = HIDDEN_SIZE + COMPONENTS
+        result, documents = np.zeros((len(rows), size), dtype=np.float32), self.spans[rows, 0]
+        for document in np.unique(documents).tolist():
+            evidence = torch.cat([block.spans.evidence for block in self._shortlists[document]])
+            own = documents == document
+            result[own] = evidence.numpy()[self._positions[rows[own]], -size:]
         return result
 
     @torch.no_grad()

@@ -56,10 +56,13 @@ class Learner:
             return self._source_candidates if is_fresh else self.score(scorer, asked)
 
         given = self.texts, settings, strategy.question, answers, asked
-        pool = ScoredPool(*given, candidates, lambda: self._all_spans)
+        pool = ScoredPool(
+            *given, candidates, lambda: self._source_candidates, lambda: self._all_spans
+        )
         return strategy.choose(pool, k, settings.m, np.random.default_rng([settings.seed, cycle]))
 
     def score(self, model: Model, labelled: np.ndarray) -> Candidates:
+        self._encode(model, self.texts)
         shortlists = [list(self.shortlists.of_descendant(model, text)) for text in self.texts]
         return Candidates(model, self.texts, shortlists, labelled)
 
@@ -92,9 +95,15 @@ class Learner:
         return model
 
     def predict(self, model: Model, texts: Sequence[Text]) -> list[tuple[Cluster, ...]]:
+        self._encode(model, texts)
         return model.resolve(
             [self.shortlists.of_descendant(model, text, to_link=True) for text in texts]
         )
+
+    def _encode(self, model: Model, texts: Sequence[Text]) -> None:
+        """A trained encoder runs on all the texts at once, which fills a GPU's batches."""
+        if model.features is not self.source.features:
+            model.features.fill(texts)
 
     @cached_property
     def _source_candidates(self) -> Candidates:

@@ -25,15 +25,22 @@ class ScoredPool:
         answers: Answers,
         asked: np.ndarray,
         candidates: Callable[[], Candidates],
+        source_candidates: Callable[[], Candidates],
         all_spans: Callable[[], np.ndarray],
     ) -> None:
         self.texts, self.settings, self.answers = tuple(texts), settings, answers
         self._question: Any = question
         self._asked, self._score, self._all_spans = asked, candidates, all_spans
+        self._source_candidates = source_candidates
 
     @cached_property
     def candidates(self) -> Candidates:
         return self._score()
+
+    @property
+    def source_candidates(self) -> Candidates:
+        """The source model's, whether labelled or not. They are found once for all cycles."""
+        return self._source_candidates()
 
     @property
     def labels(self) -> tuple[Label, ...]:

@@ -8,8 +8,9 @@ from coref.document import Span
 from coref.settings import added
 
 METHOD_CHANGES = {
-    2: "the recipes are settings of one gradient trainer, `default` is the source that fits the "
-    "guidelines, and splits keep dev documents and copies apart from test ones",
+    2: "the recipes are settings of one gradient trainer, `passages` chooses in another way, "
+    "`default` is the source that fits the guidelines, and splits keep dev documents and copies "
+    "apart from test ones",
 }
 """What each version changed, for users. Add one when the same settings would give other numbers."""
 

@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 
 import torch
+from torch import Tensor
 
 from coref.models.shortlists import ShortlistCache
-from coref.training.examples import cached_examples, mention_examples
+from coref.training.examples import mention_labels
 from coref.training.partial_annotation import PartialAnnotation
 
 DECLARED_ODDS = 5.0
@@ -23,7 +24,26 @@ def likeliest_source(
     losses = {}
     for position, (name, cache) in enumerate(sources.items()):
         losses[name] = DECLARED_ODDS * (position > 0)
-        for evidence, targets in map(mention_examples, cached_examples(cache, annotations)):
-            right = ((2 * targets - 1) * cache.model.mention_output(evidence)[:, 0]).sigmoid()
+        for annotation in annotations:
+            logits, is_mention = _labelled_scores(cache, annotation)
+            right = logits.where(is_mention, -logits).sigmoid()
             losses[name] -= (SURPRISE + (1 - SURPRISE) * right).log().sum().item()
     return min(losses, key=losses.__getitem__)
+
+
+def _labelled_scores(cache: ShortlistCache, annotation: PartialAnnotation) -> tuple[Tensor, Tensor]:
+    """The mention scores of the labelled spans, and which of them are mentions.
+
+    Where every mention is labelled, the rest of the shortlist counts as labelled too.
+    """
+    model, text = cache.model, annotation.text
+    named = annotation.mentions() | annotation.non_mentions
+    proposable = [s for s in named if annotation.clip(s, model.settings.max_span_width) == s]
+    forced = cache.spans(text, sorted(proposable))
+    scores, bounds = [model.mention_scores(forced)], [forced.bounds]
+    for block in cache(text):
+        labels = mention_labels(block.spans.bounds, annotation)
+        passed_over = labels.known & ~labels.named
+        scores.append(model.mention_scores(block.spans)[passed_over])
+        bounds.append(block.spans.bounds[passed_over])
+    return torch.cat(scores), mention_labels(torch.cat(bounds), annotation).is_mention

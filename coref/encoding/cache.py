@@ -1,9 +1,12 @@
 """The frozen encoder's word features, computed once for each text."""
 
 import logging
+import shutil
 import time
+import weakref
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from uuid import uuid4
 
 from torch import Tensor
 
@@ -28,9 +31,9 @@ GPU_WORDS = 100_000
 class FeatureCache:
     """Keyed by the text, the encoder's weights, layers, windows and mask, and the arithmetic.
 
-    Settings that ask for quick features get exact ones if the encoder is masked or has trained
-    `weights`, since the online resolver and training compute those themselves; and also, with a
-    warning, on a device that cannot compute quick ones. `settings.quick` says which kind is given.
+    Settings that ask for quick features get exact ones if the encoder is masked, since the online
+    resolver computes those itself; and also, with a warning, on a device that cannot compute quick
+    ones. `settings.quick` says which kind is given.
     """
 
     def __init__(
@@ -44,7 +47,7 @@ class FeatureCache:
         """Where `encoder` runs."""
         self.filled_by = device.device if isinstance(device, SharedGpu) else self.device
         self.weights = {name: weight.cpu() for name, weight in (weights or {}).items()}
-        is_quick = settings.quick and settings.mask == "full" and not self.weights
+        is_quick = settings.quick and settings.mask == "full"
         if is_quick and (obstacle := quick.obstacle(self.filled_by)):
             is_quick = False
             logger.warning(
@@ -64,10 +67,15 @@ class FeatureCache:
         """The same for what `encoder` gives."""
         return self._recipe(arithmetic(self.device))
 
-    def exact(self) -> "FeatureCache":
-        """The same with exact features, to go with layers that are being trained."""
-        settings = self.settings.model_copy(update={"quick": False})
-        return FeatureCache(settings, self.placement, self.weights) if self.settings.quick else self
+    def after_training(self, weights: Mapping[str, Tensor]) -> "FeatureCache":
+        """The features of this encoder with other trained weights, cached only while it is in use.
+
+        A sweep trains an encoder in every cycle, and never needs that one's features again.
+        """
+        features = FeatureCache(self.settings, self.placement, weights)
+        features._cache = TensorCache("features", uuid4().hex)
+        weakref.finalize(features, shutil.rmtree, features._cache.folder, ignore_errors=True)
+        return features
 
     def __deepcopy__(self, memo: object) -> "FeatureCache":
         return self  # Nothing here is trained, so copies of a model share it.
@@ -80,7 +88,8 @@ class FeatureCache:
     @cached_property
     def quickest_encoder(self) -> Encoder:
         """The one that fills the cache, unless a shared GPU does."""
-        return quick.quick_encoder(self.settings) if self.settings.quick else self.encoder
+        is_quick = self.settings.quick
+        return quick.quick_encoder(self.settings, self.weights) if is_quick else self.encoder
 
     def __call__(self, text: Text) -> Tensor:
         """[words, features] in float16, memory-mapped."""

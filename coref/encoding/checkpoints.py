@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from coref.encoding.hub import fetch_encoder, would_lose_case
+from coref.encoding.low_rank import load_weights
 from coref.encoding.subwords import Subwords
 from coref.errors import ModelError
 from coref.settings import EncoderSettings
@@ -37,7 +38,7 @@ def load_subwords(settings: EncoderSettings) -> Subwords:
 def load_network(
     settings: EncoderSettings, dtype: torch.dtype, weights: Mapping[str, Tensor]
 ) -> Any:
-    """Without the layers above the highest that is read. `weights` replace pretrained ones."""
+    """Without the layers above the highest that is read. `weights` are trained ones, or updates."""
     from transformers import AutoConfig, AutoModel
 
     folder = fetch_encoder(settings)
@@ -53,7 +54,7 @@ def load_network(
     if (layers := layer_stack(network, network.config.num_hidden_layers)) is not None:
         del layers[max(settings.layers) :]
     with _loading(settings):
-        unknown = network.load_state_dict(weights, strict=False).unexpected_keys
+        unknown = load_weights(network, weights)
     if unknown:
         raise ModelError(f"the encoder {settings.name!r} has no place for the weight {unknown[0]}")
     absent = {id(w) for name, w in whole.named_parameters() if name in report["missing_keys"]}

@@ -6,6 +6,7 @@ feature's range moves into the weights, after Xiao et al., "SmoothQuant" (2023).
 """
 
 from functools import cache
+from typing import Any
 
 import numpy as np
 import torch
@@ -18,11 +19,11 @@ _LARGEST_WEIGHT = 63
 
 
 class Int8Linear(nn.Module):
-    """Stands in for `linear`, on inputs that are like the [subwords, features] of `example`."""
+    """A linear map, for inputs that are like the [subwords, features] of `example`."""
 
-    def __init__(self, linear: nn.Linear, example: Tensor) -> None:
+    def __init__(self, weight: Tensor, bias: Tensor, example: Tensor) -> None:
         super().__init__()
-        weight, sizes = linear.weight.detach(), example.abs() + 1e-20
+        weight, sizes = weight.detach(), example.abs() + 1e-20
         shares = (sizes / sizes.amax(1, keepdim=True)).amax(0).clamp(min=0.02)
         smoothing = (shares / weight.abs().amax(0).clamp(min=1e-4)).sqrt()
         scaled = weight * smoothing
@@ -33,10 +34,10 @@ class Int8Linear(nn.Module):
         self._zeros = torch.zeros(len(weight), dtype=torch.long)
         self._input_scales, self._sums = (1 / smoothing).numpy(), rounded.sum(1).numpy()
         mean_error = (weight - rounded / smoothing) @ example.mean(0)
-        self._bias = (linear.bias.detach() + mean_error).numpy()
+        self._bias = (bias.detach() + mean_error).numpy()
 
     def forward(self, input: Tensor) -> Tensor:
-        rows = input.flatten(0, -2).contiguous().numpy()
+        rows = input.detach().flatten(0, -2).contiguous().numpy()
         whole, steps, lowest = _rounded(rows, self._input_scales)
         output = torch.ops.onednn.qlinear_pointwise(
             *(torch.from_numpy(whole), 1.0, 0),
@@ -45,6 +46,29 @@ class Int8Linear(nn.Module):
         )
         _restore(output.numpy(), steps, lowest, self._sums, self._bias)
         return output.unflatten(0, input.shape[:-1])
+
+
+def use_in_training(linear: nn.Linear, forward: nn.Module) -> None:
+    """Make a frozen map compute with `forward`, and pass gradients back in 8 bits too."""
+
+    @cache
+    def backward() -> Int8Linear:
+        outputs, inputs = linear.weight.shape
+        centred = torch.tensor([[1.0], [-1.0]]).expand(2, outputs)  # As gradients are, on average.
+        return Int8Linear(linear.weight.T.contiguous(), torch.zeros(inputs), centred)
+
+    linear.forward = lambda input: _Frozen.apply(input, forward, backward)  # type: ignore[method-assign]
+
+
+class _Frozen(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, input: Tensor, forward: nn.Module, backward: Any) -> Tensor:
+        ctx.transposed = backward
+        return forward(input)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:  # type: ignore[override]
+        return ctx.transposed()(gradient), None, None
 
 
 @cache
@@ -56,7 +80,9 @@ def has_int8() -> bool:
         linear, rows = nn.Linear(64, 16), torch.ones(2, 64)
         nn.init.ones_(linear.weight)
         try:
-            return torch.allclose(Int8Linear(linear, rows)(rows), linear(rows), rtol=1e-3)
+            return torch.allclose(
+                Int8Linear(linear.weight, linear.bias, rows)(rows), linear(rows), rtol=1e-3
+            )
         except (AttributeError, RuntimeError, TypeError):
             return False
 

@@ -1,5 +1,7 @@
 """Features in under half the time, on a CPU without bfloat16. docs/cache.md has their cost."""
 
+from collections.abc import Mapping
+from contextlib import ExitStack
 from typing import Any
 
 import torch
@@ -38,19 +40,31 @@ def obstacle(device: torch.device) -> str | None:
     return None if has_int8() else "this CPU lacks the 8-bit products that they need"
 
 
-@torch.no_grad()
-def quick_encoder(settings: EncoderSettings) -> Encoder:
+def quick_encoder(settings: EncoderSettings, weights: Mapping[str, Tensor]) -> Encoder:
     """With 8-bit products, and windows that repeat less of the text before them."""
+    settings = settings.model_copy(update={"context": min(settings.context, CONTEXT)})
+    encoder = Encoder(settings, CPU, weights, torch.float32)
+    layers: Any = encoder.layers()
+    for name, int8 in int8_maps(encoder).items():
+        layers.set_submodule(name, int8)
+    return encoder
+
+
+@torch.no_grad()
+def int8_maps(encoder: Encoder) -> dict[str, nn.Module]:
+    """An 8-bit stand-in for each linear map, by its name within the encoder's layers."""
     from coref.encoding.int8 import Int8Linear
 
-    settings = settings.model_copy(update={"context": min(settings.context, CONTEXT)})
-    encoder = Encoder(settings, CPU, dtype=torch.float32)
     layers: Any = encoder.layers()
     linears = {name: part for name, part in layers.named_modules() if isinstance(part, nn.Linear)}
     inputs: dict[nn.Module, Tensor] = {}
-    for linear in linears.values():
-        linear.register_forward_pre_hook(lambda part, given: inputs.update({part: given[0][0]}))
-    encoder.hidden_states(encoder.windows(Text("", (tuple(_EXAMPLE.split()),)))[:1])
-    for name, linear in linears.items():
-        layers.set_submodule(name, Int8Linear(linear, inputs[linear]))
-    return encoder
+    with ExitStack() as hooks:
+        for linear in linears.values():
+            hooks.enter_context(
+                linear.register_forward_pre_hook(lambda part, x: inputs.update({part: x[0][0]}))
+            )
+        encoder.hidden_states(encoder.windows(Text("", (tuple(_EXAMPLE.split()),)))[:1])
+    return {
+        name: Int8Linear(linear.weight, linear.bias, inputs[linear])
+        for name, linear in linears.items()
+    }

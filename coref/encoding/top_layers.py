@@ -1,7 +1,8 @@
-"""Word features from an encoder whose top layers are being trained."""
+"""An encoder whose top layers are being trained, whole or by low-rank updates."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import torch
@@ -10,6 +11,7 @@ from torch.utils.checkpoint import checkpoint
 
 from coref.devices import fastest_dtype
 from coref.document import Text
+from coref.encoding import low_rank, quick
 from coref.encoding.cache import FeatureCache
 from coref.encoding.encoder import PROBE, RUNNING_ERRORS, Encoder, as_features
 from coref.encoding.tensor_cache import TensorCache
@@ -20,25 +22,31 @@ GPU_WINDOWS = 4
 """In one batch. A CPU takes one."""
 
 
+@dataclass(frozen=True)
+class Activations:
+    """What the encoder made of a text before training began."""
+
+    windows: list[Window]
+    below: list[Tensor]
+    """For each window, [subwords, hidden size]: the output of the frozen layers."""
+    features: Tensor
+    """[words, size], of those layers that the head reads and that training changes."""
+
+
 class TopLayers(nn.Module):
     """The frozen layers below run once for each text; their output is cached like features.
 
     Layers count down from the highest one that the model reads. `all` includes the embeddings.
+    With a `rank`, only low-rank updates of their linear maps are trained.
     """
 
-    def __init__(self, frozen: FeatureCache, count: int | Literal["all"]) -> None:
+    def __init__(self, frozen: FeatureCache, count: int | Literal["all"], rank: int = 0) -> None:
         super().__init__()
-        self.frozen = frozen = frozen.exact()  # As the file of a trained encoder is loaded.
+        self.frozen, self.rank = frozen, rank
         self.encoder = Encoder(frozen.settings, frozen.device, frozen.weights, torch.float32)
-        depth = max(frozen.settings.layers)
-        self.cut = 0 if count == "all" else depth - count
-        self._skipped = 0
-        """The frozen layers that answer from the cache."""
-        if count == "all":
-            self.encoder.requires_grad_(True)
-            return
-        layers = self.encoder.layers()
-        if layers is None:
+        layers, depth = self.encoder.layers(), max(frozen.settings.layers)
+        self.cut = 0 if count == "all" or (rank and layers is None) else depth - count
+        if layers is None and count != "all" and not rank:
             raise SettingsError(
                 f"the layers of {frozen.settings.name}, a "
                 f"{self.encoder.network.config.model_type} model, cannot be trained apart; set "
@@ -49,37 +57,63 @@ class TopLayers(nn.Module):
                 f"cannot train the top {count} layers of {frozen.settings.name}, of which the "
                 f"model runs {depth}; set encoder_layers to fewer, or to all"
             )
-        layers[self.cut :].requires_grad_(True)
-        self._cache = TensorCache("activations", frozen.live_recipe, self.cut)
-        # Architectures differ in whether a layer returns its states bare, or first in a tuple.
-        outputs: list[object] = []
-        with layers[0].register_forward_hook(lambda *call: outputs.append(call[-1])):
-            self.encoder.hidden_states([PROBE])
-        self._returns_tuple = isinstance(outputs[0], tuple)
-        self._skipped = self.cut
-        if not self._can_skip():
-            self._skipped = 0
+        self._skipped = 0
+        """The frozen layers that answer from the cache."""
+        if layers is not None and self.cut:
+            self._skip(layers)
+        trained = layers[self.cut :] if layers is not None else self.encoder.network
+        if rank and layers is not None and frozen.settings.quick:
+            from coref.encoding.int8 import use_in_training
+
+            for name, int8 in quick.int8_maps(self.encoder).items():
+                use_in_training(layers.get_submodule(name), int8)
+        if rank:
+            low_rank.add_updates(self.encoder.network, [trained], rank)
+        else:
+            (self.encoder if count == "all" else trained).requires_grad_(True)
+        recipe = frozen.recipe if rank and frozen.settings.quick else frozen.live_recipe
+        self._cache = TensorCache("activations", recipe, self.cut, self._skipped)
 
     def trained_weights(self) -> dict[str, Tensor]:
-        """Every weight that differs from the pretrained encoder's."""
-        parameters = self.encoder.network.named_parameters()
-        return self.frozen.weights | {name: p.detach() for name, p in parameters if p.requires_grad}
+        """A copy of all that differs from the pretrained encoder's weights."""
+        network = self.encoder.network
+        if self.rank:
+            weights = low_rank.with_updates(self.frozen.weights, network)
+        else:
+            new = {name: w.detach() for name, w in network.named_parameters() if w.requires_grad}
+            weights = low_rank.with_replacements(self.frozen.weights, new)
+        return {name: weight.to("cpu", copy=True) for name, weight in weights.items()}
 
-    def forward(self, text: Text) -> Tensor:
-        """[words, features]. To bound memory, the backward pass runs all batches but one again."""
-        windows, device = self.encoder.windows(text), self.encoder.device
-        cached = self._activations(text, windows) if self._skipped else {}
-        frozen_layers = sum(layer <= self.cut for layer in self.frozen.settings.layers)
-        hidden_size = self.encoder.network.config.hidden_size
-        size = (len(self.frozen.settings.layers) - frozen_layers) * hidden_size
-        top = torch.zeros(len(text.words), size, device=device)
-        step = 1 if device.type == "cpu" else GPU_WINDOWS
-        for start in range(0, len(windows), step):
-            batch, below = windows[start : start + step], top.new_empty(0)
-            if self._skipped:
-                rows = [cached[str(number)][0] for number in range(start, start + len(batch))]
-                below = nn.utils.rnn.pad_sequence(rows, batch_first=True).to(top)
-            if start + step < len(windows) and torch.is_grad_enabled():
+    @torch.no_grad()
+    def activations(self, text: Text) -> Activations:
+        """Call it before any weight has moved, and in evaluation mode."""
+        windows = self.encoder.windows(text)
+
+        def compute() -> dict[str, Tensor]:
+            entry, features = {}, self._no_features(len(text.words))
+            for number, window in enumerate(windows):
+                hidden = self._hidden_states([window])
+                entry[str(number)] = as_features(
+                    hidden[self.cut][0, : None if self._skipped else 0]
+                )
+                words, vectors = self.encoder.word_features(window, self._read(hidden)[0])
+                features[words] = vectors.float()
+            return entry | {"features": features.half()}
+
+        entry = self._cache.get_or_make(text.text_hash, compute)
+        return Activations(windows, [entry[str(n)] for n in range(len(windows))], entry["features"])
+
+    def forward(self, start: Activations) -> Tensor:
+        """[words, features]: how far training has moved each word's features.
+
+        To bound memory, the backward pass runs all batches but one again.
+        """
+        top = self._no_features(len(start.features))
+        step = 1 if top.is_cpu else GPU_WINDOWS
+        for first in range(0, len(start.windows), step):
+            batch = start.windows[first : first + step]
+            below = nn.utils.rnn.pad_sequence(start.below[first : first + step], True).to(top)
+            if first + step < len(start.windows) and torch.is_grad_enabled():
                 # `checkpoint` replays dropout only on the devices of its tensor arguments, so
                 # `below` must be there even when it is empty.
                 states = checkpoint(self._run, batch, below, use_reentrant=False)
@@ -89,35 +123,44 @@ class TopLayers(nn.Module):
             parts = vectors.split([words.stop - words.start for words in ranges])
             for words, part in zip(ranges, parts, strict=True):
                 top[words] = part
-        if not frozen_layers:
-            return top
-        return torch.cat([self.frozen(text)[:, : frozen_layers * hidden_size].to(top), top], 1)
+        size = len(self.frozen.settings.layers) * self.encoder.network.config.hidden_size
+        return nn.functional.pad(top - start.features.to(top), (size - top.shape[1], 0))
 
-    def _run(self, windows: list[Window], below: Tensor) -> Tensor:
-        device = self.encoder.device
-        halved = device.type != "cpu" and fastest_dtype(device) == torch.bfloat16
-        with self._starting_from(below), torch.autocast(device.type, torch.bfloat16, halved):
-            hidden = self.encoder.hidden_states(windows)
+    def _no_features(self, words: int) -> Tensor:
+        layers = sum(layer > self.cut for layer in self.frozen.settings.layers)
+        size = layers * self.encoder.network.config.hidden_size
+        return torch.zeros(words, size, device=self.encoder.device)
+
+    def _read(self, hidden: tuple[Tensor, ...]) -> Tensor:
         return torch.cat([hidden[i] for i in self.frozen.settings.layers if i > self.cut], 2)
 
-    def _can_skip(self) -> bool:
-        """Not where layers hand on more than their states, as T5's do, or pad, as Longformer's."""
+    def _hidden_states(self, windows: list[Window]) -> tuple[Tensor, ...]:
+        device = self.encoder.device
+        halved = device.type != "cpu" and fastest_dtype(device) == torch.bfloat16
+        with torch.autocast(device.type, torch.bfloat16, halved):
+            return self.encoder.hidden_states(windows)
+
+    def _run(self, windows: list[Window], below: Tensor) -> Tensor:
+        with self._starting_from(below):
+            return self._read(self._hidden_states(windows))
+
+    def _skip(self, layers: nn.ModuleList) -> None:
+        """Skip the frozen layers, unless they hand on more than their states, as T5's do, or pad
+        them, as Longformer's do."""
+        # Architectures differ in whether a layer returns its states bare, or first in a tuple.
+        outputs: list[object] = []
+        with layers[0].register_forward_hook(lambda *call: outputs.append(call[-1])):
+            self.encoder.hidden_states([PROBE])
+        self._returns_tuple = isinstance(outputs[0], tuple)
         windows = [Window([0, 1, 2], [0, 1, 2], [0, 0, 0])]
         hidden = self.encoder.hidden_states(windows)
+        self._skipped = self.cut
         try:
             with self._starting_from(hidden[self.cut]):
-                return torch.allclose(
-                    self.encoder.hidden_states(windows)[-1], hidden[-1], atol=1e-3
-                )
+                last = self.encoder.hidden_states(windows)[-1]
+                self._skipped *= torch.allclose(last, hidden[-1], atol=1e-3)
         except RUNNING_ERRORS:
-            return False
-
-    def _activations(self, text: Text, windows: list[Window]) -> dict[str, Tensor]:
-        def compute() -> dict[str, Tensor]:
-            states = (self.frozen.encoder.hidden_states([w])[self.cut] for w in windows)
-            return {str(number): as_features(state) for number, state in enumerate(states)}
-
-        return self._cache.get_or_make(text.text_hash, compute)
+            self._skipped = 0
 
     @contextmanager
     def _starting_from(self, states: Tensor) -> Iterator[None]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import torch
 from torch import nn
 
-from coref.models.linker import NEW, Linker, Options, chunks
+from coref.models.linker import NEW, Linker, Options, chunks, document_starts
 from coref.models.spans import IMPOSSIBLE, Spans
 from coref.settings import ModelSettings
 
@@ -48,11 +48,17 @@ class C2F(Linker):
         return linked, after
 
     def options(
-        self, spans: Spans, mentions: Spans, antecedents: Sequence[int]
+        self,
+        spans: Spans,
+        mentions: Spans,
+        antecedents: Sequence[int],
+        starts: Sequence[int] = (0,),
     ) -> Iterator[Options]:
-        return self.antecedent_options(spans, mentions)
+        return self.antecedent_options(spans, mentions, starts)
 
-    def antecedent_options(self, spans: Spans, mentions: Spans) -> Iterator[Options]:
+    def antecedent_options(
+        self, spans: Spans, mentions: Spans, starts: Sequence[int] = (0,)
+    ) -> Iterator[Options]:
         queries = self.queries(spans, torch.searchsorted(mentions.order, spans.order))
         entities = self.lone_entities(mentions)
         size = self.settings.link_size
@@ -63,7 +69,8 @@ class C2F(Linker):
                 self.coarse(chunk.vector[:, :size]) @ mentions.vector[reach, :size].T / size**0.5
             )
             coarse = coarse + self.coarse_distance * distance.clamp(min=1).log()
-            coarse = coarse.masked_fill((distance < 1) | (distance > REACH), IMPOSSIBLE)
+            elsewhere = entities.rank[reach] < document_starts(chunk.rank, starts)
+            coarse = coarse.masked_fill((distance < 1) | (distance > REACH) | elsewhere, IMPOSSIBLE)
             coarse, kept = coarse.topk(min(self.settings.max_antecedents, coarse.shape[1]))
             mention = (kept + reach.start).masked_fill(coarse == IMPOSSIBLE, NEW)
             fine = self.score_options(chunk, entities, mention)

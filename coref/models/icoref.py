@@ -12,7 +12,15 @@ import torch
 from torch import Tensor, nn
 
 from coref.models import compiled, pair_features
-from coref.models.linker import NEW, Entities, Linker, Options, chunks, entity_numbers
+from coref.models.linker import (
+    NEW,
+    Entities,
+    Linker,
+    Options,
+    chunks,
+    document_starts,
+    entity_numbers,
+)
 from coref.models.spans import Spans
 from coref.models.tensors import Rows
 from coref.settings import ModelSettings
@@ -88,20 +96,25 @@ class ICoref(Linker):
         return compiled.cluster_entropies(self._weights(), held, asked, alone, gates, links)
 
     def options(
-        self, spans: Spans, mentions: Spans, antecedents: Sequence[int]
+        self,
+        spans: Spans,
+        mentions: Spans,
+        antecedents: Sequence[int],
+        starts: Sequence[int] = (0,),
     ) -> Iterator[Options]:
-        history = torch.tensor(self._replay(antecedents), dtype=torch.long)
+        history = torch.tensor(self._replay(antecedents, set(starts)), dtype=torch.long)
         slot, previous, size = history.view(-1, 3).T
         states = self._states(mentions, previous, size)
         # latest[i, s]: the last of the first i mentions that was put in slot s
         latest = slot.new_full((len(mentions) + 1, self.settings.max_entities), NEW)
         latest[states.rank + 1, slot] = states.rank
         latest = latest.cummax(0).values
-        used = (latest >= 0).sum(1).tolist()
         queries = self.queries(spans, torch.searchsorted(mentions.order, spans.order))
         for chunk in chunks(queries):
-            width = used[int(chunk.rank.max())]
-            yield self.score_options(chunk, states, latest[chunk.rank, :width])
+            held = latest[chunk.rank]
+            is_own = held >= document_starts(chunk.rank, starts)
+            width = int(is_own.sum(1).max())
+            yield self.score_options(chunk, states, held.where(is_own, NEW)[:, :width])
 
     def _weights(self) -> compiled.Weights:
         pair = torch.cat([self.product_term.weight.T, self.clue_term.weight.T]).contiguous()
@@ -117,13 +130,15 @@ class ICoref(Linker):
         """The share of its vector that an entity of `size` keeps in a merge (equation 13)."""
         return (gate + self.gate_size * size.clamp(min=1).log()).sigmoid() * (size > 0)
 
-    def _replay(self, antecedents: Sequence[int]) -> list[tuple[int, int, int]]:
+    def _replay(self, antecedents: Sequence[int], starts: set[int]) -> list[tuple[int, int, int]]:
         """For each mention: its slot, its entity's previous mention, and that entity's size."""
         held: dict[int, tuple[int, int, int]] = {}
         owners: list[int] = []
         priorities: list[int] = []
         history = []
         for mention, entity in enumerate(entity_numbers(antecedents)):
+            if mention in starts:
+                held, owners, priorities = {}, [], []
             if entity in held:
                 slot, previous, size = held[entity]
             elif len(owners) < self.settings.max_entities:

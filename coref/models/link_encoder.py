@@ -4,15 +4,26 @@ So a linker can be trained on the mentions of many corpora at once, and learning
 mention does not disturb it.
 """
 
+from dataclasses import dataclass
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from coref.models.pair_features import ATTENTION_SIZE
+from coref.models.tensors import Rows
 from coref.settings import ModelSettings
 
 HIDDEN_SIZE = 256
 _WIDTHS = 10
+
+
+@dataclass
+class LinkInputs(Rows):
+    """What the link encoder reads of each span."""
+
+    features: Tensor  # [spans, size]: the head word's features, then the ends' components
+    shapes: Tensor  # [spans] a number for the span's width, and whether it is quoted
 
 
 class LinkEncoder(nn.Module):
@@ -44,7 +55,6 @@ class LinkEncoder(nn.Module):
         return (last - first).clamp(max=_WIDTHS - 1) + _WIDTHS * quoted[first]
 
     def states(self, inputs: Tensor, shapes: Tensor) -> Tensor:
-        """`inputs` are the head word's features, then the components of the first and last word."""
         return (self.hidden(inputs) + self.shape.index_select(0, shapes)).relu()
 
     def attention_vectors(self, inputs: Tensor) -> Tensor:

@@ -101,9 +101,17 @@ class Linker(nn.Module, ABC):
 
     @abstractmethod
     def options(
-        self, spans: Spans, mentions: Spans, antecedents: Sequence[int]
+        self,
+        spans: Spans,
+        mentions: Spans,
+        antecedents: Sequence[int],
+        starts: Sequence[int] = (0,),
     ) -> Iterator[Options]:
-        """Score any spans, a chunk at a time, as if earlier mentions had been linked as given."""
+        """Score any spans, a chunk at a time, as if earlier mentions had been linked as given.
+
+        The mentions may be those of several documents, with offsets that rise throughout. `starts`
+        then has the position of each document's first, and the spans must be among the mentions.
+        """
 
     def antecedent_options(self, spans: Spans, mentions: Spans) -> Iterator[Options]:
         """Score spans against single mentions: the nearest ones before each."""
@@ -191,6 +199,12 @@ class Linker(nn.Module, ABC):
 
 def _split(vector: Tensor, sizes: list[int]) -> Sequence[Tensor]:
     return vector.split([*sizes, vector.shape[-1] - sum(sizes)], -1)
+
+
+def document_starts(rank: Tensor, starts: Sequence[int]) -> Tensor:
+    """[spans, 1]: for the mention at each position, that of the first in its document."""
+    first = rank.new_tensor(starts)
+    return first[torch.bucketize(rank, first, right=True) - 1, None]
 
 
 def chunks(queries: Queries) -> Iterator[Queries]:

@@ -12,7 +12,6 @@ from torch import Tensor, nn
 from coref.document import Cluster, Span, Text
 from coref.encoding.cache import FeatureCache
 from coref.encoding.hub import feature_size
-from coref.encoding.top_layers import TopLayers
 from coref.errors import SettingsError
 from coref.models import pair_features
 from coref.models.linker import Linker, entity_numbers
@@ -59,9 +58,8 @@ class Model(nn.Module):
         super().__init__()
         self.settings = settings.model_copy(update={"encoder": features.settings})
         self.features = features
-        self.top_layers: TopLayers | None = None
         self.spans = SpanScorer(self.settings, feature_size(features.settings))
-        # It passes the span scorer's rating through, until the recipe `adapt` refits it.
+        # It passes the span scorer's rating through, until a recipe trains it.
         self.mention_output = MentionOutput(sum(EVIDENCE_SIZES.values()), 1).requires_grad_(False)
         nn.init.eye_(self.mention_output.weight)
         nn.init.zeros_(self.mention_output.bias)
@@ -73,23 +71,16 @@ class Model(nn.Module):
     def device(self) -> torch.device:
         return self.spans.feature_mean.device
 
-    def head_weights(self) -> dict[str, Tensor]:
-        return {k: v for k, v in self.state_dict().items() if not k.startswith("top_layers.")}
-
-    def encoder_weights(self) -> dict[str, Tensor]:
-        """Those that differ from the pretrained encoder's."""
-        return self.top_layers.trained_weights() if self.top_layers else self.features.weights
-
     def with_mask(self, mask: Mask) -> "Model":
         """The same weights over a frozen encoder with this attention mask."""
         if mask not in get_args(Mask):
             raise SettingsError(f"the mask is full or masked, not {mask!r}")
-        if mask == self.settings.encoder.mask and not self.top_layers:
+        if mask == self.settings.encoder.mask:
             return self
         encoder = self.settings.encoder.model_copy(update={"mask": mask})
-        features = FeatureCache(encoder, self.features.placement, self.encoder_weights())
+        features = FeatureCache(encoder, self.features.placement, self.features.weights)
         model = Model(self.settings, features)
-        model.load_state_dict(self.head_weights())
+        model.load_state_dict(self.state_dict())
         return model
 
     def for_sentences(self) -> "Model":
@@ -111,8 +102,7 @@ class Model(nn.Module):
 
     def blocks(self, text: Text) -> Iterator[Words]:
         """A text's words, a block at a time, on the model's device."""
-        features = self.top_layers(text) if self.top_layers else self.features(text)
-        words = self.words(text, features)
+        words = self.words(text, self.features(text))
         for block in block_slices(text):
             yield words[block].map(lambda tensor: tensor.to(self.device))
 

@@ -1,6 +1,5 @@
 """A frozen span scorer's output, computed once for each text and shared between processes."""
 
-from collections import OrderedDict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
@@ -10,11 +9,7 @@ from torch import Tensor
 from coref.document import Span, Text
 from coref.encoding.tensor_cache import TensorCache, weights_hash
 from coref.models.model import Model, Shortlist
-from coref.models.spans import Projected, Spans
-from coref.models.words import Words
-
-PROJECTED_WORDS = 100_000
-"""The first layer's output is kept in memory for this many words, at 2 KB each."""
+from coref.models.spans import Spans
 
 
 class ShortlistCache:
@@ -28,8 +23,6 @@ class ShortlistCache:
         device = [] if model.device.type == "cpu" else [model.device.type]
         self._cache = TensorCache("shortlists", model.features.recipe, settings, weights, *device)
         self._open: dict[str, list[Shortlist]] = {}
-        self._projected: OrderedDict[str, list[tuple[Words, Projected]]] = OrderedDict()
-        self._projected_words = 0
         self._describe = lru_cache(maxsize=10_000)(model.describe_alone)
 
     def __call__(self, text: Text) -> list[Shortlist]:
@@ -48,31 +41,14 @@ class ShortlistCache:
 
     @torch.no_grad()
     def of_descendant(self, model: Model, text: Text, to_link: bool = False) -> Iterator[Shortlist]:
-        """Another model's shortlists, from as much cached work as it has in common with ours.
+        """Another model's shortlists: the cached ones, if it shares our span scorer.
 
         With `to_link`, only the spans that it takes for mentions may have link vectors.
         """
-        wanted = model.is_linked if to_link else None
-        if model.spans is self.model.spans:
+        if model.spans is self.model.spans and model.features is self.model.features:
             yield from self(text)
-        elif model.spans.projection is self.model.spans.projection:
-            for words, projected in self.projected(text):
-                yield Shortlist(model.spans(words, projected, wanted), len(words))
         else:
-            yield from model.shortlists(text, wanted)
-
-    @torch.no_grad()
-    def projected(self, text: Text) -> list[tuple[Words, Projected]]:
-        """Each block, and what the span scorer's first layer makes of it."""
-        if text.text_hash not in self._projected:
-            while self._projected and self._projected_words + len(text.words) > PROJECTED_WORDS:
-                _, oldest = self._projected.popitem(last=False)
-                self._projected_words -= sum(len(words) for words, _ in oldest)
-            blocks = self.model.blocks(text)
-            self._projected[text.text_hash] = [(b, self.model.spans.project(b)) for b in blocks]
-            self._projected_words += len(text.words)
-        self._projected.move_to_end(text.text_hash)
-        return self._projected[text.text_hash]
+            yield from model.shortlists(text, model.is_linked if to_link else None)
 
     @torch.no_grad()
     def _compute(self, text: Text) -> dict[str, Tensor]:

@@ -16,7 +16,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from coref.models import pair_features
-from coref.models.link_encoder import LinkEncoder
+from coref.models.link_encoder import LinkEncoder, LinkInputs
 from coref.models.tensors import Rows
 from coref.models.word_classes import WordClass, WordClassifier
 from coref.models.words import BLOCK_WORDS, Words
@@ -64,11 +64,6 @@ class Spans(Rows):
         return replace(self, evidence=self.evidence[:, :0])
 
 
-def evidence_part(evidence: Tensor, name: str) -> Tensor:
-    parts = evidence.split(list(EVIDENCE_SIZES.values()), 1)
-    return dict(zip(EVIDENCE_SIZES, parts, strict=True))[name]
-
-
 def reading_order(bounds: Tensor) -> Tensor:
     """A number for each span that rises in reading order: by start, and the longer span first."""
     return (bounds[..., 0] << 32) - bounds[..., 1]
@@ -86,9 +81,8 @@ Wanted = Callable[[Tensor], Tensor]
 
 @dataclass
 class Projected(Rows):
-    """Words after the span scorer's first layer, which is most of its work."""
+    """What the span scorer reads off each word's features with weights that are never trained."""
 
-    states: Tensor  # [words, word_size]
     components: Tensor  # [words, COMPONENTS]
     head_word: Tensor  # [words, 1] for the link encoder; without one, [words, 0]
 
@@ -159,11 +153,9 @@ class SpanScorer(nn.Module):
         scale = variances**-0.25 / variances.sqrt().mean().sqrt()
         self.components[:, : len(scale)] = directions * scale
 
-    def forward(
-        self, words: Words, projected: Projected | None = None, wanted: Wanted | None = None
-    ) -> Spans:
+    def forward(self, words: Words, wanted: Wanted | None = None) -> Spans:
         """The shortlist of a block."""
-        boundaries = self.boundaries(words, projected)
+        boundaries = self.boundaries(words)
         return self.describe(boundaries, *self.shortlist(boundaries), wanted)
 
     def standard(self, features: Tensor) -> Tensor:
@@ -176,18 +168,18 @@ class SpanScorer(nn.Module):
         blocks = (block.to(self.feature_mean.device) for block in features.split(BLOCK_WORDS))
         return tuple(chain(*(self.word_classifier.classes(self.standard(b)) for b in blocks)))
 
-    def project(self, words: Words) -> Projected:
-        features = self.standard(words.features)
-        states = self.projection(self.drop(features)) + words.quoted[:, None] * self.quoted
-        features = features.detach()
-        heads = (
-            self.link_encoder.head_word(features) if self.settings.link_encoder else states[:, :0]
-        )
-        return Projected(functional.gelu(states), features @ self.components, heads)
+    def project(self, standard: Tensor) -> Projected:
+        """From standardised features [words, features]."""
+        has_heads = self.settings.link_encoder
+        heads = self.link_encoder.head_word(standard) if has_heads else standard[:, :0].clone()
+        return Projected(standard @ self.components, heads)
 
     def boundaries(self, words: Words, projected: Projected | None = None) -> Boundaries:
-        projected = self.project(words) if projected is None else projected
-        states = self.in_context(projected.states, words.sentence)
+        """Run the quick scorer on a block. `projected` saves working it out again."""
+        standard = self.standard(words.features)
+        projected = self.project(standard) if projected is None else projected
+        states = self.projection(self.drop(standard)) + words.quoted[:, None] * self.quoted
+        states = self.in_context(functional.gelu(states), words.sentence)
         count, widths = len(words), self.settings.max_span_width
         starts, ends = self.ends(states).chunk(2, 1)
         # [words, widths, BOUNDARY_SIZE]: a view in which [i, w] is word i + w
@@ -206,11 +198,14 @@ class SpanScorer(nn.Module):
         totals = scores.logsumexp(1), by_last.logsumexp(1)
         return Boundaries(words, states, projected, scores, *totals)
 
-    def shortlist(self, boundaries: Boundaries) -> tuple[Tensor, Tensor]:
-        """The first and last words, within the block, of the spans worth a closer look."""
-        widths = self.settings.max_span_width
+    def shortlist(self, boundaries: Boundaries, share: float = 1.0) -> tuple[Tensor, Tensor]:
+        """The first and last words, within the block, of the spans worth a closer look.
+
+        A `share` below 1 gives only the best of them.
+        """
+        widths, ratio = self.settings.max_span_width, share * self.settings.shortlist_per_word
         scores = boundaries.scores.detach().flip(1).flatten()  # in reading order
-        kept = top_per_word(scores, len(boundaries.words), self.settings.shortlist_per_word)
+        kept = top_per_word(scores, len(boundaries.words), ratio)
         kept = kept[scores[kept] > IMPOSSIBLE]
         first = kept // widths
         return first, first + widths - 1 - kept % widths
@@ -227,13 +222,38 @@ class SpanScorer(nn.Module):
             inputs = self.link_inputs(
                 words, boundaries.projected, first[rows], last[rows], head[rows]
             )
-            found = self.link_vectors(*inputs)
+            attention = self.link_encoder.attention_vectors(inputs.features)
+            found = torch.cat([self._encoded(inputs), attention], 1)
             vector = found.new_zeros(len(first), found.shape[1]).index_copy_(0, rows, found)
         else:
             vector = self.link_vector(hidden)
         keys = pair_features.span_keys(words, first, last, head, self.settings.link_encoder)
         place = pair_features.span_places(words, first, last)
         return Spans(place, keys, vector, evidence).map(Tensor.cpu)
+
+    def describe_for_linking(self, boundaries: Boundaries, first: Tensor, last: Tensor) -> Spans:
+        """As `describe`, without the evidence, which a link encoder then need not compute."""
+        if not self.settings.link_encoder:
+            return self.describe(boundaries, first, last).for_linking()
+        spans, inputs = self.before_link_encoder(
+            boundaries.words, boundaries.projected, first, last
+        )
+        return self.after_link_encoder(spans, inputs)
+
+    def before_link_encoder(
+        self, words: Words, projected: Projected, first: Tensor, last: Tensor
+    ) -> tuple[Spans, LinkInputs]:
+        """What training cannot change of the spans. Their vectors hold only attention's part."""
+        head = self.head_words(projected, first, last)
+        inputs = self.link_inputs(words, projected, first, last, head)
+        attention = self.link_encoder.attention_vectors(inputs.features)
+        keys = pair_features.span_keys(words, first, last, head, more=True)
+        place = pair_features.span_places(words, first, last)
+        return Spans(place, keys, attention, attention[:, :0]).map(Tensor.cpu), inputs
+
+    def after_link_encoder(self, spans: Spans, inputs: LinkInputs) -> Spans:
+        """Complete the spans of `before_link_encoder`."""
+        return replace(spans, vector=torch.cat([self._encoded(inputs).cpu(), spans.vector], 1))
 
     def head_words(self, projected: Projected, first: Tensor, last: Tensor) -> Tensor:
         return first + self.link_encoder.head_scores(projected.head_word[:, 0], first, last).argmax(
@@ -242,15 +262,14 @@ class SpanScorer(nn.Module):
 
     def link_inputs(
         self, words: Words, projected: Projected, first: Tensor, last: Tensor, head: Tensor
-    ) -> tuple[Tensor, Tensor]:
+    ) -> LinkInputs:
         ends = (projected.components.index_select(0, end) for end in (first, last))
         inputs = torch.cat([self.standard(words.features.index_select(0, head)), *ends], 1)
-        return inputs, self.link_encoder.shapes(first, last, words.quoted)
+        return LinkInputs(inputs, self.link_encoder.shapes(first, last, words.quoted))
 
-    def link_vectors(self, inputs: Tensor, shapes: Tensor) -> Tensor:
-        encoder = self.link_encoder
-        own = encoder.output(self.drop(encoder.states(self.drop(inputs), shapes)))
-        return torch.cat([own, encoder.attention_vectors(inputs)], 1)
+    def _encoded(self, inputs: LinkInputs) -> Tensor:
+        states = self.link_encoder.states(self.drop(inputs.features), inputs.shapes)
+        return self.link_encoder.output(self.drop(states))
 
     def rate(
         self, boundaries: Boundaries, first: Tensor, last: Tensor
@@ -292,8 +311,8 @@ class SpanScorer(nn.Module):
         return states
 
     def drop(self, values: Tensor) -> Tensor:
-        """Dropout whose mask repeats every 61 rows: drawing a full one takes most of a CPU step."""
+        """Dropout whose mask repeats every 13 rows: drawing a full one takes most of a CPU step."""
         if not self.training:
             return values
-        mask = self.dropout(values.new_ones(61, values.shape[1]))
-        return values * mask.repeat(len(values) // 61 + 1, 1)[: len(values)]
+        mask = self.dropout(values.new_ones(13, values.shape[1]))
+        return values * mask.repeat(len(values) // 13 + 1, 1)[: len(values)]

@@ -28,7 +28,8 @@ if TYPE_CHECKING:
     from coref.encoding.placement import Device
     from coref.models.model import Model
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
+"""Version 3 may hold low-rank updates of the encoder, and say that its features are quick."""
 SHIPPED = {name: card.file for name, card in CARDS.items()}
 _ENCODER = "encoder."
 _WEIGHT_TYPES = {"F64", "F32", "F16", "BF16", "I64", "I32", "BOOL"}
@@ -117,8 +118,8 @@ def read_model(name_or_path: str | Path = DEFAULT) -> SavedModel:
 
 
 def save_model(model: "Model", path: Path, origin: Origin) -> None:
-    encoder = {_ENCODER + name: weight for name, weight in model.encoder_weights().items()}
-    _write(model.head_weights() | encoder, _header(model, origin), path)
+    encoder = {_ENCODER + name: weight for name, weight in model.features.weights.items()}
+    _write(model.state_dict() | encoder, _header(model, origin), path)
 
 
 def as_saved(model: "Model", origin: Origin) -> SavedModel:
@@ -135,7 +136,7 @@ def save_family(
     weights = {
         f"{guidelines}/{name}" if name in own else name: weight.half()
         for guidelines, model in family.items()
-        for name, weight in model.head_weights().items()
+        for name, weight in model.state_dict().items()
     }
     headers = {guidelines: _header(model, origin) for guidelines, model in family.items()}
     _write(weights, {"format_version": FORMAT_VERSION, "members": headers}, path)

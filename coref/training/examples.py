@@ -1,169 +1,192 @@
-"""Lines a document's labels up with a model's spans. Every way of training starts here.
+"""Cuts partly labelled documents into examples: the sentences that have labels."""
 
-Labelled spans and their antecedents are forced in, whatever pruning made of them.
-"""
-
-from bisect import bisect_left
+from bisect import bisect
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import groupby
 
 import torch
 from torch import Tensor
 
-from coref.document import Span, reading_key
-from coref.models.linker import NEW, Options, entity_numbers
-from coref.models.model import Model, Shortlist
-from coref.models.shortlists import ShortlistCache
-from coref.models.spans import Boundaries, Spans, reading_order
-from coref.training.partial_annotation import EVERYTHING, PartialAnnotation
+from coref.document import Cluster, Span, Text
+from coref.models.link_encoder import LinkInputs
+from coref.models.model import Model
+from coref.models.spans import Projected, Spans, reading_order
+from coref.models.tensors import Rows
+from coref.models.words import BLOCK_WORDS, Words
+from coref.training.history import Mention, document_mentions
+from coref.training.partial_annotation import PartialAnnotation
 
-DISTRACTOR_MARGIN = 1.0
-"""In a fully labelled document, wrong spans this near the threshold train as new entities."""
+HISTORY = 40
+"""The linker is shown this many mentions before an example, and more to reach an antecedent."""
+LONGEST_HISTORY = 1000
+
+
+@dataclass
+class SpanLabels(Rows):
+    """What is known of every span of some words: [words, widths], by first word."""
+
+    known: Tensor
+    is_mention: Tensor
+    named: Tensor
+    """Those that a label names, as opposed to those that an annotator passed over."""
 
 
 @dataclass(frozen=True)
 class Example:
-    annotation: PartialAnnotation
-    shortlists: Sequence[Shortlist]
-    forced: Spans
-    """The spans of `forced_spans`."""
+    """Some sentences of one document. They need not be neighbours."""
+
+    text: Text
+    document: Words
+    """All the words of the text."""
+    rows: dict[int, int]
+    """From the offset of each of the example's words to its position among them."""
+    labels: SpanLabels
+    history: Sequence[Mention]
+    """The mentions that the linker is shown. It is empty if no link is labelled here."""
+
+    def holds(self, span: Span) -> bool:
+        return span[0] in self.rows and span[1] in self.rows
+
+    def excerpt(self) -> Text:
+        """The example's words, as a text of their own."""
+        text, sentences, speakers = self.text, [], []
+        for after, offsets in groupby(self.rows, partial(bisect, text.sentence_starts)):
+            sentences.append(tuple(text.words[offset] for offset in offsets))
+            speakers.append(text.speakers[after - 1])
+        return Text(text.id, tuple(sentences), tuple(speakers))
 
 
 @dataclass(frozen=True)
-class History:
-    """A document's mentions up to the last labelled link, and how they are linked."""
+class Inputs:
+    """All that training needs of an example and does not change. It is on the CPU."""
 
-    mentions: Spans
-    antecedents: Sequence[int]
-    asked: Sequence[int]
-    """The positions of those whose links are labelled."""
-    unsearched: Sequence[tuple[int, int]] = ()
-    """For each of those, two positions between which the annotator did not look. An entity last
-    mentioned there may be the right one too, and so may a new one if the first is `NEW`."""
-
-
-def cached_examples(
-    cache: ShortlistCache, annotations: Sequence[PartialAnnotation]
-) -> list[Example]:
-    width = cache.model.settings.max_span_width
-    return [
-        Example(each, cache(each.text), cache.spans(each.text, forced_spans(each, width)))
-        for each in annotations
-    ]
+    words: Words
+    projected: Projected
+    beliefs: Tensor
+    """[words, widths, 2]: the starting model's probabilities of a mention, by its quick scorer and
+    by its mention score. They are 0 if every span is labelled."""
+    outside: tuple[Spans, LinkInputs] | None
+    """The history's mentions in other sentences, as `before_link_encoder` has them."""
 
 
-def forced_spans(annotation: PartialAnnotation, width: int) -> list[Span]:
-    spans = {
-        annotation.clip(span, width) for span in annotation.mentions() | annotation.non_mentions
-    }
-    return sorted(spans, key=reading_key)
+def examples_of(
+    model: Model,
+    annotation: PartialAnnotation,
+    size: int,
+    guessed: Sequence[Cluster] = (),
+    whole: bool = False,
+) -> Iterator[Example]:
+    """Examples with about `size` words of labelled sentences each.
+
+    `guessed` clusters stand in where mentions are not labelled. With `whole`, unlabelled sentences
+    are taken too, so that an encoder is trained on the windows that it will read.
+    """
+    text, width = annotation.text, model.settings.max_span_width
+    words = model.words(text, model.features(text))
+    mentions, asked = document_mentions(annotation, guessed, width), annotation.without_links()
+    for ranges in _groups(_labelled_sentences(annotation, whole), size):
+        offsets = own = [offset for sentence in ranges for offset in sentence]
+        history = _history(mentions, set(own))
+        if not model.settings.link_encoder:
+            # Its linker reads the span scorer, which must then run on the history too.
+            offsets = sorted({*own, *_around([mention.span for mention in history], text)})
+        index = torch.tensor(offsets)
+        is_own = torch.isin(index, torch.tensor(own))[:, None]
+        labels = span_labels(index, width, asked).map(is_own.logical_and)
+        if labels.known.any():
+            yield Example(text, words, {at: row for row, at in enumerate(offsets)}, labels, history)
 
 
-def within_block(boundaries: Boundaries, spans: Sequence[Span]) -> tuple[Tensor, Tensor]:
-    """The first and last words, in the block, of those spans that start in it."""
-    offsets = boundaries.words.offset
-    bounds = offsets.new_tensor(spans).view(-1, 2) - offsets[:1]
-    first, last = bounds[(bounds[:, 0] >= 0) & (bounds[:, 0] < len(offsets))].T
-    return first, last.clamp(max=len(offsets) - 1)
+@torch.no_grad()
+def inputs_of(start: Model, example: Example) -> Inputs:
+    words, scorer = example.document.take(torch.tensor(list(example.rows))), start.spans
+    placed = words.map(lambda tensor: tensor.to(start.device))
+    projected = scorer.project(scorer.standard(placed.features))
+    beliefs = torch.zeros(*example.labels.known.shape, 2, device=start.device)
+    if not example.labels.known.all():
+        boundaries = scorer.boundaries(placed, projected)
+        first, last = scorer.shortlist(boundaries)
+        logits = start.mention_output(scorer.rate(boundaries, first, last)[0])[:, 0]
+        beliefs[..., 0] = boundaries.scores.sigmoid()
+        beliefs[first, last - first, 1] = logits.sigmoid()
+    outside = [one.span for one in example.history if not example.holds(one.span)]
+    described = _outside(start, example.document, outside) if outside else None
+    return Inputs(words, projected.map(Tensor.cpu), beliefs.cpu(), described)
 
 
-def mention_labels(bounds: Tensor, annotation: PartialAnnotation) -> tuple[Tensor, Tensor]:
-    """For any spans [..., 2]: which are labelled, and which of them are mentions."""
+def span_labels(offsets: Tensor, width: int, annotation: PartialAnnotation) -> SpanLabels:
+    """For the spans of up to `width` words that start at these offsets."""
+    first = offsets[:, None].expand(-1, width)
+    bounds = torch.stack([first, first + torch.arange(width, device=first.device)], 2)
+    return mention_labels(bounds, annotation)
+
+
+def mention_labels(bounds: Tensor, annotation: PartialAnnotation) -> SpanLabels:
+    """For any spans [..., 2]."""
 
     def orders(spans: Sequence[Span]) -> Tensor:
         return reading_order(bounds.new_tensor(spans).view(-1, 2))
 
     order = reading_order(bounds)
     is_mention = torch.isin(order, orders(list(annotation.mentions())))
-    known = is_mention | torch.isin(order, orders(list(annotation.non_mentions)))
+    known = named = is_mention | torch.isin(order, orders(list(annotation.non_mentions)))
     for start, last in annotation.complete:
-        known |= (bounds[..., 0] >= start) & (order <= orders([last]))
-    return known, is_mention
+        known = known | (bounds[..., 0] >= start) & (order <= orders([last]))
+    return SpanLabels(known, is_mention, named)
 
 
-def mention_examples(example: Example) -> tuple[Tensor, Tensor]:
-    """The evidence [examples, size] of every labelled span, and 1.0 where it is a mention."""
-    evidence, targets = [], []
-    for spans in (example.forced, *(shortlist.spans for shortlist in example.shortlists)):
-        known, is_mention = mention_labels(spans.bounds, example.annotation)
-        if spans is not example.forced:
-            known &= ~torch.isin(spans.order, example.forced.order)
-        evidence.append(spans.evidence.index_select(0, known.nonzero()[:, 0]))
-        targets.append(is_mention[known])
-    return torch.cat(evidence), torch.cat(targets).float()
+def _labelled_sentences(annotation: PartialAnnotation, whole: bool) -> list[range]:
+    """The words of each sentence that has a label. One that is longer than a block is cut."""
+    starts = annotation.text.sentence_starts
+    named = (*annotation.antecedents, *annotation.unlinked, *annotation.non_mentions)
+    stretches = [(start, start) for start, _ in named]
+    stretches += [(start, min(last[0], starts[-1] - 1)) for start, last in annotation.complete]
+    sentences = {
+        sentence
+        for first, last in stretches
+        for sentence in range(bisect(starts, first) - 1, bisect(starts, last))
+    }
+    return [
+        range(start, min(start + BLOCK_WORDS, starts[n + 1]))
+        for n in (range(len(starts) - 1) if whole else sorted(sentences))
+        for start in range(starts[n], starts[n + 1], BLOCK_WORDS)
+    ]
 
 
-def link_examples(model: Model, examples: Sequence[Example]) -> Iterator[tuple[Options, Tensor]]:
-    for history in link_histories(model, examples):
-        yield from right_options(model, history)
+def _groups(sentences: Sequence[range], size: int) -> list[list[range]]:
+    """Runs of sentences, of about equal length and none much over `size` words."""
+    total = sum(map(len, sentences))
+    count, done = -(-total // size), 0
+    groups: list[list[range]] = [[] for _ in range(count)]
+    for sentence in sentences:
+        groups[(done + len(sentence) // 2) * count // total].append(sentence)
+        done += len(sentence)
+    return list(filter(None, groups))
 
 
-def link_histories(model: Model, examples: Sequence[Example]) -> Iterator[History]:
-    """Unlabelled mentions are linked as the model sees fit, so the right option is the entity that
-    the model has put the antecedent in (equation 5)."""
-    links = [example.annotation.links(model.settings.max_span_width) for example in examples]
-    taught = [(example, link) for example, link in zip(examples, links, strict=True) if link]
-    histories = [_history(model, example, link) for example, link in taught]
-    guesses = [[NEW] * len(history) for history in histories]
-    if any(example.annotation.complete != EVERYTHING for example, _ in taught):
-        with torch.no_grad():
-            guesses, _ = model.linker.link(histories, model.linker.start(len(histories)))
-
-    for (example, link), history, antecedents in zip(taught, histories, guesses, strict=True):
-        position = {(start, end): i for i, (start, end) in enumerate(history.bounds.tolist())}
-        starts = [start for start, _ in position]
-        asked, unsearched = [], []
-        for span, index in position.items():
-            antecedent = link.get(span)
-            if span in link or example.annotation.complete == EVERYTHING:
-                earlier = position.get(antecedent, NEW) if antecedent else NEW
-                earlier = earlier if earlier < index else NEW
-                searched = bisect_left(starts, example.annotation.searched_from.get(span, 0))
-                if not earlier == NEW < antecedents[index] < searched:
-                    antecedents[index] = earlier
-                asked.append(index)
-                unsearched.append((earlier, searched))
-        yield History(history, antecedents, asked, unsearched)
+def _history(mentions: Sequence[Mention], offsets: set[int]) -> list[Mention]:
+    """A stretch of the document's mentions, in which only those at these offsets are labelled."""
+    own = [at for at, one in enumerate(mentions) if one.labelled and one.span[0] in offsets]
+    if not own:
+        return []
+    antecedents = {mentions[at].antecedent for at in own}
+    needed = [at for at, one in enumerate(mentions) if one.span in antecedents]
+    first = max(0, own[0] - LONGEST_HISTORY, min([own[0] - HISTORY, *needed]))
+    chosen = (mentions[at] for at in sorted({*needed, *range(first, own[-1] + 1)}))
+    return [one if one.span[0] in offsets else replace(one, labelled=False) for one in chosen]
 
 
-def right_options(model: Model, history: History) -> Iterator[tuple[Options, Tensor]]:
-    """The options of each labelled mention, and which are right: [spans, 1 + options].
-
-    A mention is left out if eviction or coarse pruning has left it no right option.
-    """
-    mentions, antecedents = history.mentions, history.antecedents
-    entity = mentions.place.new_tensor(entity_numbers(antecedents))
-    queries = mentions.place.new_tensor(history.asked)
-    gaps = queries.new_tensor(history.unsearched or [(0, 0)] * len(queries))
-    done = 0
-    for options in model.linker.options(mentions.take(queries), mentions, antecedents):
-        rows = slice(done, done + len(options))
-        own, (after, before) = queries[rows, None], gaps[rows, :, None].unbind(1)
-        done += len(options)
-        same = (entity[options.mention] == entity[own]) & (options.mention != NEW)
-        same |= (after < options.mention) & (options.mention < before)
-        right = torch.cat([(entity[own] == own) | (after == NEW), same], 1)
-        reachable = right.any(1)
-        yield (options, right) if reachable.all() else (options[reachable], right[reachable])
+def _around(spans: Sequence[Span], text: Text) -> set[int]:
+    """The words of these spans, and their neighbours."""
+    return {w for a, b in spans for w in range(max(0, a - 1), min(b + 2, len(text.words)))}
 
 
-def link_loss(scores: Tensor, right: Tensor) -> Tensor:
-    """The negative log of equation 2, which for ICoref's single right option is equation 5."""
-    return (scores.logsumexp(1) - scores.masked_fill(~right, -torch.inf).logsumexp(1)).sum()
-
-
-def _history(model: Model, example: Example, links: dict[Span, Span | None]) -> Spans:
-    """The mentions up to the last labelled one: the model's, as the labels correct them."""
-    complete = example.annotation.complete == EVERYTHING
-    margin = DISTRACTOR_MARGIN if complete else 0.0
-    found = Spans.concatenate([model.mentions(block, margin) for block in example.shortlists])
-    linked = reading_order(found.place.new_tensor([*links, *filter(None, links.values())]))
-    keep = ~torch.isin(found.order, linked) & (found.order < linked.max())
-    if not complete:
-        known, is_mention = mention_labels(found.bounds, example.annotation)
-        keep &= is_mention | ~known
-    forced = example.forced.for_linking().take(
-        torch.isin(example.forced.order, linked).nonzero()[:, 0]
-    )
-    spans = Spans.concatenate([found.take(keep.nonzero()[:, 0]), forced])
-    return spans.take(spans.order.argsort())
+def _outside(model: Model, words: Words, spans: Sequence[Span]) -> tuple[Spans, LinkInputs]:
+    index = torch.tensor(sorted({w for start, end in spans for w in range(start, end + 1)}))
+    first, last = torch.searchsorted(index, torch.tensor(spans)).T.to(model.device)
+    own = words.take(index).map(lambda tensor: tensor.to(model.device))
+    projected = model.spans.project(model.spans.standard(own.features))
+    found, inputs = model.spans.before_link_encoder(own, projected, first, last)
+    return found, LinkInputs(inputs.features.half().cpu(), inputs.shapes.cpu())

@@ -39,9 +39,36 @@ class PartialAnnotation:
         antecedents = most_recent_antecedents(document.clusters)
         return cls(document.text, antecedents, complete=EVERYTHING)
 
+    def label_count(self) -> int:
+        return len(self.antecedents) + len(self.unlinked) + len(self.non_mentions)
+
     def mentions(self) -> set[Span]:
         """An antecedent is known to be a mention too."""
         return {*self.antecedents, *self.unlinked, *filter(None, self.antecedents.values())}
+
+    def covers(self, span: Span) -> bool:
+        """Whether the span is labelled as no mention, or lies where every mention is labelled."""
+        return span in self.non_mentions or any(
+            start <= span[0] and reading_key(span) <= reading_key(last)
+            for start, last in self.complete
+        )
+
+    def errors_of(self, clusters: Iterable[Cluster]) -> int:
+        """How many mentions these clusters miss, invent or link wrongly, by the labels."""
+        found = most_recent_antecedents(clusters := list(clusters))
+        entity = {span: number for number, cluster in enumerate(clusters) for span in cluster}
+        known = self.mentions()
+        invented = sum(span not in known and self.covers(span) for span in found)
+        missed = sum(span not in found for span in (*self.antecedents, *self.unlinked))
+
+        def is_mislinked(span: Span, antecedent: Span | None) -> bool:
+            if antecedent:
+                return entity.get(antecedent) != entity[span]
+            guess = found[span]
+            return guess is not None and guess[0] >= self.searched_from.get(span, 0)
+
+        links = [link for link in self.antecedents.items() if link[0] in found]
+        return invented + missed + sum(is_mislinked(*link) for link in links)
 
     def without_links(self) -> "PartialAnnotation":
         """What was said of the spans that were asked about or marked, and of no antecedent."""

@@ -1,7 +1,7 @@
 """Training on fully labelled documents: source models, and each domain's ceiling."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from copy import copy
 from functools import partial
 
@@ -14,7 +14,6 @@ from coref.encoding.placement import Device
 from coref.errors import SettingsError
 from coref.metrics import count, f1_scores
 from coref.models.model import Model
-from coref.models.words import block_slices
 from coref.settings import ModelSettings, TrainingSettings
 from coref.training.partial_annotation import PartialAnnotation
 from coref.training.trainer import fit
@@ -60,6 +59,19 @@ def train_on_split(
     return train_on_gold(start, pool, training, seed, partial(dev_f1, split), log_level)
 
 
+def train_on_gold(
+    start: Model,
+    documents: Sequence[Document],
+    settings: TrainingSettings,
+    seed: int,
+    dev_score: Callable[[Model], float] | None = None,
+    log_level: int = logging.DEBUG,
+) -> Model:
+    start.features.fill(documents)
+    annotations = [PartialAnnotation.of_gold(document) for document in documents]
+    return fit(start, annotations, settings, seed, dev_score, log_level=log_level)
+
+
 def check_dev(split: Split, training: TrainingSettings) -> None:
     if training.patience and not split.dev:
         raise SettingsError("early stopping needs a dev set; give one, or leave patience out")
@@ -69,42 +81,3 @@ def dev_f1(split: Split, model: Model) -> float:
     pairs = zip(split.dev, model.predict([document.text for document in split.dev]), strict=True)
     counts = sum(count(gold.clusters, found, split.singletons) for gold, found in pairs)
     return float(f1_scores(counts)["f1"])
-
-
-def train_on_gold(
-    start: Model,
-    documents: Sequence[Document],
-    settings: TrainingSettings,
-    seed: int,
-    dev_score: Callable[[Model], float] | None = None,
-    log_level: int = logging.DEBUG,
-) -> Model:
-    parts = [part for document in documents for part in _parts(document) if part.words]
-    if settings.encoder_layers != "all":
-        start.features.fill(parts)
-    return fit(
-        start, [PartialAnnotation.of_gold(p) for p in parts], settings, seed, dev_score, log_level
-    )
-
-
-def _parts(document: Document) -> Iterator[Document]:
-    """A long document trains as several, of a block each, which bounds the memory of a step."""
-    blocks, starts = block_slices(document), document.sentence_starts
-    if len(blocks) == 1:
-        yield document
-        return
-    for block in blocks:
-        sentences, speakers = [], []
-        for start, stop, speaker in zip(starts, starts[1:], document.speakers, strict=False):
-            if start < block.stop and stop > block.start:
-                sentences.append(document.words[max(start, block.start) : min(stop, block.stop)])
-                speakers.append(speaker)
-        clusters = tuple(
-            tuple(
-                (start - block.start, end - block.start)
-                for start, end in cluster
-                if block.start <= start and end < block.stop
-            )
-            for cluster in document.clusters
-        )
-        yield Document(document.id, tuple(sentences), tuple(speakers), clusters)

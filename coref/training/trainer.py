@@ -1,155 +1,172 @@
-"""Gradient training of the whole head, and optionally of the encoder's top layers."""
+"""The one trainer. A source, a ceiling and a cycle differ in their labels and their pace."""
 
 import logging
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from copy import deepcopy
-from functools import partial
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from itertools import chain, repeat
 
-import numpy as np
 import torch
-from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits as binary_loss
+from torch import Tensor, nn
 
 from coref.devices import repeatable
+from coref.document import Cluster
 from coref.encoding.top_layers import TopLayers
-from coref.errors import ModelError
-from coref.models.model import Model, Shortlist
-from coref.models.spans import IMPOSSIBLE, Boundaries, Spans
+from coref.models.model import Model
+from coref.models.words import BLOCK_WORDS
 from coref.settings import TrainingSettings
-from coref.training.descent import rate_schedule
-from coref.training.examples import (
-    DISTRACTOR_MARGIN,
-    Example,
-    forced_spans,
-    link_examples,
-    link_loss,
-    mention_examples,
-    mention_labels,
-    within_block,
-)
+from coref.training.descent import descend
+from coref.training.examples import Example, Inputs, examples_of, inputs_of
+from coref.training.losses import step_loss
+from coref.training.pace import Pace, Part, Step, part_of, plan_epochs
 from coref.training.partial_annotation import PartialAnnotation
 
-logger = logging.getLogger(__name__)
-
-WORDS_A_STEP = 400
-"""Short documents are grouped until a step has this many words."""
+KEPT_WORDS = 50_000
+"""The inputs of up to this many words stay in memory, at 6 kB a word. More are made each time."""
 
 
-@torch.enable_grad()
 def fit(
     start: Model,
-    documents: Sequence[PartialAnnotation],
+    annotations: Sequence[PartialAnnotation],
     settings: TrainingSettings,
     seed: int,
     dev_score: Callable[[Model], float] | None = None,
+    *,
+    pace: Pace | None = None,
+    guesses: Sequence[Sequence[Cluster]] = (),
     log_level: int = logging.DEBUG,
 ) -> Model:
-    """Train a copy of `start`. `dev_score` is consulted only if the settings have a patience."""
-    model = deepcopy(start)
-    model.spans.dropout.p = settings.dropout
-    model.top_layers = None
-    linker = set(model.linker.parameters())
-    groups = [
-        {
-            "params": [p for p in model.parameters() if p not in linker],
-            "lr": settings.learning_rate,
-        },
-        {"params": list(model.linker.parameters()), "lr": settings.linker_learning_rate},
-    ]
-    if settings.encoder_layers:
-        model.top_layers = TopLayers(model.features, settings.encoder_layers)
-        trained = [weight for weight in model.top_layers.parameters() if weight.requires_grad]
-        groups.append({"params": trained, "lr": settings.encoder_learning_rate})
-    random = np.random.default_rng(seed)
-    epochs = [list(_steps(documents, random)) for _ in range(settings.epochs)]
-    optimizer = torch.optim.AdamW(groups, weight_decay=settings.weight_decay, fused=True)
-    schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimizer, rate_schedule(settings, sum(map(len, epochs)))
-    )
-    best_score, best_epoch, best_weights = -math.inf, 0, None
+    """Train a copy of `start` on whatever the annotations label, and return it.
 
-    with repeatable(model.device, seed):
-        for epoch, steps in enumerate(epochs, 1):
-            model.train()
-            total = 0.0
-            for step in steps:
-                for annotation in step:
-                    loss = document_loss(model, annotation)
-                    loss.backward()
-                    total += loss.item()
-                torch.nn.utils.clip_grad_norm_(model.parameters(), settings.clip)
-                optimizer.step()
-                optimizer.zero_grad()
-                schedule.step()
-            model.eval()
-            if not math.isfinite(total):
-                raise ModelError(f"training diverged in epoch {epoch}; lower the learning rate")
-            logger.log(log_level, "epoch %d of %d: loss %.0f", epoch, settings.epochs, total)
-            if settings.patience and dev_score:
-                if (score := dev_score(model)) > best_score:
-                    best_score, best_epoch = score, epoch
-                    best_weights = {
-                        k: w.to("cpu", copy=True) for k, w in model.state_dict().items()
-                    }
-                elif epoch - best_epoch >= settings.patience:
-                    break
-    if best_weights:
-        model.load_state_dict(best_weights)
-    return model
-
-
-def document_loss(model: Model, annotation: PartialAnnotation) -> Tensor:
-    """Boundary, mention and link losses, summed over whatever is labelled."""
-    scorer = model.spans
-    spans = forced_spans(annotation, model.settings.max_span_width)
-    shortlists, forced, losses = [], [], []
-    for words in model.blocks(annotation.text):
-        boundaries = scorer.boundaries(words)
-        first, last = scorer.shortlist(boundaries)
-        more_first, more_last = within_block(boundaries, spans)
-        ends = torch.cat([first, more_first]), torch.cat([last, more_last])
-        both = scorer.describe(boundaries, *ends, partial(_may_be_linked, model, len(first)))
-        shortlists.append(Shortlist(both[: len(first)], len(words)))
-        forced.append(both[len(first) :])
-        losses.append(boundary_loss(boundaries, annotation).cpu())
-    example = Example(annotation, shortlists, Spans.concatenate(forced))
-    evidence, targets = mention_examples(example)
-    losses.append(binary_loss(model.mention_output(evidence)[:, 0], targets, reduction="sum"))
-    for options, right in link_examples(model, [example]):
-        losses.append(link_loss(options.with_new(), right))
-    return torch.stack(losses).sum()
-
-
-def _may_be_linked(model: Model, shortlisted: int, evidence: Tensor) -> Tensor:
-    wanted = model.is_linked(evidence, DISTRACTOR_MARGIN)
-    wanted[shortlisted:] = True
-    return wanted
-
-
-def boundary_loss(boundaries: Boundaries, annotation: PartialAnnotation) -> Tensor:
-    """Teaches the quick scorer which spans are mentions, and where a mention ends and begins.
-
-    The second part never counts an unlabelled phrase as wrong, so what it teaches carries over
-    to guidelines that label other phrases, such as singletons.
+    `dev_score` is consulted only if the settings have a patience. `guesses` has clusters for each
+    annotation's text, among which the linker finds a labelled span's other options.
     """
-    scores, start = boundaries.scores, boundaries.words.offset[:, None]
-    end = start + torch.arange(scores.shape[1], device=start.device)
-    known, is_mention = mention_labels(torch.stack([start.expand_as(end), end], 2), annotation)
-    known &= scores > IMPOSSIBLE
-    first, width = (known & is_mention).nonzero().T
-    detection = binary_loss(scores, is_mention.float(), known.float(), reduction="sum")
-    return 0.5 * (detection - boundaries.of(first, first + width)[:, 1:].sum())
+    training = Training(start, settings, pace or Pace.plain(settings), seed)
+    member = training.add_member(start, annotations, guesses)
+    stopping = _EarlyStopping(partial(training.result, member), dev_score, settings.patience)
+    training.run(stopping.should_stop, log_level)
+    return stopping.best or training.result(member)
 
 
-def _steps(
-    documents: Sequence[PartialAnnotation], random: np.random.Generator
-) -> Iterator[list[PartialAnnotation]]:
-    step: list[PartialAnnotation] = []
-    for index in random.permutation(len(documents)):
-        step.append(documents[index])
-        if sum(len(annotation.text.words) for annotation in step) >= WORDS_A_STEP:
-            yield step
-            step = []
-    if step:
-        yield step
+@dataclass(frozen=True)
+class Member:
+    """One of the models that are trained together, and its examples."""
+
+    start: Model
+    model: Model
+    examples: Sequence[Example]
+
+
+class Training:
+    """Trains copies of a model, each on labels of its own. They share all but the `own` weights.
+
+    `fit` trains one. A family of sources has one for each set of guidelines.
+    """
+
+    def __init__(
+        self,
+        start: Model,
+        settings: TrainingSettings,
+        pace: Pace,
+        seed: int,
+        own: Collection[str] = (),
+    ) -> None:
+        self._settings, self._pace, self._seed = settings, pace, seed
+        self._shared = {id(w): deepcopy(w) for n, w in start.named_parameters() if n not in own}
+        self._members: list[Member] = []
+        self._weights: dict[Part, list[nn.Parameter]] = {}
+        self._top: TopLayers | None = None
+        if settings.encoder_layers and pace.rates.get("encoder"):
+            with repeatable(start.device, seed):
+                top = TopLayers(start.features, settings.encoder_layers, settings.encoder_rank)
+            self._top = top.eval()
+            self._weights["encoder"] = [w for w in top.parameters() if w.requires_grad]
+
+    def add_member(
+        self,
+        start: Model,
+        annotations: Sequence[PartialAnnotation],
+        guesses: Sequence[Sequence[Cluster]] = (),
+    ) -> Member:
+        """`start` is the constructor's, or a shallow copy of it with other settings."""
+        model = deepcopy(start, dict(self._shared)).train()
+        model.spans.dropout.p = self._settings.dropout
+        model.mention_output.requires_grad_(True)
+        for name, weight in model.named_parameters():
+            part = part_of(name)
+            weight.requires_grad &= bool(self._pace.rates.get(part))
+            if weight.requires_grad:
+                self._weights.setdefault(part, []).append(weight)
+        whole = bool(self._top and not self._top.rank)
+        size = BLOCK_WORDS if whole else self._pace.step_words
+        examples = [
+            example
+            for annotation, guessed in zip(annotations, chain(guesses, repeat(())), strict=False)
+            for example in examples_of(start, annotation, size, guessed, whole)
+        ]
+        self._members.append(Member(start, model, examples))
+        return self._members[-1]
+
+    def run(self, should_stop: Callable[[], bool] = bool, log_level: int = logging.DEBUG) -> None:
+        """`should_stop` is asked after each epoch."""
+        pace, top = self._pace, self._top
+        sizes = [[len(example.rows) for example in member.examples] for member in self._members]
+        epochs = plan_epochs(sizes, self._settings.epochs, pace, self._seed)
+        if not epochs or not self._weights:
+            return
+        used = {(n, at) for steps in epochs for n, step in steps for at in step}
+
+        @lru_cache(None if sum(sizes[n][at] for n, at in used) <= KEPT_WORDS else 0)
+        def inputs(n: int, at: int) -> Inputs:
+            return inputs_of(self._members[n].start, self._members[n].examples[at])
+
+        def loss(step: Step) -> Tensor:
+            n, chosen = step
+            member = self._members[n]
+            moved = torch.cat([top(activations[n, at]) for at in chosen]) if top else None
+            examples = [member.examples[at] for at in chosen]
+            return step_loss(member.model, examples, [inputs(n, at) for at in chosen], moved)
+
+        if top:
+            excerpts = {(n, at): self._members[n].examples[at].excerpt() for n, at in used}
+            activations = {key: top.activations(text) for key, text in excerpts.items()}
+            top.train(not top.rank)  # Low-rank updates gained nothing from the encoder's dropout.
+        shares = {w: share for p, share in pace.shares.items() for w in self._weights.get(p, ())}
+        initial = {weight: weight.detach().clone() for weight in shares}
+        groups = [(weights, pace.rates[part]) for part, weights in self._weights.items()]
+        descend(groups, epochs, loss, self._settings, self._seed, should_stop, log_level)
+        for weight, share in shares.items():
+            weight.detach().lerp_(initial[weight], 1 - share)
+
+    def result(self, member: Member) -> Model:
+        """A copy of its model as it stands. A span scorer that did not move is the start's own."""
+        start = member.start
+        has_moved = self._weights.keys() & {"projection", "span_scorer", "link_encoder"}
+        model = deepcopy(start, {} if has_moved else {id(start.spans): start.spans})
+        moved = {name: w for name, w in member.model.named_parameters() if w.requires_grad}
+        model.load_state_dict(moved, strict=False)
+        if self._top:
+            model.features = start.features.after_training(self._top.trained_weights())
+        return model
+
+
+class _EarlyStopping:
+    def __init__(
+        self,
+        current: Callable[[], Model],
+        score: Callable[[Model], float] | None,
+        patience: int | None,
+    ) -> None:
+        self._current, self._score, self._patience = current, score, patience
+        self.best: Model | None = None
+        self._best_score, self._waited = -math.inf, 0
+
+    def should_stop(self) -> bool:
+        if not (self._score and self._patience):
+            return False
+        self._waited += 1
+        if (score := self._score(model := self._current())) > self._best_score:
+            self.best, self._best_score, self._waited = model, score, 0
+        return self._waited >= self._patience

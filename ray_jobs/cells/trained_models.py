@@ -76,7 +76,7 @@ class TrainedModel(SharedModel):
         texts = [document.text for document in (*data.pool, *data.dev)]
         if not self.start:
             yield from encode(FeatureCache(planned.settings.encoder, workspace.device), texts)
-        elif self.training.encoder_layers != "all":
+        else:
             yield from encode(self._start(self.start, planned, workspace).features, texts)
         yield Note(f"training {planned.settings.architecture} on {planned.trained_on}")
         path.parent.mkdir(parents=True, exist_ok=True)

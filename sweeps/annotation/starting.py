@@ -23,7 +23,7 @@ from coref.models.cards import CARDS, DEFAULT, GUIDELINES
 from coref.models.routing import language_of, route
 from coref.models.sources import fitting_sources
 from coref.models.store import SavedModel, read_model
-from coref.settings import FineTuning, TrialSettings
+from coref.settings import TrialSettings
 from sweeps.annotation.advice import advised
 from sweeps.annotation.migrations import began_from_former_default
 from sweeps.specs.base import AUTO, CHOOSERS
@@ -154,7 +154,6 @@ def _planned(texts: Sequence[Text], request: Request) -> tuple[Plan, dict[str, S
     card = CARDS.get(next(iter(models)))
     guidelines = card.guidelines if card else GUIDELINES["all-entities"]
     usual = {
-        "fine_tuning": FineTuning(method="head"),
         "singletons": guidelines.singletons,
         "entities": guidelines.entities,
         "held_out": 0.0 if request.is_for_a_plain_tool else HELD_OUT,

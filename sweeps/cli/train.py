@@ -57,6 +57,8 @@ class Recipe:
     """Stop after this many epochs with no gain on the dev set."""
     encoder_layers: str | None = None
     """Also train this many of the encoder's top layers, or `all`."""
+    encoder_rank: int | None = None
+    """Give those layers low-rank updates of this rank, and leave their own weights."""
     encoder_learning_rate: float | None = None
     """The rate of those layers."""
     seed: int = 0

@@ -26,7 +26,7 @@ Positive = Annotated[float, Field(gt=0)]
 class ActiveSpec(SweepSpec):
     kind = "al"
 
-    fine_tuning: Recipes = (FineTuning(method="head"),)
+    fine_tuning: Recipes = (FineTuning(),)
     annotator_error: Several[Share] = (0.0,)
     strategies: Strategies = DEFAULT_STRATEGIES
     k: Several[Count] = (50,)

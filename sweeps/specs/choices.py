@@ -8,11 +8,10 @@ from pydantic import BeforeValidator, JsonValue, PlainSerializer
 from coref.errors import SettingsError
 from coref.parameters import join_call, read_value, split_call
 from coref.settings import PAPER_FINE_TUNING, FineTuning, TrainingSettings
+from coref.training.recipes import RECIPES
 from sweeps.specs.fields import Several, as_list, keyword, with_keywords
 
 PAPER = "paper"
-RECIPES_WITH_FIELDS = ("adapt", "threshold", "gradient")
-"""Their parameters are fields of `FineTuning`. Any other's are in its `parameters`."""
 
 
 def recipe_name(recipe: FineTuning) -> str:
@@ -76,7 +75,7 @@ def _recipe(value: Any) -> Any:
     if isinstance(value, FineTuning):
         return value
     name, given = _name_and_parameters(value, default=FineTuning().method)
-    if name not in (*RECIPES_WITH_FIELDS, PAPER):
+    if name not in (*RECIPES, PAPER):  # Only a user's own recipe has `parameters`.
         return {"method": name, "parameters": given}
     fields = (PAPER_FINE_TUNING if name == PAPER else FineTuning(method=name)).model_dump()
     if isinstance(given.get("training"), Mapping):

@@ -1,18 +1,35 @@
 """A family of models: one for each guideline, with all but a few weights in common."""
 
-from copy import deepcopy
+import logging
+from collections.abc import Sequence
+from copy import copy
 
 import torch
 from safetensors import safe_open
+from torch import Tensor
+from torch.nn import functional
 
 from coref.encoding.hub import fetch_encoder
+from coref.models import pair_features
 from coref.models.cards import GUIDELINES
 from coref.models.model import Model
 from coref.models.pair_features import ATTENTION_SIZE
+from coref.settings import ModelSettings, TrainingSettings
+from coref.training.descent import descend, shuffled
+from coref.training.pace import Pace
+from coref.training.partial_annotation import EVERYTHING, PartialAnnotation, most_recent_antecedents
+from coref.training.sources.excerpts import excerpts
+from coref.training.sources.guidelines import Annotated
+from coref.training.sources.word_classes import train_word_classes
+from coref.training.supervised import new_model
+from coref.training.trainer import Training
 
 Family = dict[str, Model]
 
 OWN_WEIGHTS = (
+    "spans.boundary_width",
+    "spans.boundary_output.weight",
+    "spans.boundary_output.bias",
     "spans.rating.weight",
     "spans.rating.bias",
     "spans.link_encoder.hidden.bias",
@@ -20,14 +37,76 @@ OWN_WEIGHTS = (
     "linker.output.bias",
 )
 
+SPEAKER_PENALTY = 6.0
+"""It gains over 3 points on the dev data of Friends, and costs nothing on GUM's."""
 
-def family_of(model: Model) -> Family:
-    shared = {id(w): w for name, w in model.named_parameters() if name not in OWN_WEIGHTS}
-    return {guideline: deepcopy(model, dict(shared)) for guideline in GUIDELINES}
+
+def new_family(
+    settings: ModelSettings, documents: Sequence[Annotated], training: TrainingSettings
+) -> Family:
+    """Train a family from nothing, on the documents and on short excerpts of them."""
+    model = new_model(settings, [document.text for document in documents], seed=0, device="cpu")
+    _copy_attention(model)
+    _train_head_words(model, documents)
+    if settings.word_classes:
+        train_word_classes(model, documents)
+    short = [excerpt for own in excerpts(documents) for excerpt in own]
+    family = train_family(model, [*documents, *short], training)
+    for member in family.values():
+        _separate_speakers(member)
+    return family
+
+
+def train_family(
+    start: Model, documents: Sequence[Annotated], settings: TrainingSettings
+) -> Family:
+    """One model for each set of guidelines that the documents are annotated under."""
+    start.features.fill(document.text for document in documents)
+    training, members = Training(start, settings, Pace.plain(settings), 0, OWN_WEIGHTS), {}
+    for name, guidelines in GUIDELINES.items():
+        annotations = [
+            PartialAnnotation(
+                d.text, most_recent_antecedents(d.clusters[name]), complete=EVERYTHING
+            )
+            for d in documents
+            if name in d.clusters
+        ]
+        if annotations:
+            (own := copy(start)).count_singletons(guidelines.singletons)
+            members[name] = training.add_member(own, annotations)
+    training.run(log_level=logging.INFO)
+    return {name: training.result(member) for name, member in members.items()}
+
+
+def _train_head_words(model: Model, documents: Sequence[Annotated]) -> None:
+    """From a treebank's parses. Later training leaves this layer as it is."""
+    scorer, encoder = model.spans, model.spans.link_encoder
+
+    def loss(document: Annotated) -> Tensor:
+        rows = [(*s, m.head) for s, m in document.mentions.items() if s[1] - s[0] < encoder.widths]
+        first, last, head = torch.tensor(rows).T
+        logits = encoder.head_word(scorer.standard(model.features(document.text)))[:, 0]
+        return functional.cross_entropy(encoder.head_scores(logits, first, last), head - first)
+
+    encoder.head_word.requires_grad_(True)
+    epochs = shuffled([document for document in documents if document.mentions], epochs=4)
+    descend([(encoder.head_word.parameters(), 3e-3)], epochs, loss, TrainingSettings())
+    encoder.head_word.requires_grad_(False)
 
 
 @torch.no_grad()
-def copy_attention(model: Model) -> None:
+def _separate_speakers(model: Model) -> None:
+    """Set a prior against merging two speakers' "I", which GUM has too few speakers to teach.
+
+    The two features are equal for any other span, so nothing else changes.
+    """
+    features = model.linker.output.weight[0, model.settings.pair_size :]
+    features[pair_features.BOTH_SPEAK] -= SPEAKER_PENALTY
+    features[pair_features.SAME_SPEAKER] += SPEAKER_PENALTY
+
+
+@torch.no_grad()
+def _copy_attention(model: Model) -> None:
     """From a RoBERTa checkpoint. They take standardised features, so both are centred."""
     scorer, encoder = model.spans, model.spans.link_encoder
     with safe_open(fetch_encoder(model.settings.encoder) / "model.safetensors", "pt") as file:

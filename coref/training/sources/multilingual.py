@@ -11,18 +11,12 @@ from pathlib import Path
 
 from coref.corpora import CATALOGUE
 from coref.models.cards import CARDS, FOLDER, MULTILINGUAL, MULTILINGUAL_ENCODER
-from coref.models.model import Model
 from coref.models.sources import document_hash
 from coref.models.store import Origin, save_model
 from coref.settings import EncoderSettings, ModelSettings, TrainingSettings
 from coref.threads import use_one_thread
 from coref.training.sources import guidelines
-from coref.training.sources.excerpts import excerpts
-from coref.training.sources.family import copy_attention
-from coref.training.sources.links import separate_speakers, train_links
-from coref.training.sources.mentions import train_head_words, train_mentions
-from coref.training.sources.word_classes import train_word_classes
-from coref.training.supervised import new_model
+from coref.training.sources.family import new_family
 
 # Of XLM-R's heads, those that most often pointed at an antecedent in GUM's training documents.
 SETTINGS = ModelSettings(
@@ -31,9 +25,7 @@ SETTINGS = ModelSettings(
     attention_heads=((7, 10), (7, 8), (8, 0), (7, 2)),
     word_classes=True,
 )
-EPOCHS = 4
-MENTION_TRAINING = TrainingSettings(learning_rate=1.5e-3, dropout=0.2)
-LINK_TRAINING = TrainingSettings(learning_rate=1e-3, dropout=0.3)
+TRAINING = TrainingSettings(epochs=5, learning_rate=1e-3, linker_learning_rate=3e-3, dropout=0.25)
 GUIDELINES = "all-entities"
 """The three corpora all mark every entity, though each draws a mention's ends in its own way."""
 
@@ -42,22 +34,6 @@ def training_documents(corpus: str) -> list[guidelines.Annotated]:
     if corpus != "gum-source":
         return list(guidelines.published(corpus, GUIDELINES))
     return [replace(d, clusters={GUIDELINES: d.clusters[GUIDELINES]}) for d in guidelines.gum()]
-
-
-def train(documents: list[guidelines.Annotated], epochs: int) -> Model:
-    model = new_model(SETTINGS, [document.text for document in documents], seed=0, device="cpu")
-    short = list(excerpts(documents))
-    model.features.fill(excerpt.text for step in short for excerpt in step)
-    steps = [*([document] for document in documents), *short]
-    copy_attention(model)
-    train_word_classes(model, documents)
-    train_head_words(model, documents)
-    train_mentions(
-        {GUIDELINES: model}, steps, MENTION_TRAINING.model_copy(update={"epochs": epochs})
-    )
-    train_links({GUIDELINES: model}, steps, LINK_TRAINING.model_copy(update={"epochs": epochs}))
-    separate_speakers(model)
-    return model
 
 
 def make(output: Path, without: Collection[str], epochs: int) -> None:
@@ -70,13 +46,14 @@ def make(output: Path, without: Collection[str], epochs: int) -> None:
         documents=tuple(sorted(document_hash(document.text) for document in documents)),
         languages=tuple(sorted({document.language for document in documents})),
     )
-    save_model(train(documents, epochs).half(), output, origin)
+    family = new_family(SETTINGS, documents, TRAINING.model_copy(update={"epochs": epochs}))
+    save_model(family[GUIDELINES].half(), output, origin)
 
 
 if __name__ == "__main__":
     parser = ArgumentParser()
     parser.add_argument("--without", nargs="+", choices=("nl", "fr"), default=())
-    parser.add_argument("--epochs", type=int, default=EPOCHS)
+    parser.add_argument("--epochs", type=int, default=TRAINING.epochs)
     parser.add_argument("--output", type=Path)
     given = parser.parse_args()
     if given.without and not given.output:

@@ -7,10 +7,6 @@ from pathlib import Path
 
 from coref.document import Span
 
-TYPES = (
-    *("abstract", "animal", "event", "object", "organization"),
-    *("person", "place", "plant", "substance", "time"),
-)
 _BRACKET = re.compile(r"\(([^()]+)(\)?)|([^()]+)\)")
 
 

@@ -10,7 +10,7 @@ from coref.models.model import Model
 from coref.models.word_classes import WORD_CLASSES, WordClass
 from coref.pronouns import DETERMINERS, SUBJECT_FORM
 from coref.settings import TrainingSettings
-from coref.training.descent import descend
+from coref.training.descent import descend, shuffled
 from coref.training.sources.guidelines import Annotated
 
 TRAINING = TrainingSettings(epochs=4)
@@ -89,6 +89,7 @@ def train_word_classes(model: Model, documents: Sequence[Annotated]) -> None:
     scorer.train().dropout.p = 0.5
     classifier.requires_grad_(True)
     steps = [(document.text, ruled_out(document)) for document in documents]
-    descend([([classifier.weight], 2e-3), ([classifier.bias], 0.1)], steps, loss, TRAINING)
+    groups = [([classifier.weight], 2e-3), ([classifier.bias], 0.1)]
+    descend(groups, shuffled(steps, TRAINING.epochs), loss, TRAINING)
     classifier.requires_grad_(False)
     scorer.eval()

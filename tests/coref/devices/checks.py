@@ -7,6 +7,7 @@ generator, and counts each time that the host would wait for it.
 import gc
 import io
 from contextlib import redirect_stdout
+from dataclasses import replace
 from functools import cache
 
 import fake_gpu
@@ -32,8 +33,7 @@ from coref.online import OnlineResolver
 from coref.online.evaluation import evaluate
 from coref.online.latency import measure_latency
 from coref.settings import OnlineSettings, TrialSettings
-from coref.training.recipes import adapt
-from coref.training.recipes.head import last_layer, links, span_scorer
+from coref.training import built_in
 
 GPU = "fake"
 QUIZ = read_sample("quiz")
@@ -43,8 +43,8 @@ encoder.GPU_SUBWORDS = 192
 # The device computes in float32. So must the CPU, if they are to agree closely.
 torch.cpu.get_capabilities = dict
 # Under the simulation every operation is slow, even on the CPU.
-adapt.ANCHORS, links.STEPS, links.SCALES, last_layer.STEPS = 16, 1, links.SCALES[:1], 2
-span_scorer.Pace.rate = lambda pace, misfit: 0.3  # So `head` always trains the span scorer.
+for name in ("HEAD", "ENCODER", "ADAPT", "THRESHOLD"):
+    setattr(built_in, name, replace(getattr(built_in, name), fewest_steps=0, most_steps=2))
 
 
 def on_device(name, *arguments):
@@ -112,7 +112,7 @@ def recipe(path, fine_tuning):
             here = simulation(path, "cpu").rebuild(settings, records)
     assert (there.device.type, there.linker.output.weight.device) == (GPU, CPU)
     source, one, other = (
-        torch.cat([weight.cpu().flatten() for weight in model.head_weights().values()])
+        torch.cat([weight.cpu().flatten() for weight in model.state_dict().values()])
         for model in (load(path, "cpu"), there, here)
     )
     # Adam makes a whole step of any gradient, even one that is only rounding.
@@ -123,8 +123,7 @@ def gradients(path, layers):
     def gradient(device, dropout):
         model = Model(load(path, device).settings, load(path, device).features)
         model.load_state_dict(load(path, device).state_dict())
-        model.top_layers = trainable[device]
-        of_encoder = benchmark.gradient(model, QUIZ[0], dropout).cpu()
+        of_encoder = benchmark.gradient(model, trainable[device], QUIZ[0], dropout).cpu()
         of_head = [w.grad.flatten().cpu() for w in model.spans.parameters() if w.grad is not None]
         return of_encoder, torch.cat(of_head), model.linker.output.weight.grad[0]
 
@@ -229,7 +228,9 @@ def labelling(folder):
         project.answer(Reply(document=document, span=tuple(span), answer="first-mention"))
     second = project.advance().cycles[1].batch.queries
     project.save_model(folder / "adapted")
-    assert read_model(folder / "adapted").load().mention_output.bias.item() > 0
+    name, _ = project.assistant.learned(progress)
+    _, source = project.assistant.source(name)
+    assert read_model(folder / "adapted").load().spans.rating.bias > source.spans.rating.bias.cpu()
     return first, second
 
 

@@ -92,9 +92,25 @@ def test_a_sentencepiece_vocabulary_alone_is_enough(tiny_encoder, tmp_path):
 )
 def test_layers_that_cannot_start_from_a_cache_are_run(tiny_encoder, family, sizes):
     frozen = FeatureCache(tiny_encoder(family, "full", **sizes).settings)
-    features = TopLayers(frozen, 1)(TEXT)
-    assert features.requires_grad
-    assert torch.cosine_similarity(features, frozen(TEXT).float()).min() > 0.99
+    top = TopLayers(frozen, 1)
+    start = top.activations(TEXT)
+    assert top(start).requires_grad and top(start).abs().max() < 0.01
+    own = frozen(TEXT)[:, -start.features.shape[1] :].float()
+    assert torch.cosine_similarity(start.features.float(), own).min() > 0.99
+
+
+@pytest.mark.parametrize(
+    ("family", "sizes"), [("albert", {"intermediate_size": 8}), ("modernbert", {})]
+)
+def test_other_architectures_take_low_rank_updates(tiny_encoder, family, sizes):
+    frozen = FeatureCache(tiny_encoder(family, "full", **sizes).settings)
+    top = TopLayers(frozen, 1, rank=2)
+    start = top.activations(TEXT)
+    for weight in top.parameters():
+        weight.data += weight.requires_grad * torch.randn_like(weight) / 10
+    merged = frozen.after_training(top.trained_weights())(TEXT).float()
+    assert (merged - frozen(TEXT)).abs().max() > 0.1
+    assert (merged - frozen(TEXT) - top(start)).norm() < 0.1 * top(start).norm()
 
 
 def test_architectures_that_cannot_serve_are_named(tiny_encoder, folder):

@@ -95,12 +95,15 @@ def test_a_cache_that_cannot_be_written_says_so(text, tmp_path, monkeypatch):
 def test_top_layers_start_from_the_frozen_features_and_only_they_learn(text, count, trained):
     frozen = FeatureCache(NARROW)
     top = TopLayers(frozen, count)
-    features = top(text)
-    assert torch.cosine_similarity(features, frozen(text).float()).min() > 0.995
+    start = top.activations(text)
+    moved, size = top(start), start.features.shape[1]
+    assert moved.shape == frozen(text).shape and moved.abs().max() < 0.02
+    own = frozen(text)[:, -size:].float()
+    assert torch.cosine_similarity(start.features.float(), own).min() > 0.995
     if trained:  # The layers below do not run: spoiling one changes nothing.
         next(top.encoder.layers()[0].parameters()).data.fill_(9)
-        assert torch.equal(top(text), features)
-    features.square().sum().backward()
+        assert torch.equal(top(start), moved)
+    (moved + frozen(text)).square().sum().backward()
     names = [name for name, p in top.encoder.network.named_parameters() if p.grad is not None]
     if trained:
         assert {name.split(".")[2] for name in names} == trained

@@ -29,7 +29,7 @@ def test_huge_features_and_subwords_do_not_drown_the_others():
     rows[:, 3] *= 1000
     rows[:, 4], rows[:, 5] = 0, -rows[:, 5].abs()
     linear.weight[:, 7] /= 60
-    found, exact = Int8Linear(linear, rows[0, 4:])(rows), linear(rows)
+    found, exact = Int8Linear(linear.weight, linear.bias, rows[0, 4:])(rows), linear(rows)
     assert ((found - exact).norm(dim=2) / (exact.norm(dim=2) + 1)).max() < 0.06
 
 
@@ -46,22 +46,22 @@ def test_quick_features_are_near_the_exact_ones_and_cached_apart():
     assert nearest_device(recorded) == "cpu"
 
 
-@pytest.mark.parametrize(
-    ("mask", "weights"), [("masked", {}), ("full", {"embeddings.LayerNorm.bias": torch.ones(768)})]
-)
-def test_masked_and_trained_encoders_stay_exact(mask, weights, caplog):
-    asked = FeatureCache(EncoderSettings(mask=mask, quick=True), "cpu", weights)
-    exact = FeatureCache(EncoderSettings(mask=mask), "cpu", weights)
+def test_a_masked_encoder_stays_exact(caplog):
+    asked = FeatureCache(EncoderSettings(mask="masked", quick=True))
+    exact = FeatureCache(EncoderSettings(mask="masked"))
     assert (asked.settings, asked.recipe, caplog.text) == (exact.settings, exact.recipe, "")
 
 
 @needs_avx2
-@torch.no_grad()
-def test_the_frozen_layers_under_trained_ones_are_exact():
-    text = Text("", [["Ann", "left", "."]])
-    quick, exact = (FeatureCache(EncoderSettings(name=MINILM, quick=x)) for x in (True, False))
-    assert not torch.equal(quick(text), exact(text))
-    assert torch.equal(TopLayers(quick, 1).eval()(text), TopLayers(exact, 1).eval()(text))
+def test_gradients_through_8_bit_products_are_near_the_exact_ones():
+    text, gradients = load_corpus("sample-quiz").documents[0].text, []
+    for quick in (True, False):
+        torch.manual_seed(0)
+        top = TopLayers(FeatureCache(EncoderSettings(name=MINILM, quick=quick)), 4, rank=4)
+        moved = top(top.activations(text))
+        (moved * torch.randn_like(moved)).sum().backward()
+        gradients.append(torch.cat([w.grad.flatten() for w in top.parameters() if w.requires_grad]))
+    assert 0.98 < torch.cosine_similarity(*gradients, 0) < 0.99999
 
 
 @needs_avx2

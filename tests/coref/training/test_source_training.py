@@ -8,10 +8,8 @@ from coref.document import Document
 from coref.models.store import read_model
 from coref.settings import TrainingSettings
 from coref.training.sources.excerpts import excerpts
-from coref.training.sources.family import OWN_WEIGHTS, family_of
+from coref.training.sources.family import OWN_WEIGHTS, train_family
 from coref.training.sources.guidelines import Annotated, characters, people_and_places
-from coref.training.sources.links import train_links
-from coref.training.sources.mentions import train_mentions
 from coref.training.sources.treebank import read_parse
 
 ROWS = [
@@ -68,11 +66,11 @@ def test_an_excerpt_s_mentions_are_the_same_words(documents):
 
 def test_a_family_learns_each_guideline_and_differs_only_in_its_own_weights(documents):
     """One guideline is given the gold clusters, and another only every other cluster."""
-    family, document = family_of(read_model("all-entities").load()), documents[0]
+    start, document = read_model("all-entities").load(), documents[0]
     wanted = {"all-entities": document.clusters, "characters": document.clusters[::2]}
-    steps, settings = [[Annotated(document.text, wanted)]], TrainingSettings(epochs=60, dropout=0)
-    train_mentions(family, steps, settings)
-    train_links(family, steps, settings)
+    settings = TrainingSettings(epochs=60, dropout=0)
+    family = train_family(start, [Annotated(document.text, wanted)], settings)
+    assert family.keys() == wanted.keys()
     for guideline, clusters in wanted.items():
         (found,) = family[guideline].predict([document.text])
         assert sorted(map(sorted, found)) == sorted(map(sorted, clusters))

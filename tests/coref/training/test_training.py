@@ -1,31 +1,18 @@
-import math
-from dataclasses import replace
-from itertools import pairwise
-
 import pytest
 import torch
-from scipy.optimize import brentq
 
 from coref.active.annotator import SimulatedAnnotator
 from coref.active.evaluator import Evaluator
 from coref.active.learner import Learner
 from coref.corpora import load_corpus
 from coref.document import Document, Text
-from coref.models.shortlists import ShortlistCache
+from coref.errors import ModelError
 from coref.models.store import Origin, read_model, save_model
 from coref.settings import FineTuning, TrainingSettings, TrialSettings
-from coref.training import supervised
-from coref.training.examples import (
-    Example,
-    forced_spans,
-    link_examples,
-    link_loss,
-    mention_examples,
-)
+from coref.training import examples, trainer
+from coref.training.pace import Pace
 from coref.training.partial_annotation import PartialAnnotation
-from coref.training.recipes.adapt import Choices, refit
 from coref.training.supervised import train_on_gold
-from coref.training.trainer import document_loss
 
 
 @pytest.fixture(scope="module", params=["icoref", "c2f"])
@@ -38,54 +25,9 @@ def split():
     return load_corpus("sample-dialogue").split(0)
 
 
-def example(model, annotation):
-    cache = ShortlistCache(model)
-    forced = cache.spans(annotation.text, forced_spans(annotation, model.settings.max_span_width))
-    return Example(annotation, cache(annotation.text), forced)
-
-
 def score(model, documents):
     evaluator = Evaluator(documents, singletons=True)
     return evaluator.score(model.predict(evaluator.texts)).scores
-
-
-def test_the_link_loss_is_equation_2():
-    scores = torch.tensor([[1.0, 2, 3, 4]]).log()
-    assert link_loss(scores, torch.tensor([[False, True, True, False]])) == pytest.approx(
-        math.log(2)
-    )
-
-
-def test_refitting_finds_the_posterior_mode():
-    """Three mentions scored -1, and only a threshold with a spread of 2: b / 4 = 3 (1 - p)."""
-    layer = torch.nn.Linear(1, 1)
-    weight, bias = layer.weight.item(), layer.bias.item()
-    right = torch.tensor([[False, True]] * 3)
-    examples = Choices(torch.ones(3, 1, 1), -torch.ones(3, 1), right, torch.ones(3))
-    refit(layer, examples, torch.tensor([0.0, 2.0]))
-    expected = brentq(lambda b: b / 4 - 3 / (1 + math.exp(b - 1)), 0, 10)
-    assert (layer.weight.item(), layer.bias.item() - bias) == pytest.approx(
-        (weight, expected), 1e-3
-    )
-
-
-@torch.no_grad()
-def test_a_labelled_link_trains_as_a_link_though_pruning_dropped_both_ends(source, split):
-    text = split.pool[0].text
-    (shortlist,) = source.shortlists(text)
-    listed = set(map(tuple, shortlist.spans.bounds.tolist()))
-    starts = text.sentence_starts
-    junk = [(a + 1, b - 1) for a, b in pairwise(starts) if b - a > 4]
-    antecedent, span = [span for span in junk if span not in listed][:2]
-    taught = example(source, PartialAnnotation(text, {span: antecedent}))
-
-    assert mention_examples(taught)[1].tolist() == [1, 1]
-    ((_, right),) = link_examples(source, [taught])
-    assert right.any()
-    assert not right[0, 0]
-    with torch.enable_grad():
-        loss = document_loss(source, taught.annotation)
-        assert torch.autograd.grad(loss, source.linker.output.weight)[0].abs().sum() > 0
 
 
 @torch.no_grad()
@@ -108,12 +50,19 @@ def test_a_link_to_a_span_that_cannot_be_proposed_stays_a_link():
     assert PartialAnnotation(text, {(6, 6): wide}).links(width=3) == {(6, 6): (1, 3)}
 
 
-def test_a_passage_rules_out_its_other_spans_and_says_nothing_of_the_rest(source, split):
-    text = split.pool[0].text
-    taught = example(source, PartialAnnotation(text, {(20, 20): None}, complete=((0, (20, 20)),)))
-    spans = taught.shortlists[0].spans.bounds.tolist()
-    others = sum(start <= 20 and (start, end) != (20, 20) for start, end in spans)
-    assert mention_examples(taught)[1].tolist() == [1] + [0] * others
+def test_a_source_s_errors_are_counted_only_where_the_labels_show_them():
+    a, b, c, d, e, f, g, h = ((n, n) for n in range(8))
+    labelled = PartialAnnotation(
+        Text("d", [["w"] * 8]),
+        antecedents={b: None, c: b, d: None, e: None},
+        complete=((1, f),),
+        searched_from={b: 1},
+    )
+    assert labelled.errors_of([(a, b, c), (d,), (e,), (g, h)]) == 0
+    assert labelled.errors_of([(b, c), (d,)]) == 1  # e is missed
+    assert labelled.errors_of([(b, c), (d,), (e, f)]) == 1  # f is invented
+    assert labelled.errors_of([(b,), (c,), (d, e)]) == 2  # c is not linked, and e is
+    assert labelled.errors_of([]) == 4
 
 
 @pytest.mark.parametrize(("name", "least"), [("ontogum-icoref", 0.01), ("default-c2f", 0.003)])
@@ -126,22 +75,13 @@ def test_link_labels_alone_improve_linking(name, least):
     for split in map(load_corpus("sample-quiz").split, range(6)):
         annotator = SimulatedAnnotator(split.pool)
         labels = [x for n in range(len(split.pool)) for x in annotator.read(n, None, 99)[0]]
-        adapted = Learner(source, [d.text for d in split.pool]).learn(labels, [], TrialSettings())
+        settings = TrialSettings(fine_tuning=FineTuning(method="adapt"))
+        adapted = Learner(source, [d.text for d in split.pool]).learn(labels, [], settings)
         adapted.mention_output = source.mention_output
         before, after = score(source, split.evaluation), score(adapted, split.evaluation)
         assert after["mention_f1"] == before["mention_f1"]
         gains.append(after["f1"] - before["f1"])
     assert sum(gains) / len(gains) > least
-
-
-def test_the_control_moves_only_the_threshold(source, split):
-    labels, _ = SimulatedAnnotator(split.pool).read(0, None, 20)
-    settings = TrialSettings(fine_tuning=FineTuning(method="threshold"))
-    adapted = Learner(source, [split.pool[0].text]).learn(labels, [], settings).state_dict()
-    changed = [
-        k for k, weight in source.state_dict().items() if not torch.equal(weight, adapted[k])
-    ]
-    assert changed == ["mention_output.bias"]
 
 
 def test_training_fits_its_documents_and_repeats_exactly(source, split):
@@ -164,6 +104,18 @@ def test_early_stopping_keeps_the_best_epoch(source, split):
     assert torch.equal(model.linker.output.weight, seen[1])
 
 
+def test_a_pool_too_large_to_keep_in_memory_gives_the_same_model(source, split, monkeypatch):
+    kept = train_on_gold(source, split.pool[:2], TrainingSettings(epochs=2), seed=0)
+    monkeypatch.setattr(trainer, "KEPT_WORDS", 0)
+    remade = train_on_gold(source, split.pool[:2], TrainingSettings(epochs=2), seed=0)
+    torch.testing.assert_close(remade.state_dict(), kept.state_dict(), atol=0, rtol=0)
+
+
+def test_training_that_diverges_says_so(source, split):
+    with pytest.raises(ModelError, match="diverged in epoch"):
+        train_on_gold(source, split.pool[:2], TrainingSettings(learning_rate=1e30), seed=0)
+
+
 @pytest.mark.parametrize("layers", [2, "all"])
 def test_a_trained_encoder_is_saved_with_its_model(small_model, split, tmp_path, layers):
     source, documents = read_model(small_model).load(), split.pool[:2]
@@ -171,15 +123,21 @@ def test_a_trained_encoder_is_saved_with_its_model(small_model, split, tmp_path,
     model = train_on_gold(source, documents, settings, seed=0)
     save_model(model, tmp_path / "tuned", Origin(trained_on="private"))
     loaded, text = read_model(tmp_path / "tuned").load(), documents[0].text
-    live = next(model.blocks(text)).features
-    assert torch.cosine_similarity(loaded.features(text).float(), live).min() > 0.99
-    assert torch.cosine_similarity(source.features(text).float(), live).mean() < 0.97
+    trained = model.features(text)
+    assert torch.equal(loaded.features(text), trained)
+    assert torch.cosine_similarity(source.features(text).float(), trained.float()).mean() < 0.97
 
 
-def test_a_long_document_trains_in_parts_that_keep_its_words(monkeypatch):
-    monkeypatch.setattr(supervised, "block_slices", lambda text: [slice(0, 3), slice(3, 5)])
-    document = Document("d", ["ab", "cde"], ["X", "Y"], [[(0, 0), (2, 2), (4, 4)], [(2, 3)]])
-    assert list(supervised._parts(document)) == [
-        replace(document, sentences=["ab", "c"], clusters=[[(0, 0), (2, 2)]]),
-        Document("d", ["de"], ["Y"], [[(1, 1)]]),
-    ]
+@pytest.mark.parametrize("name", ["general", "ontogum-icoref"])
+def test_a_sentence_longer_than_a_block_trains_in_parts(name, monkeypatch):
+    """One mention lies across the cut, and an empty sentence comes first."""
+    monkeypatch.setattr(examples, "BLOCK_WORDS", 4)
+    words = ["Ann", "met", "her", "old", "friend", "and", "then", "she", "left", "him"]
+    document = Document("d", [[], words], clusters=[[(0, 0), (2, 2), (7, 7)], [(2, 4), (9, 9)]])
+    model, gold = read_model(name).load(), PartialAnnotation.of_gold(document)
+    parts = list(examples.examples_of(model, gold, size=4))
+    assert len(parts) == 3 and {row for part in parts for row in part.rows} == set(range(10))
+    assert sum(mention.labelled for part in parts for mention in part.history) == 5
+    pace = Pace({"pair_output": 0.1}, step_words=4)
+    trained = trainer.fit(model, [gold], TrainingSettings(epochs=1), 0, pace=pace)
+    assert not torch.equal(trained.linker.output.weight, model.linker.output.weight)

@@ -23,7 +23,7 @@ from tests.shortcuts import without_pictures, without_ray
 from tests.sweeps.end_to_end.project import ROOT
 
 RECIPES = """\
-from coref.training.recipes.adapt import threshold
+from coref.training.built_in import threshold
 
 
 def maybe(source, annotations, context, learn: bool = True):

@@ -22,10 +22,8 @@ if TYPE_CHECKING:
     from coref.models.shortlists import ShortlistCache
 
 RECIPES = {
-    "head": "coref.training.recipes.head:head",
-    "adapt": "coref.training.recipes.adapt:adapt",
-    "threshold": "coref.training.recipes.adapt:threshold",
-    "gradient": "coref.training.recipes.gradient:gradient",
+    name: f"coref.training.built_in:{name}"
+    for name in ("head", "encoder", "adapt", "threshold", "gradient")
 }
 
 
