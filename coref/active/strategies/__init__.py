@@ -26,7 +26,7 @@ STRATEGIES = {
     "badge": Strategy(by_rows(diversity.badge)),
     "core-set": Strategy(by_rows(diversity.core_set)),
     "random-passages": Strategy(passages.at_random, PassageQuestion()),
-    "passages": Strategy(passages.by_model, PassageQuestion()),
+    "passages": Strategy(passages.by_design, PassageQuestion()),
     "mentions-only": Strategy(passages.at_random, MentionsQuestion()),
 }
 

@@ -6,41 +6,89 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from coref.active.strategies.uncertainty import binary_entropy
-
 if TYPE_CHECKING:
     from coref.active.pool import ScoredPool
 
-REPEAT_DISCOUNT = 0.8
-"""A passage's worth is multiplied by this for each one already taken from its document."""
+MOST_COMPARED = 1000
+"""Of more open passages than this, a seeded sample is compared."""
+
+DIMENSIONS = 96
+"""The principal components of the spans' states that the design works in."""
+
+PRIOR = 30.0
+"""The precision of the mention score's weights before any label."""
+
+DOUBT = 0.02
+"""Added to each span's variance p(1 - p), since a source is too sure of itself on new text."""
 
 
 def at_random(pool: ScoredPool, k: int, m: int | None, random: np.random.Generator) -> np.ndarray:
     return random.permutation(pool.open_passages)
 
 
-def by_model(pool: ScoredPool, k: int, m: int | None, random: np.random.Generator) -> np.ndarray:
-    """By the entropy of a passage's mentions per annotator-second, spread over the documents."""
+def by_design(pool: ScoredPool, k: int, m: int | None, random: np.random.Generator) -> np.ndarray:
+    """Each time, the passage that would do most per annotator-second for the whole pool.
+
+    It is the one that most reduces the variance of the mention score, summed over the pool's
+    candidates, were that score linear in their states: a greedy V-optimal design. The states are
+    the source model's, which chose as well as the latest model's, and need no second reading.
+    """
     passages = random.permutation(pool.open_passages)
-    probability = pool.mention_probability
-    starts = pool.spans[:, 0] << 32 | pool.spans[:, 1]
+    compared, candidates = passages[:MOST_COMPARED], pool.source_candidates
+    read = [(each.document, each.start, each.last[0]) for each in pool.answers.passages]
+    rows, owner = _candidates_in(compared, candidates.spans)
+    if not len(rows):
+        return passages
+    known = np.unique(_candidates_in(np.array(read, dtype=int).reshape(-1, 3), candidates.spans)[0])
+    every = np.concatenate([rows, known])
+    probability = candidates.mention_probability[every]
+    points = _gradients(candidates.states(every), probability)
+    mentions = np.bincount(owner, probability[: len(rows)], len(compared))
+    # One label more than expected keeps a passage with next to no mentions from looking free.
+    words = compared[:, 2] - compared[:, 1] + 1
+    hours = pool.settings.costs.hours(pool.settings.strategy, mentions + 1, words)
+
+    target, (points, labelled) = points.T @ points, np.split(points, [len(rows)])
+    precision = PRIOR * np.eye(len(target), dtype=np.float32) + labelled.T @ labelled
+    chosen: list[int] = []
+    is_open = np.ones(len(compared), dtype=bool)
+    # A source may expect several times the mentions that the annotator will mark.
+    while is_open.any() and len(chosen) < k and mentions[chosen].sum() < 4 * k:
+        gains = np.bincount(owner, variance_reductions(points, precision, target), len(compared))
+        chosen.append(best := int(np.where(is_open, gains / hours, -1).argmax()))
+        precision += points[owner == best].T @ points[owner == best]
+        is_open[best] = False
+        if len(documents := np.unique(compared[chosen, 0])) == m:
+            is_open &= np.isin(compared[:, 0], documents)
+    return np.concatenate([passages[chosen], np.delete(passages, chosen, 0)])
+
+
+def variance_reductions(
+    points: np.ndarray, precision: np.ndarray, target: np.ndarray
+) -> np.ndarray:
+    """How much `trace(target @ inv(precision))` would fall if each point alone were labelled.
+
+    >>> variance_reductions(np.array([[1.0, 0], [0, 1]]), np.eye(2), np.diag([4.0, 1]))
+    array([2. , 0.5])
+    """
+    solved = points @ np.linalg.inv(precision)
+    return ((solved @ target) * solved).sum(1) / (1 + (solved * points).sum(1))
+
+
+def _candidates_in(passages: np.ndarray, spans: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows of `spans` that start in each passage in turn, and for each the passage's row."""
+    starts = spans[:, 0] << 32 | spans[:, 1]
     first, stop = (
         starts.searchsorted(passages[:, 0] << 32 | passages[:, i] + i - 1) for i in (1, 2)
     )
+    counts = stop - first
+    owner = np.arange(len(passages)).repeat(counts)
+    return np.arange(len(owner)) + (first - counts.cumsum() + counts)[owner], owner
 
-    def total(values: np.ndarray) -> np.ndarray:
-        running = np.concatenate([[0], values.cumsum()])
-        return running[stop] - running[first]
 
-    settings, words = pool.settings, passages[:, 2] - passages[:, 1] + 1
-    # One label more than expected keeps a passage with next to no mentions from looking free.
-    worth = total(binary_entropy(probability)) / settings.costs.hours(
-        settings.strategy, total(probability) + 1, words
-    )
-    taken = np.zeros(len(pool.texts))
-    for document, _ in {(passage.document, passage.start) for passage in pool.answers.passages}:
-        taken[document] += 1
-    for row in np.argsort(-worth, kind="stable").tolist():
-        worth[row] *= REPEAT_DISCOUNT ** taken[passages[row, 0]]
-        taken[passages[row, 0]] += 1
-    return passages[np.argsort(-worth, kind="stable")]
+def _gradients(states: np.ndarray, probability: np.ndarray) -> np.ndarray:
+    """Points whose outer products are each span's Fisher information, with a mean square of 1."""
+    deviations = np.sqrt(probability * (1 - probability) + DOUBT).astype(np.float32)
+    points = (states - states.mean(0)) * deviations[:, None]
+    variances, directions = np.linalg.eigh(points.T @ points / len(points))
+    return points @ directions[:, -DIMENSIONS:] / np.sqrt(variances[-DIMENSIONS:].mean() + 1e-12)
