@@ -111,7 +111,7 @@ def rate(encode: Callable[[Sequence[Text]], object], texts: Sequence[Text]) -> f
 
 def ways() -> None:
     settings = read_model("people-places").settings.encoder
-    plain, quick = Encoder(settings, CPU, dtype=torch.float32), quick_encoder(settings)
+    plain, quick = Encoder(settings, CPU, dtype=torch.float32), quick_encoder(settings, {})
     texts = load_corpus("litbank").split(0).dev[:1]
     (exact,) = plain.encode(texts)
     spread = (exact - exact.mean(0)).float().norm()

@@ -13,6 +13,7 @@ import time
 from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -34,15 +35,15 @@ from coref.models.model import Model
 from coref.models.store import Origin, SavedModel, read_model, save_model
 from coref.settings import (
     EncoderSettings,
-    FineTuning,
     ModelSettings,
     TrainingSettings,
     TrialSettings,
 )
 from coref.threads import use_one_thread
+from coref.training.examples import examples_of, inputs_of
+from coref.training.losses import step_loss
 from coref.training.partial_annotation import PartialAnnotation
 from coref.training.supervised import train_source
-from coref.training.trainer import document_loss
 
 T = TypeVar("T")
 
@@ -92,14 +93,16 @@ def stand_in(folder: Path) -> SavedModel:
     return read_model(folder / "model")
 
 
-def gradient(model: Model, document: Document, dropout: bool) -> Tensor:
+def gradient(model: Model, top: TopLayers, document: Document, dropout: bool) -> Tensor:
     """Of the loss on one fully labelled document, by every weight of the encoder."""
-    assert model.top_layers
-    model.train(dropout).zero_grad()
+    examples = list(examples_of(model, PartialAnnotation.of_gold(document), len(document.words)))
+    inputs = [inputs_of(model.eval(), example) for example in examples]
+    activations = [top.eval().activations(example.excerpt()) for example in examples]
+    for part in (model, top):
+        part.train(dropout).zero_grad()
     with repeatable(model.device, seed=0):
-        document_loss(model, PartialAnnotation.of_gold(document)).backward()
-    weights = model.top_layers.parameters()
-    return torch.cat([weight.grad.flatten() for weight in weights if weight.grad is not None])
+        step_loss(model, examples, inputs, torch.cat([*map(top, activations)])).backward()
+    return torch.cat([w.grad.flatten() for w in top.parameters() if w.grad is not None])
 
 
 def run(
@@ -132,10 +135,9 @@ def run(
         fitted = timed("fit", lambda: simulation.rebuild(trial, labels or records))
         f1 = evaluator.score(fitted.predict(evaluator.texts)).scores["f1"]
         features = torch.cat([model.features(text) for text in evaluator.texts]).float()
-        whole = deepcopy(model)
-        whole.top_layers = TopLayers(model.features, "all")
-        plain = gradient(whole, split.pool[0], dropout=False).cpu()
-        dropped = timed("step", lambda: gradient(whole, split.pool[0], dropout=True)).cpu()
+        step = partial(gradient, deepcopy(model), TopLayers(model.features, "all"), split.pool[0])
+        plain = step(dropout=False).cpu()
+        dropped = timed("step", lambda: step(dropout=True)).cpu()
     return Run(seconds, features, records, f1, plain, dropped)
 
 
@@ -206,7 +208,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         split = made_split(given.documents, given.words)
         words = sum(len(document.words) for document in (*split.pool, *split.evaluation))
         print(f"{describe(device)} beside {describe(CPU)}, on {words:,} words\n", flush=True)
-        trial = TrialSettings(spans=given.spans, fine_tuning=FineTuning(method="head"))
+        trial = TrialSettings(spans=given.spans)
         cpu = run(saved, split, trial, CPU)
         report(cpu, *(run(saved, split, trial, device, cpu.records) for _ in range(2)))
     if device.type == "cuda":

@@ -17,7 +17,6 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.trials import DOMAINS, HEAD, SEEDS
 from coref.active.annotator import SimulatedAnnotator
 from coref.active.evaluator import Evaluator
 from coref.active.learner import Learner
@@ -42,7 +41,10 @@ OTHERS = [
     *(f"gum-{genre}" for genre in ("letter", "podcast", "vlog", "whow")),
     "gicoref",
 ]
-PLAN = {"strategy": "passages", "k": 60, "growth": 1.0, "m": None, "fine_tuning": HEAD}
+PLAN = {"strategy": "passages", "k": 60, "growth": 1.0, "m": None}
+DOMAINS = {"litbank": "some", "friends": "people", "gum-voyage": "all"}
+"""With the entities that their guidelines mark."""
+SEEDS = range(5)
 HOURS = 16
 DRAWS = 40
 """Of the held-out passages, from those that a project set aside."""
@@ -86,7 +88,7 @@ def fit_gain() -> None:
         places = question.open_passages(split.pool, ())
         order = np.random.default_rng(seed).permutation(places)
         given = question.simulate(SimulatedAnnotator(split.pool), order, Answers(), 400, None)
-        model = learner.learn(given.labels, given.passages, TrialSettings(fine_tuning=HEAD))
+        model = learner.learn(given.labels, given.passages, TrialSettings())
         read = {(passage.document, passage.start) for passage in given.passages}
         unread = [(document, start) not in read for document, start, _ in places.tolist()]
         evaluator, tables, tested = Evaluator(split.evaluation, True), [], []
@@ -188,7 +190,7 @@ def wait() -> None:
     plans = {
         "people-places": PLAN | {"hours": HOURS},
         "all-entities": PLAN | {"hours": 4},
-        "people-places ": {"strategy": "joint-ent", "fine_tuning": HEAD},
+        "people-places ": {"strategy": "joint-ent"},
     }
     for source, plan in plans.items():
         with tempfile.TemporaryDirectory() as folder:

@@ -37,7 +37,7 @@ def trial(size: argparse.Namespace, strategy: str, seed: int) -> dict[str, float
     split = load_corpus(size.domain).split(seed, pool_words=size.pool_words)
     split = split.scored_on(size.documents, 0)
     simulation = Simulation(small_source(size.folder, size.source_words), split)
-    settings = TrialSettings(strategy=strategy, seed=seed, fine_tuning=FineTuning(method="head"))
+    settings = TrialSettings(strategy=strategy, seed=seed)
     records = list(simulation.run(settings))
     started = time.process_time()
     paper = settings.model_copy(update={"fine_tuning": shortened(size.epochs)})

@@ -1,21 +1,23 @@
-"""CPU-seconds and memory of `head` beside the plain trainer, and of the batch strategies.
+"""CPU-seconds and memory of a fit on 800 labels by each recipe, and of a whole trial.
 
-python -m benchmarks.recipes    each row runs in a new process, on LitBank's dev split
+python -m benchmarks.recipes [CORPUS ...]    each recipe runs in a new process
+
+It empties the cache of activations, so that `encoder` pays for them.
 """
 
 import resource
+import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from shutil import rmtree
 
-from coref.active.simulation import Simulation
-from coref.corpora import load_corpus
-from coref.models.store import read_model
-from coref.settings import FineTuning, TrainingSettings, TrialSettings
+from benchmarks.trials import simulation
+from coref.cache.entries import cache_folder
+from coref.settings import FineTuning, TrialSettings
 from coref.threads import use_one_thread
 
-HEAD = FineTuning(method="head")
-PLAIN = FineTuning(method="gradient", training=TrainingSettings(epochs=5, learning_rate=2e-3))
+LABELS = 800
 
 
 def seconds(task: Callable[..., object], *arguments: object) -> str:
@@ -24,57 +26,33 @@ def seconds(task: Callable[..., object], *arguments: object) -> str:
     return f"{time.process_time() - started:.1f}"
 
 
-def warm(source: str, pool_words: int | None) -> Simulation:
-    """With what a sweep pays for once, and not for each trial, already done."""
+def costs(corpus: str, recipe: str) -> list[str]:
+    """With what an actor pays for once, and not for each trial, already done."""
     use_one_thread()
-    split = load_corpus("litbank").split(0, "dev", pool_words)
-    simulation = Simulation(read_model(source).load(), split)
-    list(simulation.run(TrialSettings(spans=50, fine_tuning=HEAD)))
-    return simulation
+    trials, tuning = simulation(corpus), FineTuning(method=recipe)
+    list(trials.run(TrialSettings(strategy="random-passages", spans=10, fine_tuning=tuning)))
+    rmtree(cache_folder() / "activations", ignore_errors=True)
+    cheap = FineTuning(method="threshold")
+    batch = TrialSettings(
+        strategy="random-passages", k=LABELS, spans=LABELS, m=None, fine_tuning=cheap
+    )
+    records = list(trials.run(batch))
+    cells = [seconds(trials.rebuild, batch.model_copy(update={"fine_tuning": tuning}), records)]
+    for strategy in ("passages", "ment-ent"):
+        trial = trials.run(TrialSettings(strategy=strategy, fine_tuning=tuning))
+        cells.append("" if tuning.trains_encoder else seconds(list, trial))
+    return [*cells, f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:,.0f}"]
 
 
-def peak() -> str:
-    return f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:,.0f}"
-
-
-def fits(source: str, strategy: str) -> list[str]:
-    simulation = warm(source, 40_000)
-    trial = seconds(list, simulation.run(TrialSettings(strategy=strategy, fine_tuning=HEAD)))
-    cells = [trial, peak()]
-    for count, recipe in ((300, HEAD), (3000, HEAD), (300, PLAIN)):
-        settings = TrialSettings(
-            strategy=strategy, k=count, spans=count, m=5 if count < 999 else None
-        )
-        records = list(simulation.run(settings))
-        tuned = settings.model_copy(update={"fine_tuning": recipe})
-        cells.append(seconds(simulation.rebuild, tuned, records))
-    return cells
-
-
-def batches(source: str, strategy: str) -> list[str]:
-    simulation = warm(source, None)
-    plans = (TrialSettings(strategy=strategy, m=m, fine_tuning=HEAD) for m in (5, None))
-    return [*(seconds(list, simulation.run(plan)) for plan in plans), peak()]
-
-
-def table(
-    measure: Callable[[str, str], list[str]], columns: str, rows: list[tuple[str, str]]
-) -> None:
-    print(f"\n| Source | Strategy | {columns} |\n{'|---' * (3 + columns.count('|'))}|")
-    for row in rows:
-        with ProcessPoolExecutor(1, max_tasks_per_child=1) as process:
-            cells = process.submit(measure, *row).result()
-        print(f"| `{row[0]}` | `{row[1]}` | {' | '.join(cells)} |", flush=True)
+def main(*corpora: str) -> None:
+    columns = f"Fit on {LABELS} labels | Trial by `passages` | By `ment-ent` | Peak MB"
+    print(f"| Corpus | Recipe | {columns} |\n{'|---' * 6}|")
+    for corpus in corpora or ("stm", "enron"):
+        for recipe in ("adapt", "head", "encoder"):
+            with ProcessPoolExecutor(1, max_tasks_per_child=1) as process:
+                cells = process.submit(costs, corpus, recipe).result()
+            print(f"| `{corpus}` | `{recipe}` | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":
-    table(
-        fits,
-        "Trial | Peak MB | Fit on 300 | Fit on 3,000 | Plain trainer on 300",
-        [(s, q) for s in ("people-places", "ontogum-icoref") for q in ("whole-doc", "ment-ent")],
-    )
-    table(
-        batches,
-        "Trial at m = 5 | At m = all | Peak MB",
-        [("people-places", "badge"), ("people-places", "core-set")],
-    )
+    main(*sys.argv[1:])

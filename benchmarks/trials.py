@@ -1,6 +1,6 @@
-"""Trials on the three development domains, kept in a folder so that a benchmark can be resumed."""
+"""Trials on the development corpora, kept in a folder so that a benchmark can be resumed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -8,56 +8,62 @@ from pydantic import TypeAdapter
 
 from coref.active.records import CycleRecord
 from coref.active.simulation import Simulation
-from coref.corpora import Split, load_corpus
-from coref.models.sources import auto_sources
+from coref.corpora import CATALOGUE, Split, load_corpus
+from coref.corpora.division import cap
+from coref.encoding.quick import is_quicker
+from coref.models.model import Model
+from coref.models.sources import auto_sources, marked_entities
 from coref.models.store import read_model
-from coref.settings import FineTuning, TrainingSettings, TrialSettings
+from coref.settings import TrainingSettings, TrialSettings
 from coref.storage import atomic_path, digest
 
-DOMAINS = {"litbank": "some", "friends": "people", "gum-voyage": "all"}
-"""With the entities that their guidelines mark."""
-SEEDS = range(5)
-HEAD = FineTuning(method="head")
+FAR = ("stm", "scierc", "enron", "potsdam")
+"""Unlike the text that the sources learned from. The others are near it."""
+NEAR = ("codi-persuasion", "litbank", "friends", "gum-voyage", "craft")
+
+POOL_WORDS = {"scierc": 30_000}
+"""16,000 for the others. Four hours of SciERC's sparse labels take more."""
+SCORED_WORDS = 12_000
 
 _RECORDS = TypeAdapter(list[CycleRecord])
-_corpus = cache(load_corpus)
-_model = cache(lambda name: read_model(name).load())
 
 
 @dataclass(frozen=True)
 class Trials:
     folder: Path
-    on_test: bool = False
 
-    def split(self, domain: str, seed: int) -> Split:
-        return _split(domain, seed, self.on_test)
-
-    def records(
-        self, domain: str, seed: int, source: str = "", recipe: FineTuning = HEAD, **plan: object
-    ) -> list[CycleRecord]:
-        """`source` is a name, or `auto`. Left out, it is the one for the domain's guidelines."""
-        settings = TrialSettings.model_validate({"seed": seed, "fine_tuning": recipe} | plan)
-        path = self.folder / f"{digest(domain, source, self.on_test, settings.model_dump())}.json"
+    def records(self, corpus: str, share: float = 1.0, **plan: object) -> list[CycleRecord]:
+        """`plan` has fields of `TrialSettings`. The seed draws this `share` of the pool."""
+        settings = TrialSettings.model_validate(plan)
+        path = self.folder / f"{digest(corpus, share, settings.model_dump())}.json"
         if not path.exists():
-            records = list(_simulation(domain, seed, self.on_test, source).run(settings))
+            records = list(simulation(corpus, share, settings.seed * (share < 1)).run(settings))
             with atomic_path(path) as temporary:
                 temporary.write_bytes(_RECORDS.dump_json(records))
         return _RECORDS.validate_json(path.read_bytes())
 
-    def ceiling(self, domain: str, seed: int) -> dict[str, float]:
-        return _simulation(domain, seed, self.on_test, "").ceiling(TrainingSettings()).scores
+    def ceiling(self, corpus: str) -> float:
+        return simulation(corpus).ceiling(TrainingSettings()).scores["f1"]
+
+
+@lru_cache(maxsize=1)
+def simulation(corpus: str, share: float = 1.0, seed: int = 0) -> Simulation:
+    """From the source that a sweep would choose, with the features that it would use."""
+    split, source = _dev_split(corpus)
+    words = int(share * sum(len(document.words) for document in split.pool))
+    return Simulation(_model(source), replace(split, pool=cap(split.pool, words, None, seed)))
 
 
 @cache
-def _split(domain: str, seed: int, on_test: bool) -> Split:
-    return _corpus(domain).split(seed, "test" if on_test else "dev", pool_words=40_000)
+def _dev_split(name: str) -> tuple[Split, str]:
+    corpus = load_corpus(name)
+    split = corpus.split(0, "dev", POOL_WORDS.get(name, 16_000))
+    split = replace(split, dev=(), evaluation=cap(split.evaluation, SCORED_WORDS, None, 0))
+    sources = auto_sources(name, split, marked_entities(corpus), CATALOGUE[name].language)
+    return split, next(iter(sources))
 
 
-@lru_cache(maxsize=len(SEEDS))
-def _simulation(domain: str, seed: int, on_test: bool, source: str) -> Simulation:
-    split = _split(domain, seed, on_test)
-    if source == "auto":  # Nothing is declared, so the labels have to find the guidelines.
-        return Simulation({n: _model(n) for n in auto_sources(domain, split, None)}, split)
-    return Simulation(
-        _model(source or next(iter(auto_sources(domain, split, DOMAINS[domain])))), split
-    )
+@lru_cache(maxsize=1)
+def _model(name: str) -> Model:
+    saved = read_model(name)
+    return saved.with_features(is_quicker(saved.settings.encoder)).load()
