@@ -6,6 +6,7 @@ python -m coref.training.sources.written PATH [--clusters]    checks and counts 
 import re
 from argparse import ArgumentParser
 from collections import defaultdict
+from itertools import accumulate
 from pathlib import Path
 
 from coref.document import Document
@@ -14,16 +15,40 @@ from coref.formats.characters import read_raw
 from coref.formats.input_file import InputFile, ReadOptions, Repairs
 from coref.formats.raw import Stretch
 
+_DIVIDER = "\n=====\n"
 _PIECE = re.compile(r"\[(?:(?P<entity>[a-z][a-z0-9-]*): )?|\]|[^\[\]]+")
 
 
-def read_written(path: Path) -> Document:
-    """The document of one file, named `kind/title`. Raises CorpusError for a fault in its marks."""
+def read_written(path: Path) -> list[Document]:
+    """The documents of one file. Raises CorpusError for a fault in its marks.
+
+    A file's only document is named `kind/title`, and each of several `kind/title/number`.
+    """
     file = InputFile(path, Repairs(), ReadOptions(language="en"))
-    source, line = "", 1
+    name, parts = f"{path.parent.name}/{path.stem}", file.text.split(_DIVIDER)
+    lines = accumulate(((part + _DIVIDER).count("\n") for part in parts), initial=1)
+    return [
+        _document(file, line, f"{name}/{number}" if parts[1:] else name, part)
+        for number, (line, part) in enumerate(zip(lines, parts, strict=False), 1)
+    ]
+
+
+def read_folder(folder: Path) -> tuple[list[Document], list[Document]]:
+    """The documents to train on, and those that `dev.txt` sets aside."""
+    aside = (folder / "dev.txt").read_text().split()
+    training: list[Document] = []
+    dev: list[Document] = []
+    for path in sorted(folder.glob("*/*.txt")):
+        is_aside = f"{path.parent.name}/{path.stem}" in aside
+        (dev if is_aside else training).extend(read_written(path))
+    return training, dev
+
+
+def _document(file: InputFile, first_line: int, name: str, marked: str) -> Document:
+    source, line = "", first_line
     opened: list[tuple[str | None, int, int]] = []
     mentions: dict[str | None, list[Stretch]] = defaultdict(list)
-    for piece in _PIECE.finditer(file.text):
+    for piece in _PIECE.finditer(marked):
         if piece[0].startswith("["):
             opened.append((piece["entity"], len(source), line))
         elif piece[0] != "]":
@@ -41,9 +66,8 @@ def read_written(path: Path) -> Document:
         raise file.error(opened[-1][2], "a [ is not closed within its paragraph")
     singletons = [[stretch] for stretch in mentions.pop(None, [])]
     if lone := [str(entity) for entity, stretches in mentions.items() if len(stretches) == 1]:
-        raise CorpusError(f"{path} uses these names only once: {', '.join(lone)}")
-    name = f"{path.parent.name}/{path.stem}"
-    return read_raw(file, 1, name, source, [*mentions.values(), *singletons])
+        raise file.error(first_line, f"the text uses these names only once: {', '.join(lone)}")
+    return read_raw(file, first_line, name, source, [*mentions.values(), *singletons])
 
 
 def main() -> None:
@@ -55,15 +79,15 @@ def main() -> None:
     words = 0
     for path in (path for path in paths if path.name != "dev.txt"):
         try:
-            document = read_written(path)
+            documents = read_written(path)
         except CorpusError as error:
             print(error)
             continue
-        words += len(document.words)
-        mentions, speakers = sum(map(len, document.clusters)), sorted({*document.speakers} - {""})
-        print(f"{document.id}: {len(document.words)} words, {mentions} mentions", *speakers)
-        for cluster in document.without_singletons().clusters if given.clusters else ():
-            print("   ", " | ".join(" ".join(document.words[a : b + 1]) for a, b in cluster))
+        for document in documents:
+            words += len(document.words)
+            print(f"{document.id}: {len(document.words)} words", *sorted({*document.speakers}))
+            for cluster in document.without_singletons().clusters if given.clusters else ():
+                print("   ", " | ".join(" ".join(document.words[a : b + 1]) for a, b in cluster))
     print(f"{words:,} words")
 
 

@@ -171,5 +171,5 @@ def test_the_paper_s_protocol_trains_the_encoder_and_stops_on_dev(source, split,
     with_dev = Simulation(source, small)
     records = list(with_dev.run(settings))
     assert records[-1].spans == 10
-    assert with_dev.rebuild(settings, records).encoder_weights()
-    assert not source.encoder_weights()
+    assert with_dev.rebuild(settings, records).features.weights
+    assert not source.features.weights
