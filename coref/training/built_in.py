@@ -46,7 +46,8 @@ ENCODER = Pace(
     most_steps=80,
 )
 """The head is slower here. At its own pace, it fits the labels before the encoder has moved."""
-ENCODER_TRAINING = TrainingSettings(epochs=5, dropout=0.1, weight_decay=0, encoder_rank=16)
+ENCODER_TRAINING = TrainingSettings(epochs=5, dropout=0.1, weight_decay=0)
+ENCODER_RANK = 16
 
 ADAPT = replace(HEAD, rates={"mention_output": 3e-2, "threshold": 0.1, "pair_output": 1e-2})
 THRESHOLD = replace(HEAD, rates={"threshold": 0.2})
@@ -61,7 +62,8 @@ def head(source: Model, annotations: Annotations, context: Context) -> Model:
 def encoder(source: Model, annotations: Annotations, context: Context) -> Model:
     """Train the head, and low-rank updates of the upper two thirds of the encoder."""
     layers = math.ceil(2 * max(source.settings.encoder.layers) / 3)
-    training = ENCODER_TRAINING.model_copy(update={"encoder_layers": layers})
+    updates = {"encoder_layers": layers, "encoder_rank": ENCODER_RANK}
+    training = ENCODER_TRAINING.model_copy(update=updates)
     return _fit_as_far_as_needed(source, annotations, context, ENCODER, training)
 
 
