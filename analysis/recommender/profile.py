@@ -11,8 +11,8 @@ from pydantic import BaseModel, ConfigDict
 
 from analysis.recommender.sampling import beginning, passages, word_count
 from coref.document import Text
+from coref.english import SUBJECT_FORM
 from coref.errors import CorpusError
-from coref.pronouns import SUBJECT_FORM
 
 if TYPE_CHECKING:
     from torch import Tensor

@@ -8,7 +8,7 @@ import numpy as np
 from coref.active.records import Kind, Label, Passage
 from coref.active.selection import final_span
 from coref.document import Document, Span, reading_key
-from coref.pronouns import SUBJECT_FORM
+from coref.english import SUBJECT_FORM
 from coref.training.partial_annotation import most_recent_antecedents
 
 CONFUSABLE = 5

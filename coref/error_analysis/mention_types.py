@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from coref.document import Span, Text
-from coref.pronouns import DETERMINERS, SUBJECT_FORM
+from coref.english import DETERMINERS, SUBJECT_FORM
 
 PRONOUN, NAME, OTHER = MENTION_TYPES = ("pronoun", "name", "other")
 

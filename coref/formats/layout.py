@@ -1,4 +1,4 @@
-"""How raw text is laid out: paragraphs, headings, list items, table rows and the turns of a chat.
+"""How raw text is laid out: paragraphs, headings, list items, table rows, turns and messages.
 
 No sentence runs from one block into the next. Other line breaks only wrap a long line.
 """
@@ -8,6 +8,8 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
+
+from coref.formats import emails
 
 _LINE = re.compile(r"([^\r\n\f\u2028\u2029]*+)(?:\r\n|.|\n|\Z)")
 _ITEM = re.compile(
@@ -21,16 +23,17 @@ _LABEL = re.compile(
     r"(?:\s+|$|(?=[^\W\d]))"
 )
 _FIELD = re.compile(
-    r"(?i)from|to|cc|re|subject|date|time|title|name|age|sex|address|phone|e?-?mail|location|"
+    r"(?i)from|to|b?cc|re|sent|subject|date|time|title|name|age|sex|address|phone|e?-?mail|location|"
     r"status|notes?|summary|comments?|description|warning|tip|example|step.*|source|reason|"
     r"results?|plan|assessment|diagnosis|history|exam|impression|findings|medications?|"
     r"allergies|chief complaint|subjective|objective|vitals|hpi|pmh|ros|bp|hr|temp|pulse|"
     r"general|heent|neck|chest|lungs|heart|abdomen|skin|extremities|neuro|psych|cv|resp|gi|"
     r"course|outcome|procedure|indication|disposition|background|methods?|conclusions?|issue"
 )
-_TALK = re.compile(
-    r"(?i)\?|\b(?:i|me|my|you|your|we|he|him|she|her|it|they|hi|hello|hey|yes|ok|okay|thanks|bye)\b"
-)
+_TALK = re.compile(r"(?i)\?|\b(?:i|me|my|you|your|we|hi|hello|hey|yes|ok|okay|thanks|bye)\b")
+_ABOUT_OTHERS = re.compile(r"(?i)\b(?:he|him|she|her|it|they)\b")
+_BRIEF = 100
+"""The sections of a note speak of others too, but in more characters than this."""
 _UNFINISHED = re.compile(
     r"(?:\w-|\b(?:an?|the|of|to|in|on|at|by|for|with|from|and|or|that|as|is|was|his|their))$"
 )
@@ -52,21 +55,29 @@ class Block(NamedTuple):
 class _Line(NamedTuple):
     start: int
     text: str
+    sender: str = ""
 
 
 def blocks(source: str) -> Iterator[Block]:
     lines = [_Line(found.start(), found[1].rstrip()) for found in _LINE.finditer(source)]
     speakers, speaker = _speakers([line.text for line in lines if line.text]), ""
+    if not speakers and (senders := emails.senders([line.text for line in lines])):
+        lines = list(map(_unquoted, lines, senders))
     for first, last in _joined(lines, speakers):
         end = last.start + len(last.text)
         label = _LABEL.match(first.text)
         is_turn = bool(label and label[2] in speakers)
-        speaker = label[2] if label and is_turn else speaker
+        speaker = label[2] if label and is_turn else speaker if speakers else first.sender
         if marker := label if is_turn else _ITEM.match(first.text):
             stretch = (first.start + marker.start(1), first.start + marker.end(1))
             yield Block(first.start + marker.end(), end, stretch, speaker, is_turn)
         else:
             yield Block(first.start, end, None, speaker)
+
+
+def _unquoted(line: _Line, sender: str) -> _Line:
+    skipped = marks.end() if (marks := emails.QUOTE_MARKS.match(line.text)) else 0
+    return _Line(line.start + skipped, line.text[skipped:], sender)
 
 
 def _speakers(lines: list[str]) -> set[str]:
@@ -80,10 +91,14 @@ def _speakers(lines: list[str]) -> set[str]:
     names = Counter(name for name, _ in turns)
     if len(turns) < 2 or 2 * len(turns) <= len(labels) or 5 * len(turns) < min(len(lines), 30):
         return set()
-    talk = sum(bool(_TALK.search(said)) for _, said in turns) / len(turns)
+    talk = sum(_is_talk(said) for _, said in turns) / len(turns)
     figures = sum(bool(re.search(r"\d", said)) for _, said in turns) / len(turns)
     take_turns = len(names) > 1 and len(turns) >= 1.5 * len(names)
     return set(names) if talk >= 0.5 or (take_turns and figures < 0.5) else set()
+
+
+def _is_talk(said: str) -> bool:
+    return bool(_TALK.search(said) or (len(said) < _BRIEF and _ABOUT_OTHERS.search(said)))
 
 
 def _joined(lines: list[_Line], speakers: set[str]) -> Iterator[tuple[_Line, _Line]]:
@@ -96,7 +111,8 @@ def _joined(lines: list[_Line], speakers: set[str]) -> Iterator[tuple[_Line, _Li
             width, first = _wrapping_width([one.text for one in paragraph]), paragraph[0]
             for above, below in pairwise(paragraph):
                 label = _LABEL.match(below.text)
-                if (label and label[2] in speakers) or not _wraps(above.text, below.text, width):
+                is_turn = above.sender != below.sender or (label and label[2] in speakers)
+                if is_turn or not _wraps(above.text, below.text, width):
                     yield first, above
                     first = below
             yield first, paragraph[-1]

@@ -19,6 +19,8 @@ Stretch = tuple[int, int]
 """A start in characters, and an exclusive end."""
 
 _SPACE = re.compile(r"\s")
+_QUOTED_LINE = re.compile(r"(?m)^(?:[ \t]*>)+(?=\s|$|[^\W\d])")
+"""The marks before a quoted line. They are no words, and a sentence can run on past them."""
 _NO_LETTER_TO_SPACY = re.compile("[\\u0300-\\u036f\\ud800-\\udfff]")
 """Accents stored apart from their letters, and halves of surrogate pairs."""
 _LONG_RUN = re.compile(r"\S{500}|[^\w\s]{20}")
@@ -60,7 +62,8 @@ def tokenise(id: str, source: str, language: str = "en", *, keep_names: bool = F
         raise SettingsError(
             f"the language {code!r} cannot be tokenised, as spaCy {lack}; xx gives general rules"
         )
-    plain = _NO_LETTER_TO_SPACY.sub("a", _SPACE.sub(" ", source))
+    unquoted = _QUOTED_LINE.sub(lambda marks: " " * len(marks[0]), source)
+    plain = _NO_LETTER_TO_SPACY.sub("a", _SPACE.sub(" ", unquoted))
     sentences, speakers = [], []
     # The zone makes spaCy forget the words that it has seen.
     with _spacy_lock, _rules(code).memory_zone():

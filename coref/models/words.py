@@ -1,5 +1,6 @@
 """What the head knows of each word: the encoder's features, and facts read off the surface."""
 
+import re
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,9 +12,9 @@ import torch
 from torch import Tensor
 
 from coref.document import Text
+from coref.english import DETERMINERS, GREETING, SUBJECT_FORM, TITLES
 from coref.models.tensors import Rows
 from coref.models.word_classes import PRONOUN_CLASSES, WordClass
-from coref.pronouns import DETERMINERS, SUBJECT_FORM
 
 BLOCK_WORDS = 4096
 """A longer text is resolved block by block, which bounds the working memory."""
@@ -31,6 +32,9 @@ _CLOSES_QUOTE = {
     '"': ('"',),
 }
 """By the mark that opened it. What one language opens with, another closes with."""
+_ADDRESSING = re.compile(
+    rf"(?i)(?:(?:{GREETING})(?: ,)?|to :) (?:(?:{'|'.join(sorted(TITLES))}) ?\.? )?(\S+)|(\w+) ,$"
+)
 
 
 @dataclass
@@ -45,7 +49,7 @@ class Words(Rows):
     speaker: Tensor  # [words] the key of the speaker's name, 0 for nobody
     key: Tensor  # [words] a hash of the word, whatever its case or pronoun form
     alias: Tensor  # [words] as `key`, but "I" stands for the speaker's first name
-    addressee: Tensor  # [words] for "you", the previous speaker's first name; else as `alias`
+    addressee: Tensor  # [words] for "you", the name of the one addressed; else as `alias`
     named: Tensor  # [words] 1 for a name; in English, for a capitalised word that is no pronoun
     stem: Tensor  # [words] a hash of the word's beginning; 0 for a pronoun, article or symbol
     previous_speaker: Tensor  # [words] as `speaker`
@@ -84,6 +88,17 @@ def _classified(word: str, word_class: WordClass) -> tuple[int, str | None, bool
     return _spelling_key(word), None, word_class == "name", stem
 
 
+def greeted(sentence: Sequence[str]) -> str:
+    """A name of the person whom a greeting or an email's `To:` line addresses, or else "".
+
+    >>> [greeted(one.split()) for one in ("Dear Dr. Wu ,", "To : Ann Roe", "Al ,", "Hi all !")]
+    ['Wu', 'Ann', 'Al', '']
+    """
+    found = _ADDRESSING.match(" ".join(sentence[:8]))
+    name = found[1] or found[2] if found else ""
+    return name if name[:1].isupper() and name.lower() not in SUBJECT_FORM else ""
+
+
 @dataclass
 class Surface:
     """Reads sentences in order. A copy of it is all that is needed to read on from here.
@@ -97,6 +112,8 @@ class Surface:
     quoted: bool = False
     speaker: str = ""
     previous_speaker: str = ""
+    addressed: str = ""
+    """The name that the speaker last greeted, or else the previous speaker's first name."""
     opening_mark: str = ""
 
     def read(
@@ -120,11 +137,13 @@ class Surface:
     ) -> Iterator[tuple[int, ...]]:
         if speaker != self.speaker:
             self.previous_speaker, self.speaker = self.speaker, speaker
+            self.addressed = self.previous_speaker.partition(" ")[0]
             self.turn += 1
             self.quoted = False
+        self.addressed = greeted(words) or self.addressed
         key_of = _spelling_key if classes else word_key
         voice, last_voice = key_of(speaker), key_of(self.previous_speaker)
-        me, you = (key_of(name.partition(" ")[0]) for name in (speaker, self.previous_speaker))
+        me, you = key_of(speaker.partition(" ")[0]), key_of(self.addressed)
         for word in words:
             if classes:
                 self._follow_quotes(word)

@@ -6,9 +6,9 @@ import torch
 from torch import Tensor
 
 from coref.document import Text
+from coref.english import DETERMINERS, SUBJECT_FORM
 from coref.models.model import Model
 from coref.models.word_classes import WORD_CLASSES, WordClass
-from coref.pronouns import DETERMINERS, SUBJECT_FORM
 from coref.settings import TrainingSettings
 from coref.training.descent import descend, shuffled
 from coref.training.sources.guidelines import Annotated

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import torch
 from torch.nn import functional
 
-from coref.pronouns import DETERMINERS, SUBJECT_FORM
+from coref.english import DETERMINERS, SUBJECT_FORM
 
 
 @dataclass

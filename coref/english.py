@@ -1,4 +1,4 @@
-"""English personal pronouns. For any language, see `coref.models.word_classes`."""
+"""English pronouns and forms of address. For any language, see `coref.models.word_classes`."""
 
 _PARADIGMS = (
     "i me my mine myself",
@@ -14,3 +14,9 @@ SUBJECT_FORM = {form: forms.split()[0] for forms in _PARADIGMS for form in forms
 """From each lower-case form to the one that stands for its paradigm: "her" to "she"."""
 
 DETERMINERS = frozenset(("a", "an", "the", "this", "that", "these", "those"))
+
+TITLES = frozenset(("mr", "mrs", "ms", "mx", "miss", "dr", "prof", "professor", "sir", "rev"))
+"""In lower case, and without a full stop."""
+
+GREETING = "hi|hello|hey|dear|dearest|greetings|(?:good )?(?:morning|afternoon|evening)"
+"""A regular expression for the words that come before the name of the person addressed."""
