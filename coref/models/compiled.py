@@ -71,17 +71,19 @@ def cluster_entropies(
     asked: Asked,
     alone: Held,
     gates: np.ndarray,
-    antecedents: np.ndarray,
+    entity: np.ndarray,
 ) -> np.ndarray:
-    """Over the entities held when each span comes up, with `antecedents` as `link` gave them."""
+    """Over the entities held when each span comes up. `entity` numbers each mention's."""
     entropies = np.empty(len(asked.rank))
     scores = np.empty(len(held.size), np.float32)
-    slot_of = np.empty_like(antecedents)
+    slot_of = np.zeros_like(entity)
     mention = 0
     for span in asked.rank.argsort():
         while mention < asked.rank[span]:
-            slot = _NEW if antecedents[mention] == _NEW else slot_of[antecedents[mention]]
-            slot_of[mention] = _admit(weights, held, slot, alone, mention, gates[mention])
+            own = entity[mention]
+            latest = held.rank[slot_of[own]]
+            slot = slot_of[own] if latest != _NEW and entity[latest] == own else _NEW
+            slot_of[own] = _admit(weights, held, slot, alone, mention, gates[mention])
             mention += 1
         used = np.count_nonzero(held.size)
         _score(weights, asked, span, held, 0, scores[:used])

@@ -21,6 +21,7 @@ from coref.models.linker import (
     document_starts,
     entity_numbers,
 )
+from coref.models.names import Names
 from coref.models.spans import Spans
 from coref.models.tensors import Rows
 from coref.settings import ModelSettings
@@ -30,6 +31,7 @@ from coref.settings import ModelSettings
 class Memory:
     entities: Entities  # [documents, max_entities]; a slot of size 0 is free
     mentions: Tensor  # [documents] how many each has had
+    names: Sequence[Names]  # [documents]
 
 
 def keep_priority(rank: int, size: int) -> int:
@@ -56,7 +58,8 @@ class ICoref(Linker):
             weight.new_zeros(*shape, *more, dtype=torch.long)
             for more in ([6], [], [], [pair_features.FILTER_CELLS])
         )
-        return Memory(Entities(vector, place, rank + NEW, size, strings), size.sum(1))
+        entities = Entities(vector, place, rank + NEW, size, strings)
+        return Memory(entities, size.sum(1), [Names()] * documents)
 
     def link(self, blocks: Sequence[Spans], memory: Memory) -> tuple[list[list[int]], Memory]:
         entities, weights = memory.entities.map(torch.clone), self._weights()
@@ -67,7 +70,7 @@ class ICoref(Linker):
         rank = torch.arange(len(spans)) + shift
         held, gates = _arrays(entities), self._gates(spans).detach().numpy()
         asked, alone = _arrays(self.queries(spans, rank)), _arrays(self.lone_entities(spans, rank))
-        antecedents = []
+        antecedents, names, counts = [], [], memory.mentions.tolist()
         for document, (start, block) in enumerate(zip(starts, blocks, strict=True)):
             own = slice(start, start + len(block))
             found = compiled.link(
@@ -77,8 +80,12 @@ class ICoref(Linker):
                 compiled.Held(*(array[own] for array in alone)),
                 gates[own],
             )
-            antecedents.append(found.tolist())
-        return antecedents, Memory(entities, memory.mentions + lengths)
+            links, known = memory.names[document].recall(
+                self, block, counts[document], found.tolist()
+            )
+            antecedents.append(links)
+            names.append(known)
+        return antecedents, Memory(entities, memory.mentions + lengths, names)
 
     def entropies(
         self, spans: Spans, mentions: Spans, antecedents: Sequence[int], by_antecedent: bool
@@ -86,14 +93,13 @@ class ICoref(Linker):
         queries = self.queries(spans, torch.searchsorted(mentions.order, spans.order))
         asked = compiled.Asked(*_arrays(queries))
         alone = compiled.Held(*_arrays(self.lone_entities(mentions)))
+        entity = np.array(entity_numbers(antecedents), dtype=np.int64)
         if by_antecedent:
-            entity = np.array(entity_numbers(antecedents), dtype=np.int64)
             reach = self.settings.max_antecedents
             return compiled.antecedent_entropies(self._weights(), asked, alone, entity, reach)
         held = compiled.Held(*_arrays(self.start(1).entities[0]))
         gates = self._gates(mentions).detach().numpy()
-        links = np.array(antecedents, dtype=np.int64)
-        return compiled.cluster_entropies(self._weights(), held, asked, alone, gates, links)
+        return compiled.cluster_entropies(self._weights(), held, asked, alone, gates, entity)
 
     def options(
         self,

@@ -4,6 +4,9 @@ An entity remembers the strings of all its mentions in a Bloom filter, so that i
 however often it is mentioned. With a hundred distinct keys, about 1 probe in 200 matches falsely.
 """
 
+from typing import TypeVar
+
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -16,11 +19,16 @@ START, END, SENTENCE, TURN, SPEAKER, QUOTED = range(6)
 HEAD_KEY = 2
 """The column of a span's `keys` that stands for its head word."""
 
+NAME_KEYS = [0, 5, 7]
+"""Those for its words, its head word and its last word. The last two match each other."""
+
 BOTH_SPEAK, SAME_SPEAKER = 17, 18
 """The features, with a link encoder, that say that both are an unquoted "I", and the same one."""
 
 FILTER_CELLS = 32
 ATTENTION_SIZE = 64
+
+_Keys = TypeVar("_Keys", int, Tensor)
 
 _STORED_KEYS = {10: 9, 31: 14}
 """Of the keys that a span looks for, an entity stores the first so many."""
@@ -72,7 +80,16 @@ def span_keys(words: Words, first: Tensor, last: Tensor, head: Tensor, more: boo
         for pronoun in (i, you):
             keys += [pronoun + 7 * who + 2 for who in (speaker, words.previous_speaker[first])]
             keys += [pronoun + 7 * when + 6 for when in (turn, turn - 2)]
-    return torch.stack(keys, 1) % 2_147_483_647 * 1_540_483_477 % 2_147_483_629
+    return _scrambled(torch.stack(keys, 1))
+
+
+def is_name(keys: np.ndarray) -> np.ndarray:
+    """Whether each span's last word is a name."""
+    return keys[:, 3] == _scrambled(1 + 4)
+
+
+def _scrambled(keys: _Keys) -> _Keys:
+    return keys % 2_147_483_647 * 1_540_483_477 % 2_147_483_629
 
 
 def probes(keys: Tensor) -> tuple[Tensor, Tensor]:

@@ -1,0 +1,78 @@
+"""The names that a document has used, so that one can return after its entity was evicted.
+
+ICoref scores a mention against a fixed number of entities. A name that joins none of them is also
+scored against its namesakes: the last distant mentions with its words, its head or its last word.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from coref.models import pair_features
+from coref.models.linker import NEW, Linker
+from coref.models.spans import Spans
+
+MOST_KEYS = 10_000
+"""A name has up to three. Past this many, the one that was used longest ago is forgotten."""
+
+FARTHEST = {"words": 200, "sentences": 10, "turns": 6, "mentions": 50}
+"""A namesake is scored as if it were no further back. Training has few longer links to go by."""
+
+
+class _Name(NamedTuple):
+    """A mention's position among its document's, and its row of `Spans`."""
+
+    rank: int
+    place: np.ndarray
+    keys: np.ndarray
+    vector: np.ndarray
+
+
+@dataclass(frozen=True)
+class Names:
+    latest: Mapping[int, _Name] = field(default_factory=dict)
+    """By key, the least recently used first."""
+
+    def recall(
+        self, linker: Linker, mentions: Spans, first_rank: int, antecedents: Sequence[int]
+    ) -> tuple[list[int], "Names"]:
+        """The next mentions' antecedents, with those of returning names, and the names so far."""
+        place, keys = mentions.place.numpy(), mentions.keys.numpy()
+        vector = mentions.vector.detach().numpy()
+        named = np.flatnonzero(pair_features.is_name(keys)).tolist()
+        if not named:
+            return list(antecedents), self
+        latest, pairs = dict(self.latest), list[tuple[int, _Name]]()
+        for row, own in zip(named, keys[named][:, pair_features.NAME_KEYS].tolist(), strict=True):
+            name = _Name(first_rank + row, place[row].copy(), keys[row].copy(), vector[row].copy())
+            for key in dict.fromkeys(own):
+                earlier = latest.pop(key, name)
+                latest[key] = name
+                is_far = name.rank - earlier.rank > linker.settings.max_entities
+                if is_far and antecedents[row] == NEW:
+                    pairs.append((row, earlier))
+            while len(latest) > MOST_KEYS:
+                del latest[next(iter(latest))]
+        links, best = list(antecedents), dict[int, float]()
+        scores = _scores(linker, mentions, first_rank, pairs) if pairs else []
+        for (row, earlier), score in zip(pairs, scores, strict=True):
+            if score > best.get(row, 0):
+                links[row], best[row] = earlier.rank, score
+        return links, Names(latest)
+
+
+def _scores(
+    linker: Linker, mentions: Spans, first_rank: int, pairs: Sequence[tuple[int, _Name]]
+) -> list[float]:
+    """Of the mention in each row against its namesake."""
+    rows, names = zip(*pairs, strict=True)
+    rank, place, keys, vector = (torch.from_numpy(np.array(c)) for c in zip(*names, strict=True))
+    queries = linker.queries(mentions.take(torch.tensor(rows)), first_rank + torch.tensor(rows))
+    reach = torch.tensor([FARTHEST[unit] for unit in ("words", "words", "sentences", "turns")])
+    place[:, :4] = place[:, :4].maximum(queries.place[:, :4] - reach)
+    entities = linker.lone_entities(Spans(place, keys, vector, vector[:, :0]))
+    entities = replace(entities, rank=rank.maximum(queries.rank - FARTHEST["mentions"]))
+    return linker.score(*linker.evidence(queries, entities[:, None]))[:, 0].tolist()
