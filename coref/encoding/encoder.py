@@ -87,17 +87,20 @@ class Encoder(nn.Module):
         (words,), vectors = self.word_vectors([window], states[None])
         return words, as_features(vectors)
 
-    def hidden_states(self, windows: Sequence[Window], length: int = 0) -> tuple[Tensor, ...]:
+    def hidden_states(
+        self, windows: Sequence[Window], length: int = 0, masked: bool = False
+    ) -> tuple[Tensor, ...]:
         """[windows, subwords, hidden size] for the embeddings and then for each layer.
 
-        The windows are padded to the longest of them, or to `length`.
+        The windows are padded to the longest of them, or to `length`. With `masked`, later
+        sentences are hidden whatever the settings say.
         """
         rows = [self.subwords.opening + window.ids + self.subwords.closing for window in windows]
         length = max(length, *map(len, rows))
         mask = np.arange(length) < np.array([len(row) for row in rows])[:, None]
         ids = np.full(mask.shape, self.subwords.padding, dtype=np.int64)
         ids[mask] = np.concatenate(rows)
-        masked = self.settings.mask == "masked"
+        masked |= self.settings.mask == "masked"
         attention = self._sentence_mask(windows, length) if masked else self._upload(mask)
         inputs = {"input_ids": self._upload(ids), "attention_mask": attention}
         return tuple(self.network(**inputs, output_hidden_states=True).hidden_states)

@@ -126,6 +126,13 @@ class TopLayers(nn.Module):
         size = len(self.frozen.settings.layers) * self.encoder.network.config.hidden_size
         return nn.functional.pad(top - start.features.to(top), (size - top.shape[1], 0))
 
+    def read(self, window: Window, masked: bool = False) -> tuple[slice, Tensor]:
+        """A window's words and their features as the encoder now stands, with nothing cached."""
+        hidden = self._hidden_states([window], masked)
+        states = torch.cat([hidden[layer] for layer in self.frozen.settings.layers], 2)
+        (words,), vectors = self.encoder.word_vectors([window], states)
+        return words, vectors
+
     def _no_features(self, words: int) -> Tensor:
         layers = sum(layer > self.cut for layer in self.frozen.settings.layers)
         size = layers * self.encoder.network.config.hidden_size
@@ -134,11 +141,11 @@ class TopLayers(nn.Module):
     def _read(self, hidden: tuple[Tensor, ...]) -> Tensor:
         return torch.cat([hidden[i] for i in self.frozen.settings.layers if i > self.cut], 2)
 
-    def _hidden_states(self, windows: list[Window]) -> tuple[Tensor, ...]:
+    def _hidden_states(self, windows: list[Window], masked: bool = False) -> tuple[Tensor, ...]:
         device = self.encoder.device
         halved = device.type != "cpu" and fastest_dtype(device) == torch.bfloat16
         with torch.autocast(device.type, torch.bfloat16, halved):
-            return self.encoder.hidden_states(windows)
+            return self.encoder.hidden_states(windows, masked=masked)
 
     def _run(self, windows: list[Window], below: Tensor) -> Tensor:
         with self._starting_from(below):

@@ -118,8 +118,7 @@ def read_model(name_or_path: str | Path = DEFAULT) -> SavedModel:
 
 
 def save_model(model: "Model", path: Path, origin: Origin) -> None:
-    encoder = {_ENCODER + name: weight for name, weight in model.features.weights.items()}
-    _write(model.state_dict() | encoder, _header(model, origin), path)
+    _write(_weights(model), _header(model, origin), path)
 
 
 def as_saved(model: "Model", origin: Origin) -> SavedModel:
@@ -136,7 +135,7 @@ def save_family(
     weights = {
         f"{guidelines}/{name}" if name in own else name: weight.half()
         for guidelines, model in family.items()
-        for name, weight in model.state_dict().items()
+        for name, weight in _weights(model).items()
     }
     headers = {guidelines: _header(model, origin) for guidelines, model in family.items()}
     _write(weights, {"format_version": FORMAT_VERSION, "members": headers}, path)
@@ -199,6 +198,11 @@ def parse_model(content: bytes, path: Path) -> SavedModel:
 def _read_header(content: bytes) -> dict[str, Any]:
     layout = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])
     return json.loads(layout["__metadata__"]["corefsweep"])
+
+
+def _weights(model: "Model") -> dict[str, "Tensor"]:
+    encoder = {_ENCODER + name: weight for name, weight in model.features.weights.items()}
+    return model.state_dict() | encoder
 
 
 def _header(model: "Model", origin: Origin) -> dict[str, Any]:

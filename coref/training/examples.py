@@ -83,10 +83,22 @@ def examples_of(
     `guessed` clusters stand in where mentions are not labelled. With `whole`, unlabelled sentences
     are taken too, so that an encoder is trained on the windows that it will read.
     """
+    words = model.words(annotation.text, model.features(annotation.text))
+    groups = _groups(_labelled_sentences(annotation, whole), size)
+    return examples_at(model, annotation, words, groups, guessed)
+
+
+def examples_at(
+    model: Model,
+    annotation: PartialAnnotation,
+    words: Words,
+    groups: Sequence[Sequence[range]],
+    guessed: Sequence[Cluster] = (),
+) -> Iterator[Example]:
+    """An example for each group of ranges of the text's `words`, if it has a label."""
     text, width = annotation.text, model.settings.max_span_width
-    words = model.words(text, model.features(text))
     mentions, asked = document_mentions(annotation, guessed, width), annotation.without_links()
-    for ranges in _groups(_labelled_sentences(annotation, whole), size):
+    for ranges in groups:
         offsets = own = [offset for sentence in ranges for offset in sentence]
         history = _history(mentions, set(own))
         if not model.settings.link_encoder:

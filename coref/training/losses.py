@@ -1,13 +1,14 @@
 """The loss of one step: of the quick scorer, the mention score and the links, where labelled."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import accumulate
 
 import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as binary_loss
+from torch.nn.functional import cross_entropy
 
 from coref.document import Span, reading_key
 from coref.models.link_encoder import LinkInputs
@@ -76,6 +77,17 @@ def boundary_loss(boundaries: Boundaries, labels: SpanLabels) -> Tensor:
     targets = labels.is_mention.float()
     detection = binary_loss(boundaries.scores, targets, known.float(), reduction="sum")
     return QUICK_WEIGHT * (detection - boundaries.of(first, first + width)[:, 1:].sum())
+
+
+def head_word_loss(model: Model, features: Tensor, heads: Mapping[Span, int]) -> Tensor:
+    """For spans of the words that have these features, given the head word of each."""
+    encoder = model.spans.link_encoder
+    rows = [(*span, head) for span, head in heads.items() if span[1] - span[0] < encoder.widths]
+    first, last, head = torch.tensor(rows, dtype=torch.long, device=features.device).view(-1, 3).T
+    scores = encoder.head_scores(
+        encoder.head_word(model.spans.standard(features))[:, 0], first, last
+    )
+    return cross_entropy(scores, head - first, reduction="sum")
 
 
 def _distractors(bounds: Tensor, margins: Tensor, labels: SpanLabels) -> list[Span]:

@@ -7,7 +7,9 @@ from copy import deepcopy
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import chain, repeat
+from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -22,6 +24,7 @@ from coref.training.examples import Example, Inputs, examples_of, inputs_of
 from coref.training.losses import step_loss
 from coref.training.pace import Pace, Part, Step, part_of, plan_epochs
 from coref.training.partial_annotation import PartialAnnotation
+from coref.training.read_through import LabelledText, Reader
 
 KEPT_WORDS = 50_000
 """The inputs of up to this many words stay in memory, at 6 kB a word. More are made each time."""
@@ -87,7 +90,7 @@ class Training:
     def add_member(
         self,
         start: Model,
-        annotations: Sequence[PartialAnnotation],
+        annotations: Sequence[PartialAnnotation] = (),
         guesses: Sequence[Sequence[Cluster]] = (),
     ) -> Member:
         """`start` is the constructor's, or a shallow copy of it with other settings."""
@@ -133,6 +136,29 @@ class Training:
             excerpts = {(n, at): self._members[n].examples[at].excerpt() for n, at in used}
             activations = {key: top.activations(text) for key, text in excerpts.items()}
             top.train(not top.rank)  # Low-rank updates gained nothing from the encoder's dropout.
+        self._descend(epochs, loss, should_stop, log_level)
+
+    def read_through(
+        self,
+        epochs: Sequence[Sequence[LabelledText]],
+        should_stop: Callable[[], bool] = bool,
+        log_level: int = logging.DEBUG,
+    ) -> None:
+        """In place of `run`, to train an encoder on much text, which may differ in each epoch."""
+        assert self._top, "the settings must train the encoder"
+        reader = Reader(self._top, [member.model for member in self._members])
+        random = np.random.default_rng(self._seed)
+        steps = [reader.plan(texts, random) for texts in epochs]
+        self._descend(steps, reader.loss, should_stop, log_level)
+
+    def _descend(
+        self,
+        epochs: Sequence[Sequence[Any]],
+        loss: Callable[[Any], Tensor],
+        should_stop: Callable[[], bool],
+        log_level: int,
+    ) -> None:
+        pace = self._pace
         shares = {w: share for p, share in pace.shares.items() for w in self._weights.get(p, ())}
         initial = {weight: weight.detach().clone() for weight in shares}
         groups = [(weights, pace.rates[part]) for part, weights in self._weights.items()]

@@ -7,17 +7,19 @@ from copy import copy
 import torch
 from safetensors import safe_open
 from torch import Tensor
-from torch.nn import functional
 
+from coref.document import Text
 from coref.encoding.hub import fetch_encoder
 from coref.models import pair_features
 from coref.models.cards import GUIDELINES
 from coref.models.model import Model
 from coref.models.pair_features import ATTENTION_SIZE
+from coref.models.sources import document_hash
+from coref.models.store import Origin
 from coref.settings import ModelSettings, TrainingSettings
 from coref.training.descent import descend, shuffled
+from coref.training.losses import head_word_loss
 from coref.training.pace import Pace
-from coref.training.partial_annotation import EVERYTHING, PartialAnnotation, most_recent_antecedents
 from coref.training.sources.excerpts import excerpts
 from coref.training.sources.guidelines import Annotated
 from coref.training.sources.word_classes import train_word_classes
@@ -64,13 +66,7 @@ def train_family(
     start.features.fill(document.text for document in documents)
     training, members = Training(start, settings, Pace.plain(settings), 0, OWN_WEIGHTS), {}
     for name, guidelines in GUIDELINES.items():
-        annotations = [
-            PartialAnnotation(
-                d.text, most_recent_antecedents(d.clusters[name]), complete=EVERYTHING
-            )
-            for d in documents
-            if name in d.clusters
-        ]
+        annotations = [d.annotation(name) for d in documents if name in d.clusters]
         if annotations:
             (own := copy(start)).count_singletons(guidelines.singletons)
             members[name] = training.add_member(own, annotations)
@@ -78,15 +74,18 @@ def train_family(
     return {name: training.result(member) for name, member in members.items()}
 
 
+def family_origin(corpora: tuple[str, ...], texts: Sequence[Text]) -> Origin:
+    hashes = tuple(sorted({*map(document_hash, texts)}))
+    return Origin(trained_on="+".join(corpora), corpora=corpora, documents=hashes)
+
+
 def _train_head_words(model: Model, documents: Sequence[Annotated]) -> None:
     """From a treebank's parses. Later training leaves this layer as it is."""
-    scorer, encoder = model.spans, model.spans.link_encoder
+    encoder = model.spans.link_encoder
 
     def loss(document: Annotated) -> Tensor:
-        rows = [(*s, m.head) for s, m in document.mentions.items() if s[1] - s[0] < encoder.widths]
-        first, last, head = torch.tensor(rows).T
-        logits = encoder.head_word(scorer.standard(model.features(document.text)))[:, 0]
-        return functional.cross_entropy(encoder.head_scores(logits, first, last), head - first)
+        heads = {span: mention.head for span, mention in document.mentions.items()}
+        return head_word_loss(model, model.features(document.text), heads) / len(heads)
 
     encoder.head_word.requires_grad_(True)
     epochs = shuffled([document for document in documents if document.mentions], epochs=4)

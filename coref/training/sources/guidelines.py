@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 
 from coref.corpora import CATALOGUE, load_corpus
 from coref.document import Cluster, Document, Span, Text
+from coref.formats.gap import Question
+from coref.training.partial_annotation import EVERYTHING, PartialAnnotation, most_recent_antecedents
 from coref.training.sources.treebank import Mention, Parse, read_parse
 
 Clusters = tuple[Cluster, ...]
@@ -18,6 +20,16 @@ class Annotated:
     """By guideline."""
     mentions: dict[Span, Mention] = field(default_factory=dict)
     language: str = "en"
+    is_complete: bool = True
+    """If not, other mentions are unlabelled, and so is the link of each cluster's first."""
+
+    def annotation(self, guideline: str) -> PartialAnnotation:
+        links = most_recent_antecedents(self.clusters[guideline])
+        if self.is_complete:
+            return PartialAnnotation(self.text, links, complete=EVERYTHING)
+        firsts = frozenset(span for span, antecedent in links.items() if not antecedent)
+        known = {span: links[span] for span in links.keys() - firsts}
+        return PartialAnnotation(self.text, known, unlinked=firsts)
 
 
 def gum() -> Iterator[Annotated]:
@@ -49,6 +61,22 @@ def published(name: str, guideline: str) -> Iterator[Annotated]:
     """The pool of a corpus whose test set is fixed."""
     for document in load_corpus(name).split(seed=0).pool:
         yield Annotated(document.text, {guideline: document.clusters}, {}, CATALOGUE[name].language)
+
+
+def gap() -> Iterator[Annotated]:
+    """The rows of GAP's development file whose pronoun has a name. A mention is the bare name."""
+    for document in CATALOGUE["gap"].load().sides(seed=0).pool:
+        question, words = document.original, document.words
+        assert isinstance(question, Question)
+        if any(question.answers):
+            (first, last), other = question.names[:: 1 if question.answers[0] else -1]
+            # A name that follows its pronoun has often been given before it too.
+            name, earlier = words[first : last + 1], range(min(first, question.pronoun[0]))
+            if first > question.pronoun[0]:
+                first = next((at for at in earlier if words[at : at + len(name)] == name), first)
+            spans = [(first, first + len(name) - 1), question.pronoun]
+            clusters = (tuple(sorted(spans)), *([] if other in spans else [(other,)]))
+            yield Annotated(document.text, {"characters": clusters}, is_complete=False)
 
 
 def people_and_places(document: Document, parse: Parse) -> Clusters:
