@@ -1,6 +1,7 @@
 """A project's confirmed passages, as a corpus."""
 
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
@@ -18,21 +19,46 @@ Part = Literal["all", "training", "held-out"]
 def confirmed_passages(folder: Path, part: Part = "all") -> list[Document]:
     """The text in which every mention was marked and linked, in the order of the documents.
 
-    Passages that were read one after the other make one document. Those with mentions only are
-    left out, since their mentions would pass for entities of their own.
+    Adjacent passages that train make one document, and each held-out passage makes its own. Those
+    with mentions only are left out, since their mentions would pass for entities of their own.
     """
     progress = Project(folder).progress()
+    least = 1 if progress.plan.singletons else 2
+    return [
+        _excerpt(progress.texts[task.document], task, clusters, least)
+        for task, clusters in _stretches(progress, part)
+    ]
+
+
+def links_left_out(progress: Progress, part: Part = "all") -> int:
+    """How many of the passages' links have two ends that no one exported document holds."""
+    exported = defaultdict(list)
+    for task, _ in _stretches(progress, part):
+        exported[task.document, task.kind == "held-out"].append(task)
+    return sum(
+        not any(
+            task.start <= antecedent[0] and max(span[1], antecedent[1]) <= task.end
+            for task in exported[reply.document, reply.task.kind == "held-out"]
+        )
+        for reply in progress.confirmed
+        if part in ("all", "held-out" if reply.task.kind == "held-out" else "training")
+        for span, antecedent in reply.links
+        if antecedent
+    )
+
+
+def _stretches(progress: Progress, part: Part) -> Iterator[tuple[Task, tuple[Cluster, ...]]]:
+    """The words of each exported document, cut to whole sentences, and the clusters around them."""
     stretches: list[tuple[Task, tuple[Cluster, ...]]] = []
     if part != "held-out":
         stretches += ((run, Entities.around(progress, run).clusters) for run in _runs(progress))
     if part != "training":
         stretches += ((reply.task, reply.clusters) for reply in progress.held_out)
-    least = 1 if progress.plan.singletons else 2
-    excerpts = (
-        _excerpt(progress.texts[task.document], task, clusters, least)
-        for task, clusters in sorted(stretches)
-    )
-    return [document for document in excerpts if document]
+    for task, clusters in sorted(stretches):
+        starts = progress.texts[task.document].sentence_starts
+        first, stop = bisect_left(starts, task.start), bisect_right(starts, task.end + 1) - 1
+        if first < stop:
+            yield task._replace(start=starts[first], end=starts[stop] - 1), clusters
 
 
 def _runs(progress: Progress) -> Iterator[Task]:
@@ -41,8 +67,7 @@ def _runs(progress: Progress) -> Iterator[Task]:
     passages = (reply for reply in progress.confirmed if reply.task.kind == "passage")
     for reply in sorted(passages, key=lambda reply: reply.task):
         task = reply.task._replace(end=_last_word(reply), kind="span")
-        follows = run and (run.document, run.end + 1) == task[:2]
-        if run and follows and progress.searched_from[reply.task] <= run.start:
+        if run and (run.document, run.end + 1) == task[:2]:
             run = run._replace(end=task.end)
             continue
         yield from filter(None, [run])
@@ -56,13 +81,10 @@ def _last_word(reply: PassageReply) -> int:
     return start - (start < end)
 
 
-def _excerpt(text: Text, task: Task, clusters: tuple[Cluster, ...], least: int) -> Document | None:
-    """Cut to whole sentences. Raw text keeps its characters."""
-    first = bisect_left(text.sentence_starts, task.start)
-    stop = bisect_right(text.sentence_starts, task.end + 1) - 1
-    if first >= stop:
-        return None
-    start, end = text.sentence_starts[first], text.sentence_starts[stop] - 1
+def _excerpt(text: Text, task: Task, clusters: tuple[Cluster, ...], least: int) -> Document:
+    """The task's sentences as a document. Raw text keeps its characters."""
+    start, end = task.span
+    first, stop = (bisect_left(text.sentence_starts, word) for word in (start, end + 1))
     id = text.id if end - start + 1 == len(text.words) else f"{text.id}@{start}-{end}"
     sentences, speakers, raw = text.sentences[first:stop], text.speakers[first:stop], None
     if isinstance(text, RawText):

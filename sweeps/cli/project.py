@@ -213,7 +213,7 @@ def export(
     part
         Only the passages that train, or only the held-out ones.
     """
-    from coref.annotation.exporting import confirmed_passages
+    from coref.annotation.exporting import confirmed_passages, links_left_out
     from sweeps.cli.written import check_destination, write_to
 
     labelling = opened(project)
@@ -223,9 +223,15 @@ def export(
         raise AnswerError(
             f"{project} has no such passages with links; `project labels` writes its other answers"
         )
-    tasks = labelling.progress().entries
-    if left_out := sum(task.kind in ("span", "mentions") for task in tasks):
+    progress = labelling.progress()
+    if left_out := sum(task.kind in ("span", "mentions") for task in progress.entries):
         logger.warning("answers left out, being of single spans or with no links: %d", left_out)
+    if links := links_left_out(progress, part):
+        logger.warning(
+            "links left out, as they reach outside their run of confirmed passages: %d. "
+            "`project labels` has them all",
+            links,
+        )
     write_to(documents, to, output)
 
 
