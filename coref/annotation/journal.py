@@ -1,5 +1,6 @@
 """A file of events that only grows. Several processes may read it and add to it."""
 
+import logging
 import os
 import threading
 from collections.abc import Callable, Sequence
@@ -10,12 +11,17 @@ from pydantic import ValidationError
 
 from coref.annotation.events import EVENTS, Event, ProjectError
 
+logger = logging.getLogger(__name__)
+
 
 class Journal:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._events: list[Event] = []
         self._size = 0
+        self._ends_line = True
+        self._torn = b""
+        self._aside = path.with_suffix(".torn")
         self._reading = threading.RLock()
 
     def read(self) -> list[Event]:
@@ -24,17 +30,10 @@ class Journal:
             try:
                 with self._path.open("rb") as file:
                     file.seek(self._size)
-                    *lines, _ = file.read().split(b"\n")
+                    lines = file.readlines()
             except OSError as error:
                 raise ProjectError(f"cannot read {self._path}: {error.strerror}") from error
-            for line in lines:
-                try:
-                    self._events.append(EVENTS.validate_json(line))
-                except ValidationError:
-                    raise ProjectError(
-                        f"{self._path}, line {len(self._events) + 1} is damaged; restore the file"
-                    ) from None
-                self._size += len(line) + 1
+            self._take(lines)
             return list(self._events)
 
     def append(self, decide: Callable[[], Sequence[Event]]) -> None:
@@ -48,11 +47,38 @@ class Journal:
                 if not (events := decide()):
                     return
                 lines = "".join(f"{each.model_dump_json(exclude_none=True)}\n" for each in events)
-                with self._path.open("r+b") as file:
-                    file.truncate(self._size)
-                    file.seek(self._size)
-                    file.write(lines.encode())
-                    file.flush()
-                    os.fsync(file.fileno())
+                if self._torn:
+                    _append(self._aside, self._torn + b"\n")
+                    os.truncate(self._path, self._size)
+                _append(self._path, (lines if self._ends_line else f"\n{lines}").encode())
         except OSError as error:
             raise ProjectError(f"cannot write {self._path}: {error.strerror}") from error
+
+    def _take(self, lines: list[bytes]) -> None:
+        """Parse the lines that follow those already read. The last may lack its newline."""
+        torn = b""
+        for line in lines:
+            try:
+                self._events += [EVENTS.validate_json(line)] if line.strip() else []
+            except ValidationError:
+                if not line.endswith(b"\n"):
+                    torn = line
+                    break
+                raise ProjectError(
+                    f"{self._path}, line {len(self._events) + 1} is damaged; restore the file"
+                ) from None
+            self._size, self._ends_line = self._size + len(line), line.endswith(b"\n")
+        if torn and torn != self._torn:
+            logger.warning(
+                "the last line of %s was cut short, and does not count; the next write moves it "
+                "to %s",
+                *(self._path, self._aside.name),
+            )
+        self._torn = torn
+
+
+def _append(path: Path, content: bytes) -> None:
+    with path.open("ab") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())

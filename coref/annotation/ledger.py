@@ -10,11 +10,13 @@ from coref.annotation.events import (
     Claim,
     Event,
     Probe,
+    ProjectError,
     Replies,
     Reply,
     Task,
     Undo,
 )
+from coref.annotation.folder import JOURNAL
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,13 @@ class Ledger:
         """The number of the last event that altered any answer."""
         self.plans = 0
         for number, event in enumerate(events):
-            self._replay(event, number)
+            try:
+                self._replay(event, number)
+            except (LookupError, ValueError) as error:
+                raise ProjectError(
+                    f"the project's {JOURNAL} lacks a line that its line {number + 1} depends on; "
+                    "restore the file"
+                ) from error
 
     def effective(self, task: Task) -> Entry:
         """The answer that counts: the settled one, or else the first that is no skip."""
