@@ -18,22 +18,35 @@ class Journal:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._events: list[Event] = []
-        self._size = 0
-        self._ends_line = True
+        self._known = bytearray()
+        """The start of the file, from which `_events` were read."""
+        self._version: tuple[int, ...] = ()
         self._torn = b""
         self._aside = path.with_suffix(".torn")
         self._reading = threading.RLock()
 
     def read(self) -> list[Event]:
-        """A last line that a crash cut short was never acknowledged, and does not count."""
+        """A last line that a crash cut short was never acknowledged, and does not count.
+
+        Raises `ProjectError` if the file no longer starts with what was read from it before.
+        """
         with self._reading:
             try:
                 with self._path.open("rb") as file:
-                    file.seek(self._size)
+                    status = os.fstat(file.fileno())
+                    version = status.st_ino, status.st_size, status.st_ctime_ns
+                    if version == self._version and not self._torn:
+                        return list(self._events)
+                    if file.read(len(self._known)) != self._known:
+                        raise ProjectError(
+                            f"{self._path} was replaced or edited while the project was open; "
+                            "start the command again to go on from what it holds now"
+                        )
                     lines = file.readlines()
             except OSError as error:
                 raise ProjectError(f"cannot read {self._path}: {error.strerror}") from error
             self._take(lines)
+            self._version = version
             return list(self._events)
 
     def append(self, decide: Callable[[], Sequence[Event]]) -> None:
@@ -43,14 +56,16 @@ class Journal:
         """
         try:
             with self._reading, FileLock(self._path.with_suffix(".lock")):
+                self._version = ()  # A file's times are too coarse for a write to rely on.
                 self.read()
                 if not (events := decide()):
                     return
                 lines = "".join(f"{each.model_dump_json(exclude_none=True)}\n" for each in events)
                 if self._torn:
                     _append(self._aside, self._torn + b"\n")
-                    os.truncate(self._path, self._size)
-                _append(self._path, (lines if self._ends_line else f"\n{lines}").encode())
+                    os.truncate(self._path, len(self._known))
+                is_in_line = self._known[-1:] not in (b"", b"\n")
+                _append(self._path, b"\n" * is_in_line + lines.encode())
         except OSError as error:
             raise ProjectError(f"cannot write {self._path}: {error.strerror}") from error
 
@@ -64,10 +79,11 @@ class Journal:
                 if not line.endswith(b"\n"):
                     torn = line
                     break
+                number = self._known.count(b"\n") + 1
                 raise ProjectError(
-                    f"{self._path}, line {len(self._events) + 1} is damaged; restore the file"
+                    f"{self._path}, line {number} is damaged; restore the file"
                 ) from None
-            self._size, self._ends_line = self._size + len(line), line.endswith(b"\n")
+            self._known += line
         if torn and torn != self._torn:
             logger.warning(
                 "the last line of %s was cut short, and does not count; the next write moves it "

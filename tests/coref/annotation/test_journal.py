@@ -50,3 +50,19 @@ def test_a_deleted_line_is_a_clear_error(journal, deleted, line):
     journal.write_bytes(b"".join(lines))
     with pytest.raises(ProjectError, match=f"lacks a line that its line {line} depends on"):
         Project(journal.parent).progress()
+
+
+@pytest.mark.parametrize("others", [[], [4], [4, 5]])
+def test_a_journal_that_is_restored_while_open_is_left_as_it_is(journal, others):
+    """The restored file is shorter than the one that was read, as long, or longer."""
+    older, running = journal.read_bytes(), Project(journal.parent)
+    answer(running, 3)
+    assert answered(running) == [1, 2, 3]
+    journal.write_bytes(older)
+    for word in others:
+        answer(Project(journal.parent), word)
+    with pytest.raises(ProjectError, match="replaced or edited"):
+        answer(running, 6)
+    restarted = Project(journal.parent)
+    answer(restarted, 6)
+    assert answered(restarted) == [1, 2, *others, 6]
