@@ -167,7 +167,10 @@ def _reply(project: Project, document: Document, all_done: bool) -> AnyReply | N
         return _of_span(task, clusters, skip="SKIP" in signs)
     if "SKIP" in signs:
         return PassageReply(task=task, answer="skip")
-    return PassageReply(task=task, answer="confirmed", links=links_of(task, clusters))
+    links = links_of(task, clusters)
+    if task.kind == "held-out" and not (signs or links):
+        return None  # It went out empty, so nothing shows that anybody has read it.
+    return PassageReply(task=task, answer="confirmed", links=links)
 
 
 def _of_span(task: Task, clusters: list[list[Span]], skip: bool) -> Reply:

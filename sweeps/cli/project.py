@@ -133,6 +133,7 @@ def answers(
         Let them change earlier answers.
     all_done
         Take every brat or WebAnno document as finished, even if its word DONE is not marked.
+        A held-out passage with no mention still needs that mark.
     """
     from coref.annotation.entities import contradictions
     from coref.annotation.exchange import read_lines
@@ -145,7 +146,8 @@ def answers(
     name, labelling = annotator_name(annotator), opened(project)
     if file.is_dir() or is_sheet(file):
         delivery = read_sheets(labelling, file, name, all_done)
-        hint = "mark the word DONE in each finished document, or give --all-done"
+        hint = "mark the word DONE in each finished document"
+        hint += "" if all_done else ", or give --all-done"
     else:
         delivery, hint = read_lines(labelling, file, name), "add `answer` to a batch's lines"
     if not delivery.given and not delivery.faults:
