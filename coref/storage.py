@@ -14,6 +14,13 @@ def home() -> Path:
     return Path(os.environ.get("COREFSWEEP_HOME") or "~/.corefsweep").expanduser().absolute()
 
 
+def make_private_folder(path: Path) -> None:
+    """Create the folder and its missing parents for this user alone. Others keep their mode."""
+    if not path.parent.exists():
+        make_private_folder(path.parent)
+    path.mkdir(mode=0o700, exist_ok=True)
+
+
 def digest(*parts: object) -> str:
     """A stable 128-bit hash of JSON values, in hexadecimal."""
     text = json.dumps(parts, sort_keys=True, separators=(",", ":"))
@@ -22,8 +29,14 @@ def digest(*parts: object) -> str:
 
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
-    """Yield a temporary path that becomes `path` only if the block succeeds."""
-    path.parent.mkdir(parents=True, exist_ok=True)
+    """Yield a temporary path that becomes `path` only if the block succeeds.
+
+    Missing folders are created, and are private if they lie in the home.
+    """
+    if path.absolute().is_relative_to(home()):
+        make_private_folder(path.parent)
+    else:
+        path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".{uuid.uuid4().hex}.part")
     try:
         yield temporary

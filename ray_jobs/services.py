@@ -17,7 +17,7 @@ from pathlib import Path
 from tenacity import RetryError, Retrying, retry_if_not_result, stop_after_delay, wait_fixed
 
 from coref.errors import CorefsweepError
-from coref.storage import home
+from coref.storage import home, make_private_folder
 from ray_jobs.cluster.loopback import HOST, MLFLOW_ENVIRONMENT, head_announced, ray_environment
 from ray_jobs.tracking.store import artifact_root, open_store, tracking_uri
 
@@ -138,7 +138,7 @@ def _check_free(service: Service) -> None:
 
 
 def _start(service: Service) -> subprocess.Popen[bytes]:
-    service.log.parent.mkdir(parents=True, exist_ok=True)
+    make_private_folder(service.log.parent)
     with service.log.open("wb") as log:
         return subprocess.Popen(
             service.command,

@@ -24,7 +24,7 @@ from coref.formats.text import read_text
 from coref.models.cards import GUIDELINES
 from coref.models.store import SavedModel, read_model
 from coref.settings import TrialSettings, added
-from coref.storage import atomic_path, digest
+from coref.storage import atomic_path, digest, make_private_folder
 
 logger = logging.getLogger(__name__)
 
@@ -221,6 +221,7 @@ def _content(text: Text) -> str:
 
 def _write(path: Path, content: bytes) -> None:
     try:
+        make_private_folder(path.parent)
         with atomic_path(path) as temporary:
             temporary.write_bytes(content)
     except OSError as error:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from coref.errors import CorpusError
-from coref.storage import home
+from coref.storage import home, make_private_folder
 
 _PARALLEL_DOWNLOADS = 8
 
@@ -70,7 +70,7 @@ def _download(address: str, file: PinnedFile, root: Path) -> None:
     url, target = f"{address}/{file.path}", root / file.path
     offline = "or set COREFSWEEP_MIRROR to a folder that holds the corpora"
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
+        make_private_folder(target.parent)
         pooch.retrieve(url, f"sha256:{file.sha256}", target.name, target.parent)
     except requests.RequestException as error:
         response = error.response

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from filelock import FileLock, Timeout
 
 from coref.document import Text
-from coref.storage import digest, home
+from coref.storage import digest, home, make_private_folder
 from ray_jobs.cells.protocol import Note
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ def encode(features: "FeatureCache", texts: Sequence[Text]) -> Iterator[Note]:
     for text in cache.missing(texts):
         shares[int(text.text_hash, 16) % count].append(text)
     locks = home() / "locks" / digest(cache.recipe)
-    locks.mkdir(parents=True, exist_ok=True)
+    make_private_folder(locks)
     turns = deque((number, False) for number in sorted(shares))
     passed, total = 0, sum(map(len, shares.values()))
     while turns:

@@ -16,7 +16,7 @@ from coref.corpora import Split
 from coref.errors import ModelError
 from coref.models.store import Origin, SavedModel, read_model, save_model
 from coref.settings import ModelSettings, TrainingSettings
-from coref.storage import digest
+from coref.storage import digest, make_private_folder
 from ray_jobs.cells.features import encode
 from ray_jobs.cells.protocol import Note
 from ray_jobs.cells.shared import Shared
@@ -79,7 +79,7 @@ class TrainedModel(SharedModel):
         else:
             yield from encode(self._start(self.start, planned, workspace).features, texts)
         yield Note(f"training {planned.settings.architecture} on {planned.trained_on}")
-        path.parent.mkdir(parents=True, exist_ok=True)
+        make_private_folder(path.parent)
         with FileLock(path.with_suffix(".lock")):
             if not trained_here(planned.fingerprint):
                 with checksummed_path(path) as file:

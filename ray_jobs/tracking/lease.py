@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 
-from coref.storage import home
+from coref.storage import home, make_private_folder
 from ray_jobs.tracking import layout
 from ray_jobs.tracking.launches import holder, launch_folder
 from ray_jobs.tracking.store import retry, tracking_uri
@@ -128,7 +128,7 @@ def _is_ours(name: str, lease: str) -> bool:
 
 
 def _lock(name: str) -> FileLock:
-    sweep_folder(name).mkdir(parents=True, exist_ok=True)
+    make_private_folder(sweep_folder(name))
     return FileLock(sweep_folder(name) / "lock")
 
 

@@ -20,7 +20,7 @@ from tenacity import (
 )
 
 from coref.errors import CorefsweepError
-from coref.storage import atomic_path, home
+from coref.storage import atomic_path, home, make_private_folder
 from ray_jobs.cluster.loopback import MLFLOW_ENVIRONMENT
 from ray_jobs.errors import OutageError, TrackingError
 from ray_jobs.tracking.relocation import relocate
@@ -88,7 +88,7 @@ def open_store() -> MlflowClient:
     def connect() -> MlflowClient:
         database = _sqlite_path()
         if database and not database.exists():
-            database.parent.mkdir(parents=True, exist_ok=True)
+            make_private_folder(database.parent)
             with FileLock(f"{database}.lock"):
                 if not database.exists():
                     logger.info("creating the MLflow store %s", database)
@@ -143,5 +143,7 @@ def _create_database(database: Path) -> None:
     """MLflow's migrations survive neither a kill nor a rival, so they run on a private file."""
     from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 
+    make_private_folder(artifact_root())
     with atomic_path(database) as draft:
+        draft.touch(mode=0o600)
         SqlAlchemyStore(f"{_SQLITE}{draft}", artifact_root().as_uri()).engine.dispose()

@@ -19,6 +19,7 @@ from optuna.distributions import (
 from optuna.storages.journal import JournalFileBackend, JournalStorage
 from optuna.trial import TrialState
 
+from coref.storage import make_private_folder
 from ray_jobs.cells.protocol import Cell, CellState, Step
 from ray_jobs.cells.search import CANDIDATE, RUNGS
 from ray_jobs.tracking.reader import StoredRun, StoredSweep
@@ -118,7 +119,7 @@ def _new_study(spec: TuneSpec, name: str, path: Path, begun: int) -> optuna.Stud
     if spec.sampler == "tpe":
         sampler = optuna.samplers.TPESampler(n_startup_trials=_RANDOM_START, seed=seed)
     pruner = optuna.pruners.MedianPruner(n_startup_trials=_UNSTOPPED, n_warmup_steps=_FIRST_STOP)
-    path.parent.mkdir(parents=True, exist_ok=True)
+    make_private_folder(path.parent)
     for stale in path.parent.glob(f"{path.name}*"):  # A killed launch may have left its lock too.
         stale.unlink()
     return optuna.create_study(
