@@ -10,6 +10,7 @@ resampling of one, is scored by summing rows.
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import compress
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -97,16 +98,26 @@ def _best_alignment(similarity: dict[_Pair, float]) -> float:
         keys, responses = map(set, zip(*pairs, strict=True))
         if len(keys) == 1 or len(responses) == 1:
             total += max(similarity[pair] for pair in pairs)
-            continue
-        from scipy.optimize import linear_sum_assignment
-
-        row = {index: position for position, index in enumerate(keys)}
-        column = {index: position for position, index in enumerate(responses)}
-        matrix = np.zeros((len(row), len(column)))
-        for i, j in pairs:
-            matrix[row[i], column[j]] = similarity[i, j]
-        total += matrix[linear_sum_assignment(matrix, maximize=True)].sum()
+        else:
+            total += sum(similarity[pair] for pair in _best_pairs(pairs, similarity))
     return total
+
+
+def _best_pairs(pairs: list[_Pair], similarity: dict[_Pair, float]) -> list[_Pair]:
+    """The pairs of the best matching, found in memory that is proportional to their number."""
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import min_weight_full_bipartite_matching
+
+    rows, columns = (np.unique(side, return_inverse=True)[1] for side in zip(*pairs, strict=True))
+    if rows.max() > columns.max():
+        rows, columns = columns, rows
+    # SciPy matches every row, so each gets a spare column that stands for no match. It takes a
+    # weight of 0 for no edge, so every weight is raised by 1.
+    spare = np.arange(rows.max() + 1)
+    weights = 1 + np.r_[[similarity[pair] for pair in pairs], np.zeros(len(spare))]
+    places = np.array([np.r_[rows, spare], np.r_[columns, columns.max() + 1 + spare]], np.int32)
+    _, matched = min_weight_full_bipartite_matching(csr_array((weights, places)), maximize=True)
+    return list(compress(pairs, matched[rows] == columns))
 
 
 def _connected_groups(pairs: Iterable[_Pair]) -> Iterator[list[_Pair]]:

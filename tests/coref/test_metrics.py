@@ -1,13 +1,17 @@
 import json
+import tracemalloc
 from itertools import permutations
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.optimize import linear_sum_assignment
 
 from coref.formats import read_documents
 from coref.metrics import COUNT_COLUMNS, METRICS, count, f1_scores, precision_recall_f1
+
+ALIGNED = COUNT_COLUMNS.index("ceafe_recall_numerator")
 
 
 def clusters(text):
@@ -52,7 +56,32 @@ def test_counts_follow_the_definitions(key, response):
 
 def test_alignment_is_optimal_where_greed_is_not():
     counts = count(clusters("abcde fg"), clusters("abcfg de"))
-    assert counts[COUNT_COLUMNS.index("ceafe_recall_numerator")] == pytest.approx(8 / 7)
+    assert counts[ALIGNED] == pytest.approx(8 / 7)
+
+
+@pytest.mark.parametrize("sizes", [(3, 40), (40, 3), (30, 30), (90, 120), (200, 150)])
+def test_sparse_alignment_equals_the_dense_one(sizes):
+    random = np.random.default_rng(0)
+    for _ in range(5):
+        key, response = (
+            [{(i, i) for i in np.flatnonzero(owner == n).tolist()} for n in set(owner)]
+            for owner in (random.integers(size, size=300) for size in sizes)
+        )
+        dense = np.array([[2 * len(k & r) / (len(k) + len(r)) for r in response] for k in key])
+        best = dense[linear_sum_assignment(dense, maximize=True)].sum()
+        assert count(key, response)[ALIGNED] == pytest.approx(best, abs=1e-9)
+
+
+def test_a_long_chain_of_confused_entities_needs_little_memory():
+    """A dense matrix of these clusters would take 200 MB."""
+    key, response = ([[(i, i), (i + 1, i + 1)] for i in range(s, 10_000, 2)] for s in (0, 1))
+    count(key[:3], response[:3])  # SciPy's import is not to be measured.
+    tracemalloc.start()
+    try:
+        assert count(key, response)[ALIGNED] == pytest.approx(2500)
+        assert tracemalloc.get_traced_memory()[1] < 20e6
+    finally:
+        tracemalloc.stop()
 
 
 def test_singletons_are_dropped_from_both_sides():
