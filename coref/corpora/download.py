@@ -12,6 +12,8 @@ from coref.errors import CorpusError
 from coref.storage import home, make_private_folder
 
 _PARALLEL_DOWNLOADS = 8
+_RETRIES = 5
+_TIMEOUT_SECONDS = 30
 
 logger = logging.getLogger(__name__)
 
@@ -71,11 +73,14 @@ def _download(address: str, file: PinnedFile, root: Path) -> None:
     offline = "or set COREFSWEEP_MIRROR to a folder that holds the corpora"
     try:
         make_private_folder(target.parent)
-        pooch.retrieve(url, f"sha256:{file.sha256}", target.name, target.parent)
+        pooch.retrieve(url, f"sha256:{file.sha256}", target.name, target.parent, downloader=_save)
     except requests.RequestException as error:
         response = error.response
         cause = "the connection failed" if response is None else f"HTTP {response.status_code}"
-        raise CorpusError(f"cannot download {url}: {cause}; check the network, {offline}") from None
+        raise CorpusError(
+            f"cannot download {url}: {cause}. The same command resumes, with the files that have "
+            f"arrived; check the network, {offline}"
+        ) from None
     except ValueError:
         raise CorpusError(
             f"{url} arrived with the wrong checksum, and was discarded; try again, {offline}"
@@ -85,3 +90,20 @@ def _download(address: str, file: PinnedFile, root: Path) -> None:
             f"cannot write {target}: {error.strerror or 'permission denied'}; "
             "set COREFSWEEP_HOME to a writable folder"
         ) from None
+
+
+def _save(url: str, path: str, _pooch: object) -> None:
+    """A downloader for pooch that asks a busy server again, after the pause that it names."""
+    from requests import Session
+    from requests.adapters import HTTPAdapter, Retry
+
+    busy = [429, *range(500, 600)]
+    retry = Retry(
+        _RETRIES, connect=0, status_forcelist=busy, backoff_factor=1, raise_on_status=False
+    )
+    with Session() as session, Path(path).open("wb") as file:
+        for scheme in ("http://", "https://"):
+            session.mount(scheme, HTTPAdapter(max_retries=retry))
+        response = session.get(url, stream=True, timeout=_TIMEOUT_SECONDS)
+        response.raise_for_status()
+        file.writelines(response.iter_content(2**16))

@@ -19,16 +19,27 @@ FILES = [
 
 @pytest.fixture
 def site(tmp_path, monkeypatch):
-    """A loopback server of `CONTENTS`, and an empty home."""
+    """A loopback server of `CONTENTS`, and an empty home. `refusals` come before a.conll."""
     monkeypatch.delenv("COREFSWEEP_MIRROR", raising=False)
     monkeypatch.setenv("COREFSWEEP_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     folder, requests = tmp_path / "site" / "tiny", []
+    refusals, pauses = [], []
+    monkeypatch.setattr("urllib3.util.retry.time", SimpleNamespace(sleep=pauses.append))
     for path, content in CONTENTS.items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / path).write_bytes(content)
 
     class Handler(SimpleHTTPRequestHandler):
+        def do_GET(self):
+            if not (refusals and self.path == "/a.conll"):
+                return super().do_GET()
+            status, headers = refusals.pop(0)
+            self.send_response(status)
+            for header in headers.items():
+                self.send_header(*header)
+            self.end_headers()
+
         def log_message(self, *_):
             requests.append(self.path)
 
@@ -36,7 +47,14 @@ def site(tmp_path, monkeypatch):
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         address = f"http://127.0.0.1:{server.server_port}"
         fetch = partial(download.fetch, "tiny", address, FILES, "Licence: ours")
-        yield SimpleNamespace(folder=folder, requests=requests, fetch=fetch, server=server)
+        yield SimpleNamespace(
+            folder=folder,
+            requests=requests,
+            fetch=fetch,
+            server=server,
+            refusals=refusals,
+            pauses=pauses,
+        )
         server.shutdown()
 
 
@@ -67,6 +85,21 @@ def test_a_file_that_is_gone(site):
     (site.folder / "a.conll").unlink()
     with pytest.raises(CorpusError, match=r"a\.conll: HTTP 404.*COREFSWEEP_MIRROR"):
         site.fetch()
+
+
+def test_a_busy_server_is_asked_again_after_the_pause_that_it_names(site):
+    site.refusals += [(429, {"Retry-After": "17"}), (502, {}), (503, {"Retry-After": "40"})]
+    assert (site.fetch() / "a.conll").read_bytes() == CONTENTS["a.conll"]
+    assert site.pauses == [17, 2, 40]
+
+
+def test_a_download_that_gave_up_resumes(site):
+    (site.fetch() / "a.conll").unlink()
+    site.refusals += [(429, {})] * 6
+    with pytest.raises(CorpusError, match=r"HTTP 429\. The same command resumes"):
+        site.fetch()
+    assert (site.fetch() / "a.conll").read_bytes() == CONTENTS["a.conll"]
+    assert site.requests[2:] == ["/a.conll"] * 7
 
 
 def test_a_server_that_is_gone(site):
