@@ -16,6 +16,7 @@ from ray_jobs.cells.source_models import SharedModel
 from ray_jobs.cells.timeouts import each_within
 from ray_jobs.cells.user_code import UserCode
 from ray_jobs.cells.workspace import Workspace
+from ray_jobs.errors import ClusterError
 
 if TYPE_CHECKING:
     from coref.active.simulation import Simulation
@@ -40,6 +41,8 @@ class Stage:
     """Its name in the catalogue, for the origin of a model that is trained on it."""
     quick: bool = False
     """Whether its features may be those of `coref.encoding.quick`."""
+    began_quick: bool = False
+    """Whether they must be, since those of the sweep's earlier cells were."""
 
     @property
     def needs(self) -> tuple[Shared[object], ...]:
@@ -53,7 +56,7 @@ class Stage:
         return split
 
     def simulation(self, workspace: Workspace) -> Generator[Note, None, Simulation]:
-        key = (self.quick, *self.choices, *(need.key for need in self.needs))
+        key = (self.quick, self.began_quick, *self.choices, *(need.key for need in self.needs))
         if kept := workspace.recall(key):
             simulation, quick = kept
             workspace.record_features(quick)
@@ -76,12 +79,21 @@ class Stage:
         return simulation
 
     def _load(self, source: SharedModel, workspace: Workspace) -> Model:
-        """With quick features where they save time, or the source was itself fitted on them."""
-        from coref.encoding.quick import is_quicker
+        """With quick features where they save time, or the source or the sweep has had them."""
+        import torch
+
+        from coref.encoding.quick import is_quicker, obstacle
 
         saved, device = source.fetch(workspace), workspace.device
+        kind = "cpu" if device == "cpu" else "cuda"
+        if self.began_quick and (problem := obstacle(torch.device(kind))):
+            raise ClusterError(
+                f"the sweep began with quick features, but {problem}. Resume it on an x86 CPU "
+                "with AVX2, or launch it under a new name"
+            )
         encoder = saved.settings.encoder
-        quick = self.quick and device == "cpu" and (encoder.quick or is_quicker(encoder))
+        quick = self.quick and kind == "cpu"
+        quick = quick and (self.began_quick or encoder.quick or is_quicker(encoder))
         return saved.with_features(quick).load(device)
 
 

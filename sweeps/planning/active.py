@@ -18,6 +18,7 @@ from ray_jobs.tracking.conditions import TRIAL_SETTINGS
 from ray_jobs.tracking.layout import DESCRIPTION, PLAN_NAME
 from ray_jobs.tracking.reader import sweep_to_resume
 from sweeps.planning.defaults import with_first_defaults
+from sweeps.planning.features import FeaturesSoFar
 from sweeps.planning.online_cells import joint_cells
 from sweeps.planning.overlap import Overlap
 from sweeps.planning.plug_ins import find_plug_ins
@@ -57,13 +58,13 @@ def plan_active(given: ActiveSpec, folders: Sequence[Path] = ()) -> PlannedSweep
     trials: list[TrialCell] = []
     online: list[Cell] = []
     ceilings: dict[str, Cell] = {}
-    overlap, timing = Overlap(), Timing(spec)
+    overlap, timing, features = Overlap(), Timing(spec), FeaturesSoFar(stored)
     for domain in targets:
         splits = {seed: checked_split(spec, domain, seed, stops_early) for seed in spec.seeds}
         for model, source in sources.items():
             own: list[tuple[Target, TrialCell]] = []
             for seed, split in splits.items():
-                target, stage = staged(spec, domain, model, source, split, overlap)
+                target, stage = staged(spec, domain, model, source, split, overlap, features)
                 own += [(target, trial) for trial in _trials(spec, target, stage, seed, code)]
                 if spec.ceiling:
                     ceiling = _ceiling(target, stage, spec.ceiling)

@@ -15,6 +15,7 @@ from coref.models.store import SHIPPED, read_model
 from coref.settings import EncoderSettings
 from ray_jobs.cells.active import Stage
 from ray_jobs.cells.source_models import SharedModel
+from sweeps.planning.features import FeaturesSoFar
 from sweeps.planning.model_variants import can_retrain, variant
 from sweeps.planning.overlap import Overlap
 from sweeps.planning.targets import Target, short_hash
@@ -59,12 +60,13 @@ def staged(
     source: SharedModel | None,
     split: Split,
     overlap: Overlap,
+    features: FeaturesSoFar,
 ) -> tuple[Target, Stage]:
     """What the cells of one source model and split have in common."""
     quick = spec.encoding == "quick"
     if source:
         target = overlap.checked(domain.on_axis(source, name), source, name, split)
-        return target, replace(target.stage(source, split), quick=quick)
+        return target, features.kept(target, replace(target.stage(source, split), quick=quick))
     permitted = auto_sources(domain.name, split, domain.entities, domain.language)
     chosen = {MODEL.name: name}
     if name == DEFAULT:
@@ -89,7 +91,8 @@ def staged(
             SIBLING: str(bool(siblings)).lower(),
         },
     )
-    return target, replace(target.stage(first, split), choices=choices, quick=quick)
+    stage = replace(target.stage(first, split), choices=choices, quick=quick)
+    return target, features.kept(target, stage)
 
 
 def encoders_of(stages: Iterable[Stage]) -> list[EncoderSettings]:

@@ -22,6 +22,7 @@ from ray_jobs.tracking.reader import sweep_to_resume
 from sweeps.launch import report_folder
 from sweeps.planning.active import MAX_CYCLES
 from sweeps.planning.defaults import with_first_defaults
+from sweeps.planning.features import FeaturesSoFar
 from sweeps.planning.overlap import Overlap
 from sweeps.planning.plug_ins import find_plug_ins
 from sweeps.planning.source_models import encoders_of, source_models, staged
@@ -62,7 +63,7 @@ def plan_search(given: TuneSpec, folders: Sequence[Path] = ()) -> Tuning:
     )
     code = tuple(find_plug_ins(strategies, recipes, folders).values())
     paths = spec.model_paths()
-    sources, overlap = source_models(spec, paths), Overlap()
+    sources, overlap, features = source_models(spec, paths), Overlap(), FeaturesSoFar(stored)
     splits = [
         (domain, seed, checked_split(spec, domain, seed, False))
         for domain in map(_without_test, domains)
@@ -70,7 +71,8 @@ def plan_search(given: TuneSpec, folders: Sequence[Path] = ()) -> Tuning:
     ]
     placed = {
         path: [
-            (seed, *staged(spec, domain, *named, split, overlap)) for domain, seed, split in splits
+            (seed, *staged(spec, domain, *named, split, overlap, features))
+            for domain, seed, split in splits
         ]
         for path, named in zip(paths, sources.items(), strict=True)
     }
