@@ -21,7 +21,7 @@ from sweeps.planning.defaults import with_first_defaults
 from sweeps.planning.model_variants import can_retrain, continued, variant
 from sweeps.planning.online_cells import accuracy_cell, latency_cell
 from sweeps.planning.overlap import Overlap
-from sweeps.planning.source_models import MASKED_STAND_IN
+from sweeps.planning.source_models import MASKED_STAND_IN, check_stand_in
 from sweeps.planning.sweep import PlannedSweep
 from sweeps.planning.targets import (
     Target,
@@ -100,6 +100,7 @@ def _choices(
         if ("icoref", "masked") in wanted and not spec.training:
             source = ONTOGUM_HEADS["icoref"]
             remedy = "use the mask full/masked, or `training: true`"
+            check_stand_in(target, source, remedy)
             warnings.append(MASKED_STAND_IN % (source, remedy))
         else:
             source = _fitting(target, splits)
@@ -110,6 +111,9 @@ def _choices(
         models[architecture] = _candidates(given, architecture)
         stand_ins = models[architecture].keys() - given.keys()
         if stand_ins and not given.keys() & ONTOGUM_HEADS.values():
+            remedy = f"leave out what needs {architecture}"
+            remedy += ", as --system offline icoref does" * (architecture == "c2f")
+            check_stand_in(target, listed(stand_ins), remedy)
             warnings.append(
                 f"{architecture} cannot be run from {listed(given)}, so {listed(stand_ins)} stands "
                 "in. It follows OntoNotes' rules, so a gap in F1 is not that of the systems alone. "

@@ -9,6 +9,7 @@ from pathlib import Path
 from analysis.axes import MODEL, SOURCE
 from coref.corpora import Split
 from coref.errors import ModelError, SettingsError
+from coref.formats.language import ENGLISH
 from coref.models.cards import DEFAULT, ONTOGUM_HEADS
 from coref.models.sources import auto_sources, shipped_for
 from coref.models.store import SHIPPED, read_model
@@ -29,6 +30,16 @@ MASKED_STAND_IN = (
     "the source that fits the guidelines cannot be trained again masked, so %s stands in. It "
     "follows OntoNotes' rules, and scores lower. To start from the one that fits, %s"
 )
+
+
+def check_stand_in(target: Target, name: str, remedy: str) -> None:
+    """Raise `ModelError` unless the domain is English, as the heads that stand in are."""
+    if target.language != ENGLISH:
+        raise ModelError(
+            f"the language of {target.name} is {target.language}, and this grid would run the "
+            f"English model {name} on it. Give --model a model of that language, or {remedy}. To "
+            f"run {name} all the same, name it with --model"
+        )
 
 
 def source_models(spec: ActiveSpec, paths: Sequence[str]) -> dict[str, SharedModel | None]:
@@ -65,6 +76,8 @@ def staged(
     """What the cells of one source model and split have in common."""
     quick = spec.encoding == "quick"
     if source:
+        if name == ONTOGUM_HEADS["icoref"] and name not in spec.model_paths():
+            check_stand_in(domain, name, "leave `train_mask` out")
         target = overlap.checked(domain.on_axis(source, name), source, name, split)
         return target, features.kept(target, replace(target.stage(source, split), quick=quick))
     permitted = auto_sources(domain.name, split, domain.entities, domain.language)

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from coref.corpora.sample import read_sample
+from coref.errors import ModelError
 from coref.formats import write_documents
 from ray_jobs.execution.phases import phases
 from ray_jobs.tracking.conditions import Conditions
@@ -109,6 +110,25 @@ def test_c2f_s_other_source_is_warned_of_unless_its_twin_is_the_rival(caplog):
         ("sample-quiz", "naive-c2f", "full"): "default-c2f",
     }
     assert "a gap in F1 is not that of the systems alone" in caplog.text
+
+
+def test_no_english_model_stands_in_for_another_language(tmp_path, caplog):
+    path = tmp_path / "talk.jsonlines"
+    path.write_text(write_documents(read_sample("dialogue"), "jsonlines"))
+    german = {"domains": str(path), "language": "de", "seeds": 1}
+    with pytest.raises(ModelError, match=r"English model default-c2f.*--system offline icoref"):
+        sources(**german)
+    with pytest.raises(ModelError, match=r"English model ontogum-icoref.*full/masked"):
+        sources(**german, systems="icoref", masks="masked")
+    assert {*sources(**german, systems=["offline", "icoref"])[0].values()} == {"multilingual"}
+    assert "poor results" not in caplog.text
+    assert "default-c2f" in sources(**german, model="ontogum-icoref")[0].values()
+    assert "poor results" in caplog.text
+
+
+def test_nor_does_one_for_a_masked_source_of_trials(mirror):
+    with pytest.raises(ModelError, match=r"English model ontogum-icoref.*`train_mask`"):
+        plan_active(ActiveSpec(domains="potsdam", train_mask="masked", seeds=1))
 
 
 def test_masks_are_compared_on_one_source_that_can_be_trained_with_each(mirror, caplog):
