@@ -69,13 +69,17 @@ def _texts(planned: PlannedSweep) -> Files:
 
 
 def _versions() -> str:
-    """Of two copies of a package, the one that is first on the path."""
+    """Of two copies of a package, the one that is first on the path.
+
+    A local version, such as torch's `+cpu`, becomes a comment, since PyPI has no such builds.
+    """
     found: dict[str, str] = {}
     for metadata in (distribution.metadata for distribution in distributions()):
         if "Name" in metadata:
             found.setdefault(metadata["Name"].lower().replace("_", "-"), metadata["Version"])
     machine = f"# Python {platform.python_version()} on {sys.platform}, {platform.machine()}\n"
-    return machine + "".join(f"{name}=={version}\n" for name, version in sorted(found.items()))
+    pins = (f"{name}=={version.replace('+', '  # +')}\n" for name, version in sorted(found.items()))
+    return machine + "".join(pins)
 
 
 def _own_models(planned: PlannedSweep) -> Files:
