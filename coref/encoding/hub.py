@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -95,7 +96,7 @@ def _folder(name: str, revision: str | None) -> Path:
 
 @cache
 def _download(name: str, revision: str | None) -> Path:
-    from huggingface_hub import snapshot_download, try_to_load_from_cache
+    from huggingface_hub import snapshot_download
 
     def download(patterns: list[str]) -> Path:
         return Path(
@@ -105,18 +106,32 @@ def _download(name: str, revision: str | None) -> Path:
         )
 
     try:
-        config = try_to_load_from_cache(name, "config.json", revision=revision)
-        if isinstance(config, str) and _is_complete(Path(config).parent):
-            return Path(config).parent
+        if cached := next(filter(_is_complete, _snapshots(name, revision)), None):
+            return cached
         folder = download(_FILES)
         # Older models have only this format, which torch reads without running its pickle.
         return folder if _is_complete(folder) else download(["pytorch_model*.bin*"])
     except Exception as error:  # The hub's client raises its own types, and its HTTP library's.
-        cause = str(error).strip().partition("\n")[0]
+        cause = " ".join(str(error).split())
         raise ModelError(
             f"cannot get the encoder {name!r} ({cause}). Check the name and the network, "
             "or give a folder that holds the encoder"
         ) from error
+
+
+def _snapshots(name: str, revision: str | None) -> Iterator[Path]:
+    """The cached folders that fit. With no revision: `main`, and then any commit, newest first.
+
+    A download by commit, as a saved model's is, does not record what `main` is.
+    """
+    from huggingface_hub import constants, try_to_load_from_cache
+    from huggingface_hub.file_download import repo_folder_name
+
+    if isinstance(config := try_to_load_from_cache(name, "config.json", revision=revision), str):
+        yield Path(config).parent
+    if not revision:
+        folder = Path(constants.HF_HUB_CACHE, repo_folder_name(repo_id=name, repo_type="model"))
+        yield from sorted(folder.glob("snapshots/*"), key=lambda path: -path.stat().st_mtime)
 
 
 def _config(folder: Path, name: str = "config.json") -> dict[str, Any]:
