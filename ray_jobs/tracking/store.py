@@ -38,6 +38,8 @@ _REFUSALS = (
     *("INVALID_PARAMETER_VALUE", "INVALID_STATE", "RESOURCE_DOES_NOT_EXIST"),
     *("PERMISSION_DENIED", "UNAUTHENTICATED", "CUSTOMER_UNAUTHORIZED"),
 )
+_PASSING_STATUSES = (404, 408, 429)
+"""A proxy may answer 404 while the server behind it restarts."""
 
 
 def tracking_uri() -> str:
@@ -123,8 +125,17 @@ def retry(action: Callable[[], T]) -> T:
 
 
 def is_refusal(error: BaseException | None) -> bool:
-    """Whether MLflow answered, and would answer the same however long we waited."""
-    return getattr(error, "error_code", None) in _REFUSALS
+    """Whether the store would fail in the same way however long we waited.
+
+    An artifact store's errors have no `error_code`. It may also lack its package, as S3 does boto3.
+    """
+    from requests import HTTPError
+
+    if isinstance(error, HTTPError) and error.response is not None:
+        status = error.response.status_code
+        return 400 <= status < 500 and status not in _PASSING_STATUSES
+    is_local = isinstance(error, ImportError | PermissionError)
+    return is_local or getattr(error, "error_code", None) in _REFUSALS
 
 
 def cause_of(error: BaseException) -> str:
