@@ -24,6 +24,7 @@ from coref.formats.brat import text_of
 from coref.formats.files import read_files
 from coref.formats.folders import list_files
 from coref.formats.input_file import Repairs
+from coref.formats.language import ENGLISH
 from coref.formats.raw import RawText, Stretch, written_text
 
 _REQUESTS = {
@@ -55,7 +56,8 @@ def read_sheets(project: Project, path: Path, annotator: str, all_done: bool = F
         try:
             if file.suffix.lower() == ".ann" and not text_of(file):
                 raise AnswerError("its .txt file must lie beside it")
-            for document in read_files(file.parent, [file]).get(file, ()):
+            # Any language's rules will do, since a sheet is matched by its characters.
+            for document in read_files(file.parent, [file], ENGLISH).get(file, ()):
                 if reply := _reply(project, document, all_done):
                     name = annotator or _exported_for(file) or holders.get(reply.task)
                     name = name or _author(project, reply)
