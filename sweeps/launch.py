@@ -3,7 +3,6 @@
 import errno
 import logging
 import re
-import shlex
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
@@ -11,6 +10,7 @@ from urllib.parse import urlencode
 
 from coref.encoding.hub import fetch_encoder
 from coref.errors import CorefsweepError
+from coref.shell import as_argument
 from coref.storage import digest, home
 from ray_jobs.cells.active import TRIAL
 from ray_jobs.cells.online import ONLINE
@@ -77,7 +77,7 @@ def _launch(
         logger.error(
             "%d of %d cells failed. `corefsweep status %s` lists them, and their runs in MLflow "
             "have the tracebacks. The same command tries only those again",
-            *(failed, len(cells), shlex.quote(planned.name)),
+            *(failed, len(cells), as_argument(planned.name)),
         )
     return 1 if failed else 0
 
@@ -154,7 +154,7 @@ def _where_next(sweep: StoredSweep, report: Path | None, models: Mapping[str, st
         if is_server()
         else f"curves:  corefsweep ui, then http://127.0.0.1:5000{page}",
         *(
-            f"table:   corefsweep results {shlex.quote(sweep.name)} {flags}"
+            f"table:   corefsweep results {as_argument(sweep.name, flags)}"
             for kind, flags in ((TRIAL, "--csv"), (ONLINE, "--online --csv"))
             if any(run.kind == kind for run in sweep.runs)
         ),

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import partial
@@ -13,6 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
 
+from coref.shell import as_flag
 from coref.storage import digest
 from ray_jobs.cells.protocol import CellState, Description, Step
 from ray_jobs.errors import OutageError, TrackingError
@@ -160,7 +160,7 @@ class Recorder:
         if now.name != name:
             raise TrackingError(
                 f"the experiment {name!r} was renamed {now.name!r} while the sweep ran, and has "
-                f"its results. To finish, run the same command with --name {shlex.quote(now.name)}"
+                f"its results. To finish, run the same command with {as_flag('name', now.name)}"
             )
 
     def _replace_deleted_summary(self) -> None:

@@ -1,7 +1,6 @@
 """From the flags of `annotate` to a project that is new, resumed, or under a new plan."""
 
 import logging
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -24,6 +23,7 @@ from coref.models.routing import language_of, route
 from coref.models.sources import fitting_sources
 from coref.models.store import SavedModel, read_model
 from coref.settings import TrialSettings
+from coref.shell import as_path
 from sweeps.annotation.advice import advised
 from sweeps.annotation.migrations import began_from_former_default
 from sweeps.specs.base import AUTO, CHOOSERS
@@ -90,7 +90,7 @@ def check_resumable(folder: Path, source: str | None, request: Request) -> Manif
         raise SettingsError(
             f"{folder} was started with another --{differing[0].replace('_', '-')}. Leave that "
             "flag out, start a new project with --project, or keep its labels under the new plan "
-            f"with --probe {shlex.quote(str(folder))}"
+            f"with --probe {as_path(folder)}"
         )
     return manifest.model_copy(update={"source": source or manifest.source})
 

@@ -1,6 +1,5 @@
 """How a project stands, in figures and in sentences for both the page and the terminal."""
 
-import shlex
 from collections import Counter
 from dataclasses import asdict
 from typing import Any
@@ -21,6 +20,7 @@ from coref.annotation.progress import PROBE, Progress
 from coref.annotation.project import Project
 from coref.annotation.sharing import Work
 from coref.annotation.timing import timing_of
+from coref.shell import as_path
 
 
 def status(project: Project) -> dict[str, Any]:
@@ -165,7 +165,7 @@ def _people(work: Work) -> list[dict[str, Any]]:
 def _next_steps(
     project: Project, measured: Measurement | None, agreed: Agreement | None, faults: int
 ) -> list[dict[str, str]]:
-    progress, folder = project.progress(), shlex.quote(str(project.folder))
+    progress, folder = project.progress(), as_path(project.folder)
     spent, steps = progress.spent, {}
     if faults or (agreed and agreed.unsettled):
         steps["Resolve the contradictions and disagreements, under Answers on the page"] = ""
@@ -173,7 +173,7 @@ def _next_steps(
     if any(reply.task.kind != "mentions" for reply in progress.confirmed):
         steps["Export the passages as a corpus"] = f"project export {folder} --output corpus.jsonl"
         if not measured and spent.hours < 1:
-            texts = shlex.quote(project.manifest.source)
+            texts = as_path(project.manifest.source)
             advice = f"recommend {texts} --probe {folder} --hours 4"
             steps["Use these labels as a probe, for advice on a larger budget"] = advice
     steps["Export every answer"] = f"project labels {folder} > labels.jsonl"

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import logging
-import shlex
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
 from coref.errors import SettingsError
+from coref.shell import as_path
 from sweeps.cli.costs import Costs
 from sweeps.cli.inputs import Format, Language
 
@@ -146,7 +146,7 @@ def annotate(
     if is_new or hours or spans:
         starting.warn_of_budget(labelling)
     if listener is None:
-        print(f"corefsweep project batch {shlex.quote(str(folder))}")
+        print(f"corefsweep project batch {as_path(folder)}")
         return
     labelling.assistant.behind_batch(progress)  # Now, so that the page never waits for it.
     print(f"Annotate at {address(listener)}", flush=True)

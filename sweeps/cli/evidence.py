@@ -1,12 +1,12 @@
 """`corefsweep evidence`."""
 
-import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import App, Parameter
 
 from coref.errors import SettingsError
+from coref.shell import as_argument
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -103,7 +103,7 @@ def _say_how_to_ask(files: "Sequence[EvidenceFile]") -> None:
     for name, basis in adviser.domains.items():
         evidence = basis.evidence
         if evidence.domains[name].data in data and added & {f.sweep for f in evidence.pooled}:
-            print(f"ask about it with: corefsweep recommend {shlex.quote(name)}")
+            print(f"ask about it with: corefsweep recommend {as_argument(name)}")
 
 
 @app.command

@@ -1,7 +1,8 @@
 """The commands that act on one trial, as a person copies them."""
 
-import shlex
 import textwrap
+
+from coref.shell import as_flag
 
 _ACTIONS = {
     "register": "Log and register this trial's model:",
@@ -14,11 +15,7 @@ def cell_command(command: str, sweep: str, cell: str) -> str:
     >>> print(cell_command("register", "-pilot", "notes badge k=5 m=2 seed=0"))
     corefsweep register --sweep=-pilot --cell 'notes badge k=5 m=2 seed=0'
     """
-    flags = (
-        f"--{flag}{'=' if value.startswith('-') else ' '}{shlex.quote(value)}"
-        for flag, value in (("sweep", sweep), ("cell", cell))
-    )
-    return " ".join(["corefsweep", command, *flags])
+    return f"corefsweep {command} {as_flag('sweep', sweep)} {as_flag('cell', cell)}"
 
 
 def trial_description(sweep: str, cell: str) -> str:

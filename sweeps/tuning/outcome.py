@@ -1,7 +1,6 @@
 """The end of a search: its leaders, what it used, and the best settings as a spec."""
 
 import json
-import shlex
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -10,6 +9,7 @@ import yaml
 from analysis.axes import SOURCE
 from analysis.names import counted, listed, points
 from coref.settings import TrainingSettings
+from coref.shell import as_path
 from ray_jobs.cells.search import RUNGS
 from ray_jobs.tracking.reader import StoredRun
 from ray_jobs.tracking.recorder import Recorder
@@ -55,7 +55,7 @@ def conclude(tuning: Tuning, output: Path | None, recorder: Recorder) -> str:
     for path in filter(None, (folder / BEST_FILE, output)):
         write_output(path, text)
     recorder.attach_report(folder)
-    best = shlex.quote(str(output or folder / BEST_FILE))
+    best = as_path(output or folder / BEST_FILE)
     return f"\nstudy:   {folder / STUDY_FILE}\nnext:    corefsweep al {best}"
 
 
