@@ -1,5 +1,6 @@
 """The list of commands, and the one place where errors become exit codes."""
 
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -119,6 +120,8 @@ for _title, _commands in _COMMANDS.items():
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command. A user's mistake exits 2; a command may return another code."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)
     try:
         with progress_shown(always=True):
             return app(arguments, exit_on_error=False) or 0
