@@ -4,6 +4,7 @@ from bisect import bisect_left
 from itertools import accumulate, pairwise
 
 from coref.document import Document, Span
+from coref.invisible import EMOJI, visible
 
 _TREEBANK = {
     **{"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"},
@@ -13,7 +14,7 @@ _QUOTES = str.maketrans(dict.fromkeys("`\u2018\u2019", "'") | dict.fromkeys('"\u
 
 
 def letters(document: Document) -> str:
-    """Its characters but blanks, with the Penn Treebank's escapes undone and quotes made plain."""
+    """Its visible characters but emoji, with Penn Treebank escapes undone and quotes made plain."""
     return "".join(map(_plain, document.words))
 
 
@@ -45,4 +46,5 @@ def on_common_words(key: Document, response: Document) -> tuple[Document, Docume
 
 
 def _plain(word: str) -> str:
+    word = word if word.isascii() else EMOJI.sub("", visible(word))
     return "".join(_TREEBANK.get(word, word).translate(_QUOTES).split())

@@ -6,6 +6,7 @@ from typing import Any
 
 from coref.document import Text
 from coref.encoding.windows import NO_WORD, Window
+from coref.invisible import visible
 
 MOST_SUBWORDS = 24
 """A longer word (an address, a run of symbols) is represented by its first subwords."""
@@ -24,7 +25,8 @@ class Subwords:
 
     def _split(self, word: str) -> list[int]:
         # The space marks the start of a word for byte-level vocabularies; others ignore it.
-        ids = self._tokenizer(f" {word}", add_special_tokens=False, verbose=False)["input_ids"]
+        spaced = f" {visible(word)}"
+        ids = self._tokenizer(spaced, add_special_tokens=False, verbose=False)["input_ids"]
         return ids[:MOST_SUBWORDS] or [self._tokenizer.unk_token_id or 0]
 
     def sentence(self, words: Sequence[str], first_word: int, index: int, name: str) -> Window:

@@ -14,6 +14,7 @@ from typing import Any
 from coref.document import Document, Span, Text
 from coref.errors import SettingsError
 from coref.formats.layout import Block, blocks
+from coref.invisible import EMOJI, INVISIBLE, visible
 
 Stretch = tuple[int, int]
 """A start in characters, and an exclusive end."""
@@ -54,6 +55,9 @@ class RawText(Text):
 def tokenise(id: str, source: str, language: str = "en", *, keep_names: bool = False) -> RawText:
     """In a chat, the name before each turn is its speaker, and a word only with `keep_names`.
 
+    Likewise, emoji are words only with `keep_names`, or in a paragraph that has nothing else.
+    Invisible characters, such as soft hyphens, neither begin, end nor divide a word.
+
     >>> tokenise("d", "Dr. Lee can't come. She's ill.").sentences
     (('Dr.', 'Lee', 'ca', "n't", 'come', '.'), ('She', "'s", 'ill', '.'))
     """
@@ -62,19 +66,28 @@ def tokenise(id: str, source: str, language: str = "en", *, keep_names: bool = F
         raise SettingsError(
             f"the language {code!r} cannot be tokenised, as spaCy {lack}; xx gives general rules"
         )
-    unquoted = _QUOTED_LINE.sub(lambda marks: " " * len(marks[0]), source)
-    plain = _NO_LETTER_TO_SPACY.sub("a", _SPACE.sub(" ", unquoted))
+    shown = visible(source)
+    plain = _NO_LETTER_TO_SPACY.sub("a", _SPACE.sub(" ", _QUOTED_LINE.sub(_blanks, shown)))
+    bare = plain if keep_names or plain.isascii() else EMOJI.sub(_blanks, plain)
     sentences, speakers = [], []
     # The zone makes spaCy forget the words that it has seen.
     with _spacy_lock, _rules(code).memory_zone():
-        for block in blocks(source):
-            found = list(_sentences(plain, block, code))
+        for block in blocks(shown):
+            has_words = bare[block.start : block.end].strip()
+            found = list(_sentences(bare if has_words else plain, block, code))
             if block.marker and (keep_names or not block.is_turn):
                 marker = _words(plain, *block.marker, code) if block.is_turn else [block.marker]
                 found[:1] = [marker + (found[0] if found else [])]
             sentences += found
             speakers += [block.speaker] * len(found)
+    if len(shown) < len(source):
+        at = [place for place, character in enumerate(source) if character not in INVISIBLE]
+        sentences = [[(at[start], at[end - 1] + 1) for start, end in one] for one in sentences]
     return RawText.of_stretches(id, source, sentences, speakers)
+
+
+def _blanks(found: re.Match[str]) -> str:
+    return " " * len(found[0])
 
 
 def language_code(language: str) -> str:

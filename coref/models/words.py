@@ -13,6 +13,7 @@ from torch import Tensor
 
 from coref.document import Text
 from coref.english import DETERMINERS, GREETING, SUBJECT_FORM, TITLES
+from coref.invisible import visible
 from coref.models.tensors import Rows
 from coref.models.word_classes import PRONOUN_CLASSES, WordClass
 
@@ -127,7 +128,7 @@ class Surface:
         rows = (
             row
             for words, speaker in zip(sentences, speakers, strict=True)
-            for row in self._sentence(words, speaker, remaining)
+            for row in self._sentence(list(map(visible, words)), visible(speaker), remaining)
         )
         facts = np.fromiter(chain.from_iterable(rows), np.int64).reshape(-1, 11)
         return Words(features, *torch.tensor(facts, device=features.device).T.contiguous())
