@@ -63,6 +63,8 @@ class Manifest(Plan):
     """A hash of the project's copy of them."""
     format: str | None = added(None)
     """What the texts were read as, if the user named it."""
+    text_column: str | None = added(None)
+    """Which column of a table has them, if the user named it."""
     models: tuple[str, ...] = added(())
     """The source models that the labels choose among, if there are several."""
 
@@ -78,6 +80,7 @@ def create(
     models: Mapping[str, SavedModel],
     plan: Plan,
     format: str | None = None,
+    text_column: str | None = None,
 ) -> None:
     """The manifest is written last, so a folder is either a whole project or none."""
     check_new(folder, source)
@@ -85,6 +88,7 @@ def create(
     _write(folder / TEXTS, lines.encode())
     _write(folder / JOURNAL, b"")
     about = {"id": uuid.uuid4().hex, "source": source, "texts": digest(lines), "format": format}
+    about |= {"text_column": text_column}
     names = write_models(folder, models)
     write_manifest(folder, Manifest.model_validate(dict(plan) | about | {"models": names}))
 
@@ -166,10 +170,16 @@ def stored_text(record: dict[str, Any]) -> Text:
 
 
 def changed_sources(
-    source: str, texts: Sequence[Text], labelled: Collection[int], format: str | None = None
+    source: str,
+    texts: Sequence[Text],
+    labelled: Collection[int],
+    format: str | None = None,
+    text_column: str | None = None,
 ) -> list[str]:
     """The labelled documents that differ from their files now. Other differences get a warning."""
-    now = _contents_now(source, texts, format)
+    now = _contents_now(
+        source, texts, ReadOptions(format=format, role="text", text_column=text_column)
+    )
     changed = [n for n, text in enumerate(texts) if now.get(text.id) != _content(text)]
     others = sorted({*now} - {t.id for t in texts}) + [
         texts[n].id for n in changed if n not in labelled
@@ -183,7 +193,7 @@ def changed_sources(
     return [texts[number].id for number in changed if number in labelled]
 
 
-def _contents_now(source: str, texts: Sequence[Text], format: str | None) -> dict[str, str]:
+def _contents_now(source: str, texts: Sequence[Text], options: ReadOptions) -> dict[str, str]:
     """By id. What cannot be read is left out, and so counts as changed.
 
     Raw text is compared by its characters, so a new tokeniser changes nothing.
@@ -198,7 +208,7 @@ def _contents_now(source: str, texts: Sequence[Text], format: str | None) -> dic
         return by_file
     by_document = {}
     with suppress(CorpusError):
-        for document in read_corpus(source, ReadOptions(format=format, role="text")).documents:
+        for document in read_corpus(source, options).documents:
             by_document[document.id] = _content(
                 text_of(document) if document.id in raw else document
             )

@@ -192,7 +192,8 @@ class Project:
         """`source` is where the texts are now, if they have moved."""
         labelled = {task.document for task in self.progress().entries}
         source = source or self.manifest.source
-        return files.changed_sources(source, self.texts, labelled, self.manifest.format)
+        reading = self.manifest.format, self.manifest.text_column
+        return files.changed_sources(source, self.texts, labelled, *reading)
 
     def save_model(self, path: Path) -> None:
         """The source model, adapted to every label so far that is not held out."""

@@ -12,7 +12,7 @@ from coref.document import Document
 from coref.errors import CorpusError
 from coref.formats.conll import BOUNDARY
 from coref.formats.files import read_path
-from coref.formats.input_file import ReadOptions, stem
+from coref.formats.input_file import ReadOptions, Repairs, stem
 from coref.formats.text import read_text
 
 _GENRES = {"conversational": ("bc", "tc"), "text": ("bn", "mz", "nw", "pt", "wb")}
@@ -38,7 +38,8 @@ def locate(reference: str) -> tuple[Path, str] | None:
 
 
 def read_own(path: Path, selector: str, options: ReadOptions) -> Corpus:
-    found = read_path(path, options)
+    repairs = Repairs()
+    found = read_path(path, options, repairs)
     named = Path(os.path.abspath(path))  # noqa: PTH100 (a link keeps its own name)
     name = named.name if path.is_dir() else stem(named)
     if selector in _GENRES:
@@ -49,7 +50,8 @@ def read_own(path: Path, selector: str, options: ReadOptions) -> Corpus:
     _warn_of_copies(documents, path)
     folds = selector == "folds" or _is_qbcoref(found)
     parts = {} if folds else parts_by_name(path, found)
-    corpus = Corpus.of_files(name, found, parts, _annotates_singletons(documents), private=True)
+    singletons = _annotates_singletons(documents, repairs.stranded)
+    corpus = Corpus.of_files(name, found, parts, singletons, private=True)
     return replace(corpus, folds=folds)
 
 
@@ -74,6 +76,7 @@ def _is_qbcoref(found: dict[Path, list[Document]]) -> bool:
     if (
         others
         or len(documents) != _QBCOREF_DOCUMENTS
+        or not any(document.clusters for document in documents)
         or not BOUNDARY.match(read_text(file, warn=lambda _: None).lstrip())
     ):
         return False
@@ -81,9 +84,10 @@ def _is_qbcoref(found: dict[Path, list[Document]]) -> bool:
     return True
 
 
-def _annotates_singletons(documents: list[Document]) -> bool:
+def _annotates_singletons(documents: list[Document], stranded: int) -> bool:
+    """`stranded` clusters had more mentions in their files, so they are no evidence."""
     sizes = [len(cluster) for document in documents for cluster in document.clusters]
-    return sizes.count(1) > _STRAY_SINGLETONS * len(sizes)
+    return sizes.count(1) - stranded > _STRAY_SINGLETONS * len(sizes)
 
 
 def _warn_of_copies(documents: list[Document], path: Path) -> None:

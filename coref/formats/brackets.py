@@ -54,6 +54,18 @@ class BracketMatcher:
         return self._spans
 
 
+def without_empty_nodes(
+    clusters: Iterable[Iterable[Span | None]], line: int, file: InputFile
+) -> list[list[Span | None]]:
+    """A mention that covers only empty nodes ends before it starts. It becomes None."""
+
+    def kept(span: Span) -> Span | None:
+        file.repaired(line, "mentions of empty nodes dropped", span[0] > span[1])
+        return None if span[0] > span[1] else span
+
+    return [[span and kept(span) for span in cluster] for cluster in clusters]
+
+
 def brackets_by_word(
     document: Document, entities: Iterable[str], details: Callable[[Span], str] = lambda span: ""
 ) -> list[list[str]]:

@@ -6,11 +6,12 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from itertools import count, pairwise
 from pathlib import Path
+from typing import Literal
 
 from coref.document import Document
 from coref.formats.characters import read_raw, read_tokenised
 from coref.formats.input_file import InputFile, Repairs
-from coref.formats.links import connected, names_identity, names_other_anaphora
+from coref.formats.links import clusters_of, names_cluster, names_identity, names_other_anaphora
 from coref.formats.raw import RawText, Stretch, written_text
 from coref.formats.standoff import Mention, stretches_of
 from coref.formats.text import read_text
@@ -18,6 +19,7 @@ from coref.formats.text import read_text
 _MENTION = re.compile(r"(T\S*)\s+(\S+) +(\d{1,9} \d{1,9}(?:;\d{1,9} \d{1,9})*)(?:\s(.*))?")
 _LINK = re.compile(r"^[ \t]*(?:R\S*|\*)[ \t]+(\S+)((?: +\S+){2,})", re.MULTILINE)
 _IGNORED = re.compile(r"[EAMN]\d\S*\s|#")
+_ANNOTATION = re.compile(r"[RAEMN#*]\S*\t|\S+ +\S+ +(?:\w+:)?T\d")
 _ENTITY_TYPE = re.compile(
     r"(?i)mention|markable|entity|span|np|coref(?:erence)?|referent|anaphor|antecedent|"
     r"pron(?:oun)?|nom(?:inal)?|prop|name|per(?:s|son)?|people|character|org(?:ani[sz]ation)?|"
@@ -58,10 +60,9 @@ def read(file: InputFile) -> Iterator[Document]:
     if not (path := text_of(file.path)):
         raise file.error(1, "brat needs NAME.ann and its text, NAME.txt, in one folder")
     source = InputFile(path, file.repairs).text
-    mentions, links = _annotations(file)
+    mentions, links, related = _annotations(file)
     stretches = stretches_of(mentions, source, file)
-    groups = connected(mentions, links or _links_by_label(mentions, file))
-    clusters = [[stretches[name] for name in group if name in stretches] for group in groups]
+    clusters = clusters_of(mentions, stretches, links or _links_by_label(mentions, file), related)
     id = file.name[: -len(".ann")]
     if _is_tokenised(source):
         yield read_tokenised(file, 1, _split_at_blanks(id, source), clusters)
@@ -100,9 +101,11 @@ def _beside(path: Path, own: str, other: str) -> Path | None:
     return next((candidate for candidate in candidates if candidate.is_file()), None)
 
 
-def _annotations(file: InputFile) -> tuple[dict[str, Mention], list[tuple[str, str]]]:
+def _annotations(file: InputFile) -> tuple[dict[str, Mention], list[tuple[str, str]], set[str]]:
+    """The mentions, their links, and the mentions that other kinds of anaphora relate."""
     mentions: dict[str, Mention] = {}
     relations: list[tuple[int, str, list[str]]] = []
+    last = ""
     for number, line in enumerate(map(str.strip, file.text.split("\n")), start=1):
         if found := _MENTION.fullmatch(line):
             if found[1] in mentions:
@@ -110,16 +113,22 @@ def _annotations(file: InputFile) -> tuple[dict[str, Mention], list[tuple[str, s
             offsets = list(map(int, re.split("[ ;]", found[3])))
             fragments = list(zip(offsets[::2], offsets[1::2], strict=True))
             mentions[found[1]] = Mention(number, found[2], fragments, found[4] or "")
+            last = found[1]
+        elif last and line and _goes_on(mentions[last], line):
+            mentions[last] = mentions[last]._replace(quoted=f"{mentions[last].quoted} {line}")
         elif found := _LINK.match(line):
             relations.append((number, found[1], [a.rpartition(":")[2] for a in found[2].split()]))
         elif line and not _IGNORED.match(line):
             raise file.error(number, "this is no brat line, such as T1<tab>Mention 0 3<tab>Ann")
     links: list[tuple[str, str]] = []
+    related: set[str] = set()
     for number, label, names in relations:
         if any(name.startswith("E") for name in names):
             file.repaired(number, "relations of events ignored")
         elif not names_identity(label):
-            if not names_other_anaphora(label) and not _has_links(file.path.parent, file.repairs):
+            if names_other_anaphora(label):
+                related.update(names)
+            elif _way_of_linking(file.path.parent, file.repairs) != "relations":
                 cause = (
                     f"no relation is coreference by its name; rename {label[:40]} to Coreference"
                 )
@@ -129,28 +138,39 @@ def _annotations(file: InputFile) -> tuple[dict[str, Mention], list[tuple[str, s
             raise file.error(number, "this relation names a mention that the file does not have")
         else:
             links += pairwise(names)
-    return mentions, links
+    return mentions, links, related
+
+
+def _goes_on(mention: Mention, line: str) -> bool:
+    """Whether a line is more of a mention's quoted words, which ran over a line break."""
+    length = sum(end - start + 1 for start, end in mention.fragments) - 1
+    return len(f"{mention.quoted} {line}".strip()) <= length and not _ANNOTATION.match(line)
 
 
 def _links_by_label(mentions: dict[str, Mention], file: InputFile) -> list[tuple[str, str]]:
     """Where a folder has no relations, a label that is no entity type names a cluster."""
-    if not mentions or _has_links(file.path.parent, file.repairs):
+    if not mentions or (way := _way_of_linking(file.path.parent, file.repairs)) == "relations":
         return []
     by_label = defaultdict(list)
     for name, mention in mentions.items():
         if not all(map(_ENTITY_TYPE.fullmatch, re.split("[-_]", mention.label))):
             by_label[mention.label].append(name)
-    meaning = "each label is taken for a cluster" if by_label else "each mention stands alone"
-    file.repaired(1, f"files with no coreference relations, in which {meaning}")
+    if way != "numbered labels" or not all(map(names_cluster, by_label)):
+        meaning = "each label is taken for a cluster" if by_label else "each mention stands alone"
+        file.repaired(1, f"files with no coreference relations, in which {meaning}")
     return [link for names in by_label.values() for link in pairwise(names)]
 
 
 @lru_cache(maxsize=4)
-def _has_links(folder: Path, reading: Repairs) -> bool:
-    """Whether any file of the folder has coreference relations. The answer lasts one reading."""
-    files = (path for path in sorted(folder.glob("[!.]*.[aA][nN][nN]")) if path.is_file())
-    texts = (read_text(path, warn=lambda _: None) for path in files)
-    return any(names_identity(link[1]) for text in texts for link in _LINK.finditer(text))
+def _way_of_linking(folder: Path, reading: Repairs) -> Literal["relations", "numbered labels", ""]:
+    """How any file of the folder plainly marks coreference. The answer lasts one reading."""
+    is_numbered = False
+    for path in filter(Path.is_file, sorted(folder.glob("[!.]*.[aA][nN][nN]"))):
+        text = read_text(path, warn=lambda _: None)
+        if any(names_identity(link[1]) for link in _LINK.finditer(text)):
+            return "relations"
+        is_numbered |= any(names_cluster(mention[2]) for mention in _MENTION.finditer(text))
+    return "numbered labels" if is_numbered else ""
 
 
 def _is_tokenised(source: str) -> bool:

@@ -4,15 +4,19 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
-from coref.document import Document
+from coref.document import Document, Span
 from coref.formats.input_file import InputFile
 from coref.formats.language import detect
 from coref.formats.raw import RawText, Stretch, missing_rules, tokenise
+from coref.invisible import INVISIBLE
+
+Clusters = Iterable[Iterable[Stretch | None]]
+"""None stands for a mention that the reader dropped."""
+
+_NO_CHARACTERS = "mentions of no characters dropped"
 
 
-def read_raw(
-    file: InputFile, line: int, id: str, source: str, clusters: Iterable[Iterable[Stretch]] = ()
-) -> Document:
+def read_raw(file: InputFile, line: int, id: str, source: str, clusters: Clusters = ()) -> Document:
     """Tokenise a text. No sentence ends within a mention."""
     trimmed = _trimmed(file, line, source, clusters)
     language = file.options.language or _detected(file, line, source)
@@ -21,17 +25,16 @@ def read_raw(
 
     def is_in_a_word(character: int) -> bool:
         index = bisect_right(starts, character) - 1
-        return index >= 0 and character < raw.characters[index][1]
+        is_in_one = index >= 0 and character < raw.characters[index][1]
+        return is_in_one or source[character] in INVISIBLE
 
-    mentions = [mention for cluster in trimmed for mention in cluster]
+    mentions = _mentions(trimmed)
     if not all(is_in_a_word(start) and is_in_a_word(end - 1) for start, end in mentions):
         raw = tokenise(id, source, language, keep_names=True)
     return _document(file, line, _joined_within(raw, mentions), trimmed)
 
 
-def read_tokenised(
-    file: InputFile, line: int, raw: RawText, clusters: Iterable[Iterable[Stretch]]
-) -> Document:
+def read_tokenised(file: InputFile, line: int, raw: RawText, clusters: Clusters) -> Document:
     """For a text whose words and sentences are given, and cover all of it but the blanks."""
     return _document(file, line, raw, _trimmed(file, line, raw.source, clusters))
 
@@ -42,18 +45,21 @@ def read_words(
     id: str,
     source: str,
     words: Sequence[Stretch],
-    clusters: Iterable[Iterable[Stretch]],
+    clusters: Clusters,
 ) -> Document:
     """For a text whose words are given, and whose sentences are not."""
     trimmed = _trimmed(file, line, source, clusters)
     language = file.options.language or _detected(file, line, source)
     divided = tokenise(id, source, language, keep_names=True)
-    starts = [start for start, _ in words]
+    starts = [end - len(source[start:end].lstrip(INVISIBLE)) for start, end in words]
     firsts = {bisect_left(starts, sentence[0][0]) for sentence in _by_sentence(divided)}
     sentences = [list(words[a:b]) for a, b in pairwise(sorted({0, *firsts, len(words)}))]
     raw = RawText.of_stretches(id, source, sentences, [])
-    mentions = [mention for cluster in trimmed for mention in cluster]
-    return _document(file, line, _joined_within(raw, mentions), trimmed)
+    return _document(file, line, _joined_within(raw, _mentions(trimmed)), trimmed)
+
+
+def _mentions(clusters: Clusters) -> list[Stretch]:
+    return [mention for cluster in clusters for mention in cluster if mention]
 
 
 def _detected(file: InputFile, line: int, source: str) -> str:
@@ -64,25 +70,20 @@ def _detected(file: InputFile, line: int, source: str) -> str:
     return language
 
 
-def _trimmed(
-    file: InputFile, line: int, source: str, clusters: Iterable[Iterable[Stretch]]
-) -> list[list[Stretch]]:
-    trimmed: list[list[Stretch]] = []
-    for cluster in clusters:
-        trimmed.append([])
-        for start, end in cluster:
-            if not 0 <= start <= end <= len(source):
-                raise file.error(
-                    line,
-                    f"the mention {[start, end]} is not within the text's {len(source)} "
-                    "characters; offsets count from 0, and the end is exclusive",
-                )
-            text = source[start:end]
-            if text.strip():
-                trimmed[-1].append((end - len(text.lstrip()), start + len(text.rstrip())))
-            else:
-                file.repaired(line, "mentions of no characters dropped")
-    return trimmed
+def _trimmed(file: InputFile, line: int, source: str, clusters: Clusters) -> Clusters:
+    def trim(start: int, end: int) -> Stretch | None:
+        if not 0 <= start <= end <= len(source):
+            raise file.error(
+                line,
+                f"the mention {[start, end]} is not within the text's {len(source)} "
+                "characters; offsets count from 0, and the end is exclusive",
+            )
+        if not (text := source[start:end]).strip():
+            file.repaired(line, _NO_CHARACTERS)
+            return None
+        return end - len(text.lstrip()), start + len(text.rstrip())
+
+    return [[mention and trim(*mention) for mention in cluster] for cluster in clusters]
 
 
 def _by_sentence(raw: RawText) -> list[Sequence[Stretch]]:
@@ -104,8 +105,8 @@ def _joined_within(raw: RawText, mentions: list[Stretch]) -> RawText:
     return RawText.of_stretches(raw.id, raw.source, sentences, speakers)
 
 
-def _document(file: InputFile, line: int, raw: RawText, clusters: list[list[Stretch]]) -> Document:
-    cuts = sorted({cut for cluster in clusters for mention in cluster for cut in mention})
+def _document(file: InputFile, line: int, raw: RawText, clusters: Clusters) -> Document:
+    cuts = sorted({cut for mention in _mentions(clusters) for cut in mention})
     sentences = [
         [
             piece
@@ -117,7 +118,12 @@ def _document(file: InputFile, line: int, raw: RawText, clusters: list[list[Stre
         for words in _by_sentence(raw)
     ]
     raw = RawText.of_stretches(raw.id, raw.source, sentences, list(raw.speakers))
-    first = {start: index for index, (start, _) in enumerate(raw.characters)}
-    last = {end: index for index, (_, end) in enumerate(raw.characters)}
-    spans = [[(first[start], last[end]) for start, end in cluster] for cluster in clusters]
+    starts, ends = ([word[side] for word in raw.characters] for side in (0, 1))
+
+    def words_within(start: int, end: int) -> Span | None:
+        first, last = bisect_left(starts, start), bisect_right(ends, end) - 1
+        file.repaired(line, _NO_CHARACTERS, first > last)
+        return None if first > last else (first, last)
+
+    spans = [[mention and words_within(*mention) for mention in cluster] for cluster in clusters]
     return file.document(line, raw.id, raw.sentences, raw.speakers, spans, raw)

@@ -5,13 +5,20 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import count, groupby, pairwise
+from itertools import count, groupby, pairwise, zip_longest
 
-from coref.document import Document
-from coref.formats.brackets import BracketMatcher, brackets_by_word, fit_for_columns
+from coref.document import Document, Span
+from coref.formats.brackets import (
+    BracketMatcher,
+    brackets_by_word,
+    fit_for_columns,
+    without_empty_nodes,
+)
 from coref.formats.conll_rows import (
+    ID_INDEX,
     ID_PART_INDEX,
     TOUCHING,
+    Layout,
     Row,
     are_columns,
     before_trailing_tabs,
@@ -23,6 +30,7 @@ from coref.formats.conll_rows import (
     layout_of,
     other_column_of_brackets,
     sentence_starts,
+    start_with_words,
 )
 from coref.formats.input_file import InputFile, stem
 
@@ -49,7 +57,8 @@ class _Original:
 
     document: Document
     lines: list[str]
-    word_lines: list[int]
+    row_lines: list[int]
+    """Which lines are rows: those of the words, and then any others."""
     has_header: bool
     has_plain_ids: bool
     """Whether its clusters are named by numbers alone, as the official scorer needs."""
@@ -63,7 +72,7 @@ def recognises(file: InputFile) -> bool:
 
 
 def read(file: InputFile) -> Iterator[Document]:
-    lines = file.text.removesuffix("\n").split("\n")
+    lines = file.lines
     has_headers = bool(_BEGINNING.search(file.text))
     header: tuple[int, str] | None = None
     rows: list[Row] = []
@@ -129,14 +138,14 @@ def _ontonotes_rows(document: Document, name: str, part: int, cells: list[str]) 
 
 def _with_coreference(original: _Original, cells: list[str]) -> list[str]:
     """The same lines with another last column, and the file's own sign for "no mention"."""
-    rows = [original.lines[index].rstrip(" ") for index in original.word_lines]
+    rows = [original.lines[index].rstrip(" ") for index in original.row_lines]
     if any(row.endswith("\t") and ends_in_brackets(row) for row in rows):
         rows = [row.rstrip(" \t") for row in rows]
     starts = [max(row.rfind("\t"), row.rfind(" ")) + 1 for row in rows]
     used = Counter(row[start:] for row, start in zip(rows, starts, strict=True))
     nothing = max(("-", "_", ""), key=used.__getitem__)
     lines = original.lines.copy()
-    for index, row, start, cell in zip(original.word_lines, rows, starts, cells, strict=True):
+    for index, row, start, cell in zip_longest(original.row_lines, rows, starts, cells):
         blank = nothing if nothing or row[start - 1] == "\t" else "-"
         lines[index] = row[:start] + (cell or blank)
     return lines
@@ -178,7 +187,9 @@ def _headless_documents(
 ) -> Iterator[Document]:
     """With no `#begin document`, only the id and part columns can tell documents apart."""
     groups = [("", rows)]
-    if all(map(ID_PART_INDEX.fits, rows)):
+    words = [row for row in rows if ID_PART_INDEX.words_covered(row) is None]
+    is_numbered = all(map(ID_PART_INDEX.fits, words)) and all(map(ID_INDEX.fits, rows))
+    if is_numbered and not start_with_words(rows[:50]):
         by_id = groupby(rows, lambda row: document_id(row.fields[0], int(row.fields[1])))
         groups = [(id, list(group)) for id, group in by_id]
     bounds = [indices.start, *(own[0].line - 1 for _, own in groups[1:]), indices.stop]
@@ -198,24 +209,50 @@ def _document(
     """`lines` are the document's own, and follow the `first` lines of the file."""
     file.check_length(line, len(rows))
     layout = layout_of(rows, file)
+    words, others = _words_and_other_rows(rows, layout)
     sentences: list[list[str]] = []
     speakers = []
-    matcher = BracketMatcher(file)
-    for offset, (row, starts) in enumerate(zip(rows, sentence_starts(rows, layout), strict=False)):
+    for row, starts in zip(words, sentence_starts(words, layout), strict=False):
         if starts:
             sentences.append([])
             named = layout == ID_PART_INDEX and len(row.fields) >= _ONTONOTES_COLUMNS
             speaker = row.fields[_SPEAKER_COLUMN] if named else ""
             speakers.append("" if speaker in NOBODY else speaker)
         sentences[-1].append(row.fields[layout.word])
-        mentions = row.fields[-1] or before_trailing_tabs(row.fields[layout.word + 1 :])
-        if mentions not in ("-", "_"):
-            matcher.add(row.line, offset, offset, brackets_of(mentions, row.line, file))
-            file.repaired(row.line, _TOUCHING_WARNING, bool(TOUCHING.search(mentions)))
-    spans = matcher.finish()
-    if not spans and (column := other_column_of_brackets(rows, layout)):
+    spans = _spans(rows, layout, file)
+    if not spans and (column := other_column_of_brackets(words, layout)):
         file.unread_annotation(line, f"coreference is in column {column}, and belongs in the last")
-    read = file.document(line, id, sentences, speakers, spans.values())
-    word_lines = [row.line - first - 1 for row in rows]
-    original = _Original(read, lines, word_lines, has_header, all(map(str.isdecimal, spans)))
+    clusters = without_empty_nodes(spans.values(), line, file)
+    read = file.document(line, id, sentences, speakers, clusters)
+    if len(words) > 1 and set(read.words) <= set(NOBODY):
+        file.repaired(line, f"documents whose words, in column {layout.word + 1}, are all blank")
+    row_lines = [row.line - first - 1 for row in words + others]
+    original = _Original(read, lines, row_lines, has_header, all(map(str.isdecimal, spans)))
     return replace(read, original=original)
+
+
+def _words_and_other_rows(rows: list[Row], layout: Layout) -> tuple[list[Row], list[Row]]:
+    """Multiword rows and empty nodes are no words. A blank line above one passes to the next."""
+    words, others, after_blank = [], [], False
+    for row in rows:
+        if layout.fits(row):
+            words.append(row._replace(after_blank=True) if after_blank else row)
+            after_blank = False
+        else:
+            others.append(row)
+            after_blank |= row.after_blank
+    return words, [row for row in others if len(row.fields) > layout.word + 1]
+
+
+def _spans(rows: list[Row], layout: Layout, file: InputFile) -> dict[str, list[Span]]:
+    matcher, offset = BracketMatcher(file), 0
+    for row in rows:
+        covered = layout.words_covered(row)
+        after_word = row.fields[layout.word + 1 :] or ["-"]
+        mentions = after_word[-1] or before_trailing_tabs(after_word)
+        if mentions not in ("-", "_"):
+            last = offset if covered is None else offset + covered - 1
+            matcher.add(row.line, offset, last, brackets_of(mentions, row.line, file))
+            file.repaired(row.line, _TOUCHING_WARNING, bool(TOUCHING.search(mentions)))
+        offset += covered is None
+    return matcher.finish()

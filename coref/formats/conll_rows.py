@@ -15,6 +15,7 @@ _WITH_BARE_IDS = re.compile(rf"(?:\(?+{_ENTITY}\)?+\|?+)++")
 _YEAR = re.compile(r"\([12][0-9]{3}\)")
 TOUCHING = re.compile(rf"(?<![(\w-])({_ENTITY})\).*\(\1(?![0-9)])")
 _SPACED_COLUMNS = re.compile(r"  |^[0-9]+ | [0-9]+ ")
+_NO_WORD = re.compile(r"([0-9]{1,9})([-.])([0-9]{1,9})")
 
 
 class Row(NamedTuple):
@@ -34,9 +35,16 @@ class Layout(NamedTuple):
             for column in self.numbers
         )
 
+    def words_covered(self, row: Row) -> int | None:
+        """For a row that is no word: 2 for the multiword row `3-4`, 0 for the empty node `3.1`."""
+        index = row.fields[self.numbers[-1] :][:1] if self.numbers else []
+        if not (found := _NO_WORD.fullmatch("".join(index))):
+            return None
+        return max(0, int(found[3]) - int(found[1]) + 1) if found[2] == "-" else 0
+
 
 ID_PART_INDEX = Layout(3, (1, 2))
-_ID_INDEX = Layout(2, (1,))
+ID_INDEX = Layout(2, (1,))
 _INDEX = Layout(1, (0,))
 _WORD_FIRST = Layout(0, ())
 
@@ -67,7 +75,7 @@ def are_columns(rows: list[str]) -> bool:
     cells = [coreference_column(row) for row in rows]
     brackets = [cell for cell in cells if cell and cell not in "-_" and not _YEAR.fullmatch(cell)]
     has_blanks = "-" in cells or "_" in cells
-    for layout in (ID_PART_INDEX, _ID_INDEX, _INDEX):
+    for layout in (ID_PART_INDEX, ID_INDEX, _INDEX):
         indices = [int(row.fields[layout.numbers[-1]]) for row in split if layout.fits(row)]
         counted = sum(later == earlier + 1 for earlier, later in pairwise(indices))
         if counted and 2 * counted >= len(rows) - 1 and (has_blanks or layout == ID_PART_INDEX):
@@ -100,11 +108,26 @@ def fields_of(line: str) -> list[str]:
     return [*fields, ""] if line.rstrip(" ").endswith("\t") else fields
 
 
+def start_with_words(rows: list[Row]) -> bool:
+    """Whether rows such as `Ann 0 0 NNP -` have the word first, and not a document's id.
+
+    An id stays the same as the numbers change, or else has a number in it.
+    """
+    counted = [
+        (row.fields[0], following.fields[0])
+        for row, following in pairwise(filter(ID_PART_INDEX.fits, rows))
+        if following.fields[1:3] != row.fields[1:3]
+    ]
+    words = sum(one != other and not any(map(str.isdigit, one)) for one, other in counted)
+    return 2 * words > len(counted)
+
+
 def layout_of(rows: list[Row], file: InputFile) -> Layout:
     """The layout of most of the first rows, so that a damaged row is reported, not followed."""
     voters = rows[:50]
     has_id = len(voters) > 1 and len({row.fields[0] for row in voters}) == 1
-    for layout in (ID_PART_INDEX, *[_ID_INDEX] * has_id, _INDEX, _WORD_FIRST):
+    with_ids = [ID_PART_INDEX] * (not start_with_words(voters)) + [ID_INDEX] * has_id
+    for layout in (*with_ids, _INDEX, _WORD_FIRST):
         if 2 * sum(map(layout.fits, voters)) >= len(voters):
             break
     if layout == _WORD_FIRST and has_id and len(voters) > 3 and len(voters[0].fields) > 2:
@@ -112,7 +135,7 @@ def layout_of(rows: list[Row], file: InputFile) -> Layout:
             rows[0].line, "cannot tell which column is the word; use id, part, index, word"
         )
     for row in rows:
-        if not layout.fits(row):
+        if not layout.fits(row) and layout.words_covered(row) is None:
             raise file.error(
                 row.line,
                 f"this row lacks a column: the word belongs in column {layout.word + 1}, "

@@ -107,11 +107,15 @@ class _Entities(Notation):
         values = bracket.split("-")
         return values[min(self._id_field or 0, len(values) - 1)]
 
-    def clusters(self, line: int, spans: dict[str, list[Span]]) -> list[list[Span]]:
+    def clusters(self, line: int, spans: dict[str, list[Span]]) -> list[list[Span | None]]:
+        clusters: dict[str, list[Span | None]] = {
+            entity: [*own] for entity, own in spans.items() if not _PART.search(entity)
+        }
         for entity, own in spans.items():
             if (part := _PART.search(entity)) and part[1] == "1":
                 self.file.repaired(line, "discontinuous mentions dropped", len(own))
-        return [own for entity, own in spans.items() if not _PART.search(entity)]
+                clusters.setdefault(entity[: part.start()], []).append(None)
+        return list(clusters.values())
 
 
 def _original(document: Document) -> Original | None:

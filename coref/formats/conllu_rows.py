@@ -1,11 +1,11 @@
 """The rows and comments of CoNLL-U, which several notations for coreference share."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from coref.document import Document, Span
-from coref.formats.brackets import Bracket, BracketMatcher
+from coref.formats.brackets import Bracket, BracketMatcher, without_empty_nodes
 from coref.formats.input_file import InputFile
 
 COLUMNS = 10
@@ -44,8 +44,8 @@ class Notation:
     def brackets(self, number: int, fields: list[str]) -> Iterator[Bracket]:
         raise NotImplementedError
 
-    def clusters(self, line: int, spans: dict[str, list[Span]]) -> list[list[Span]]:
-        """A document's clusters, from the spans that each bracket's entity has."""
+    def clusters(self, line: int, spans: dict[str, list[Span]]) -> Iterable[Iterable[Span | None]]:
+        """A document's clusters, from each bracket's entity's spans. None is a dropped mention."""
         return list(spans.values())
 
 
@@ -75,7 +75,7 @@ def attributes(fields: list[str], wanted: str) -> Iterator[str]:
 
 def read_rows(notation: Notation) -> Iterator[Document]:
     draft = _Draft(1, notation)
-    for number, line in enumerate(notation.file.text.removesuffix("\n").split("\n"), start=1):
+    for number, line in enumerate(notation.file.lines, start=1):
         content = line.strip(" \t")
         if content.startswith("#") and (header := NEW_DOCUMENT.match(content)):
             if draft.id or draft.length:
@@ -132,6 +132,8 @@ class _Draft:
         if fields is not given:
             self.lines[-1] = "\t".join(fields[:COLUMNS])
         if row_id[2] == "-":
+            is_marked = any(attributes(fields, "Entity"))
+            self._file.repaired(number, "Entity= on multiword rows ignored", is_marked)
             return
         start = self.length
         if not row_id[2]:
@@ -153,10 +155,7 @@ class _Draft:
         self._file.check_length(self.line, self.length)
 
     def finish(self) -> Document:
-        clusters = []
-        for spans in self._notation.clusters(self.line, self._matcher.finish()):
-            clusters.append([(start, end) for start, end in spans if start <= end])
-            dropped = len(spans) - len(clusters[-1])
-            self._file.repaired(self.line, "mentions of empty nodes dropped", dropped)
+        given = self._notation.clusters(self.line, self._matcher.finish())
+        clusters = without_empty_nodes(given, self.line, self._file)
         read = self._file.document(self.line, self.id, self._sentences, self._speakers, clusters)
         return replace(read, original=Original(read, self.lines, self._notation))

@@ -4,6 +4,7 @@ Where it was given words, `text` is their list and the offsets count words.
 """
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from pydantic import Field
@@ -12,6 +13,7 @@ from coref.document import Document
 from coref.formats.characters import read_raw
 from coref.formats.input_file import InputFile
 from coref.formats.json_records import ID_KEYS, Record
+from coref.formats.standoff import check_boundaries
 
 _Offsets = tuple[int, int]
 
@@ -32,35 +34,17 @@ def read(value: dict[str, Any], line: int, file: InputFile) -> Iterator[Document
     if _holds_strings(value.get("clusters")):
         raise file.error(line, "the mentions are strings; save get_clusters(as_strings=False)")
     record = _Document.check(value, line, file)
-    clusters = [[mention for mention in cluster if mention] for cluster in record.clusters]
-    lost = sum(cluster.count(None) for cluster in record.clusters)
+    clusters = record.clusters
+    lost = sum(cluster.count(None) for cluster in clusters)
     file.repaired(line, "mentions with no offsets dropped", lost)
     if isinstance(record.text, str):
-        _check_boundaries(record.text, clusters, line, file)
+        check_boundaries(record.text, filter(None, chain(*clusters)), line, file)
         yield read_raw(file, line, record.id or "", record.text, clusters)
     else:
-        spans = [[(start, end - 1) for start, end in cluster] for cluster in clusters]
+        spans = [[one and (one[0], one[1] - 1) for one in cluster] for cluster in clusters]
         yield file.document(line, record.id or "", [record.text], [""], spans)
 
 
 def _holds_strings(clusters: Any) -> bool:
     lists = [one for one in clusters if isinstance(one, list)] if isinstance(clusters, list) else []
     return any(isinstance(mention, str) for cluster in lists for mention in cluster)
-
-
-def _check_boundaries(
-    text: str, clusters: list[list[_Offsets]], line: int, file: InputFile
-) -> None:
-    """Offsets that count words, or whose ends are inclusive, cut most mentions inside a word."""
-
-    def is_inside(offset: int) -> bool:
-        pair = text[max(offset - 1, 0) : offset + 1]
-        return len(pair) == 2 and pair.isascii() and pair.isalpha()
-
-    cut = [is_inside(start) or is_inside(end) for cluster in clusters for start, end in cluster]
-    if sum(cut) > max(1, len(cut) / 2):
-        file.unread_annotation(
-            line,
-            'most mentions start or end inside a word; with "text", offsets count characters, '
-            "and the end is exclusive",
-        )

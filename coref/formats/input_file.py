@@ -3,24 +3,27 @@
 Messages reach logs, so they give files, lines, offsets and counts, and never quote the file.
 """
 
+import io
 import logging
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
-from typing import Literal
+from typing import IO, Literal
 
 from coref.document import Document, Span
 from coref.errors import CorpusError
+from coref.formats import text as saved
+from coref.formats.binary import BinaryKind, binary_kind
 from coref.formats.raw import language_code
-from coref.formats.text import read_text
 
 MAX_DOCUMENT_WORDS = 1_000_000
 
-_SURROGATE = re.compile("[\\ud800-\\udfff]")
+SURROGATE = re.compile("[\\ud800-\\udfff]")
 _LINE = re.compile(r"[^\n]+")
 
 logger = logging.getLogger(__name__)
@@ -38,6 +41,8 @@ class ReadOptions:
     """Whose rules divide raw text into sentences and words. Left out, each text's is detected."""
     role: Literal["key", "response", "text"] = "key"
     """What is wanted: gold clusters, a system's clusters, or the words alone."""
+    text_column: str | None = None
+    """The name or the number of a table's column of text, or the key of a JSON object's text."""
 
     def __post_init__(self) -> None:
         if self.language is not None:
@@ -50,10 +55,21 @@ class Repairs:
     def __init__(self) -> None:
         self._counts: Counter[str] = Counter()
         self._first_place: dict[str, str] = {}
+        self.stranded = 0
+        """The clusters that have one mention only because the others were dropped."""
+        self.has_links = False
+        """Whether an annotation tool's export has linked two mentions, in any file so far."""
+        self.unlinked: CorpusError | None = None
+        """Why to refuse those exports, if it never has."""
 
     def add(self, kind: str, place: str, count: int = 1) -> None:
         self._counts[kind] += count
         self._first_place.setdefault(kind, place)
+
+    def check_links(self) -> None:
+        """After the last document, refuse exports whose spans were never linked."""
+        if self.unlinked and not self.has_links:
+            raise self.unlinked
 
     def warn(self) -> None:
         for kind, count in self._counts.items():
@@ -67,10 +83,70 @@ class InputFile:
     options: ReadOptions = field(default_factory=ReadOptions)
     name: str = ""
     """Its path below the folder being read, or else its own name."""
+    content: bytes | None = field(default=None, repr=False)
+    """Its bytes, if they are not to be read from `path`."""
+
+    def open(self) -> AbstractContextManager[IO[bytes]]:
+        return saved.open_bytes(self.path, self.content)
+
+    @contextmanager
+    def open_text(self) -> Iterator[IO[str]]:
+        """Its text a little at a time, with its own line ends. A stray byte is a `SURROGATE`."""
+        if self._is_large:
+            with self.open() as stream:
+                yield io.TextIOWrapper(stream, self._encoding, "surrogateescape", newline="")
+        else:
+            yield io.StringIO(self._decoded, newline="")
+
+    @cached_property
+    def binary_kind(self) -> BinaryKind | None:
+        with self.open() as stream:
+            return binary_kind(stream, self.path)
 
     @cached_property
     def text(self) -> str:
-        return read_text(self.path, warn=lambda kind: self.repairs.add(kind, str(self.path)))
+        return saved.with_line_feeds(self._decoded)
+
+    @cached_property
+    def lines(self) -> list[str]:
+        """For a file of rows. A carriage return within one row is removed, and ends no line."""
+        lines = saved.with_line_feeds(self._decoded, "\r").removesuffix("\n").split("\n")
+        return _without_returns(lines) if "\r" in self._decoded else lines
+
+    @property
+    def beginning(self) -> "InputFile":
+        """The file if it is small. Otherwise its first lines, as a file whose repairs are lost."""
+        return self._first_lines if self._is_large else self
+
+    @cached_property
+    def _first_lines(self) -> "InputFile":
+        with replace(self, repairs=Repairs()).open_text() as stream:
+            content = stream.read(saved.BLOCK_BYTES // 4).encode(errors="replace")
+        return replace(self, repairs=Repairs(), content=content)
+
+    @cached_property
+    def _is_large(self) -> bool:
+        with self.open() as stream:
+            return len(stream.read(saved.BLOCK_BYTES + 1)) > saved.BLOCK_BYTES
+
+    @cached_property
+    def _encoding(self) -> str:
+        """Of a large file, by its first block that is more than ASCII."""
+        with self.open() as stream:
+            blocks = iter(lambda: stream.read(saved.BLOCK_BYTES), b"")
+            telling = next((one for one in blocks if not one.isascii() or b"\0" in one), b"")
+            block = telling + stream.readline(saved.BLOCK_BYTES)
+        encoding = saved.encoding_of(block) if block else "utf-8"
+        if guess := saved.guess_about(encoding):
+            self.repairs.add(f"files that are {guess}", str(self.path))
+        return encoding
+
+    @cached_property
+    def _decoded(self) -> str:
+        content = saved.read_bytes(self.path, self.content)
+        return saved.decoded(
+            content, self.path, warn=lambda kind: self.repairs.add(kind, str(self.path))
+        )
 
     @cached_property
     def first_rows(self) -> list[str]:
@@ -117,19 +193,22 @@ class InputFile:
         id: str,
         sentences: Sequence[Sequence[str]],
         speakers: Sequence[str],
-        clusters: Iterable[Iterable[Span]],
+        clusters: Iterable[Iterable[Span | None]],
         original: object = None,
     ) -> Document:
-        """The document that starts at `line`, less its empty sentences and repeated spans."""
+        """The document that starts at `line`, less its empty sentences and repeated spans.
+
+        In `clusters`, None stands for a mention that the reader dropped.
+        """
         length = sum(map(len, sentences))
         self.check_length(line, length)
-        if _SURROGATE.search("".join(chain([id], speakers, *sentences))):
+        if SURROGATE.search("".join(chain([id], speakers, *sentences))):
             raise self.error(line, "the text holds half of a Unicode surrogate pair")
         seen: set[Span] = set()
         distinct: list[tuple[Span, ...]] = []
-        for cluster in clusters:
+        for cluster in map(list, clusters):
             kept = []
-            for span in cluster:
+            for span in filter(None, cluster):
                 self.check_span(line, span, length)
                 if span in seen:
                     self.repaired(line, "repeated mentions, kept in their first cluster only")
@@ -137,6 +216,7 @@ class InputFile:
                     seen.add(span)
                     kept.append(span)
             distinct.append(tuple(kept))
+            self.repairs.stranded += len(kept) == 1 and len(set(cluster)) > 1
         filled = [index for index, sentence in enumerate(sentences) if sentence]
         return Document(
             id,
@@ -145,6 +225,22 @@ class InputFile:
             tuple(distinct),
             original=original,
         )
+
+
+def _without_returns(lines: list[str]) -> list[str]:
+    """A line with carriage returns is several rows only if it has too many columns for one."""
+
+    def width(line: str) -> int:
+        return line.count("\t") or (0 if line.startswith("#") else len(line.split()))
+
+    widest = max((width(line) for line in lines if "\r" not in line), default=-1)
+    rows: list[str] = []
+    for line in lines:
+        if "\r" in line and width(joined := line.replace("\r", "")) <= widest:
+            rows.append(line.replace("\r", "_") if "\t\r\t" in line else joined)
+        else:
+            rows += line.removesuffix("\r").split("\r")
+    return rows
 
 
 def stem(path: Path) -> str:

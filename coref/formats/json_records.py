@@ -5,13 +5,15 @@ import re
 from collections.abc import Iterator
 from typing import Any, Self
 
-from pydantic import AliasChoices, BaseModel, ConfigDict, ValidationError
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 
 from coref.formats.input_file import InputFile
 
 _GAP = re.compile(r"(?:[\s,]++|(?:#|//|```).*+)*+")
 """What may stand between values: blanks, commas, comments and Markdown fences."""
 _ANNOTATION_KEY = re.compile(r"cluster|coref|chain|(?<![a-z])mention")
+_START_KEY = re.compile(r"(?i)(?:^|_)(?:start|begin|offsets?)(?:$|_?(?:offset|char|index|pos))")
+_NO_ANNOTATION = {"sentences", "tokens", "speakers", "word_characters"}
 
 ID_KEYS = AliasChoices("doc_key", "doc_id", "id", "document_id")
 
@@ -33,12 +35,41 @@ class Record(BaseModel):
             raise file.error(line, f"{place[1:]}: {cause[0].lower()}{cause[1:]}") from None
 
 
+class TextRecord(Record):
+    id: str | None = Field(None, validation_alias=ID_KEYS)
+    text: str
+
+
 def check_no_annotation(value: dict[str, Any], line: int, file: InputFile) -> None:
     """For a record without "clusters", which may hold them under a key that no reader knows."""
     for key, held in value.items():
         if _ANNOTATION_KEY.search(key) and held and isinstance(held, list | dict):
             cause = f'"{key[:40]}" is not understood; give the word offsets as "clusters"'
             return file.unread_annotation(line, cause)
+        if key not in _NO_ANNOTATION and _holds_spans(held):
+            cause = (
+                f'"{key[:40]}" has spans that are not understood, or that have no links; give '
+                '"clusters", or a full export of Label Studio, doccano or Prodigy with relations'
+            )
+            return file.unread_annotation(line, cause)
+
+
+def _holds_spans(value: object, depth: int = 6) -> bool:
+    """Whether it has, in a list, objects with a whole start, or lists such as [0, 4, "PER"]."""
+    if not depth or not isinstance(value, list | dict):
+        return False
+    if isinstance(value, dict):
+        return any(_holds_spans(held, depth - 1) for held in value.values())
+    return any(_is_span(item) or _holds_spans(item, depth - 1) for item in value)
+
+
+def _is_span(item: object) -> bool:
+    match item:
+        case [int(), int(), *_] | [str(), int(), int(), *_] | {"value": {"start": int()}}:
+            return True
+        case dict():
+            return any(_START_KEY.search(key) and isinstance(item[key], int | list) for key in item)
+    return False
 
 
 def read_records(file: InputFile) -> Iterator[tuple[int, dict[str, Any]]]:

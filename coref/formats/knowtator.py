@@ -46,7 +46,7 @@ def read(file: InputFile) -> Iterator[Document]:
             if annotations[name].find(f"class[@id='{_CHAIN}']") is None
         }
         stretches = stretches_of(mentions, source.text, file)
-        clusters = [[stretches[name] for name in group if name in stretches] for group in groups]
+        clusters = [[stretches.get(name) for name in group if name in mentions] for group in groups]
         yield read_raw(file, 1, id, source.text, clusters)
 
 

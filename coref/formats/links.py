@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from typing import TypeVar
 
 _IDENTITY = re.compile(
@@ -10,8 +10,10 @@ _IDENTITY = re.compile(
     r"^(?:ana|cata|ref|link|chain)$"
 )
 _OTHER = re.compile(r"(?i)bridg|split|part|member|subset|element|near|non|^not|assoc")
+_NUMBERED = re.compile(r"(?i)(?:cluster|chain|coref|entity)[-_ ]?[0-9]+")
 
 Key = TypeVar("Key", bound=Hashable)
+Place = TypeVar("Place")
 
 
 def names_identity(label: str) -> bool:
@@ -24,6 +26,28 @@ def names_identity(label: str) -> bool:
 
 def names_other_anaphora(label: str) -> bool:
     return bool(_OTHER.search(label))
+
+
+def names_cluster(label: str) -> bool:
+    """Whether a mention's label is plainly the number of its cluster, as `Cluster12` is."""
+    return bool(_NUMBERED.fullmatch(label))
+
+
+def clusters_of(
+    mentions: Iterable[Key],
+    places: Mapping[Key, Place],
+    links: Iterable[tuple[Key, Key]],
+    related: Collection[Key] = (),
+) -> list[list[Place | None]]:
+    """The places of each group of linked mentions, with None for what the reader dropped.
+
+    That is a mention with no place, or the partner of a mention that is `related` by another kind
+    of anaphora, such as bridging.
+    """
+    return [
+        [places.get(key) for key in group] + [None for key in group if key in related]
+        for group in connected(mentions, links)
+    ]
 
 
 def connected(mentions: Iterable[Key], links: Iterable[tuple[Key, Key]]) -> list[list[Key]]:

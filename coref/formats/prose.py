@@ -9,12 +9,13 @@ from coref.document import Document
 from coref.formats.characters import read_raw
 from coref.formats.input_file import InputFile
 
+TABLE = "a table, with no column of coreference brackets"
+
 _OPENINGS = {
     "XML or HTML": re.compile(
         r"\s*<(?:\?xml|!(?i:doctype)|([\w:-]++)[^<>]*+>(?=(?s:.*)</\1>\s*\Z))"
     ),
     "RTF": re.compile(r"\{\\rtf"),
-    "PDF": re.compile(r"%PDF-"),
     "WebAnno TSV 2, which must be exported again as TSV 3": re.compile(
         r"\s*# *(?:de\.tudarmstadt|webanno\.custom)\."
     ),
@@ -49,7 +50,7 @@ def structure_of(file: InputFile) -> str | None:
     if len(rows) > 2 and sum(bool(_TAGGED_WORD.fullmatch(one)) for one in rows) > 0.8 * len(rows):
         return "a word a line, with tags that are not coreference"
     if any(_is_table(file, delimiter) for delimiter in "\t,;"):
-        return "a table, with no column of coreference brackets"
+        return TABLE
     return None
 
 
@@ -64,8 +65,6 @@ def _is_table(file: InputFile, delimiter: str) -> bool:
     [(width, alike)] = Counter(map(len, rows)).most_common(1)
     if width < 2 or alike < 0.7 * len(rows):
         return False
-    if {".csv", ".tsv"}.intersection(map(str.lower, file.path.suffixes)):
-        return True
     if len(rows[0]) == width and all(map(_COLUMN_NAME.fullmatch, rows[0])):
         return True
     words = sum(len(row) == width and " " not in "".join(row) for row in rows)

@@ -1,7 +1,7 @@
-"""Mentions that one file gives by their characters in another."""
+"""Mentions that are given by their characters in a text, and checked against it."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
@@ -32,6 +32,22 @@ def stretches_of(
     return stretches
 
 
+def check_boundaries(text: str, mentions: Iterable[Stretch], line: int, file: InputFile) -> None:
+    """Offsets that count words, or whose ends are inclusive, cut most mentions inside a word."""
+
+    def is_inside(offset: int) -> bool:
+        pair = text[max(offset - 1, 0) : offset + 1]
+        return len(pair) == 2 and pair.isascii() and pair.isalpha()
+
+    cut = [is_inside(start) or is_inside(end) for start, end in mentions]
+    if sum(cut) > max(1, len(cut) / 2):
+        file.unread_annotation(
+            line,
+            'most mentions start or end inside a word; with "text", offsets count characters, '
+            "and the end is exclusive",
+        )
+
+
 def _places(source: str, mentions: list[Mention], file: InputFile) -> Callable[[int], int]:
     """From the file's offsets to ours. The quoted words show how its tool counted.
 
@@ -51,7 +67,7 @@ def _places(source: str, mentions: list[Mention], file: InputFile) -> Callable[[
         fewest = min(fewest or wrong, wrong, key=len)
     raise file.error(
         fewest[0].line if fewest else 1,
-        "the text at these offsets is not what the line quotes; was the .txt file edited?",
+        "the text at these offsets is not what the line quotes; was the text edited?",
     )
 
 

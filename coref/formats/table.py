@@ -43,19 +43,26 @@ FORMATS = {
     "wl-coref": Format("wl_coref", is_json=True),
     "tne": Format("tne", is_json=True),
     "reciperef": Format("reciperef", is_json=True),
+    "label-studio": Format("label_studio", is_json=True),
+    "doccano": Format("doccano", is_json=True),
+    "prodigy": Format("prodigy", is_json=True),
     "jsonlines": Format("jsonlines", is_json=True),
     "fastcoref": Format("fastcoref", is_json=True),
     "text-records": Format("text_records", is_json=True),
+    "word-pdf": Format("word_pdf"),
     "brat": Format("brat"),
     "gap": Format("gap"),
     "knowtator": Format("knowtator"),
     "webanno": Format("webanno"),
+    "table": Format("table_rows"),
     "universal-anaphora": Format("universal_anaphora"),
     "stanza": Format("stanza"),
     "conllu": Format("conllu"),
     "conll": Format("conll"),
     "text": Format("prose"),
 }
+RAW_FORMATS = {"text": "plain text", "table": "a table", "word-pdf": "a Word or PDF file"}
+"""Those that never hold annotation, and what messages call a file of each."""
 
 
 def find_format(name: str, *, to_write: bool = False) -> Format:

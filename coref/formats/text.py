@@ -1,18 +1,22 @@
 """A file's text, however it was saved."""
 
 import gzip
+import io
 import logging
 import os
 import re
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import IO, cast
 
 import chardet
 
 from coref.errors import CorefsweepError, CorpusError
 
 MAX_FILE_BYTES = 2**30
+BLOCK_BYTES = 2**20
 
 _UNICODE = ["ascii", "utf-8", "utf-8-sig"] + [
     f"utf-{bits}{order}" for bits in (16, 32) for order in ("", "-le", "-be")
@@ -41,8 +45,21 @@ def read_text(
     Raises `error`, naming the file, for anything else and for more than `max_bytes` unpacked.
     A code page can only be guessed, so it gets a warning, through `warn` if that is given.
     """
+    content = read_bytes(path, error=error, max_bytes=max_bytes)
+    return with_line_feeds(decoded(content, path, error=error, warn=warn))
+
+
+@contextmanager
+def open_bytes(
+    path: str | os.PathLike[str],
+    content: bytes | None = None,
+    error: type[CorefsweepError] = CorpusError,
+) -> Iterator[IO[bytes]]:
+    """The file at `path`, or else `content`, unpacked if gzipped. A failure raises `error`."""
     try:
-        content = _read_bytes(Path(path), max_bytes)
+        with Path(path).open("rb") if content is None else _buffered(content) as file:
+            is_packed = file.peek(2)[:2] == b"\x1f\x8b"
+            yield cast(IO[bytes], gzip.GzipFile(fileobj=file, mode="rb")) if is_packed else file
     except FileNotFoundError:
         raise error(f"{path} does not exist") from None
     except (gzip.BadGzipFile, EOFError, zlib.error):
@@ -51,7 +68,23 @@ def read_text(
         raise error(f"{path} cannot be read: {cause.strerror}") from None
     except ValueError as cause:
         raise error(f"{path}: {cause}") from None
-    return decoded(content, path, error=error, warn=warn)
+
+
+def read_bytes(
+    path: str | os.PathLike[str],
+    content: bytes | None = None,
+    *,
+    error: type[CorefsweepError] = CorpusError,
+    max_bytes: int = MAX_FILE_BYTES,
+) -> bytes:
+    """All that `open_bytes` gives. More than `max_bytes` is an error."""
+    whole = bytearray()
+    with open_bytes(path, content, error) as stream:
+        while block := stream.read(BLOCK_BYTES):
+            whole += block
+            if len(whole) > max_bytes:
+                raise ValueError(f"the file is over the limit of {max_bytes / 2**20:,.4g} MiB")
+    return bytes(whole)
 
 
 def decoded(
@@ -61,37 +94,35 @@ def decoded(
     error: type[CorefsweepError] = CorpusError,
     warn: Callable[[str], None] | None = None,
 ) -> str:
-    """The same for bytes that are in hand. `path` names them in messages."""
+    """The text of these bytes, with its own line ends. `path` names them in messages."""
+    encoding = encoding_of(content)
+    if "\0" in content.decode(encoding, "replace"):
+        raise error(
+            f"{path}: this is a binary file, not text; unpack an archive, or save it as text"
+        )
     try:
-        text, encoding = _decode(content)
-    except ValueError as cause:
-        raise error(f"{path}: {cause}") from None
-    if encoding not in _UNICODE and not text.isascii():
-        guess = f"not Unicode, so read as {encoding}; if letters look wrong, save as UTF-8"
+        text = content.decode(encoding)
+    except UnicodeDecodeError as cause:
+        line = cause.object.count(b"\n", 0, cause.start) + 1
+        raise error(
+            f"{path}: line {line} is not valid {cause.encoding.upper()}; save the file as UTF-8"
+        ) from None
+    if not text.isascii() and (guess := guess_about(encoding)):
         if warn:
             warn(f"files that are {guess}")
         else:
             logger.warning("%s is %s", path, guess)
+    return text
+
+
+def with_line_feeds(text: str, lone_return: str = "\n") -> str:
+    """Every line ends in a line feed. A carriage return before none becomes `lone_return`."""
     # Joining files leaves each one's byte-order mark at the start of a line.
-    return re.sub(r"\r\r\n|\r\n?", "\n", text).replace("\n\ufeff", "\n")
+    return re.sub(r"\r\r?\n", "\n", text).replace("\r", lone_return).replace("\n\ufeff", "\n")
 
 
-def _read_bytes(path: Path, max_bytes: int) -> bytes:
-    too_large = ValueError(f"the file is over the limit of {max_bytes / 2**20:,.4g} MiB")
-    if path.stat().st_size > max_bytes:
-        raise too_large
-    content = bytearray()
-    with path.open("rb") as file:
-        stream = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
-        while block := stream.read(2**20):
-            content += block
-            if len(content) > max_bytes:
-                raise too_large
-    return bytes(content)
-
-
-def _decode(content: bytes) -> tuple[str, str]:
-    """The text, and its encoding."""
+def encoding_of(content: bytes) -> str:
+    """UTF-8 with a few stray bytes is still UTF-8, since a code page would garble the rest."""
     guesses = chardet.detect_all(
         _FIRST_LETTERS.sub(b"", content, count=1),
         ignore_threshold=True,
@@ -101,12 +132,17 @@ def _decode(content: bytes) -> tuple[str, str]:
     )
     best = max(guesses, key=lambda one: one["confidence"] + _PRIOR.get(one["encoding"], 0))
     encoding = best["encoding"] or "utf-8"
-    if "\0" in content.decode(encoding, "replace"):
-        raise ValueError("this is a binary file, not text; unpack an archive, or save it as text")
-    try:
-        return content.decode(encoding), encoding
-    except UnicodeDecodeError as cause:
-        line = cause.object.count(b"\n", 0, cause.start) + 1
-        raise ValueError(
-            f"line {line} is not valid {cause.encoding.upper()}; save the file as UTF-8"
-        ) from None
+    if encoding in _LEGACY:
+        others = re.sub(r"[\0-\x7f]+", "", content.decode("utf-8", "replace"))
+        return "utf-8" if 2 * others.count("\ufffd") <= len(others) else encoding
+    return encoding
+
+
+def guess_about(encoding: str) -> str | None:
+    """What to warn of, if the encoding is a code page."""
+    warning = f"not Unicode, so read as {encoding}; if letters look wrong, save as UTF-8"
+    return warning if encoding in _LEGACY else None
+
+
+def _buffered(content: bytes) -> io.BufferedReader:
+    return io.BufferedReader(cast(io.RawIOBase, io.BytesIO(content)))

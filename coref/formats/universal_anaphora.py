@@ -67,13 +67,17 @@ class _Markables(Notation):
                     self._open.remove(markable)
             yield Bracket(bool(opened), markable, bool(closes) or not opened)
 
-    def clusters(self, line: int, spans: dict[str, list[Span]]) -> list[list[Span]]:
-        clusters: dict[str, list[Span]] = defaultdict(list)
+    def clusters(self, line: int, spans: dict[str, list[Span]]) -> list[list[Span | None]]:
+        clusters: dict[str, list[Span | None]] = defaultdict(list)
+        dropped = []
         for markable, own in spans.items():
             if self._entity_of[markable].endswith("-Pseudo"):
                 self.file.repaired(line, "non-referring expressions dropped")
             elif len(own) > 1:
                 self.file.repaired(line, "discontinuous mentions dropped")
+                dropped.append(self._entity_of[markable])
             else:
                 clusters[self._entity_of[markable]] += own
+        for entity in dropped:
+            clusters[entity].append(None)
         return list(clusters.values())

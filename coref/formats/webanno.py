@@ -8,9 +8,9 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from coref.document import Document
-from coref.formats.characters import read_tokenised
+from coref.formats.characters import Clusters, read_tokenised
 from coref.formats.input_file import InputFile
-from coref.formats.links import connected, names_identity, names_other_anaphora
+from coref.formats.links import clusters_of, names_identity, names_other_anaphora
 from coref.formats.raw import RawText, Stretch, written_text
 
 _FORMAT = re.compile(r"^[ \t\"]*#FORMAT=WebAnno TSV 3", re.MULTILINE)
@@ -20,7 +20,6 @@ _VALUE = re.compile(r"(?:\\.|[^|\\])+")
 _NUMBERED = re.compile(r"(.*?)(?:(?<!\\)\[(\d+)\])?")
 _CHAIN_LINK = re.compile(r".*->(\d+)-(\d+)")
 _ARC = re.compile(r"(\d+-\d+(?:\.\d+)?)(?:\[(\d+)_(\d+)\])?")
-_RESERVED = re.compile(r"[\\\[\]|_;*]|->")
 _ESCAPED = re.compile(r"\\([\\\[\]|_;*]|->)")
 _CLUSTER_FEATURE = re.compile(r"(?i)cluster|chain|coref|entity_?id")
 _BUILT_IN = "de.tudarmstadt."
@@ -50,7 +49,7 @@ def recognises(file: InputFile) -> bool:
 
 def read(file: InputFile) -> Iterator[Document]:
     """Files that were joined give a document each."""
-    lines = list(enumerate(file.text.split("\n"), start=1))
+    lines = list(enumerate(file.lines, start=1))
     starts = [index for index, (_, line) in enumerate(lines) if _FORMAT.match(line)]
     if not starts:
         raise file.error(1, "WebAnno TSV starts with #FORMAT=WebAnno TSV 3")
@@ -63,7 +62,10 @@ def read(file: InputFile) -> Iterator[Document]:
 
 
 def write(documents: Sequence[Document]) -> Iterator[str]:
-    """In INCEpTION's own coreference layer. Offsets count UTF-16 units, as Java does."""
+    """In INCEpTION's own coreference layer. Offsets count UTF-16 units, as Java does.
+
+    INCEpTION builds its text from the `#Text=` lines, in which only a backslash is escaped.
+    """
     for document in documents:
         raw = written_text(document)
         source = re.sub(r"\s", " ", raw.source)
@@ -79,7 +81,8 @@ def write(documents: Sequence[Document]) -> Iterator[str]:
             "",
         )
         for sentence, (first, last) in enumerate(pairwise(raw.sentence_starts), start=1):
-            yield from ("", f"#Text={_escaped(source[slice(*raw.stretch((first, last - 1)))])}")
+            text = source[slice(*raw.stretch((first, last - 1)))]
+            yield from ("", "#Text=" + text.replace("\\", "\\\\"))
             for index, word in zip(count(1), range(first, last)):
                 start, end = raw.characters[word]
                 cells = ["|".join(column) for column in zip(*links[word], strict=True)] or [
@@ -87,16 +90,12 @@ def write(documents: Sequence[Document]) -> Iterator[str]:
                     "_",
                 ]
                 place = [f"{sentence}-{index}", f"{units[start]}-{units[end]}"]
-                yield "\t".join([*place, _escaped(source[start:end]), *cells, ""])
+                yield "\t".join([*place, source[start:end], *cells, ""])
 
 
 def write_folder(documents: Mapping[str, Document]) -> Iterator[tuple[str, str]]:
     for name, document in documents.items():
         yield f"{name}.tsv", "".join(f"{line}\n" for line in write([document]))
-
-
-def _escaped(text: str) -> str:
-    return _RESERVED.sub(r"\\\g<0>", text)
 
 
 def _layers(lines: list[str]) -> list[_Layer]:
@@ -135,7 +134,9 @@ def _text_and_rows(
             )
         else:
             gap = "" if not sentences else "\n" if row[1] != sentence else " " * (start != given[1])
-            word = _ESCAPED.sub(r"\1", row[5]).strip() or "_"
+            # Some writers escape the word. Its offsets show whether this one did.
+            is_plain = len(row[5].encode("utf-16-le")) == 2 * (end - start)
+            word = (row[5] if is_plain else _ESCAPED.sub(r"\1", row[5])).strip() or "_"
             first, last = length + len(gap), length + len(gap) + len(word)
             if row[1] != sentence:
                 sentences.append([])
@@ -151,9 +152,7 @@ def _characters(word: str, units: int) -> int:
     return len(word.encode("utf-16-le")[: 2 * units].decode("utf-16-le", "ignore"))
 
 
-def _clusters(
-    layers: list[_Layer], rows: list[_Row], line: int, file: InputFile
-) -> list[list[Stretch]]:
+def _clusters(layers: list[_Layer], rows: list[_Row], line: int, file: InputFile) -> Clusters:
     def is_coreference(layer: _Layer) -> bool:
         return names_identity(layer.name.rpartition(".")[2])
 
@@ -232,25 +231,32 @@ def _labelled_spans(column: int, rows: list[_Row]) -> list[list[Stretch]]:
 
 def _linked_spans(
     span_layer: _Layer, layer: _Layer, is_coreference: bool, rows: list[_Row], file: InputFile
-) -> list[list[Stretch]]:
+) -> Clusters:
     """An arc stands on the row of one end, and gives the other's place and both their numbers."""
     stretches = _spans(span_layer, rows)
     *label_columns, arc_column = layer.columns.values()
     links: list[tuple[Hashable, Hashable]] = []
+    related: set[Hashable] = set()
     for row in rows:
         for index, value in enumerate(row.values(arc_column)):
             labels = [one for column in label_columns for one in row.values(column)[index:][:1]]
             plain = is_coreference or set(labels) <= {"*"}
-            if any(map(names_other_anaphora, labels)) or not (
-                plain or any(map(names_identity, labels))
-            ):
+            is_other = any(map(names_other_anaphora, labels))
+            ends = _ends(value, row)
+            if is_other or not (plain or any(map(names_identity, labels))):
                 file.repaired(row.line, "relations ignored, as they are not coreference")
-                continue
-            if not (arc := _ARC.fullmatch(value)):
+                related.update(ends if ends and is_other else ())
+            elif not ends:
                 raise file.error(row.line, "a relation is written as 3-4 or 3-4[8_1]")
-            one = arc[1] if arc[2] in (None, "0") else arc[2]
-            other = row.address if arc[3] in (None, "0") else arc[3]
-            if not stretches.keys() >= {one, other}:
+            elif not stretches.keys() >= set(ends):
                 raise file.error(row.line, "this relation names a span that the file does not have")
-            links.append((one, other))
-    return [[stretches[key] for key in group] for group in connected(stretches, links)]
+            else:
+                links.append(ends)
+    return clusters_of(stretches, stretches, links, related)
+
+
+def _ends(value: str, row: _Row) -> tuple[str, str] | None:
+    if not (arc := _ARC.fullmatch(value)):
+        return None
+    one = arc[1] if arc[2] in (None, "0") else arc[2]
+    return one, row.address if arc[3] in (None, "0") else arc[3]

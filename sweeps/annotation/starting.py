@@ -55,14 +55,16 @@ class Request:
         return bool(self.probe) and Path(str(self.probe)).expanduser().resolve() == folder.resolve()
 
 
-def start(folder: Path, source: str, format: str | None, request: Request) -> Probe | None:
+def start(
+    folder: Path, source: str, format: str | None, text_column: str | None, request: Request
+) -> Probe | None:
     """Returns the probe, which is read first so that a bad one leaves no project behind."""
     files.check_new(folder, source)
     _models(request.given)
-    texts = load_texts(source, format, request.language)
+    texts = load_texts(source, format, request.language, text_column)
     probe = read_probe(request.probe, texts, request.language) if request.probe else None
     plan, models = _planned(texts, request)
-    files.create(folder, source, texts, models, plan, format)
+    files.create(folder, source, texts, models, plan, format, text_column)
     return probe
 
 

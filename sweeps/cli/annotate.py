@@ -11,7 +11,7 @@ from cyclopts import Parameter
 
 from coref.errors import SettingsError
 from sweeps.cli.costs import Costs
-from sweeps.cli.inputs import Format, Language
+from sweeps.cli.inputs import Format, Language, TextColumn
 
 logger = logging.getLogger(__name__)
 
@@ -45,6 +45,7 @@ def annotate(
     host: Annotated[str, Parameter(group=_TEAM)] = "127.0.0.1",
     format: Format = None,
     language: Language = None,
+    text_column: TextColumn = None,
     port: int = 8100,
     no_page: bool = False,
     ignore_changes: bool = False,
@@ -56,7 +57,7 @@ def annotate(
     Parameters
     ----------
     texts
-        A folder or file of raw text, or a corpus. To resume, the project's folder will do too.
+        A folder, file or table of raw text, or a corpus. To resume, the project's folder will do.
     project
         The project's folder. By default NAME-labels, in the current folder.
     hours
@@ -125,7 +126,7 @@ def annotate(
     token = None if no_page else token_for(host)
     listener = None if no_page else listen(host, port)
     if is_new := bool(source and not files.is_project(folder)):
-        labelled = starting.start(folder, str(source), format, request)
+        labelled = starting.start(folder, str(source), format, text_column, request)
         labelling = opened(folder, device)
         if labelled:
             starting.add_probe(labelling, labelled)

@@ -14,7 +14,7 @@ from coref.corpora.statistics import corpus_statistics
 from coref.errors import CorpusError
 from coref.formats.gap import refuse_questions
 from coref.formats.input_file import ReadOptions
-from sweeps.cli.inputs import Format, Language
+from sweeps.cli.inputs import Format, Language, TextColumn
 from sweeps.cli.written import check_destination, write_to
 from sweeps.terminal import columns
 
@@ -79,6 +79,7 @@ def stats(
     *,
     format: Format = None,
     language: Language = None,
+    text_column: TextColumn = None,
     as_json: Annotated[bool, Parameter(name="--json")] = False,
 ) -> None:
     """Count a corpus, and show how it will be split and scored.
@@ -94,7 +95,9 @@ def stats(
     """
     from coref.settings import ModelSettings
 
-    loaded = read_corpus(corpus, ReadOptions(format=format, language=language))
+    loaded = read_corpus(
+        corpus, ReadOptions(format=format, language=language, text_column=text_column)
+    )
     width = ModelSettings().max_span_width
     counts = corpus_statistics(loaded.documents, width)
     sizes = dict(zip(("pool", "dev", "test"), map(len, loaded.sides(seed=0)), strict=True))
@@ -127,6 +130,7 @@ def convert(
     output: Path | None = None,
     format: Format = None,
     language: Language = None,
+    text_column: TextColumn = None,
 ) -> None:
     """Write a corpus in another format.
 
@@ -143,7 +147,7 @@ def convert(
         The file to write, in place of standard output. For brat and WebAnno, a new folder.
     """
     check_destination(to, output, corpus)
-    options = ReadOptions(format=format, language=language)
+    options = ReadOptions(format=format, language=language, text_column=text_column)
     documents = read_corpus(corpus, options).documents
     refuse_questions(documents, corpus)
     write_to(documents, to, output)

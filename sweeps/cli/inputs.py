@@ -11,6 +11,13 @@ Format = Annotated[
         "known by what it holds."
     ),
 ]
+TextColumn = Annotated[
+    str | None,
+    Parameter(
+        help="The name or the number of a table's column of text. By default `text`, or else the "
+        "only column of prose."
+    ),
+]
 Language = Annotated[
     str | None,
     Parameter(help="The text's language, as a code such as `de`. By default it is detected."),

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from coref.threads import use_one_thread
-from sweeps.cli.inputs import Format, Language
+from sweeps.cli.inputs import Format, Language, TextColumn
 from sweeps.cli.written import BRACKETS, check_destination, write_to
 
 
@@ -18,6 +18,7 @@ def predict(
     output: Path | None = None,
     format: Format = None,
     language: Language = None,
+    text_column: TextColumn = None,
     no_singletons: bool = False,
     device: str = "auto",
 ) -> None:
@@ -41,13 +42,13 @@ def predict(
     device
         `cpu`, `cuda` or `auto`.
     """
-    from coref.corpora.unlabelled import load_unlabelled
+    from coref.corpora.unlabelled import stream_unlabelled
     from coref.models.routing import route
     from coref.models.store import read_model
 
     to = to or (BRACKETS if output is None and sys.stdout.isatty() else "jsonlines")
     check_destination(to, output, source, *filter(None, [model]))
-    given = load_unlabelled(source, format, language)
+    given = list(stream_unlabelled(source, format, language, text_column))
     saved = read_model(route(given, language, model).model)
     use_one_thread()
     predicted = saved.load(device).predict([document.text for document in given])

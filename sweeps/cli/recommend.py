@@ -11,7 +11,7 @@ from cyclopts import Parameter
 from coref.errors import CorpusError
 from coref.threads import use_one_thread
 from sweeps.cli.costs import Costs
-from sweeps.cli.inputs import Format, Language
+from sweeps.cli.inputs import Format, Language, TextColumn
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -36,6 +36,7 @@ def recommend(
     model: str | None = None,
     format: Format = None,
     language: Language = None,
+    text_column: TextColumn = None,
     as_json: Annotated[bool, Parameter(name="--json")] = False,
     costs: Costs = Costs(),
 ) -> None:
@@ -44,7 +45,7 @@ def recommend(
     Parameters
     ----------
     sources
-        Text files, folders or corpora, or the name of a swept domain.
+        Text files, tables, folders or corpora, or the name of a swept domain.
     spans
         The budget in labelled spans. By default, 300.
     hours
@@ -87,9 +88,10 @@ def recommend(
         advice = adviser.about_domain(name, question)
     else:
         use_one_thread()
-        texts = [text for source in sources for text in load_texts(source, format, language)]
+        reading = format, language, text_column
+        texts = [text for source in sources for text in load_texts(source, *reading)]
         where = Paths.texts if others else name  # `annotate` takes one path.
-        paths = Paths(where, probe or Paths.probe, language, format)
+        paths = Paths(where, probe or Paths.probe, language, format, text_column)
         advice = adviser.about_texts(texts, question, _labelled(probe, language), paths)
     print(advice.model_dump_json(indent=2) if as_json else describe(advice))
 

@@ -46,3 +46,11 @@ def test_only_the_edited_document_of_a_file_has_changed(tmp_path, content, forma
     assert changed_sources(str(path), stored, {0, 1}, format) == []
     path.write_text(content.replace("Al", "Bo"))
     assert changed_sources(str(path), stored, {0, 1}, format) == ["b"]
+
+
+def test_only_the_chosen_column_of_a_table_counts(tmp_path):
+    path, content = tmp_path / "notes.csv", "id,plan,body\na,Go home.,Jo left.\nb,Stay in.,Al ran."
+    path.write_text(content)
+    stored = load_texts(str(path), text_column="body")
+    path.write_text(content.replace("Go", "Be").replace("Al", "Bo"))
+    assert changed_sources(str(path), stored, {0, 1}, text_column="body") == ["b"]

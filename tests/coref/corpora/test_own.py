@@ -139,3 +139,36 @@ def test_written_parts_of_a_work_are_read_back_as_one(format):
     for seed in range(3):
         works = ["".join(d.words[0][0] for d in side) for side in corpus.divide(seed)]
         assert sorted(works) == ["aa", "bb", "cc"]
+
+
+def conllu(*entities):
+    rows = (
+        f"{n}\tw{n}" + "\t_" * 7 + f"\t{(one and f'Entity={one}') or '_'}" for n, one in entities
+    )
+    return {"a.conllu": "\n".join(rows)}
+
+
+def brat(*more):
+    spans = ["T1\tM 0 1", "T2\tM 2 3", "T3\tM 4 5", "*\tCoref T1 T2"]
+    return {"a.txt": "a b c d e f", "a.ann": "\n".join([*spans, *more])}
+
+
+@pytest.mark.parametrize(
+    ("files", "singletons"),
+    [
+        (brat(), True),
+        (brat("T4\tM 6 7;10 11", "*\tCoref T3 T4"), False),
+        (brat("R1\tBridging Arg1:T3 Arg2:T1"), False),
+        (conllu((1, "(e1)"), (2, "(e2[1/2])"), (3, ""), (4, "(e2[2/2])")), True),
+        (conllu((1, "(e1)"), (2, "(e1[1/2])"), (3, ""), (4, "(e1[2/2])")), False),
+        (conllu((1, "(e1)"), (1.1, "(e1)")), False),
+        ({"a.conll": "a\t(1)\nb\t(1)|(2)\nc\t(2)"}, False),
+        ({"a.json": '{"text": ["a", "b"], "clusters": [[[0, 1], null]]}'}, False),
+    ],
+)
+def test_a_singleton_that_the_reader_made_is_no_evidence(files, singletons):
+    for name, text in files.items():
+        Path(name).write_text(text)
+    corpus = load_corpus(".")
+    assert 1 in map(len, corpus.documents[0].clusters)
+    assert corpus.singletons == singletons

@@ -106,3 +106,20 @@ def test_the_ann_files_of_another_tool_are_strangers(folder, caplog):
     root = folder({"a.ann": "MENTION\tT1\t0\t0\tJo", "a.txt": TEXT})
     assert [text.source for text in load_texts(root)] == [TEXT]
     assert "files skipped, as they hold no prose: 1" in caplog.text
+
+
+@pytest.mark.parametrize("rest", ["old boat", "#1 boat", "A1 boat", "* big old boat"])
+def test_a_quote_may_run_over_line_breaks(brat, rest):
+    text = f"Jo's\n\nvery\n{rest}, it sank."
+    end = text.index(",")
+    spans = f"T1\tVEH 0 {end}\t{text[:end]}\nT2\tVEH {end + 2} {end + 4}\tit\n*\tCoref T1 T2"
+    document = brat(spans, text)
+    [cluster] = document.clusters
+    assert list(map(document.original.stretch, cluster)) == [(0, end), (end + 2, end + 4)]
+
+
+def test_numbered_cluster_labels_are_no_guess(folder, caplog):
+    numbered = SPANS.replace("PER", "Cluster1").replace("VEH", "Entity")
+    files = {"a.ann": numbered, "b.ann": SPANS, "a.txt": TEXT, "b.txt": TEXT}
+    assert [len(document.clusters) for document in read_documents(folder(files))] == [3, 4]
+    assert not caplog.text

@@ -1,8 +1,10 @@
+from dataclasses import replace
+
 import pytest
 
 from coref.document import Document
 from coref.errors import CorpusError
-from coref.formats import input_file
+from coref.formats import input_file, write_documents
 
 SENTENCES = [
     [("Ann", "(1|(2)"), ("herself", "1)"), ("won", "-"), ("#1", "-")],
@@ -34,6 +36,8 @@ def column(*mentions):
         "{word} {mentions}",
         "{word} NN {mentions}",
         "{word} {mentions} ",
+        "{word} 0 {index} _ {mentions}",
+        "{word} {index} 7 NN {mentions}",
         "{index} {word} {mentions}",
         "{index} {word} _ _ _ _ _ _ _ {mentions}",
         "story {index} {word} {mentions}",
@@ -53,6 +57,9 @@ def test_layouts(read, row, separator):
         lambda text: text.replace("\n", "\n\n"),
         lambda text: text.replace("\n\n", "\n"),
         lambda text: text.replace("|", ""),
+        lambda text: text.replace("won", "won\r"),
+        lambda text: text.replace(" ", "\t").replace("herself", "her\rself"),
+        lambda text: text.replace("won -\n", "won -\r"),
         lambda text: text.replace("\n", "\t\n"),
         lambda text: text.replace("(1)", "(1*)"),
         lambda text: text.replace(" -\n", "\t\n"),
@@ -159,3 +166,24 @@ def test_brackets_in_another_column_are_not_taken_for_no_mentions(read):
 
 def test_a_semantic_role_before_an_empty_last_column_is_no_mention(read):
     assert read("d\t0\t0\tJo\t(ARG0*)\t\nd\t0\t1\tran\t(V*)\t\n")[0].clusters == ()
+
+
+def test_rows_that_start_with_their_word_need_no_header(read):
+    [document] = read(story("{word}\t0\t{index}\t_\t{mentions}").split("\n", 1)[1])
+    assert (document.sentences, document.clusters) == (STORY.sentences, STORY.clusters)
+
+
+def test_a_document_of_blank_words_is_reported(read, caplog):
+    assert set(read(story("story 0 {index} _ {mentions}"))[0].words) == {"_"}
+    assert "whose words, in column 4, are all blank: 1" in caplog.text
+
+
+@pytest.mark.parametrize("before", ["", "d 0 "])
+def test_multiword_rows_and_empty_nodes_are_no_words(read, mentions, before):
+    rows = ["1 Eva (1)", "1.1 _ (1)", "2 va -", "", "1-2 Al (2)", "1 A -", "2 el -", "3-4 dela"]
+    lines = [row and before + row for row in [*rows, "3 de -", "4 ella (1)"]]
+    [document] = read("\n".join(["#begin document (d)", *lines]))
+    assert document.sentences == (("Eva", "va"), ("A", "el", "de", "ella"))
+    assert mentions(document) == [["Eva", "ella"], ["A el"]]
+    changed = replace(document, clusters=[[(1, 1), (2, 2)]])
+    assert read(write_documents([changed], "conll")) == [changed]

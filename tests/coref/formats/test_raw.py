@@ -9,6 +9,7 @@ from coref.corpora.unlabelled import load_texts
 from coref.errors import SettingsError
 from coref.formats.language import detect
 from coref.formats.raw import tokenise
+from coref.invisible import visible
 
 
 def divided(source, language="en"):
@@ -92,11 +93,11 @@ def test_the_language_chooses_the_rules():
             tokenise("d", "Hi", language)
 
 
-@given(st.text() | st.text("an'tsI. \n\r\t\"-:1#"))
-def test_every_character_but_space_is_in_exactly_one_word(source):
+@given(st.text() | st.text("an'tsI. \n\r\t\"-:1#\u200b\u00ad"))
+def test_every_visible_character_is_in_exactly_one_word(source):
     text = tokenise("d", source, keep_names=True)
     assert [source[start:end] for start, end in text.characters] == list(text.words)
-    assert "".join(text.words) == "".join(source.split())
+    assert visible("".join(text.words)) == "".join(visible(source).split())
     assert all(text.sentences)
 
 
@@ -131,3 +132,24 @@ def test_each_file_is_divided_by_the_rules_of_its_own_language(folder, caplog):
     )
     assert "texts in sw divided by general rules, as spaCy has no rules for it: 1" in caplog.text
     assert "l'a" in load_texts(path, language="en")[1].words
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "\u200bIda Lund met Bo\u200b. \u2060She paid him.",
+        "I\u00adda Lu\u200dnd met Bo. She paid\u200e him\ufeff.",
+        "Ida Lund🎈 met Bo. She paid him👋🏿.",
+        "Ida Lund 🥲 met Bo❤\ufe0f. 👩\u200d🔧 She paid him.",
+    ],
+)
+def test_invisible_characters_and_emoji_change_no_word(source):
+    text, plain = tokenise("d", source), tokenise("d", "Ida Lund met Bo. She paid him.")
+    assert tuple(tuple(map(visible, one)) for one in text.sentences) == plain.sentences
+    assert [source[start:end] for start, end in text.characters] == list(text.words)
+
+
+def test_an_emoji_is_a_word_if_it_stands_alone_or_is_a_mention(read, mentions):
+    assert divided("Jo: did you win?\nAl: 🎈\nJo: ok") == "Jo> did you win ? / Al> 🎈 / Jo> ok"
+    [document] = read({"text": "I sent 🎈. \u200bIt burst.", "clusters": [[[7, 8], [10, 13]]]})
+    assert mentions(document) == [["🎈", "It"]]

@@ -21,6 +21,7 @@ NOTES = [
     "1 cup of flour goes in the bowl with salt",
     "Roses are red, they say\nViolets are blue, I hear\nSugar is sweet, I know",
     "1.\tThe tenant pays the rent.\n2.\tThe owner mends the roof.\n3.\tBoth sign.",
+    "Name\tAnn Li\nHistory\tShe came in with a cough.\nPlan\tShe goes home today.",
     "<b>Ann</b> said that she left.",
     "<Ann> are you in\n<Bob> I am",
 ]
@@ -29,8 +30,7 @@ STRUCTURED = {
     'Export of Monday\n{"text": "Ann left."}\n{"text": "Hi"}': "JSON records among other lines",
     '<?xml version="1.0"?>\n<doc>Ann left.</doc>': "XML",
     '<DOC id="1">\n<COREF ID="1">Ann</COREF> left.\n</DOC>': "XML",
-    'id,text\n1,"Ann left, alone."\n2,She ran.': "a table",
-    "id;text\n1;Ann left.": "a table",
+    "id;size\n1;large": "a table.*--format table",
     "1\tAnn\tNNP\tA\n2\tleft\tVBD\tB\n3\tnow\tRB\tC": "a table",
     "Ann NNP B-PER\nleft VBD O\n. . O": "tags that are not coreference",
     "T1\tMention 0 3\tAnn": "brat annotations",

@@ -34,6 +34,8 @@ def test_joined_files_lose_their_marks(path):
     ("content", "cause"),
     [
         (TEXT.encode() + b"caf\xe9\n", "line 3 is not valid UTF-8"),
+        (TEXT.encode() * 30 + b"It cost \xa32.\n" + TEXT.encode(), "line 61 is not valid UTF-8"),
+        ("Åsa left.\n".encode() + b"It cost \xa32.\n", "line 2 is not valid UTF-8"),
         (codecs.BOM_UTF16_LE + b"a\0b", "not valid UTF-16"),
         (gzip.compress(TEXT.encode(), mtime=0)[:-9], "incomplete gzip"),
         (b"\0\0\0\0text", "binary"),

@@ -69,15 +69,20 @@ def test_a_short_row_is_an_error(read):
         read(CHAINED.replace("bit\t_\t_\t", "bit"))
 
 
-def test_it_is_written_as_inception_writes_it():
-    document = Document("d", [["🙂", "a_b"], ["It"]], clusters=[[(0, 1), (2, 2)], [(1, 1)]])
+def test_it_is_written_as_inception_writes_it(read):
+    document = Document(
+        "d", [["🙂", "a_b", ";", "[\\_]"], ["It"]], clusters=[[(0, 1), (4, 4)], [(1, 1)]]
+    )
     assert write_documents([document], "webanno").splitlines()[2:] == [
         "",
         "",
-        "#Text=🙂 a\\_b",
+        "#Text=🙂 a_b ; [\\\\_]",
         "1-1\t0-2\t🙂\t*->1-1\t*[1]\t",
-        "1-2\t3-6\ta\\_b\t*->1-1|*->2-1\t*[1]|*[2]\t",
+        "1-2\t3-6\ta_b\t*->1-1|*->2-1\t*[1]|*[2]\t",
+        "1-3\t7-8\t;\t_\t_\t",
+        "1-4\t9-13\t[\\_]\t_\t_\t",
         "",
         "#Text=It",
-        "2-1\t7-9\tIt\t*->1-2\t*[1]\t",
+        "2-1\t14-16\tIt\t*->1-2\t*[1]\t",
     ]
+    assert read(write_documents([document], "webanno"))[0].words == document.words
