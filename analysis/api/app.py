@@ -124,10 +124,13 @@ def _routes(adviser: Adviser, profiler: "_Profiler") -> APIRouter:
             raise HTTPException(503, "the encoder cannot be loaded; see the server's log") from None
 
     @router.post("/files", responses=refusals)
-    async def files(request: Request, name: FileName = "", role: Role = "text") -> ReadFile:
+    async def files(
+        request: Request, name: FileName = "", role: Role = "text", text_column: FileName = ""
+    ) -> ReadFile:
         """Reads the body as a file, into `texts` or a `probe`. It is neither stored nor logged."""
         try:
-            return await run_in_threadpool(read_upload, name, await request.body(), role)
+            content = await request.body()
+            return await run_in_threadpool(read_upload, name, content, role, text_column)
         except CorpusError as error:
             raise invalid(((), str(error))) from None
 

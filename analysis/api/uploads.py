@@ -1,7 +1,8 @@
 """A file that the page sends, read as the commands read files, but never from or to a disk."""
 
-from dataclasses import dataclass
-from functools import cached_property
+import io
+import zipfile
+from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Literal, Self
 
@@ -14,17 +15,21 @@ from coref.errors import CorpusError
 from coref.formats.input_file import InputFile, ReadOptions, Repairs
 from coref.formats.raw import as_raw, raw_original
 from coref.formats.recognition import format_of, read_as
-from coref.formats.text import decoded
+from coref.formats.table import RAW_FORMATS
 
 Role = Literal["text", "probe"]
 
+_GZIP = b"\x1f\x8b"
 _CONVERSIONS = {
-    b"%PDF-": "is a PDF. Convert it to text first, for instance with `pdftotext`",
+    _GZIP: "is gzipped. Unpack it first",
     b"{\\rtf": "is RTF. Save it as plain text first, or convert it with `pandoc -t plain`",
-    b"PK\x03\x04": "is a Word file or an archive. Save it as plain text first, or unpack it",
-    b"\xd0\xcf\x11\xe0": "is a Word file. Save it as plain text first",
+    b"PK\x03\x04": "is an archive, or a damaged Office file. Unpack it, or save it again",
+    b"\xd0\xcf\x11\xe0": "is an old or a locked Office file. Save it as .docx or .xlsx first",
 }
 _IN_TWO_FILES = ("brat", "knowtator")
+_MOST_UNPACKED_BYTES = 50 * 2**20
+_MOST_CHARACTERS = 4 * 2**20
+"""A small file of a packed format can hold far more text than a request may."""
 
 
 class Passage(Message):
@@ -57,23 +62,18 @@ class ReadFile(Message):
     """For a request's `probe`."""
 
 
-@dataclass(frozen=True)
-class _Upload(InputFile):
-    content: bytes = b""
-
-    @cached_property
-    def text(self) -> str:
-        return decoded(self.content, self.path, warn=lambda _: None)  # The name is not logged.
-
-
-def read_upload(name: str, content: bytes, role: Role) -> ReadFile:
+def read_upload(name: str, content: bytes, role: Role, text_column: str = "") -> ReadFile:
     name = PurePosixPath(name).name or "the file"
+    options = ReadOptions(role="text" if role == "text" else "key", text_column=text_column or None)
+    file = InputFile(Path(name), Repairs(), options, name, content)  # Its repairs are not logged.
     for start, advice in _CONVERSIONS.items():
-        if content.startswith(start):
+        if content.startswith(start) and (start == _GZIP or not file.binary_kind):
             raise CorpusError(f"{name} {advice}")
-    options = ReadOptions(role="text" if role == "text" else "key")
-    file = _Upload(Path(name), Repairs(), options, name, content)
-    if not file.text.strip():
+    if file.binary_kind and zipfile.is_zipfile(io.BytesIO(content)):
+        members = zipfile.ZipFile(io.BytesIO(content)).infolist()
+        if sum(member.file_size for member in members) > _MOST_UNPACKED_BYTES:
+            raise _too_large(name)
+    if not file.binary_kind and not file.text.strip():
         raise CorpusError(f"{name} is empty")
     if (format := format_of(file)) in _IN_TWO_FILES:
         raise CorpusError(
@@ -82,7 +82,9 @@ def read_upload(name: str, content: bytes, role: Role) -> ReadFile:
         )
     if format == "text" and role == "text":
         return ReadFile(format=format, words=word_count(file.text), texts=[file.text])
-    documents = [] if format == "text" else [d for d in read_as(format, file) if d.words]
+    is_useless = format in RAW_FORMATS and role == "probe"
+    documents = [] if is_useless else _within_limit(read_as(format, file), name)
+    file.repairs.check_links()
     words = sum(len(document.words) for document in documents)
     if role == "text" and documents:
         texts = [(raw_original(each) or as_raw(each.text)).source for each in documents]
@@ -92,3 +94,18 @@ def read_upload(name: str, content: bytes, role: Role) -> ReadFile:
     fields = ("sentences", "speakers", "clusters")
     passages = [Passage(**{key: getattr(each, key) for key in fields}) for each in documents]
     return ReadFile(format=format, words=words, passages=passages)
+
+
+def _within_limit(documents: Iterable[Document], name: str) -> list[Document]:
+    """Those that have words."""
+    kept, characters = [], 0
+    for document in documents:
+        characters += 1 + sum(map(len, document.words))
+        if characters > _MOST_CHARACTERS:
+            raise _too_large(name)
+        kept += [document] * bool(document.words)
+    return kept
+
+
+def _too_large(name: str) -> CorpusError:
+    return CorpusError(f"{name} holds too much text. Upload a part, or use `corefsweep recommend`")

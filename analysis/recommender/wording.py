@@ -28,10 +28,12 @@ class Paths:
     probe: str = "./probe"
     language: str | None = None
     format: str | None = None
+    text_column: str | None = None
 
     @property
     def reading(self) -> list[str]:
-        given = (("--language", self.language), ("--format", self.format))
+        flags = ("--language", "--format", "--text-column")
+        given = zip(flags, (self.language, self.format, self.text_column), strict=True)
         return [self.texts, *(word for flag, value in given if value for word in (flag, value))]
 
 

@@ -52,6 +52,7 @@ async function readFiles(field) {
     try {
       if (file.size > MOST_BYTES) throw new Error(`${file.name} is over 2 MiB. Upload a part, or use \`corefsweep recommend\`.`);
       const query = new URLSearchParams({ name: file.name, role: field === "probe" ? "probe" : "text" });
+      if (field === "files") query.set("text_column", fields.text_column.value.trim());
       read.push({ name: file.name, ...(await call(`v1/files?${query}`, file)) });
     } catch (error) {
       read.push({ refusal: error.message.includes(file.name) ? error.message : `${file.name}: ${error.message}` });
@@ -150,6 +151,7 @@ form.addEventListener("submit", async (event) => {
 });
 form.addEventListener("input", ({ target }) => {
   if (target.type === "file") reading = reading.then(() => readFiles(target.name));
+  if (target.name === "text_column") reading = reading.then(() => readFiles("files"));
   const wasAnswered = Boolean(answer) || form.querySelector("button").disabled;
   version++;
   answer = null;

@@ -157,9 +157,12 @@ def test_other_addresses_need_a_token(monkeypatch, capsys):
 @pytest.mark.parametrize(
     ("name", "content", "role", "said"),
     [
-        ("a.pdf", b"%PDF-1.7\n\0", "text", "a.pdf is a PDF. Convert"),
+        ("a.pdf", b"%PDF-1.7\n\0", "text", "a.pdf is a PDF file that cannot be read"),
         ("a.txt", rb"{\rtf1 Hello}", "text", "a.txt is RTF"),
-        ("a.docx", b"PK\x03\x04\0", "text", "a.docx is a Word file"),
+        ("a.docx", b"PK\x03\x04\0", "text", "a.docx is an archive, or a damaged Office file"),
+        ("a.csv.gz", b"\x1f\x8b\x08", "text", "a.csv.gz is gzipped"),
+        ("a.csv", b"a,b\nJo left.,Al ran.", "text", "a.csv is a table with several columns"),
+        ("a.csv", b"id,text\n1,Jo left.", "probe", "a.csv has no labelled mention"),
         ("a.txt", b"\xef\xbb\xbf \r\n", "text", "a.txt is empty"),
         ("a.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0", "text", "a.png: this is a binary"),
         ("folder/a.ann", b"T1\tMention 0 2\tHe\n", "probe", "a.ann is brat"),
@@ -169,6 +172,13 @@ def test_other_addresses_need_a_token(monkeypatch, capsys):
 def test_a_file_that_cannot_be_used_is_refused_by_name(client, name, content, role, said):
     answer = client.post("/v1/files", params={"name": name, "role": role}, content=content)
     assert answer.status_code == 422 and answer.json()["detail"][0]["msg"].startswith(said)
+
+
+def test_a_table_gives_a_text_for_each_row(client):
+    content = b"plan,body\nGo home.,Jo left.\nStay in.,Al ran."
+    params = {"name": "a.csv", "text_column": "body"}
+    answer = client.post("/v1/files", params=params, content=content).json()
+    assert (answer["format"], answer["texts"]) == ("table", ["Jo left.", "Al ran."])
 
 
 def upload(name, content):
