@@ -8,6 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from coref.encoding import roberta
 from coref.encoding.hub import fetch_encoder, would_lose_case
 from coref.encoding.low_rank import load_weights
 from coref.encoding.subwords import Subwords
@@ -21,9 +22,10 @@ _FITS_FLOAT16 = {"bert", "camembert", "distilbert", "electra", "roberta", "xlm-r
 
 
 def load_subwords(settings: EncoderSettings) -> Subwords:
-    from transformers import AutoTokenizer
-
     folder = fetch_encoder(settings)
+    if settings.name in roberta.NAMES:
+        with _loading(settings):
+            return Subwords(roberta.Vocabulary(folder))
     if not settings.keep_case and would_lose_case(folder):
         logger.warning(
             "%s has a cased vocabulary, but this model reads it lower-cased, as it was trained to; "
@@ -32,31 +34,34 @@ def load_subwords(settings: EncoderSettings) -> Subwords:
         )
     case = {"do_lower_case": False} if settings.keep_case else {}
     with _loading(settings):
-        return Subwords(AutoTokenizer.from_pretrained(folder, **case))
+        return Subwords(_transformers().AutoTokenizer.from_pretrained(folder, **case))
 
 
 def load_network(
-    settings: EncoderSettings, dtype: torch.dtype, weights: Mapping[str, Tensor]
+    settings: EncoderSettings,
+    dtype: torch.dtype,
+    weights: Mapping[str, Tensor],
+    trainable: bool = False,
 ) -> Any:
     """Without the layers above the highest that is read. `weights` are trained ones, or updates."""
-    from transformers import AutoConfig, AutoModel
-
     folder = fetch_encoder(settings)
+    if settings.name in roberta.NAMES and not trainable:
+        with _loading(settings):
+            plain = roberta.Roberta(folder, max(settings.layers), dtype)
+        _put_in(plain, weights, settings)
+        return plain
     with _loading(settings), torch.random.fork_rng([]):  # Unused parts are initialised at random.
-        config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
+        config = _transformers().AutoConfig.from_pretrained(folder, trust_remote_code=False)
         if dtype == torch.float16 and config.model_type not in _FITS_FLOAT16:
             dtype = torch.float32
         # Left to itself, transformers fetches code for a GPU's kernels from the hub.
-        whole, report = AutoModel.from_pretrained(
+        whole, report = _transformers().AutoModel.from_pretrained(
             folder, dtype=dtype, use_kernels=False, output_loading_info=True
         )
     network = whole.get_encoder() if hasattr(whole, "decoder") else whole
     if (layers := layer_stack(network, network.config.num_hidden_layers)) is not None:
         del layers[max(settings.layers) :]
-    with _loading(settings):
-        unknown = load_weights(network, weights)
-    if unknown:
-        raise ModelError(f"the encoder {settings.name!r} has no place for the weight {unknown[0]}")
+    _put_in(network, weights, settings)
     absent = {id(w) for name, w in whole.named_parameters() if name in report["missing_keys"]}
     missing = [
         name
@@ -78,12 +83,24 @@ def layer_stack(network: nn.Module, depth: int) -> nn.ModuleList | None:
     return next((layers for layers in lists if len(layers) == depth), None)
 
 
+def _put_in(network: nn.Module, weights: Mapping[str, Tensor], settings: EncoderSettings) -> None:
+    with _loading(settings):
+        unknown = load_weights(network, weights)
+    if unknown:
+        raise ModelError(f"the encoder {settings.name!r} has no place for the weight {unknown[0]}")
+
+
+def _transformers() -> Any:
+    """The library, with its progress bars and notes turned off."""
+    import transformers
+
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    return transformers
+
+
 @contextmanager
 def _loading(settings: EncoderSettings) -> Iterator[None]:
-    from transformers import logging as messages
-
-    messages.set_verbosity_error()
-    messages.disable_progress_bar()
     try:
         yield
     except Exception as error:  # Each file format's reader has its own error types.

@@ -1,6 +1,7 @@
 """Runs a Hugging Face encoder over a text of any length, and returns a vector for each word."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -18,13 +19,18 @@ from coref.settings import EncoderSettings
 GPU_SUBWORDS = 8192
 """In one batch, padding included."""
 
+Each = Callable[..., Iterable[Any]]
+
 PROBE = Window([0], [NO_WORD], [0])
 RUNNING_ERRORS = (AssertionError, AttributeError, IndexError, RuntimeError, TypeError, ValueError)
 """How architectures object to input that they were not made for."""
 
 
 class Encoder(nn.Module):
-    """`weights` replace pretrained ones, for a model whose encoder was trained."""
+    """`weights` replace pretrained ones, for a model whose encoder was trained.
+
+    One that is `trainable` has dropout, and the layers that peft expects.
+    """
 
     def __init__(
         self,
@@ -32,10 +38,12 @@ class Encoder(nn.Module):
         device: torch.device,
         weights: Mapping[str, Tensor] | None = None,
         dtype: torch.dtype | None = None,
+        trainable: bool = False,
     ) -> None:
         super().__init__()
         self.settings, self.device = resolve(settings), device
-        self.network = load_network(self.settings, dtype or fastest_dtype(device), weights or {})
+        dtype = dtype or fastest_dtype(device)
+        self.network = load_network(self.settings, dtype, weights or {}, trainable)
         self.subwords = load_subwords(self.settings)
         self.requires_grad_(False).eval().to(device)
         if self.settings.mask == "full":
@@ -60,22 +68,33 @@ class Encoder(nn.Module):
         return plan_windows(self.subwords.sentences(text), *self.room)
 
     @torch.no_grad()
-    def encode(self, texts: Sequence[Text], fixed_shapes: bool = False) -> list[Tensor]:
+    def encode(
+        self, texts: Sequence[Text], fixed_shapes: bool = False, each: Each = map
+    ) -> list[Tensor]:
         """[words, layers * hidden size] for each text, in float16 on the CPU.
 
         A CPU takes one window at a time, so that a text's features never depend on its company.
         `fixed_shapes` pads a GPU's batches to the same end, which wastes work on a few texts.
+        `each` runs a CPU's windows, and may be the `map` of a pool of threads.
         """
         size = len(self.settings.layers) * self.network.config.hidden_size
         features = [torch.zeros(len(text.words), size, dtype=torch.float16) for text in texts]
         work = [(i, window) for i, text in enumerate(texts) for window in self.windows(text)]
-        for members, states in self._batches([window for _, window in work], fixed_shapes):
-            owners, windows = zip(*(work[member] for member in members), strict=True)
-            ranges, vectors = self.word_vectors(windows, states)
+        windows = [window for _, window in work]
+        if self.device.type == "cpu":
+            for at, (words, vectors) in enumerate(each(self._alone, windows)):
+                features[work[at][0]][words] = vectors
+            return features
+        for members, states in self._batches(windows, fixed_shapes):
+            ranges, vectors = self.word_vectors([windows[member] for member in members], states)
             parts = as_features(vectors).cpu().split([words.stop - words.start for words in ranges])
-            for owner, words, part in zip(owners, ranges, parts, strict=True):
-                features[owner][words] = part
+            for member, words, part in zip(members, ranges, parts, strict=True):
+                features[work[member][0]][words] = part
         return features
+
+    @torch.no_grad()
+    def _alone(self, window: Window) -> tuple[slice, Tensor]:
+        return self.word_features(window, self.chosen_states([window])[0])
 
     def chosen_states(self, windows: Sequence[Window], length: int = 0) -> Tensor:
         """[windows, subwords, layers * hidden size], of the layers that the head reads."""
@@ -132,9 +151,6 @@ class Encoder(nn.Module):
 
         A word that is cut between two windows comes last with the second: the first is full.
         """
-        if self.device.type == "cpu":
-            yield from (([at], self.chosen_states([window])) for at, window in enumerate(windows))
-            return
         special = self.settings.window - self.room[0]
         lengths = [len(window.ids) + special for window in windows]
         for members, rows, length in plan_batches(lengths, self.settings.window, GPU_SUBWORDS):

@@ -48,8 +48,8 @@ class Int8Linear(nn.Module):
         return output.unflatten(0, input.shape[:-1])
 
 
-def use_in_training(linear: nn.Linear, forward: nn.Module) -> None:
-    """Make a frozen map compute with `forward`, and pass gradients back in 8 bits too."""
+def use_in_training(linear: Any, forward: nn.Module) -> None:
+    """Make a frozen linear map compute with `forward`, and pass gradients back in 8 bits too."""
 
     @cache
     def backward() -> Int8Linear:
@@ -57,7 +57,7 @@ def use_in_training(linear: nn.Linear, forward: nn.Module) -> None:
         centred = torch.tensor([[1.0], [-1.0]]).expand(2, outputs)  # As gradients are, on average.
         return Int8Linear(linear.weight.T.contiguous(), torch.zeros(inputs), centred)
 
-    linear.forward = lambda input: _Frozen.apply(input, forward, backward)  # type: ignore[method-assign]
+    linear.forward = lambda input: _Frozen.apply(input, forward, backward)
 
 
 class _Frozen(torch.autograd.Function):
@@ -67,7 +67,7 @@ class _Frozen(torch.autograd.Function):
         return forward(input)
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:  # type: ignore[override]
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
         return ctx.transposed()(gradient), None, None
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from coref.document import Text
 from coref.encoding.windows import NO_WORD, Window
+from coref.english import FUNCTION_WORDS
 from coref.invisible import visible
 
 MOST_SUBWORDS = 24
@@ -28,6 +29,15 @@ class Subwords:
         spaced = f" {visible(word)}"
         ids = self._tokenizer(spaced, add_special_tokens=False, verbose=False)["input_ids"]
         return ids[:MOST_SUBWORDS] or [self._tokenizer.unk_token_id or 0]
+
+    def is_common(self, word: str) -> bool:
+        """Whether a capitalised word is more usual in lower case.
+
+        It then has fewer subwords that way, or is one that the vocabulary lists earlier.
+        """
+        lower, own = self._of_word(word.lower()), self._of_word(word)
+        is_earlier = len(lower) == 1 and lower < own
+        return word.lower() in FUNCTION_WORDS or len(lower) < len(own) or is_earlier
 
     def sentence(self, words: Sequence[str], first_word: int, index: int, name: str) -> Window:
         """The subwords of one sentence, after "name :" if there is a name."""

@@ -43,7 +43,7 @@ class TopLayers(nn.Module):
     def __init__(self, frozen: FeatureCache, count: int | Literal["all"], rank: int = 0) -> None:
         super().__init__()
         self.frozen, self.rank = frozen, rank
-        self.encoder = Encoder(frozen.settings, frozen.device, frozen.weights, torch.float32)
+        self.encoder = Encoder(frozen.settings, frozen.device, frozen.weights, torch.float32, True)
         layers, depth = self.encoder.layers(), max(frozen.settings.layers)
         self.cut = 0 if count == "all" or (rank and layers is None) else depth - count
         if layers is None and count != "all" and not rank:

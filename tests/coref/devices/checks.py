@@ -227,7 +227,7 @@ def labelling(folder):
     for document, *span in first:
         project.answer(Reply(document=document, span=tuple(span), answer="first-mention"))
     second = project.advance().cycles[1].batch.queries
-    project.save_model(folder / "adapted")
+    (folder / "adapted").write_bytes(project.adapted_model().content)
     name, _ = project.assistant.learned(progress)
     _, source = project.assistant.source(name)
     assert read_model(folder / "adapted").load().spans.rating.bias > source.spans.rating.bias.cpu()
