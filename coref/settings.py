@@ -78,8 +78,7 @@ class ModelSettings(Settings):
     link_size: PositiveInt = 128
     pair_size: PositiveInt = 64
     link_encoder: bool = added(False)
-    """The linker has span vectors of its own, and more pair features. Only a model that descends
-    from a shipped one can have it, since it needs a treebank's head words."""
+    """The linker has span vectors of its own, and more pair features. Every new model has it."""
     attention_heads: tuple[tuple[int, int], ...] = added(())
     """For that encoder: the (layer, head) of attention whose logits are pair features."""
     word_classes: bool = added(False)
@@ -92,6 +91,23 @@ class ModelSettings(Settings):
     def with_encoder_name(self, name: str) -> "ModelSettings":
         """For the same encoder in another place."""
         return self.model_copy(update={"encoder": self.encoder.model_copy(update={"name": name})})
+
+
+_ATTENTION_HEADS = {
+    # Those that told most about links on the dev sets of GUM and LitBank.
+    "FacebookAI/roberta-base": ((7, 9), (7, 11), (7, 8), (8, 2)),
+    # Those that most often pointed at an antecedent in GUM's training documents.
+    "FacebookAI/xlm-roberta-base": ((7, 10), (7, 8), (8, 0), (7, 2)),
+}
+"""They read the output of layer 6."""
+
+
+def new_design(encoder: EncoderSettings, architecture: str = "icoref") -> ModelSettings:
+    """The settings of a new model over this encoder."""
+    heads = _ATTENTION_HEADS.get(encoder.name, ()) if min(encoder.layers or [6]) == 6 else ()
+    return ModelSettings(
+        architecture=architecture, encoder=encoder, link_encoder=True, attention_heads=heads
+    )
 
 
 class TrainingSettings(Settings):
@@ -120,7 +136,18 @@ class TrainingSettings(Settings):
 
 
 SOURCE_TRAINING = TrainingSettings(epochs=10, learning_rate=1e-3, dropout=0.3)
-"""The recipe of the shipped heads. Fitting the source less closely adapts better afterwards."""
+"""The recipe of a new head. Fitting the source less closely adapts better afterwards."""
+
+LOW_RANK_TRAINING = TrainingSettings(
+    epochs=4,
+    learning_rate=4e-4,
+    linker_learning_rate=1e-3,
+    dropout=0.2,
+    encoder_layers="all",
+    encoder_rank=16,
+    encoder_learning_rate=8e-4,
+)
+"""For a whole corpus, with low-rank updates of the encoder."""
 
 
 class FineTuning(Settings):

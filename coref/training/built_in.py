@@ -30,8 +30,13 @@ LABELS_A_STEP = 10
 _LINK_PARTS: tuple[Part, ...] = ("link_encoder", "pair_scorer", "pair_output")
 
 HEAD = Pace(
-    {"projection": 1e-3, "span_scorer": 3e-3, "link_encoder": 7e-4}
-    | {"pair_scorer": 1e-3, "pair_output": 1e-3},
+    {
+        "projection": 1e-3,
+        "span_scorer": 3e-3,
+        "link_encoder": 7e-4,
+        "pair_scorer": 1e-3,
+        "pair_output": 1e-3,
+    },
     step_words=300,
     fewest_steps=20,
     most_steps=80,
@@ -39,8 +44,14 @@ HEAD = Pace(
 HEAD_TRAINING = TrainingSettings(epochs=6, dropout=0.25, weight_decay=0)
 
 ENCODER = Pace(
-    {"encoder": 4e-3, "projection": 3e-4, "span_scorer": 7e-4, "link_encoder": 3e-4}
-    | {"pair_scorer": 5e-4, "pair_output": 5e-4},
+    {
+        "encoder": 4e-3,
+        "projection": 3e-4,
+        "span_scorer": 7e-4,
+        "link_encoder": 3e-4,
+        "pair_scorer": 5e-4,
+        "pair_output": 5e-4,
+    },
     step_words=200,
     fewest_steps=20,
     most_steps=80,

@@ -15,6 +15,7 @@ from coref.errors import SettingsError
 from coref.metrics import count, f1_scores
 from coref.models.model import Model
 from coref.settings import ModelSettings, TrainingSettings
+from coref.training.link_start import heads_by_rule, start_link_encoder
 from coref.training.partial_annotation import PartialAnnotation
 from coref.training.trainer import fit
 
@@ -41,6 +42,8 @@ def train_source(
     """A new model, trained on a split's pool."""
     check_dev(split, training)  # Before the encoder has run for minutes.
     start = new_model(settings, split.pool, seed, device)
+    if settings.link_encoder:
+        start_link_encoder(start, [(d.text, heads_by_rule(d)) for d in split.pool])
     return train_on_split(start, split, training, seed, logging.INFO)
 
 
@@ -67,7 +70,8 @@ def train_on_gold(
     dev_score: Callable[[Model], float] | None = None,
     log_level: int = logging.DEBUG,
 ) -> Model:
-    start.features.fill(documents)
+    if not settings.encoder_rank:
+        start.features.fill(documents)
     annotations = [PartialAnnotation.of_gold(document) for document in documents]
     return fit(start, annotations, settings, seed, dev_score, log_level=log_level)
 

@@ -23,7 +23,7 @@ from coref.training.descent import descend
 from coref.training.examples import Example, Inputs, examples_of, inputs_of
 from coref.training.losses import step_loss
 from coref.training.pace import Pace, Part, Step, part_of, plan_epochs
-from coref.training.partial_annotation import PartialAnnotation
+from coref.training.partial_annotation import EVERYTHING, PartialAnnotation
 from coref.training.read_through import LabelledText, Reader
 
 KEPT_WORDS = 50_000
@@ -47,9 +47,15 @@ def fit(
     annotation's text, among which the linker finds a labelled span's other options.
     """
     training = Training(start, settings, pace or Pace.plain(settings), seed)
-    member = training.add_member(start, annotations, guesses)
+    is_whole = all(annotation.complete == EVERYTHING for annotation in annotations)
+    reads_through = bool(settings.encoder_rank and is_whole and not pace)
+    member = training.add_member(start, () if reads_through else annotations, guesses)
     stopping = _EarlyStopping(partial(training.result, member), dev_score, settings.patience)
-    training.run(stopping.should_stop, log_level)
+    if reads_through:
+        texts = [LabelledText(annotation.text, {0: annotation}) for annotation in annotations]
+        training.read_through([texts] * settings.epochs, stopping.should_stop, log_level)
+    else:
+        training.run(stopping.should_stop, log_level)
     return stopping.best or training.result(member)
 
 

@@ -14,9 +14,10 @@ from coref.models.cards import DEFAULT, MULTILINGUAL, MULTILINGUAL_ENCODER
 from coref.models.routing import language_of, warn_if_unknown
 from coref.models.sources import fitting_sources, marked_entities, with_lineage
 from coref.models.store import Origin, read_model, save_model
-from coref.settings import EncoderSettings, Mask, ModelSettings, TrainingSettings
+from coref.settings import EncoderSettings, Mask, ModelSettings, TrainingSettings, new_design
 from coref.threads import use_one_thread
 from sweeps.cli.inputs import Format, Language
+from sweeps.cli.model_argument import model_file
 from sweeps.outputs import check_output, write_output
 from sweeps.specs.training_presets import TRAINING_PRESETS, TrainingPreset, with_flags
 
@@ -34,19 +35,20 @@ class Design:
     """The encoder layers to read. By default, those at half and three quarters of its depth."""
 
     def settings(self, preset: TrainingPreset, mask: Mask | None) -> ModelSettings:
-        encoder = preset.model.encoder
+        encoder = preset.encoder
         if self.encoder:
             encoder = with_flags(encoder, name=self.encoder, layers=())
         encoder = with_flags(encoder, layers=self.layers, mask=mask)
-        return with_flags(preset.model, architecture=self.architecture, encoder=encoder)
+        return with_flags(new_design(encoder), architecture=self.architecture)
 
 
 @Parameter(name="*", group="Training")
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
-    preset: Literal["source", "target", "ontonotes"] | None = None
+    preset: Literal["source", "target", "encoder", "ontonotes"] | None = None
     """`target`, the default, fits the corpus itself best; `source`, the default for a new head,
-    adapts best afterwards; `ontonotes` is the paper's new SpanBERT-large, and needs a GPU."""
+    adapts best afterwards; `encoder` also trains low-rank updates of the encoder, which is far
+    slower; `ontonotes` is the paper's new SpanBERT-large, and needs a GPU."""
     mask: Mask | None = None
     """`masked` hides later sentences from the encoder, for online use."""
     epochs: int | None = None
@@ -113,6 +115,7 @@ def train(
         `cpu`, `cuda` or `auto`.
     """
     check_output(output, corpus)
+    model = model_file(model, device)
     if recorded != Recorded():
         if not (recorded.sweep and recorded.cell):
             raise SettingsError("rebuilding a cell's model needs both --sweep and --cell")
@@ -138,7 +141,9 @@ def _for_language(settings: ModelSettings, language: str) -> ModelSettings:
         "the language is %s, so the encoder is %s. With a small corpus, go on from --model %s",
         *(language, MULTILINGUAL_ENCODER, MULTILINGUAL),
     )
-    return with_flags(settings, encoder=with_flags(settings.encoder, name=MULTILINGUAL_ENCODER))
+    return new_design(
+        with_flags(settings.encoder, name=MULTILINGUAL_ENCODER), settings.architecture
+    )
 
 
 def _fitting(corpus: Corpus, split: Split, entities: str | None, language: str) -> str | None:

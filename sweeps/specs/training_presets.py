@@ -7,10 +7,10 @@ from pydantic import ValidationError
 
 from coref.errors import SettingsError
 from coref.settings import (
+    LOW_RANK_TRAINING,
     PAPER_FINE_TUNING,
     SOURCE_TRAINING,
     EncoderSettings,
-    ModelSettings,
     Settings,
     TrainingSettings,
 )
@@ -20,16 +20,17 @@ SettingsT = TypeVar("SettingsT", bound=Settings)
 
 @dataclass(frozen=True)
 class TrainingPreset:
-    model: ModelSettings
+    encoder: EncoderSettings
     training: TrainingSettings
     singletons: bool | None = None
 
 
 TRAINING_PRESETS = {
-    "source": TrainingPreset(ModelSettings(), SOURCE_TRAINING),
-    "target": TrainingPreset(ModelSettings(), TrainingSettings()),
+    "source": TrainingPreset(EncoderSettings(), SOURCE_TRAINING),
+    "target": TrainingPreset(EncoderSettings(), TrainingSettings()),
+    "encoder": TrainingPreset(EncoderSettings(), LOW_RANK_TRAINING),
     "ontonotes": TrainingPreset(
-        ModelSettings(encoder=EncoderSettings(name="SpanBERT/spanbert-large-cased", layers=(24,))),
+        EncoderSettings(name="SpanBERT/spanbert-large-cased", layers=(24,)),
         PAPER_FINE_TUNING.training,
         singletons=False,
     ),

@@ -1,1 +1,1 @@
-"""How the shipped source models are made: `python -m coref.training.sources FAMILY`."""
+"""How the shipped source models are made. `general`, `gum` and `multilingual` are programs."""

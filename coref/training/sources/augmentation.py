@@ -11,7 +11,7 @@ from itertools import chain, pairwise
 import numpy as np
 
 from coref.document import Text
-from coref.english import SUBJECT_FORM, TITLES
+from coref.english import FUNCTION_WORDS, SUBJECT_FORM, TITLES, starts_noun_phrase
 from coref.training.sources.guidelines import Annotated
 
 SWAPPED_SHARE = 0.5
@@ -27,7 +27,8 @@ fathers/mothers son/daughter sons/daughters brother/sister brothers/sisters husb
 husbands/wives uncle/aunt nephew/niece king/queen prince/princess lord/lady gentleman/lady
 gentlemen/ladies sir/madam dad/mom daddy/mommy papa/mamma grandfather/grandmother grandpa/grandma
 grandson/granddaughter boyfriend/girlfriend groom/bride widower/widow duke/duchess male/female
-emperor/empress master/mistress actor/actress waiter/waitress landlord/landlady chairman/chairwoman lad/lass
+emperor/empress master/mistress actor/actress waiter/waitress landlord/landlady lad/lass
+chairman/chairwoman
 spokesman/spokeswoman businessman/businesswoman policeman/policewoman stepfather/stepmother
 headmaster/headmistress monk/nun mr/mrs mr./mrs. dad/mum mr/ms mr./ms. uncle/auntie guy/girl"""
 _OTHER_GENDER = {
@@ -36,13 +37,7 @@ _OTHER_GENDER = {
     for word, other in (pair.split("/"), pair.split("/")[::-1])
 } | {"him": "her", "hers": "his"}
 
-_AFTER_OBJECT = """a about after again against along an and any are around as at away because before
-but by down for from had has he her here his how i if in into is it more my now of off on once or
-out over she since so some than that the their there they this through to today tomorrow too under
-until up was well were what when where whether which while who why will with without would yesterday
-you your""".split()  # noqa: SIM905
-_STOPS = ".,;:!?)-\u2013\u2014\u201d\u2019'"
-_NO_NAMES = {*TITLES, *_OTHER_GENDER, *SUBJECT_FORM, *_AFTER_OBJECT, "god", "may", "june", "april"}
+_NO_NAMES = {*TITLES, *_OTHER_GENDER, *FUNCTION_WORDS, "god", "may", "june", "april"}
 
 
 @dataclass(frozen=True)
@@ -93,7 +88,7 @@ def _other_genders(document: Annotated) -> list[str]:
     words, swapped = document.text.words, []
     phrases = {first for first, last in chain(*_clusters(document)) if last > first}
     for at, (word, following) in enumerate(pairwise([*words, "."])):
-        has_noun = following[0] not in _STOPS and following.lower() not in _AFTER_OBJECT
+        has_noun = starts_noun_phrase(following)
         match word.lower():
             case "her":
                 other = "his" if has_noun or at in phrases else "him"
@@ -121,7 +116,7 @@ def _new_names(
     new = {}
     for name, pronoun in first.items():
         choices = names.first[_OTHER_GENDER[pronoun] if swapped else pronoun]
-        new[name] = choices[random.integers(len(choices))]
+        new[name] = choices[int(random.integers(len(choices)))]
     surnames = [names.last[at] for at in random.integers(len(names.last), size=len(last))]
     # Two people may share a surname only if it never stands alone for either.
     alone = {name[0] for _, own in _people(document) for name in own if len(name) == 1}
@@ -136,7 +131,10 @@ def _people(document: Annotated) -> Iterator[tuple[str, list[tuple[str, ...]]]]:
     words = document.text.words
     for cluster in _clusters(document):
         mentions = [words[first : last + 1] for first, last in cluster]
-        pronouns = {SUBJECT_FORM.get(m[0].lower()) for m in mentions if len(m) == 1} & {"he", "she"}
+        pronouns = {SUBJECT_FORM.get(m[0].lower(), "") for m in mentions if len(m) == 1} & {
+            "he",
+            "she",
+        }
         if len(pronouns) == 1:
             bare = (m[:-1] if m[-1] in ("'s", "\u2019s") else m for m in mentions)
             yield pronouns.pop(), [m for m in bare if 0 < len(m) < 4 and _is_name_phrase(m)]

@@ -5,20 +5,15 @@ from collections.abc import Sequence
 from copy import copy
 
 import torch
-from safetensors import safe_open
-from torch import Tensor
 
 from coref.document import Text
-from coref.encoding.hub import fetch_encoder
 from coref.models import pair_features
 from coref.models.cards import GUIDELINES
 from coref.models.model import Model
-from coref.models.pair_features import ATTENTION_SIZE
 from coref.models.sources import document_hash
 from coref.models.store import Origin
 from coref.settings import ModelSettings, TrainingSettings
-from coref.training.descent import descend, shuffled
-from coref.training.losses import head_word_loss
+from coref.training.link_start import start_link_encoder
 from coref.training.pace import Pace
 from coref.training.sources.excerpts import excerpts
 from coref.training.sources.guidelines import Annotated
@@ -48,8 +43,7 @@ def new_family(
 ) -> Family:
     """Train a family from nothing, on the documents and on short excerpts of them."""
     model = new_model(settings, [document.text for document in documents], seed=0, device="cpu")
-    _copy_attention(model)
-    _train_head_words(model, documents)
+    start_link_encoder(model, [(document.text, document.heads) for document in documents])
     if settings.word_classes:
         train_word_classes(model, documents)
     short = [excerpt for own in excerpts(documents) for excerpt in own]
@@ -79,20 +73,6 @@ def family_origin(corpora: tuple[str, ...], texts: Sequence[Text]) -> Origin:
     return Origin(trained_on="+".join(corpora), corpora=corpora, documents=hashes)
 
 
-def _train_head_words(model: Model, documents: Sequence[Annotated]) -> None:
-    """From a treebank's parses. Later training leaves this layer as it is."""
-    encoder = model.spans.link_encoder
-
-    def loss(document: Annotated) -> Tensor:
-        heads = {span: mention.head for span, mention in document.mentions.items()}
-        return head_word_loss(model, model.features(document.text), heads) / len(heads)
-
-    encoder.head_word.requires_grad_(True)
-    epochs = shuffled([document for document in documents if document.mentions], epochs=4)
-    descend([(encoder.head_word.parameters(), 3e-3)], epochs, loss, TrainingSettings())
-    encoder.head_word.requires_grad_(False)
-
-
 @torch.no_grad()
 def _separate_speakers(model: Model) -> None:
     """Set a prior against merging two speakers' "I", which GUM has too few speakers to teach.
@@ -102,20 +82,3 @@ def _separate_speakers(model: Model) -> None:
     features = model.linker.output.weight[0, model.settings.pair_size :]
     features[pair_features.BOTH_SPEAK] -= SPEAKER_PENALTY
     features[pair_features.SAME_SPEAKER] += SPEAKER_PENALTY
-
-
-@torch.no_grad()
-def _copy_attention(model: Model) -> None:
-    """From a RoBERTa checkpoint. They take standardised features, so both are centred."""
-    scorer, encoder = model.spans, model.spans.link_encoder
-    with safe_open(fetch_encoder(model.settings.encoder) / "model.safetensors", "pt") as file:
-        rows = [
-            file.get_tensor(f"roberta.encoder.layer.{layer - 1}.attention.self.{role}.weight")[
-                head * ATTENTION_SIZE : (head + 1) * ATTENTION_SIZE
-            ]
-            for role in ("query", "key")
-            for layer, head in model.settings.attention_heads
-        ]
-    # A third of the encoder's own logit has about the spread of the other pair features.
-    scale = scorer.feature_scale[: encoder.attended, None] * (3 * ATTENTION_SIZE**0.5) ** 0.5
-    encoder.attention.copy_(torch.cat(rows).T / scale)

@@ -15,7 +15,7 @@ from coref.corpora import load_corpus
 from coref.encoding import quick
 from coref.models.cards import FAMILIES, FOLDER, GENERAL, GUIDELINES
 from coref.models.store import read_model, save_family
-from coref.settings import TrainingSettings
+from coref.settings import LOW_RANK_TRAINING
 from coref.threads import use_one_thread
 from coref.training.pace import Pace
 from coref.training.read_through import LabelledText
@@ -27,15 +27,7 @@ from coref.training.sources.guidelines import Annotated
 from coref.training.sources.written import read_folder
 from coref.training.trainer import Training
 
-TRAINING = TrainingSettings(
-    epochs=8,
-    learning_rate=4e-4,
-    linker_learning_rate=1e-3,
-    dropout=0.2,
-    encoder_layers=6,
-    encoder_rank=16,
-    encoder_learning_rate=8e-4,
-)
+TRAINING = LOW_RANK_TRAINING.model_copy(update={"epochs": 8, "encoder_layers": 6})
 
 CONVENTIONS = {name: name for name in GUIDELINES} | {
     "tne-news": "all-entities",
@@ -112,8 +104,7 @@ def _labelled(document: Annotated, random: np.random.Generator) -> LabelledText:
         for position, name in enumerate(CONVENTIONS)
         if name in chosen
     }
-    heads = {span: mention.head for span, mention in document.mentions.items()}
-    return LabelledText(document.text, annotations, heads, random.random() < MASKED_SHARE)
+    return LabelledText(document.text, annotations, document.heads, random.random() < MASKED_SHARE)
 
 
 def make(written: Path, output: Path, scale: float) -> None:

@@ -23,6 +23,10 @@ class Annotated:
     is_complete: bool = True
     """If not, other mentions are unlabelled, and so is the link of each cluster's first."""
 
+    @property
+    def heads(self) -> dict[Span, int]:
+        return {span: mention.head for span, mention in self.mentions.items()}
+
     def annotation(self, guideline: str) -> PartialAnnotation:
         links = most_recent_antecedents(self.clusters[guideline])
         if self.is_complete:

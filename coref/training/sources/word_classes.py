@@ -89,7 +89,10 @@ def train_word_classes(model: Model, documents: Sequence[Annotated]) -> None:
     scorer.train().dropout.p = 0.5
     classifier.requires_grad_(True)
     steps = [(document.text, ruled_out(document)) for document in documents]
-    groups = [([classifier.weight], 2e-3), ([classifier.bias], 0.1)]
+    groups: list[tuple[list[Tensor], float]] = [
+        ([classifier.weight], 2e-3),
+        ([classifier.bias], 0.1),
+    ]
     descend(groups, shuffled(steps, TRAINING.epochs), loss, TRAINING)
     classifier.requires_grad_(False)
     scorer.eval()
