@@ -32,7 +32,13 @@ class Text:
     speakers: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        sentences = tuple(tuple(sentence) for sentence in self.sentences)
+        given = tuple(self.sentences)
+        if any(isinstance(each, str) for each in (*given, self.speakers or ())):
+            raise CorpusError(
+                f"document {self.id!r}: a sentence is a list of words, and the speakers a list of "
+                "names. For raw strings, use `coref.load().predict`"
+            )
+        sentences = tuple(map(tuple, given))
         speakers = tuple(self.speakers) or ("",) * len(sentences)
         if len(speakers) != len(sentences):
             raise CorpusError(

@@ -20,3 +20,24 @@ TITLES = frozenset(("mr", "mrs", "ms", "mx", "miss", "dr", "prof", "professor", 
 
 GREETING = "hi|hello|hey|dear|dearest|greetings|(?:good )?(?:morning|afternoon|evening)"
 """A regular expression for the words that come before the name of the person addressed."""
+
+PREPOSITIONS = frozenset(
+    "about after against along around as at before by down for from in into of off on out over "  # noqa: SIM905
+    "since through to under until up with without".split()
+)
+
+CLAUSE_OPENERS = frozenset(("who", "whom", "whose", "which", "that", "where", "when"))
+
+FUNCTION_WORDS = frozenset(
+    "again and any are away because both but had has here how if is more now once or so some than "  # noqa: SIM905
+    "there today tomorrow too was well were what whether while why will would yesterday".split()
+).union(PREPOSITIONS, CLAUSE_OPENERS, DETERMINERS, SUBJECT_FORM)
+
+
+def starts_noun_phrase(word: str) -> bool:
+    """Whether "her" or "his" before this word is likely a determiner.
+
+    >>> [starts_noun_phrase(word) for word in ("car", "the", "to", ".")]
+    [True, False, False, False]
+    """
+    return word[0] not in ".,;:!?)-\u2013\u2014\u201d\u2019'" and word.lower() not in FUNCTION_WORDS

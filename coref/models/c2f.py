@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import torch
 from torch import nn
 
-from coref.models.linker import NEW, Linker, Options, chunks, document_starts
+from coref.models.linker import NEW, Choices, Linker, Options, chunks, document_starts
 from coref.models.spans import IMPOSSIBLE, Spans
 from coref.settings import ModelSettings
 
@@ -33,16 +33,17 @@ class C2F(Linker):
 
     def link(
         self, blocks: Sequence[Spans], memory: list[Recent]
-    ) -> tuple[list[list[int]], list[Recent]]:
+    ) -> tuple[list[Choices], list[Recent]]:
         linked, after = [], []
         for block, recent in zip(blocks, memory, strict=True):
             mentions = Spans.concatenate([recent.mentions, block]) if recent.mentions else block
-            antecedents: list[int] = []
+            own = Choices([], [])
             for options in self.antecedent_options(block, mentions):
                 choices = nn.functional.pad(options.mention + recent.forgotten, (1, 0), value=NEW)
-                best = options.with_new().argmax(1, keepdim=True)
-                antecedents += choices.gather(1, best)[:, 0].tolist()
-            linked.append(antecedents)
+                probability, best = options.with_new().softmax(1).max(1)
+                own.antecedents.extend(choices.gather(1, best[:, None])[:, 0].tolist())
+                own.probabilities.extend(probability.tolist())
+            linked.append(own)
             excess = max(0, len(mentions) - REACH)
             after.append(Recent(mentions[excess:], recent.forgotten + excess))
         return linked, after

@@ -49,9 +49,11 @@ class Asked(NamedTuple):
 
 
 @compiled
-def link(weights: Weights, held: Held, asked: Asked, alone: Held, gates: np.ndarray) -> np.ndarray:
-    """Each mention's antecedent. `held` is updated in place."""
-    antecedents = np.empty_like(alone.rank)
+def link(
+    weights: Weights, held: Held, asked: Asked, alone: Held, gates: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each mention's antecedent, and that choice's probability. `held` is updated in place."""
+    antecedents, probabilities = np.empty_like(alone.rank), np.empty(len(alone.rank))
     scores = np.empty(len(held.size), np.float32)
     for mention in range(len(antecedents)):
         used = np.count_nonzero(held.size)
@@ -60,8 +62,9 @@ def link(weights: Weights, held: Held, asked: Asked, alone: Held, gates: np.ndar
         if used and scores[:used].max() > 0:
             slot = int(scores[:used].argmax())
         antecedents[mention] = _NEW if slot == _NEW else held.rank[slot]
+        probabilities[mention] = 1 / _odds(scores[:used]).sum()  # The best has odds of 1.
         _admit(weights, held, slot, alone, mention, gates[mention])
-    return antecedents
+    return antecedents, probabilities
 
 
 @compiled

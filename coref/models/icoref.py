@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from coref.models import compiled, pair_features
 from coref.models.linker import (
     NEW,
+    Choices,
     Entities,
     Linker,
     Options,
@@ -61,7 +62,7 @@ class ICoref(Linker):
         entities = Entities(vector, place, rank + NEW, size, strings)
         return Memory(entities, size.sum(1), [Names()] * documents)
 
-    def link(self, blocks: Sequence[Spans], memory: Memory) -> tuple[list[list[int]], Memory]:
+    def link(self, blocks: Sequence[Spans], memory: Memory) -> tuple[list[Choices], Memory]:
         entities, weights = memory.entities.map(torch.clone), self._weights()
         lengths = torch.tensor([len(block) for block in blocks])
         starts = (lengths.cumsum(0) - lengths).tolist()
@@ -70,7 +71,7 @@ class ICoref(Linker):
         rank = torch.arange(len(spans)) + shift
         held, gates = _arrays(entities), self._gates(spans).detach().numpy()
         asked, alone = _arrays(self.queries(spans, rank)), _arrays(self.lone_entities(spans, rank))
-        antecedents, names, counts = [], [], memory.mentions.tolist()
+        linked, names, counts = [], [], memory.mentions.tolist()
         for document, (start, block) in enumerate(zip(starts, blocks, strict=True)):
             own = slice(start, start + len(block))
             found = compiled.link(
@@ -80,12 +81,11 @@ class ICoref(Linker):
                 compiled.Held(*(array[own] for array in alone)),
                 gates[own],
             )
-            links, known = memory.names[document].recall(
-                self, block, counts[document], found.tolist()
-            )
-            antecedents.append(links)
+            choices = Choices(found[0].tolist(), found[1].tolist())
+            choices, known = memory.names[document].recall(self, block, counts[document], choices)
+            linked.append(choices)
             names.append(known)
-        return antecedents, Memory(entities, memory.mentions + lengths, names)
+        return linked, Memory(entities, memory.mentions + lengths, names)
 
     def entropies(
         self, spans: Spans, mentions: Spans, antecedents: Sequence[int], by_antecedent: bool

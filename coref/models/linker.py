@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -74,6 +74,15 @@ def entity_numbers(antecedents: Sequence[int]) -> list[int]:
     return numbers
 
 
+class Choices(NamedTuple):
+    """A linker's, for the next mentions of one document."""
+
+    antecedents: list[int]
+    """Positions among all the mentions of the document, or `NEW`."""
+    probabilities: list[float]
+    """Of each choice, among the options that there were."""
+
+
 class Linker(nn.Module, ABC):
     def __init__(self, settings: ModelSettings) -> None:
         super().__init__()
@@ -92,11 +101,10 @@ class Linker(nn.Module, ABC):
         """The memory of documents of which nothing has been read."""
 
     @abstractmethod
-    def link(self, blocks: Sequence[Spans], memory: Any) -> tuple[list[list[int]], Any]:
-        """Link the next mentions of each document. `memory` is left as it was.
+    def link(self, blocks: Sequence[Spans], memory: Any) -> tuple[list[Choices], Any]:
+        """Link the next mentions of each document, and return the memory after them too.
 
-        Returns each mention's antecedent, as a position among all the mentions of its document
-        or `NEW`, and the memory after them.
+        `memory` is left as it was.
         """
 
     @abstractmethod

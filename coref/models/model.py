@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from itertools import zip_longest
-from typing import get_args
+from typing import Any, get_args
 
 import torch
 from torch import Tensor, nn
@@ -12,8 +12,9 @@ from torch import Tensor, nn
 from coref.document import Cluster, Span, Text
 from coref.encoding.cache import FeatureCache
 from coref.encoding.hub import feature_size
-from coref.errors import SettingsError
+from coref.errors import CorpusError, SettingsError
 from coref.models import pair_features
+from coref.models.confidence import Link
 from coref.models.linker import Linker, entity_numbers
 from coref.models.linkers import linker_class
 from coref.models.spans import (
@@ -100,9 +101,9 @@ class Model(nn.Module):
     def words(self, text: Text, features: Tensor) -> Words:
         return read_words(text, features, self.spans.word_classes(features))
 
-    def blocks(self, text: Text) -> Iterator[Words]:
-        """A text's words, a block at a time, on the model's device."""
-        words = self.words(text, self.features(text))
+    def blocks(self, text: Text, features: Tensor | None = None) -> Iterator[Words]:
+        """A text's words, a block at a time, on the model's device. By default from the cache."""
+        words = self.words(text, self.features(text) if features is None else features)
         for block in block_slices(text):
             yield words[block].map(lambda tensor: tensor.to(self.device))
 
@@ -156,6 +157,17 @@ class Model(nn.Module):
 
     def mentions(self, shortlist: Shortlist, margin: float = 0.0) -> Spans:
         """The candidates that score above the threshold less a margin, and cross no better one."""
+        return self._scored_mentions(shortlist, margin)[0]
+
+    def link_block(self, words: Words, memory: Any) -> tuple[list[Link], Any]:
+        """The mentions of a document's next block, and the linker's memory after them."""
+        shortlist = Shortlist(self.spans(words, wanted=self.is_linked), len(words))
+        mentions, scores = self._scored_mentions(shortlist)
+        (choices,), memory = self.linker.link([mentions], memory)
+        spans = [(start, end) for start, end in mentions.bounds.tolist()]
+        return list(map(Link, spans, *choices, scores.tolist())), memory
+
+    def _scored_mentions(self, shortlist: Shortlist, margin: float = 0.0) -> tuple[Spans, Tensor]:
         threshold = self.settings.mention_threshold - margin
         kept, scores = self.candidates(shortlist)
         kept, scores = kept[scores > threshold], scores[scores > threshold]
@@ -169,7 +181,7 @@ class Model(nn.Module):
             head = shortlist.spans.keys[kept, pair_features.HEAD_KEY]
             same = (head[:, None] == head) & (start[:, None] <= end) & (start <= end[:, None])
             stays &= (scores > 0) | ~(same & (scores[:, None] < scores)).any(1)
-        return shortlist.spans.for_linking().take(kept[stays])
+        return shortlist.spans.for_linking().take(kept[stays]), scores[stays]
 
     @torch.no_grad()
     def resolve(self, documents: Sequence[Iterable[Shortlist]]) -> list[tuple[Cluster, ...]]:
@@ -186,12 +198,15 @@ class Model(nn.Module):
                 links, memory = self.linker.link(blocks, memory)
                 for number, block in enumerate(blocks):
                     spans[number] += [(start, end) for start, end in block.bounds.tolist()]
-                    antecedents[number] += links[number]
+                    antecedents[number] += links[number].antecedents
             clusters += map(gather_clusters, spans, antecedents)
         return clusters
 
-    def predict(self, texts: Sequence[Text]) -> list[tuple[Cluster, ...]]:
-        """The clusters of each text, singletons included."""
+    def predict(self, texts: Iterable[Text]) -> list[tuple[Cluster, ...]]:
+        """The clusters of each text in words, singletons included. Their features are cached."""
+        texts = [texts] if isinstance(texts, Text) else list(texts)
+        if not all(isinstance(text, Text) for text in texts):
+            raise CorpusError("this takes `Text`s; for raw strings, use `coref.load().predict`")
         self.features.fill(texts)
         return self.resolve([self.shortlists(text, self.is_linked) for text in texts])
 

@@ -4,6 +4,7 @@ ICoref scores a mention against a fixed number of entities. A name that joins no
 scored against its namesakes: the last distant mentions with its words, its head or its last word.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -12,7 +13,7 @@ import numpy as np
 import torch
 
 from coref.models import pair_features
-from coref.models.linker import NEW, Linker
+from coref.models.linker import NEW, Choices, Linker
 from coref.models.spans import Spans
 
 MOST_KEYS = 10_000
@@ -22,7 +23,7 @@ FARTHEST = {"words": 200, "sentences": 10, "turns": 6, "mentions": 50}
 """A namesake is scored as if it were no further back. Training has few longer links to go by."""
 
 
-class _Name(NamedTuple):
+class Name(NamedTuple):
     """A mention's position among its document's, and its row of `Spans`."""
 
     rank: int
@@ -33,39 +34,41 @@ class _Name(NamedTuple):
 
 @dataclass(frozen=True)
 class Names:
-    latest: Mapping[int, _Name] = field(default_factory=dict)
+    latest: Mapping[int, Name] = field(default_factory=dict)
     """By key, the least recently used first."""
 
     def recall(
-        self, linker: Linker, mentions: Spans, first_rank: int, antecedents: Sequence[int]
-    ) -> tuple[list[int], "Names"]:
-        """The next mentions' antecedents, with those of returning names, and the names so far."""
+        self, linker: Linker, mentions: Spans, first_rank: int, choices: Choices
+    ) -> tuple[Choices, "Names"]:
+        """The choices for the next mentions, with returning names linked, and the names so far."""
         place, keys = mentions.place.numpy(), mentions.keys.numpy()
         vector = mentions.vector.detach().numpy()
         named = np.flatnonzero(pair_features.is_name(keys)).tolist()
         if not named:
-            return list(antecedents), self
-        latest, pairs = dict(self.latest), list[tuple[int, _Name]]()
+            return choices, self
+        latest, pairs = dict(self.latest), list[tuple[int, Name]]()
         for row, own in zip(named, keys[named][:, pair_features.NAME_KEYS].tolist(), strict=True):
-            name = _Name(first_rank + row, place[row].copy(), keys[row].copy(), vector[row].copy())
+            name = Name(first_rank + row, place[row].copy(), keys[row].copy(), vector[row].copy())
             for key in dict.fromkeys(own):
                 earlier = latest.pop(key, name)
                 latest[key] = name
                 is_far = name.rank - earlier.rank > linker.settings.max_entities
-                if is_far and antecedents[row] == NEW:
+                if is_far and choices.antecedents[row] == NEW:
                     pairs.append((row, earlier))
             while len(latest) > MOST_KEYS:
                 del latest[next(iter(latest))]
-        links, best = list(antecedents), dict[int, float]()
+        links, probabilities = list(choices.antecedents), list(choices.probabilities)
+        best: dict[int, float] = {}
         scores = _scores(linker, mentions, first_rank, pairs) if pairs else []
         for (row, earlier), score in zip(pairs, scores, strict=True):
             if score > best.get(row, 0):
                 links[row], best[row] = earlier.rank, score
-        return links, Names(latest)
+                probabilities[row] = choices.probabilities[row] / (1 + math.exp(-score))
+        return Choices(links, probabilities), Names(latest)
 
 
 def _scores(
-    linker: Linker, mentions: Spans, first_rank: int, pairs: Sequence[tuple[int, _Name]]
+    linker: Linker, mentions: Spans, first_rank: int, pairs: Sequence[tuple[int, Name]]
 ) -> list[float]:
     """Of the mention in each row against its namesake."""
     rows, names = zip(*pairs, strict=True)

@@ -113,7 +113,9 @@ def read_model(name_or_path: str | Path = DEFAULT) -> SavedModel:
             "`corefsweep models`, or a file written by `corefsweep train`"
         ) from error
     model = parse_model(content, path)
-    is_copy = any(model.fingerprint == _shipped(name).fingerprint for name in CARDS)
+    is_copy = not model.origin.parent and any(
+        model.fingerprint == _shipped(name).fingerprint for name in CARDS
+    )
     return replace(model, shipped=is_copy)
 
 
@@ -147,7 +149,7 @@ def _shipped(name: str) -> SavedModel:
 
     card = CARDS[name]
     content = (FOLDER / card.file).read_bytes()
-    if members := _read_header(content).get("members"):
+    if members := read_header(content).get("members"):
         named = {k.removeprefix(f"{card.guidelines.name}/"): w for k, w in load(content).items()}
         header = {"corefsweep": json.dumps(members[card.guidelines.name])}
         content = save({key: weight for key, weight in named.items() if "/" not in key}, header)
@@ -175,7 +177,7 @@ def parse_model(content: bytes, path: Path) -> SavedModel:
     from safetensors import SafetensorError, deserialize
 
     try:
-        tensors, header = deserialize(content), _read_header(content)
+        tensors, header = deserialize(content), read_header(content)
         if header["format_version"] > FORMAT_VERSION:
             raise ModelError(f"{path} was saved by a newer corefsweep; upgrade to open it")
         if "members" in header:
@@ -183,7 +185,12 @@ def parse_model(content: bytes, path: Path) -> SavedModel:
                 f"{path} holds several models; give one's name, from `corefsweep models`"
             )
         settings, origin = ModelSettings(**header["settings"]), Origin(**header["origin"])
-        check_sizes(settings, [t["shape"] for name, t in tensors if not name.startswith(_ENCODER)])
+        # A link encoder with no attention heads has an empty matrix for them.
+        unchecked = (
+            _ENCODER,
+            *([] if settings.attention_heads else ["spans.link_encoder.attention"]),
+        )
+        check_sizes(settings, [t["shape"] for name, t in tensors if not name.startswith(unchecked)])
         if odd := {tensor["dtype"] for _, tensor in tensors} - _WEIGHT_TYPES:
             raise ValueError(f"it has weights of the type {min(odd)}")
     except (SafetensorError, KeyError, TypeError, ValueError, RecursionError) as error:
@@ -195,7 +202,8 @@ def parse_model(content: bytes, path: Path) -> SavedModel:
     return SavedModel(content, fingerprint, settings, origin, shipped=False)
 
 
-def _read_header(content: bytes) -> dict[str, Any]:
+def read_header(content: bytes) -> dict[str, Any]:
+    """The JSON that corefsweep put in the header of these safetensors."""
     layout = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])
     return json.loads(layout["__metadata__"]["corefsweep"])
 

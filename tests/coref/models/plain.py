@@ -4,7 +4,7 @@ Strings are compared as strings, in sets. `benchmarks/speed.py` times this versi
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch.nn import functional
@@ -217,12 +217,41 @@ def softmax_with_new(scores):
     return torch.tensor([0.0, *scores]).softmax(0).tolist()
 
 
-def icoref(model, spans, entropies=False):
-    """Appendix A.1: each mention's antecedent or -1, and each candidate's H(C | X = 1)."""
-    linker, accepted = model.linker, {id(span) for span in mentions(spans)}
+def root(antecedents, rank):
+    return rank if antecedents[rank] < 0 else root(antecedents, antecedents[rank])
+
+
+def namesake(model, earlier, span):
+    """The position of the far mention that a name returns to, or -1."""
+
+    def keys(one):
+        is_name = one.probes[3] == ("named", True)
+        return list(dict.fromkeys([one.probes[0], one.probes[5], one.probes[7]])) * is_name
+
+    best, scores = len(earlier), {-1: 0.0}
+    for key in keys(span):
+        rank = max((j for j, other in enumerate(earlier) if key in keys(other)), default=best)
+        if best - rank > model.settings.max_entities:
+            other = earlier[rank]
+            reach = {"sentence": 10, "turn": 6}
+            facts = {k: max(other.facts[k], span.facts[k] - most) for k, most in reach.items()}
+            start, end = max(other.start, span.start - 200), max(other.end, span.end - 200)
+            near = replace(other, start=start, end=end, facts=other.facts | facts)
+            entity = alone(model.linker, near, max(rank, best - 50))
+            scores[rank] = pair_score(model.linker, span, best, entity)
+    return max(scores, key=scores.get)
+
+
+def icoref(model, spans, given=None):
+    """Appendix A.1: each mention's antecedent or -1.
+
+    With the antecedents `given`, each candidate's H(C | X = 1) too.
+    """
+    linker, found = model.linker, mentions(spans)
+    accepted = {id(span) for span in found}
     entities, antecedents, uncertainty = [], [], []
     for span in spans:
-        if id(span) not in accepted and not entropies:
+        if id(span) not in accepted and given is None:
             continue
         rank = len(antecedents)
         scores = [pair_score(linker, span, rank, entity) for entity in entities]
@@ -230,8 +259,11 @@ def icoref(model, spans, entropies=False):
         if id(span) not in accepted:
             continue
         new = alone(linker, span, rank)
-        if scores and max(scores) > 0:
-            slot = scores.index(max(scores))
+        slot = scores.index(max(scores)) if scores and max(scores) > 0 else None
+        if given is not None:
+            roots = [root(given, entity.rank) for entity in entities]
+            slot = roots.index(root(given, rank)) if root(given, rank) in roots else None
+        if slot is not None:
             old = entities[slot]
             gate = (linker.gate(span.vector) + linker.gate_size * math.log(old.size)).sigmoid()
             for_vector, for_term, for_key = gate.split(
@@ -244,7 +276,7 @@ def icoref(model, spans, entropies=False):
             entities[slot] = new
             antecedents.append(old.rank)
             continue
-        antecedents.append(-1)
+        antecedents.append(namesake(model, found[:rank], span))
         if len(entities) < model.settings.max_entities:
             entities.append(new)
         else:

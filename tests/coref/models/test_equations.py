@@ -58,7 +58,8 @@ def test_the_fast_path_makes_the_plain_version_s_decisions(model, texts):
         assert pool.mention_probability[own] == pytest.approx(probabilities, abs=1e-4)
 
         if model.settings.architecture == "icoref":
-            antecedents, entropies = plain.icoref(model, spans, entropies=True)
+            antecedents = plain.icoref(model, spans)[0]
+            entropies = plain.icoref(model, spans, antecedents)[1]
         else:
             antecedents = plain.c2f(model, spans)
             entropies = plain.li_entropies(model, spans, antecedents)
@@ -77,8 +78,19 @@ def test_linking_block_by_block_equals_linking_at_once(model, texts):
     for block in (mentions[:7], mentions[7:7], mentions[7:20], mentions[20:]):
         linker.link([mentions[3:5]], memory)  # A memory can be used again, as rollback needs.
         (links,), memory = linker.link([block], memory)
-        pieces += links
-    assert pieces == whole
+        pieces += zip(*links, strict=True)
+    assert [antecedent for antecedent, _ in pieces] == whole.antecedents
+    assert [sure for _, sure in pieces] == pytest.approx(whole.probabilities, abs=1e-4)
+
+
+def test_a_choice_s_probability_is_its_share_of_the_options(model, texts):
+    """A returning name, and all after it, have another option than the tensor path shows."""
+    linker, mentions = model.linker, model.mentions(next(model.shortlists(texts[2])))
+    mentions = mentions[: model.settings.max_entities + 1]
+    (links,), _ = linker.link([mentions], linker.start(1))
+    options = linker.options(mentions, mentions, links.antecedents)
+    expected = torch.cat([chunk.with_new().softmax(1).amax(1) for chunk in options])
+    assert links.probabilities == pytest.approx(expected, abs=1e-4)
 
 
 def test_compiled_entropies_agree_with_the_tensor_ones(model, texts):
@@ -88,7 +100,7 @@ def test_compiled_entropies_agree_with_the_tensor_ones(model, texts):
     mentions = model.mentions(shortlist)
     (links,), _ = linker.link([mentions], linker.start(1))
     for by_antecedent in (False, True):
-        given = shortlist.spans, mentions, links, by_antecedent
+        given = shortlist.spans, mentions, links.antecedents, by_antecedent
         assert linker.entropies(*given) == pytest.approx(Linker.entropies(linker, *given), abs=1e-3)
 
 

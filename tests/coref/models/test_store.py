@@ -51,7 +51,7 @@ def test_a_bad_file_is_refused_with_its_cause(small_model, tmp_path):
         (tmp_path / "bad").write_bytes(content)
         with pytest.raises(ModelError, match="damaged, or is not a model"):
             read_model(tmp_path / "bad")
-    newer = rewrite(small_model, tmp_path / "newer", lambda card: card.update(format_version=3))
+    newer = rewrite(small_model, tmp_path / "newer", lambda card: card.update(format_version=99))
     with pytest.raises(ModelError, match="newer corefsweep"):
         read_model(newer)
     other = rewrite(small_model, tmp_path / "other", lambda c: c["settings"].update(word_size=8))
