@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from coref.english import GREETING, TITLES
 
-QUOTE_MARKS = re.compile(r"(?:[ \t]*>)+ ?")
+QUOTE_MARKS = re.compile(r"(?m)^(?:[ \t]*+>)++ ?")
 
 _HEADER = re.compile(r"(?i)(from|to|cc|bcc|subject|sent|date|reply-to) ?:\s*(.*)")
 _CAPITALISED = r"[^\W\da-z_][\w'\u2019-]*\.?"
@@ -51,6 +51,13 @@ def senders(lines: Sequence[str]) -> list[str] | None:
     return [known[id(message)] for message in owners]
 
 
+def without_quote_marks(source: str) -> str:
+    """An email with spaces in place of the marks before quoted lines. Other text is as it was."""
+    if not (QUOTE_MARKS.search(source) and senders(source.splitlines())):
+        return source
+    return QUOTE_MARKS.sub(lambda marks: " " * len(marks[0]), source)
+
+
 def _messages(lines: Sequence[str]) -> list[_Message]:
     """The message of each line. A reply and what it quotes can alternate, at different depths."""
     by_depth: dict[int, _Message] = {}
@@ -71,12 +78,19 @@ def _messages(lines: Sequence[str]) -> list[_Message]:
         if header and (message.headers or not message.body):
             message.headers.add(kind)
             message.sender = _person(header[2]) if kind == "from" else message.sender
-        elif (wrote := _WROTE.fullmatch(text)) and re.search(r"^\W*On |@", wrote[1]):
-            announced = _person(_TIME.sub("", wrote[1].partition("<")[0], 1) or wrote[1])
+        elif (wrote := _WROTE.fullmatch(text)) and (writer := _announced(wrote[1])):
+            announced = writer
         else:
             message.body.append(text)
         owners.append(message)
     return owners
+
+
+def _announced(introduction: str) -> str:
+    """The name in "On Monday at 9:15, Ann Roe <ann@example.org>", which comes before "wrote:"."""
+    name = _person(_TIME.sub("", introduction.partition("<")[0], 1) or introduction)
+    is_dated = re.match(r"\W*On ", introduction) and re.fullmatch(_NAME, name)
+    return name if is_dated or "@" in introduction else ""
 
 
 def _is_marked(message: _Message) -> bool:

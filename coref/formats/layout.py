@@ -58,11 +58,13 @@ class _Line(NamedTuple):
     sender: str = ""
 
 
-def blocks(source: str) -> Iterator[Block]:
+def blocks(source: str, keep_marks: bool = False) -> Iterator[Block]:
+    """Unless `keep_marks`, an email's block starts after the marks that quote its first line."""
     lines = [_Line(found.start(), found[1].rstrip()) for found in _LINE.finditer(source)]
     speakers, speaker = _speakers([line.text for line in lines if line.text]), ""
     if not speakers and (senders := emails.senders([line.text for line in lines])):
-        lines = list(map(_unquoted, lines, senders))
+        lines = [line._replace(sender=name) for line, name in zip(lines, senders, strict=True)]
+        lines = lines if keep_marks else list(map(_unquoted, lines))
     for first, last in _joined(lines, speakers):
         end = last.start + len(last.text)
         label = _LABEL.match(first.text)
@@ -75,9 +77,9 @@ def blocks(source: str) -> Iterator[Block]:
             yield Block(first.start, end, None, speaker)
 
 
-def _unquoted(line: _Line, sender: str) -> _Line:
+def _unquoted(line: _Line) -> _Line:
     skipped = marks.end() if (marks := emails.QUOTE_MARKS.match(line.text)) else 0
-    return _Line(line.start + skipped, line.text[skipped:], sender)
+    return _Line(line.start + skipped, line.text[skipped:], line.sender)
 
 
 def _speakers(lines: list[str]) -> set[str]:

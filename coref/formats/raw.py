@@ -13,6 +13,7 @@ from typing import Any
 
 from coref.document import Document, Span, Text
 from coref.errors import SettingsError
+from coref.formats.emails import without_quote_marks
 from coref.formats.layout import Block, blocks
 from coref.invisible import EMOJI, INVISIBLE, visible
 
@@ -20,8 +21,6 @@ Stretch = tuple[int, int]
 """A start in characters, and an exclusive end."""
 
 _SPACE = re.compile(r"\s")
-_QUOTED_LINE = re.compile(r"(?m)^(?:[ \t]*>)+(?=\s|$|[^\W\d])")
-"""The marks before a quoted line. They are no words, and a sentence can run on past them."""
 _NO_LETTER_TO_SPACY = re.compile("[\\u0300-\\u036f\\ud800-\\udfff]")
 """Accents stored apart from their letters, and halves of surrogate pairs."""
 _LONG_RUN = re.compile(r"\S{500}|[^\w\s]{20}")
@@ -55,7 +54,7 @@ class RawText(Text):
 def tokenise(id: str, source: str, language: str = "en", *, keep_names: bool = False) -> RawText:
     """In a chat, the name before each turn is its speaker, and a word only with `keep_names`.
 
-    Likewise, emoji are words only with `keep_names`, or in a paragraph that has nothing else.
+    So are the marks before an email's quoted lines, and emoji in a paragraph that has other words.
     Invisible characters, such as soft hyphens, neither begin, end nor divide a word.
 
     >>> tokenise("d", "Dr. Lee can't come. She's ill.").sentences
@@ -67,12 +66,13 @@ def tokenise(id: str, source: str, language: str = "en", *, keep_names: bool = F
             f"the language {code!r} cannot be tokenised, as spaCy {lack}; xx gives general rules"
         )
     shown = visible(source)
-    plain = _NO_LETTER_TO_SPACY.sub("a", _SPACE.sub(" ", _QUOTED_LINE.sub(_blanks, shown)))
+    unquoted = shown if keep_names else without_quote_marks(shown)
+    plain = _NO_LETTER_TO_SPACY.sub("a", _SPACE.sub(" ", unquoted))
     bare = plain if keep_names or plain.isascii() else EMOJI.sub(_blanks, plain)
     sentences, speakers = [], []
     # The zone makes spaCy forget the words that it has seen.
     with _spacy_lock, _rules(code).memory_zone():
-        for block in blocks(shown):
+        for block in blocks(shown, keep_names):
             has_words = bare[block.start : block.end].strip()
             found = list(_sentences(bare if has_words else plain, block, code))
             if block.marker and (keep_names or not block.is_turn):

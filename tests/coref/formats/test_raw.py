@@ -50,7 +50,10 @@ def test_words_and_sentences(source, expected):
         ("# Shop\n- milk\n- eggs and\n  tea\n2) pay", "# Shop / - milk / - eggs and tea / 2) pay"),
         ("PLAN:\n1. Rest\n2. Ice\nDIET: soft", "PLAN : / 1. Rest / 2. Ice / DIET : soft"),
         ("bp stable\nno fever", "bp stable / no fever"),
-        ("Dear Jo,\r\nIt came.\r\nBest wishes\r\nAl", "Dear Jo , / It came . / Best wishes / Al"),
+        (
+            "Dear Jo,\r\nIt came.\r\nBest wishes\r\nAl",
+            "Al> Dear Jo , / Al> It came . / Al> Best wishes / Al> Al",
+        ),
         ("We saw Susan B.\nAnthony there.", "We saw Susan B. Anthony there ."),
         ("Seen today\nPulse\t70\nHe left.", "Seen today / Pulse 70 / He left ."),
     ],
@@ -77,7 +80,7 @@ def test_wrapping_changes_almost_no_sentence(width):
         ("[09:15] Dr. Li: Hi\n\n[09:16] Mary Ann: Hello", "Dr. Li> Hi / Mary Ann> Hello"),
         ("1/2/24, 9:15 - Jo: ja\n1/2/24, 9:16 - Al: nee\nJo: goed", "Jo> ja / Al> nee / Jo> goed"),
         ("AGENT:\nYour name?\n\nSpeaker 2:\nI forget", "AGENT> Your name ? / Speaker 2> I forget"),
-        ("From: Jo\nSubject: you and me", "From : Jo / Subject : you and me"),
+        ("From: Jo\nSubject: you and me", "Jo> From : Jo / Jo> Subject : you and me"),
         ("Left: 4 cm\nRight: 5 cm\nLeft: 6 cm", "Left : 4 cm / Right : 5 cm / Left : 6 cm"),
     ],
 )
