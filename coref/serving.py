@@ -4,23 +4,19 @@ Logged models name this module as their loader, so its name and `_load_pyfunc` m
 data is a folder with `MODEL_FILE` and, where the encoder has no name on the hub, `ENCODER_FOLDER`.
 """
 
-from __future__ import annotations
-
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from threading import Lock
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from coref.document import Cluster, Text
-from coref.encoding.cache import FeatureCache
-from coref.formats.language import detect
-from coref.formats.raw import RawText, missing_rules, tokenise
+import numpy as np
+import pandas as pd
+
+from coref.errors import CorpusError
+from coref.formats.table_layout import FIRST_ROWS, Layout
+from coref.inference.mentions import Mention
+from coref.inference.resolver import Resolver
 from coref.models.store import SavedModel, parse_model
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
-    from torch import Tensor
 
 MODEL_FILE = "model.safetensors"
 ENCODER_FOLDER = "encoder"
@@ -28,55 +24,43 @@ DETECTED = "auto"
 """In place of a language."""
 
 
-class _UnstoredFeatures(FeatureCache):
-    """A request's text can be recovered from its features, so none is written to disk."""
-
-    def __call__(self, text: Text) -> Tensor:
-        return self.quickest_encoder.encode([text])[0]
-
-    def fill(self, texts: Iterable[Text]) -> None:
-        pass
-
-
 class ServedModel:
     def __init__(self, saved: SavedModel, device: str) -> None:
-        self._model = saved.load(device)
-        cached = self._model.features
-        self._model.features = _UnstoredFeatures(cached.settings, cached.device, cached.weights)
-        self._lock = Lock()  # MLflow's server has threads, which a tokeniser cannot be shared by.
+        self._resolver = Resolver(saved, device, None)
         # The encoder and the tokeniser load on first use, which must not be a request's time.
-        self._model.predict([_tokenised("Ann said that she had left.", DETECTED)])
+        self._resolver.predict(["Ann said that she had left."])
 
-    def predict(self, table: DataFrame, params: Mapping[str, Any]) -> list[dict[str, Any]]:
-        """MLflow has checked both against the signature, and filled in the default `params`."""
-        sources = table.iloc[:, 0].fillna("")
-        texts = [_tokenised(source, params["language"]) for source in sources]
-        with self._lock:
-            found = iter(self._model.predict([text for text in texts if text.words]))
-        return [
-            {"clusters": _in_characters(text, next(found) if text.words else (), params)}
-            for text in texts
-        ]
+    def predict(self, given: Any, params: Mapping[str, Any]) -> list[dict[str, Any]]:
+        """MLflow has checked the `params` against the signature, and filled in their defaults."""
+        language = None if params["language"] == DETECTED else params["language"]
+        resolver = self._resolver.in_language(language)
+        results = resolver.stream(_texts(given), singletons=params["singletons"])
+        return [{"clusters": _in_order(result.clusters)} for result in results]
 
 
-def _tokenised(source: str, language: str) -> RawText:
-    if language == DETECTED:
-        language = detect(source)
-        language = "xx" if missing_rules(language) else language
-    return tokenise("", source, language)
+def _in_order(clusters: Sequence[Sequence[Mention]]) -> list[list[dict[str, Any]]]:
+    rows = sorted(sorted((m.start, m.end, m.text) for m in cluster) for cluster in clusters)
+    return [[dict(zip(("start", "end", "text"), row, strict=True)) for row in own] for own in rows]
 
 
-def _in_characters(
-    text: RawText, clusters: Sequence[Cluster], params: Mapping[str, Any]
-) -> list[list[dict[str, Any]]]:
-    return [
-        [
-            {"start": start, "end": end, "text": text.source[start:end]}
-            for start, end in map(text.stretch, cluster)
-        ]
-        for cluster in sorted(map(sorted, clusters))
-        if params["singletons"] or len(cluster) > 1
-    ]
+def _texts(given: Any) -> list[Any]:
+    """From one text, a list of them, or a table as a DataFrame, its columns or its records."""
+    if isinstance(given, Mapping):
+        given = {key: np.atleast_1d(column) for key, column in given.items()}
+    elif not isinstance(given, pd.DataFrame | pd.Series):
+        given = list(np.atleast_1d(np.array(given, dtype=object)))
+    table = pd.DataFrame(given)
+    if table.empty:
+        return []
+    names = [str(name) for name in table.columns]
+    layout = Layout([names, *table.head(FIRST_ROWS).fillna("").astype(str).to_numpy().tolist()])
+    only = [0] if names[0].lower() != "id" and len(names) == 1 else []
+    columns = layout.named_text or only or layout.prose
+    if len(columns) != 1:
+        raise CorpusError(
+            "give a list of texts, each one string, or a table with a column named text"
+        )
+    return table.iloc[:, columns[0]].fillna("").tolist()
 
 
 def _load_pyfunc(data_path: str, model_config: Mapping[str, Any]) -> ServedModel:

@@ -11,8 +11,9 @@ import torch
 from coref.document import Text
 from coref.errors import CorpusError, SettingsError
 from coref.models.cards import DEFAULT
+from coref.models.confidence import Link
 from coref.models.linker import NEW
-from coref.models.model import Model, Shortlist
+from coref.models.model import Model
 from coref.models.store import read_model
 from coref.models.words import Surface, block_slices
 from coref.online.reading import LiveReader, Reader
@@ -21,7 +22,7 @@ from coref.settings import Mask
 
 
 @dataclass(frozen=True)
-class _State:
+class State:
     """All that it takes to read on. Nothing changes it, so to roll back is to have kept one."""
 
     reader: Reader
@@ -44,7 +45,7 @@ class OnlineResolver:
         self._model: Model = model.for_sentences()
         self._interval: int = max(rollback, 1)
         reader = reader or LiveReader(self._model.features.encoder)
-        self._start: _State = _State(reader, Surface(), model.linker.start(1))
+        self._start: State = State(reader, Surface(), model.linker.start(1))
         self.reset()
 
     @classmethod
@@ -64,57 +65,76 @@ class OnlineResolver:
 
     def reset(self) -> None:
         """Start another document."""
-        self._saved = self._state = self._start
-        self._settled: list[Mention] = []
+        self.resume(self._start, ())
+
+    def settled(self) -> tuple[State, list[Link]]:
+        """The state before the open block, which no rollback will change, and its mentions."""
+        return self._saved, self.links[: len(self._settled)]
+
+    def resume(self, state: State, links: Sequence[Link]) -> None:
+        """Go on from what `settled` gave."""
+        self._saved = self._state = state
+        self.links: list[Link] = []
+        """Every mention so far, in reading order."""
+        self.entities: list[int] = []
+        """For each of those, the position of its entity's first."""
+        self._settled = list(self._add(links, 0))
         self._tentative: tuple[Mention, ...] = ()
-        self._open = Text("", ())
+        self._open, self._feeds = Text("", ()), 0
 
     def feed(self, words: Iterable[str], speaker: str = "") -> Update:
         """Resolve the next sentence, given as words. If it raises, the sentence was not read."""
-        earlier, sentence = self._open, _checked(words, speaker)
-        block = Text(
-            "", earlier.sentences + sentence.sentences, earlier.speakers + sentence.speakers
-        )
-        first_word = self._state.surface.offset
-        if len(block.sentences) < self._interval:
-            found, self._state = self._resolve(sentence, self._state, self._tentative)
-            undone: tuple[Mention, ...] = ()
-            self._open, self._tentative = block, self._tentative + found
-        else:
-            found, self._state = self._resolve(block, self._saved, ())
-            undone = self._tentative
+        return self.feed_sentences(_checked(words, speaker))
+
+    def feed_sentences(self, new: Text) -> Update:
+        """Resolve sentences that arrive together. For rollback, they count as one."""
+        earlier, first_word = self._open, self._state.surface.offset
+        block = Text("", earlier.sentences + new.sentences, earlier.speakers + new.speakers)
+        is_full = self._feeds + 1 == self._interval
+        if is_full:
+            links, self._state = self._resolve(block, self._saved)
+            found, undone = self._add(links, len(self._settled)), self._tentative
             self._settled += found
             self._saved, self._open, self._tentative = self._state, Text("", ()), ()
+        else:
+            links, self._state = self._resolve(new, self._state)
+            found, undone = self._add(links, len(self.links)), ()
+            self._open, self._tentative = block, self._tentative + found
+        self._feeds = (self._feeds + 1) % self._interval
         so_far = Snapshot(self._settled, len(self._settled), self._tentative)
-        rolled_back = len(block.sentences) == self._interval > 1
-        return Update.between(undone, found, first_word, so_far, rolled_back)
+        return Update.between(undone, found, first_word, so_far, is_full and self._interval > 1)
 
     @torch.no_grad()
-    def _resolve(
-        self, block: Text, state: _State, tentative: Sequence[Mention]
-    ) -> tuple[tuple[Mention, ...], _State]:
-        """The mentions of a block that follows the settled and the `tentative` ones."""
-        model, settled, memory = self._model, self._settled, state.memory
+    def _resolve(self, block: Text, state: State) -> tuple[list[Link], State]:
+        model, memory, links = self._model, state.memory, list[Link]()
         features, reader = state.reader.read(block)
         surface = replace(state.surface)
         classes = model.spans.word_classes(features)
         words = surface.read(block.sentences, block.speakers, features.to(model.device), classes)
-        recent = list(tentative)
         for part in [words[cut] for cut in block_slices(block) if cut.stop > cut.start]:
-            spans = model.mentions(Shortlist(model.spans(part), len(part)))
-            (ranks,), memory = model.linker.link([spans], memory)
-            for (start, end), rank in zip(spans.bounds.tolist(), ranks, strict=True):
-                if rank == NEW:
-                    recent.append(Mention((start, end), None, (start, end)))
-                else:
-                    earlier = settled[rank] if rank < len(settled) else recent[rank - len(settled)]
-                    recent.append(Mention((start, end), earlier.span, earlier.entity))
-        return tuple(recent[len(tentative) :]), _State(reader, surface, memory)
+            found, memory = model.link_block(part, memory)
+            links += found
+        return links, State(reader, surface, memory)
+
+    def _add(self, new: Sequence[Link], kept: int) -> tuple[Mention, ...]:
+        """Put mentions after the first `kept`, in place of any others."""
+        links, entities, mentions = self.links, self.entities, []
+        del links[kept:], entities[kept:]
+        for link in new:
+            is_first = link.antecedent == NEW
+            entities.append(len(links) if is_first else entities[link.antecedent])
+            links.append(link)
+            antecedent = None if is_first else links[link.antecedent].span
+            mentions.append(Mention(link.span, antecedent, links[entities[-1]].span))
+        return tuple(mentions)
 
 
 def _checked(words: Iterable[str], speaker: str | None) -> Text:
     if isinstance(words, str | bytes) or not isinstance(words, Iterable):
-        raise CorpusError("give a sentence as a list of words, such as ['She', 'left', '.']")
+        raise CorpusError(
+            "give a sentence as a list of words, such as ['She', 'left', '.']; for raw turns, use "
+            "`coref.load().conversation()`"
+        )
     sentence, speaker = tuple(words), "" if speaker is None else speaker
     for value in (*sentence, speaker):
         if not isinstance(value, str):

@@ -122,7 +122,16 @@ def test_bad_settings(small_model, model):
 
 def held(resolver, model):
     """The tensor elements and container items that it holds, but for the model and its output."""
-    seen = {id(each) for each in (model, model.features.encoder, resolver._settled)}
+    seen = {
+        id(each)
+        for each in (
+            model,
+            model.features.encoder,
+            resolver._settled,
+            resolver.links,
+            resolver.entities,
+        )
+    }
     waiting, total = [vars(resolver)], 0
     while waiting:
         item = waiting.pop()
