@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from ray_jobs.cells.protocol import Description, Step
-from ray_jobs.execution.timings import Timings, duration
+from ray_jobs.execution.timings import Timings, duration, seconds_of
 
 logger = logging.getLogger(__name__)
 
@@ -50,7 +50,7 @@ class Progress:
 
     def stepped(self, identity: str, step: Step) -> None:
         description = self._pending[identity]
-        self._timings.add(description.kind, description.params, [step.metrics["seconds"]])
+        self._timings.add(description.kind, description.params, seconds_of([step.metrics]))
         self._steps_done[identity] += 1
         self._in_step_since[identity] = time.monotonic()
         self._note = ""
@@ -119,7 +119,9 @@ class Progress:
         for identity in self._in_step_since:
             if (seconds := self.seconds_in_step(identity)) > OVERDUE_SECONDS:
                 description = self._pending[identity]
-                usual = self._timings.step_seconds(description.kind, description.params)
+                usual = self._timings.step_seconds(
+                    description.kind, description.params, closely=True
+                )
                 if usual is not None and seconds > OVERDUE_RATIO * usual:
                     overdue[identity] = usual
         return overdue

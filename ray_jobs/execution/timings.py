@@ -16,12 +16,22 @@ class Timings:
             self._seconds[key] += sum(seconds)
             self._steps[key] += len(seconds)
 
-    def step_seconds(self, kind: str, params: Mapping[str, str]) -> float | None:
-        """The mean of the most similar steps, or None if none of this kind was measured."""
-        for key in _likeness(kind, params):
+    def step_seconds(
+        self, kind: str, params: Mapping[str, str], closely: bool = False
+    ) -> float | None:
+        """The mean of the most similar steps, or None if none of this kind was measured.
+
+        With `closely`, only those of the same domain and recipe count.
+        """
+        for key in _likeness(kind, params)[: 2 if closely else None]:
             if self._steps[key]:
                 return self._seconds[key] / self._steps[key]
         return None
+
+
+def seconds_of(steps: Iterable[Mapping[str, float]]) -> list[float]:
+    """From steps' metrics. A trial's cycle 0 fits nothing, and so says nothing of its others."""
+    return [metrics["seconds"] for metrics in steps if metrics.get("cycle") != 0]
 
 
 def _likeness(kind: str, params: Mapping[str, str]) -> list[tuple[str, ...]]:

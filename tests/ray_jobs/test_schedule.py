@@ -2,6 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from ray_jobs.cells.protocol import Step
 from ray_jobs.cells.timeouts import GRACE_SECONDS
 from ray_jobs.execution.progress import Progress
 from ray_jobs.execution.schedule import MAX_DEATHS, Schedule
@@ -141,6 +142,16 @@ def test_a_cell_far_overdue_is_named_once_and_the_estimate_is_withdrawn(clock, c
     assert caplog.text.count("stuck is overdue") == caplog.text.count("`cycle_timeout`") == 1
     progress.stepped(stuck.identity, steps(2)[1])
     assert "overdue" not in progress.line()
+
+
+def test_a_slow_recipe_is_not_overdue_by_a_quick_one_or_by_its_own_cycle_0(clock):
+    cells = [describe(name, params={"fine_tuning": name}) for name in ("head", "encoder")]
+    progress = Progress(cells)
+    for cell, cycle in zip(cells, (1, 0), strict=True):
+        progress.started(cell.identity)
+        progress.stepped(cell.identity, Step(position=0, metrics={"cycle": cycle, "seconds": 1}))
+    clock.now = 300
+    assert progress.line().endswith("1 overdue (no result from head for 5 min)")
 
 
 @pytest.mark.parametrize(("silence", "status"), [(9, "RUNNING"), (10 + GRACE_SECONDS, "FAILED")])
