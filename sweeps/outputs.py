@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 
 from coref.errors import SettingsError
@@ -18,15 +19,17 @@ def check_output(output: Path | None, *inputs: str | Path | None) -> None:
         raise SettingsError(f"--output {output} is the input; give a new file name")
 
 
-def write_output(output: Path | None, text: str | bytes) -> None:
-    """With no file, to standard output. Text is UTF-8 whatever the locale."""
-    content = text.encode() if isinstance(text, str) else text
+def write_output(output: Path | None, text: str | bytes | Iterable[str]) -> None:
+    """With no file, to standard output. Text, whole or in pieces, is UTF-8 whatever the locale."""
+    pieces = [text] if isinstance(text, str | bytes) else text
+    content = (piece.encode() if isinstance(piece, str) else piece for piece in pieces)
     if output is None:
-        sys.stdout.buffer.write(content)
-        sys.stdout.buffer.flush()
+        for piece in content:
+            sys.stdout.buffer.write(piece)
+            sys.stdout.buffer.flush()
         return
     try:
-        with atomic_path(output) as temporary:
-            temporary.write_bytes(content)
+        with atomic_path(output) as temporary, temporary.open("wb") as file:
+            file.writelines(content)
     except OSError as error:
         raise SettingsError(f"cannot write {output}: {error.strerror}") from None

@@ -130,7 +130,7 @@ class Candidates:
             group = self._shortlists[start : start + DOCUMENTS_IN_STEP]
             mentions = [Spans.concatenate([*map(model.mentions, blocks)]) for blocks in group]
             links, _ = model.linker.link(mentions, model.linker.start(len(group)))
-            resolved += zip(mentions, links, strict=True)
+            resolved += zip(mentions, (own.antecedents for own in links), strict=True)
         return resolved
 
 

@@ -9,8 +9,8 @@ from coref.settings import added
 
 METHOD_CHANGES = {
     2: "the recipes are settings of one gradient trainer, `passages` chooses in another way, "
-    "`default` is the source that fits the guidelines, and splits keep dev documents and copies "
-    "apart from test ones",
+    "`default` is the source that fits the guidelines, a name can return after it was evicted, and "
+    "splits keep dev documents and copies apart from test ones",
 }
 """What each version changed, for users. Add one when the same settings would give other numbers."""
 

@@ -26,7 +26,8 @@ class Assistant:
         self, sources: Mapping[str, Model], texts: Sequence[Text], pool: int, singletons: bool
     ) -> None:
         """The texts after the first `pool` are learned from, and never asked about."""
-        next(iter(sources.values())).features.fill(texts)
+        for source in sources.values():
+            source.features.fill(texts)
         self._texts, self._pool = texts, pool
         self._learners = {n: Learner(model, texts, singletons) for n, model in sources.items()}
         self._askers = {n: Learner(model, texts[:pool], singletons) for n, model in sources.items()}
@@ -102,5 +103,5 @@ class Assistant:
     def _resolve(self, fitted: tuple[str, Model], document: int) -> tuple[Spans, list[int]]:
         model = fitted[1]
         mentions = Spans.concatenate([*map(model.mentions, self._blocks(fitted, document))])
-        (antecedents,), _ = model.linker.link([mentions], model.linker.start(1))
-        return mentions, antecedents
+        (choices,), _ = model.linker.link([mentions], model.linker.start(1))
+        return mentions, choices.antecedents

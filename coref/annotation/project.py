@@ -30,7 +30,7 @@ from coref.annotation.sharing import Work
 from coref.errors import AnswerError
 from coref.formats.raw import as_raw
 from coref.models.sources import with_lineage
-from coref.models.store import Origin, save_model
+from coref.models.store import Origin, SavedModel, as_saved
 from coref.storage import digest
 
 if TYPE_CHECKING:
@@ -195,7 +195,7 @@ class Project:
         reading = self.manifest.format, self.manifest.text_column
         return files.changed_sources(source, self.texts, labelled, *reading)
 
-    def save_model(self, path: Path) -> None:
+    def adapted_model(self) -> SavedModel:
         """The source model, adapted to every label so far that is not held out."""
         progress = self.progress()
         name, model = self.assistant.learned(progress)
@@ -205,7 +205,7 @@ class Project:
         )
         answers: Sequence = (*progress.answers.labels, *progress.answers.passages)
         labelled = [progress.texts[document] for document in {each.document for each in answers}]
-        save_model(model, path, with_lineage(origin, parent, labelled))
+        return as_saved(model, with_lineage(origin, parent, labelled))
 
 
 def annotator_name(name: str) -> str:

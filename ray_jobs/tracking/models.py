@@ -19,7 +19,7 @@ from ray_jobs.cluster.connection import environment
 from ray_jobs.tracking import layout
 from ray_jobs.tracking.packaging import SAVED_MODEL, Servable, write_folder
 from ray_jobs.tracking.reader import StoredRun
-from ray_jobs.tracking.store import artifact_root, is_server, tracking_uri
+from ray_jobs.tracking.store import artifact_root, is_server, open_store, tracking_uri
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -82,6 +82,26 @@ def download_model(model: LoggedModel) -> SavedModel:
     with TemporaryDirectory() as folder:
         uri = f"{model.artifact_location}/{SAVED_MODEL}"
         return read_model(download_artifacts(uri, dst_path=folder, tracking_uri=tracking_uri()))
+
+
+def model_at(address: str) -> SavedModel:
+    """The model file at `models:/NAME/VERSION`, `models:/NAME@ALIAS` or `models:/ID`."""
+    from mlflow.exceptions import MlflowException
+
+    client, reference = open_store(), address.removeprefix("models:/")
+    name, divider, version = [*re.split(r"([/@])", reference, maxsplit=1), "", ""][:3]
+    try:
+        if divider == "@":
+            name = client.get_model_version_by_alias(name, version).source
+        elif divider:
+            if version == "latest":
+                version = max(
+                    (v.version for v in client.get_registered_model(name).latest_versions), key=int
+                )
+            name = client.get_model_version(name, version).source
+        return download_model(client.get_logged_model(name.removeprefix("models:/")))
+    except MlflowException as error:
+        raise ModelError(f"cannot get the model {address}: {error.message}") from error
 
 
 def log_model(client: MlflowClient, entry: Entry, model: Servable) -> LoggedModel:

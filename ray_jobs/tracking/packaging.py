@@ -88,9 +88,9 @@ def _signature(model: Servable) -> ModelSignature:
         ParamSpec("language", "string", model.language or DETECTED),
         ParamSpec("singletons", "boolean", model.singletons),
     ]
-    # A column with no name takes a list of texts as well as a table.
-    inputs, outputs = ColSpec("string"), ColSpec(Array(Array(mention)), "clusters")
-    return ModelSignature(Schema([inputs]), Schema([outputs]), ParamSchema(params))
+    # A schema of inputs would refuse a list of texts, or drop all but a table's first column.
+    outputs = Schema([ColSpec(Array(Array(mention)), "clusters")])
+    return ModelSignature(None, outputs, ParamSchema(params))
 
 
 def _pinned_dependencies() -> list[str]:

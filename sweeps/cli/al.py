@@ -6,6 +6,7 @@ from cyclopts import Parameter
 
 from sweeps.cli.costs import Costs
 from sweeps.cli.inputs import Format, Language
+from sweeps.cli.model_argument import model_files
 
 
 def al(
@@ -102,7 +103,7 @@ def al(
         "entities": entities,
         "format": format,
         "language": language,
-        "model": model,
+        "model": model_files(model),
         "fine_tuning": fine_tuning,
         "annotator_error": annotator_error,
         **_prices(costs),

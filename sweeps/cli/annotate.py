@@ -12,6 +12,7 @@ from coref.errors import SettingsError
 from coref.shell import as_path
 from sweeps.cli.costs import Costs
 from sweeps.cli.inputs import Format, Language, TextColumn
+from sweeps.cli.model_argument import model_file
 
 logger = logging.getLogger(__name__)
 
@@ -113,7 +114,9 @@ def annotate(
     from sweeps.cli.serve import token_for
 
     flags = {"strategies": strategy, "fine_tuning": fine_tuning, "k": k, "m": m, "growth": growth}
-    given = _as_in_a_sweep(flags | {"model": model, "spans": spans, "hours": hours}) | _checked(
+    given = _as_in_a_sweep(
+        flags | {"model": model_file(model), "spans": spans, "hours": hours}
+    ) | _checked(
         {"seed": seed, "costs": costs.if_given()}
         | {"entities": entities, "singletons": singletons}
         | {"held_out": held_out, "overlap": overlap}

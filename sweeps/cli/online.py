@@ -3,6 +3,7 @@
 from typing import Literal
 
 from sweeps.cli.inputs import Format, Language
+from sweeps.cli.model_argument import model_files
 
 
 def online(
@@ -66,7 +67,7 @@ def online(
         "rollback": rollback,
         "masks": mask,
         "seeds": seeds,
-        "model": model,
+        "model": model_files(model),
         "entities": entities,
         "format": format,
         "language": language,

@@ -254,7 +254,7 @@ def model(project: Path, /, *, output: Path) -> None:
         raise SettingsError(f"--output {output} exists, and is not a model; name another") from None
     labelling = opened(project, "auto")
     find_own_code(labelling, strategy=False)
-    labelling.save_model(output)
+    write_output(output, labelling.adapted_model().content)
     if answers := labelling.progress().answers:
         print(f"saved {output}, adapted to {len(answers.labels):,} labels")
     else:

@@ -7,13 +7,13 @@ import shlex
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
 from coref.errors import SettingsError
 from sweeps.cli.cell import CellFlags
+from sweeps.cli.model_argument import project_model
 
 if TYPE_CHECKING:
     from mlflow.entities import LoggedModel
@@ -115,13 +115,7 @@ def _loose(source: str, device: str, answers: dict) -> tuple[LoggedModel, str]:
 
 
 def _of_project(folder: Path, device: str) -> Servable:
-    from coref.models.store import read_model
+    from coref.annotation.folder import read_manifest
     from ray_jobs.tracking.packaging import Servable
-    from sweeps.cli.project import find_own_code, opened
 
-    project = opened(folder, device)
-    find_own_code(project, strategy=False)
-    with TemporaryDirectory() as temporary:
-        project.save_model(Path(temporary, "model.safetensors"))
-        saved = read_model(Path(temporary, "model.safetensors"))
-    return Servable(saved, singletons=project.manifest.singletons)
+    return Servable(project_model(folder, device), singletons=read_manifest(folder).singletons)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from sweeps.cli.inputs import Format, Language
+from sweeps.cli.model_argument import model_files
 from sweeps.outputs import check_output
 
 
@@ -77,7 +78,11 @@ def tune(
     flags = {"name": name, "domains": domain, "trials": trials, "sampler": sampler}
     flags |= {"entities": entities, "format": format, "language": language}
     budget = {"seeds": seeds, "spans": spans, "hours": hours}
-    axes = {"model": model, "fine_tuning": fine_tuning, "annotator_error": annotator_error}
+    axes = {
+        "model": model_files(model),
+        "fine_tuning": fine_tuning,
+        "annotator_error": annotator_error,
+    }
     if spec is None and all(value is None for value in (flags | budget | axes).values()):
         spec = "demo"
     loaded = load_spec(TuneSpec, spec, flags | budget | axes, PRESETS / "tune")

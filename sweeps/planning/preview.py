@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable
 
 from ray_jobs.execution.progress import Progress
-from ray_jobs.execution.timings import Timings, duration
+from ray_jobs.execution.timings import Timings, duration, seconds_of
 from ray_jobs.tracking.reader import StoredRun, StoredSweep, find_sweep, recent_runs
 from ray_jobs.tracking.recorder import describe_changes
 from sweeps.planning.sweep import PlannedSweep
@@ -33,7 +33,7 @@ def progress_so_far(
     pending = [cell for cell in cells if not sweep.is_finished(cell.identity)]
     timings = Timings()
     for run in measured:
-        timings.add(run.kind, run.params, (metrics["seconds"] for metrics in run.curve))
+        timings.add(run.kind, run.params, seconds_of(run.curve))
     return Progress(
         pending,
         done=len(cells) - len(pending),

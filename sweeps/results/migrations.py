@@ -48,4 +48,4 @@ def marked_as_quick(logged: SavedModel) -> SavedModel:
 def _ontogum_head(run: StoredRun) -> str | None:
     """Which of the first release's shipped models the run started from, by its fingerprint."""
     names = {read_model(name).fingerprint: name for name in ONTOGUM_HEADS.values()}
-    return names.get(run.params["model_hash"])
+    return names.get(run.params.get("model_hash", ""))

@@ -61,7 +61,12 @@ def _plans(truths, seeds, random, noise):
     steps = np.tile([0.0, 1.0], (seeds, 1))
     amounts = ("cycles", "spans", "hours", "documents_read", "words_read", "corrections", "kinds")
     shared = dict.fromkeys((*amounts, "muc_f1", "f1_without_singletons"), steps)
-    shared |= {"seeds": np.arange(seeds), "ceiling": np.ones(seeds), "sibling": False}
+    shared |= {
+        "seeds": np.arange(seeds),
+        "ceiling": np.ones(seeds),
+        "sibling": False,
+        "sources": (),
+    }
     hardness = random.normal(0, noise, (seeds, 1))
     return [
         PlanCurves(

@@ -41,7 +41,8 @@ def printed(name):
 def everything_stored():
     with closing(sqlite3.connect(home() / "mlflow.db")) as database:
         rows = list(database.iterdump())
-    files = (path for path in home().parent.rglob("*") if path.is_file() and path.suffix != ".db")
+    paths = home().parent.rglob("*")
+    files = (path for path in paths if path.is_file() and path.suffix not in (".db", ".pyc"))
     return rows, {path: path.stat().st_mtime_ns for path in files}
 
 

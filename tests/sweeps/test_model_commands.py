@@ -1,4 +1,6 @@
+import io
 import json
+from pathlib import Path
 
 import pytest
 
@@ -26,8 +28,34 @@ def test_predict_gives_raw_text_its_character_offsets(tmp_path, capsys):
         [record["text"][a:b] for a, b in cluster] for cluster in record["cluster_characters"]
     ]
     assert ["Maria Lopez", "her", "She"] in strings
+    assert list(map(len, record["cluster_confidences"])) == list(map(len, strings))
     assert record["doc_key"] == "story.txt"
     assert "blank.txt" in printed.err
+
+
+def test_predict_takes_several_paths_and_standard_input_and_keeps_nothing(
+    tmp_path, monkeypatch, capsys
+):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COREFSWEEP_HOME", str(tmp_path / "home"))
+    for name, content in {
+        "a/note.txt": "Ann lost her keys.",
+        "b/note.txt": "Omar sold his car.",
+        "rows.csv": "id,body\n007,The dog wagged its tail.\n",
+    }.items():
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).write_text(content)
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"Zo\xc3\xab took her coat.")))
+    assert run("predict", "a/note.txt", "b/note.txt", "rows.csv", "-", "--to", "resolved") == 0
+    assert list(map(json.loads, capsys.readouterr().out.splitlines())) == [
+        {"id": "note.txt", "text": "Ann lost Ann's keys."},
+        {"id": "b/note.txt", "text": "Omar sold Omar's car."},
+        {"id": "007", "text": "The dog wagged the dog's tail."},
+        {"id": "stdin", "text": "Zoë took Zoë's coat."},
+    ]
+    assert run("predict", "a/note.txt", "--to", "resolved", "--min-confidence", 1) == 0
+    assert capsys.readouterr().out == "Ann lost her keys.\n"
+    assert not Path("home").exists()
 
 
 @pytest.mark.parametrize("to", ["jsonlines", "conll", "conllu"])
@@ -59,6 +87,7 @@ def test_train_makes_a_model_from_a_user_s_file_and_goes_on_from_it(tmp_path, ca
         2,
     )
     assert b"Hollowell" not in saved.content
+    assert saved.settings.link_encoder
 
     assert run("train", corpus, "--output", second, "--model", first, "--all-documents") == 0
     assert "training on 6 of 6" in capsys.readouterr().err
@@ -95,7 +124,11 @@ def test_train_goes_on_from_the_fitting_source_unless_a_design_is_given(
         ("train sample-quiz --output m --model default --architecture c2f", "--model fixes"),
         ("train sample-quiz --output m --patience 2 --model default", "needs a dev set"),
         ("train --output m --sweep demo", "both --sweep and --cell"),
-        ("predict absent.txt", "does not exist"),
+        ("predict", "name a file"),
+        ("predict sample-quiz absent.txt", "does not exist"),
+        ("predict sample-quiz --modle general", "no option --modle"),
+        ("predict sample-quiz --min-confidence 90", "from 0 to 1"),
+        ("predict sample-quiz --model .", "is not a project"),
         ("predict sample-quiz --model absent", "cannot read the model"),
         ("predict sample-quiz --device tpu", "device 'tpu'"),
     ],

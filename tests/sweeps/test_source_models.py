@@ -13,7 +13,7 @@ from coref.corpora import load_corpus
 from coref.document import Document
 from coref.formats import write_documents
 from coref.models.cards import CARDS
-from coref.models.sources import relation
+from coref.models.sources import relation, with_lineage
 from coref.models.store import Origin, read_model, save_model
 from coref.training.supervised import dev_f1
 from ray_jobs.cells.active import CHOSEN_SOURCE
@@ -37,7 +37,9 @@ from tests.sweeps.test_axes import SCORES
 def trained_on_quiz(small_model, tmp_path):
     """A file that says where it was trained: on the pool of seed 0."""
     path = tmp_path / "quiz.safetensors"
-    save_model(read_model(small_model).load(), path, Origin(trained_on="sample-quiz"))
+    pool = load_corpus("sample-quiz").split(0).pool
+    origin = with_lineage(Origin(trained_on="sample-quiz"), None, pool)
+    save_model(read_model(small_model).load(), path, origin)
     return str(path)
 
 

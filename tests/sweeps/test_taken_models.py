@@ -69,7 +69,7 @@ def test_a_taken_model_scores_what_the_sweep_reported(sweep, encoding, capsys, m
     assert errors["source"]["conll_f1"] == pytest.approx(sweep_table("taken").f1[0])
 
     monkeypatch.setenv("MLFLOW_TRACKING_URI", tracking_uri())
-    served = mlflow.pyfunc.load_model(uri)._model_impl._model
+    served = mlflow.pyfunc.load_model(uri)._model_impl._resolver.loaded("en").model
     assert f1(served.predict(evaluator.texts)) == pytest.approx(reported)
     text, other = evaluator.texts[0], saved.with_features(quick=encoding != "quick")
     assert torch.equal(served.features(text), saved.load().features(text))

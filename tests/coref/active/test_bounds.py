@@ -15,6 +15,7 @@ from coref.settings import TrialSettings
 @pytest.mark.parametrize("formula", [conditional_entropy, joint_entropy])
 def test_ruling_spans_out_never_changes_the_picks(small_model, formula):
     model = read_model(small_model).load()
+    model.mention_output.bias.data -= 3  # In these dense texts, most candidates would count.
     texts = [document.text for document in load_corpus("sample-quiz").split(0).pool]
     learner = Learner(model, texts)
     labelled = learner.score(model, np.zeros((0, 3), dtype=int)).spans[::7]
@@ -26,4 +27,4 @@ def test_ruling_spans_out_never_changes_the_picks(small_model, formula):
         picks = [select(pool.spans, s, k, settings, np.random.default_rng(0)) for s in (some, full)]
         assert picks[0].tolist() == picks[1].tolist()
         skipped.append(np.isneginf(some).mean())
-    assert max(skipped) > 0.1  # Quiz questions are so dense that most candidates count.
+    assert max(skipped) > 0.1

@@ -99,17 +99,20 @@ def test_gold_beyond_the_queried_labels_changes_nothing(source, split, simulatio
     assert not same_weights(source, simulation.rebuild(settings, records))
 
 
+WIDTHS = []
+
+
 def widest(pool, random):
     assert all(type(text) is Text for text in pool.texts)
     assert not pool.mention_probability.flags.writeable
-    return pool.spans[:, 2] - pool.spans[:, 1]
+    WIDTHS.append(pool.spans[:, 2] - pool.spans[:, 1])
+    return WIDTHS[-1]
 
 
 def test_a_user_s_strategy_plugs_in_and_sees_only_text(simulation):
     settings = TrialSettings(strategy=f"{__name__}:widest", k=5, spans=10, m=None)
     _, first, second = ([x.span[1] - x.span[0] for x in r.labels] for r in simulation.run(settings))
-    assert min(first) >= 4
-    assert len(second) == 5
+    assert [sorted(first), sorted(second)] == [sorted(own)[-5:] for own in WIDTHS[-2:]]
 
 
 @pytest.mark.parametrize("strategy", STRATEGIES)

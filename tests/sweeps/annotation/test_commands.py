@@ -3,6 +3,7 @@ import shlex
 
 import pytest
 
+import coref
 from coref.active.costs import AnnotationCosts
 from coref.annotation.events import PassageReply
 from coref.annotation.folder import read_manifest, read_models, read_notes
@@ -45,7 +46,11 @@ def test_batches_go_out_and_answers_come_in(start, notes, run, answer, tmp_path)
     run("annotate", project.folder, "--spans", "12", "--no-page")
     assert len(lines(run("project", "batch", project.folder))) == 2
     run("project", "model", project.folder, "--output", tmp_path / "adapted")
-    assert len(lines(run("predict", notes, "--model", tmp_path / "adapted"))) == 5
+    predicted = lines(run("predict", notes, "--model", tmp_path / "adapted"))
+    assert len(predicted) == 5
+    assert lines(run("predict", notes, "--model", project.folder)) == predicted
+    (result,) = coref.load(project.folder).predict([predicted[0]["text"]], singletons=True)
+    assert sum(map(len, result.clusters)) == sum(map(len, predicted[0]["clusters"]))
 
 
 def test_a_changed_source_is_detected(start, notes, run, answer):

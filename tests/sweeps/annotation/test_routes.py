@@ -46,10 +46,11 @@ class Tab:
         return self.post("answer", reply=reply, changes=changes, id=id)
 
 
-def exported(project, tmp_path):
+def exported(project, tmp_path, source):
     assert main(["project", "model", str(project.folder), "--output", str(tmp_path / "m")]) == 0
     weights = read_model(tmp_path / "m").load().state_dict()
-    assert not torch.equal(weights["mention_output.bias"], torch.zeros(1))
+    name = "spans.rating.weight"
+    assert not torch.equal(weights[name], read_model(source).load().state_dict()[name])
     return weights
 
 
@@ -108,7 +109,7 @@ def test_gold_answers_give_the_simulation_s_questions_and_model(
     records = list(simulation.run(settings))
     assert project.progress().answers.labels == sum((record.labels for record in records), ())
     expected = simulation.rebuild(settings, records).state_dict()
-    torch.testing.assert_close(exported(project, tmp_path), expected, atol=0, rtol=0)
+    torch.testing.assert_close(exported(project, tmp_path, small_model), expected, atol=0, rtol=0)
     assert project.progress().spent.hours == pytest.approx(records[-1].hours)
 
 

@@ -67,7 +67,7 @@ def test_launches_at_once_share_a_new_home_and_compute_each_cell_once(undisturbe
 def test_a_sweep_ends_with_its_standings_and_its_report(undisturbed):
     lines = undisturbed.twins[0].output().splitlines()
     final = undisturbed.table[undisturbed.table.cycle == CYCLES]
-    assert [line.split()[7] for line in lines[2:6]] == [
+    assert [line.split()[8] for line in lines[2:6]] == [
         f"{100 * f1:.1f}" for f1 in sorted(final.f1, reverse=True)
     ]
     by_strategy = undisturbed.table.groupby("strategy")[["f1", "muc_f1", "f1_without_singletons"]]

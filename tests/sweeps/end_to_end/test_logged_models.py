@@ -20,6 +20,7 @@ from coref.corpora import load_corpus
 from coref.encoding.hub import fetch_encoder
 from coref.formats.raw import tokenise
 from coref.models import store
+from coref.models.confidence import Link
 from coref.models.model import Model
 from coref.models.store import read_model, save_model
 from ray_jobs.cluster.connection import environment
@@ -27,6 +28,7 @@ from ray_jobs.tracking import layout, models
 from ray_jobs.tracking.reader import read_sweep
 from ray_jobs.tracking.store import open_store, tracking_uri
 from sweeps.cli.app import main
+from sweeps.cli.model_argument import model_file
 from sweeps.planning.active import plan_active
 from sweeps.specs.active import ActiveSpec
 from sweeps.specs.loading import load_spec
@@ -112,7 +114,9 @@ def test_it_gives_the_characters_of_raw_text_and_keeps_nothing(
     server = TestClient(scoring_server.init(model))
     example = json.loads((folder / "serving_input_example.json").read_text())
     assert server.post("/invocations", json=example).json()["predictions"][0]["clusters"]
-    monkeypatch.setattr(Model, "predict", lambda *_: [(((0, 0), (2, 2)), ((4, 4),))])
+    assert model.predict(pd.DataFrame({"id": ["n1"], "text": [TEXT]})) == [answer]
+    links = [Link((0, 0), -1, 1, 1), Link((2, 2), 0, 1, 1), Link((4, 4), -1, 1, 1)]
+    monkeypatch.setattr(Model, "link_block", lambda *_: (links, None))
     for params, sizes in (({}, [2, 1]), ({"singletons": False}, [2])):
         reply = server.post("/invocations", json={"inputs": [TEXT], "params": params}).json()
         assert list(map(len, reply["predictions"][0]["clusters"])) == sizes
@@ -146,6 +150,14 @@ def test_a_trial_s_description_has_the_command_that_registers_its_model(
     assert (first.run_id, second.source) == (other.run_id, best[0])
     assert mlflow.models.get_model_info("models:/study-notes/1").run_id == other.run_id
     assert checked_table("study").equals(undisturbed.table)
+
+    open_store().set_registered_model_alias("study-notes", "best", "2")
+    addresses = ("models:/study-notes/2", "models:/study-notes/latest", "models:/study-notes@best")
+    files = [model_file(address) for address in (best[0], *addresses, "models:/study-notes/1")]
+    *same, first = (read_model(file).fingerprint for file in files)
+    assert len(set(same)) == 1 and first not in same
+    assert main(["predict", "sample-quiz", "--model", "models:/study-notes/9"]) == 2
+    assert "cannot get the model models:/study-notes/9" in capsys.readouterr().err
 
 
 def test_a_project_s_model_is_registered_with_an_encoder_that_is_a_folder(

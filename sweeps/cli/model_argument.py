@@ -1,0 +1,47 @@
+"""What `--model` may be, besides a shipped model's name or a file."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from coref.models.cards import CARDS, DEFAULT
+from coref.storage import home
+from sweeps.outputs import write_output
+from sweeps.specs.base import AUTO
+
+if TYPE_CHECKING:
+    from coref.models.store import SavedModel
+
+
+def model_file(given: str | None, device: str = "auto") -> str | None:
+    """For a project's folder or an MLflow address, a file with its model. Anything else as it is.
+
+    The file is kept in the home's `models`, since a sweep or a project may need it again.
+    """
+    if given is None or given in (*CARDS, DEFAULT, AUTO):
+        return given
+    if given.startswith("models:/"):
+        from ray_jobs.tracking.models import model_at, plain_name
+
+        saved, name = model_at(given), plain_name(given.removeprefix("models:/"))
+    elif (folder := Path(given).expanduser()).is_dir():
+        saved, name = project_model(folder, device), folder.resolve().name
+    else:
+        return given
+    path = home() / "models" / saved.fingerprint / f"{name}.safetensors"
+    write_output(path, saved.content)
+    return str(path)
+
+
+def model_files(given: list[str] | None) -> list[str] | None:
+    return given and [str(model_file(each)) for each in given]
+
+
+def project_model(folder: Path, device: str) -> SavedModel:
+    """The project's source model, adapted to its labels so far."""
+    from sweeps.cli.project import find_own_code, opened
+
+    project = opened(folder, device)
+    find_own_code(project, strategy=False)
+    return project.adapted_model()
