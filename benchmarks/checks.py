@@ -1,6 +1,10 @@
-"""Checks of a source model that are no corpus's F1: GAP, WinoBias, and pairs of mentions."""
+"""Checks of a source model on GAP, WinoBias, the written texts, and any pairs of mentions.
+
+python -m benchmarks.checks [--model NAME] [--every N] [--pairs FILE]
+"""
 
 import json
+from argparse import ArgumentParser
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -12,12 +16,16 @@ from coref.document import Cluster, Span
 from coref.english import SUBJECT_FORM
 from coref.formats.gap import Question
 from coref.formats.raw import RawText, tokenise
+from coref.metrics import count, f1_scores
 from coref.models.model import Model
+from coref.models.store import read_model
+from coref.threads import use_one_thread
+from coref.training.sources.written import read_folder
 
 
 def gap_f1(model: Model, every: int = 1) -> float:
     """F1 of the decisions on pairs of a pronoun and a name, on the validation file."""
-    documents = CATALOGUE["gap"].load().sides(seed=0).evaluation[::every]
+    documents = CATALOGUE["gap"].load().sides(seed=0).test[::every]
     counts: Counter[tuple[bool, bool]] = Counter()
     for document, clusters in zip(documents, model.predict(documents), strict=True):
         question = document.original
@@ -72,3 +80,34 @@ def pair_checks(model: Model, path: Path) -> Iterator[tuple[str, bool, RawText, 
             for key in ("same", "apart")
         )
         yield line["kind"], all(same) and not any(apart), text, clusters
+
+
+def written_f1(model: Model) -> dict[str, float]:
+    """On the written texts that are set aside: the short everyday ones, and the others."""
+    dev, counts = read_folder(Path("data/written"))[1], {"documents": 0, "everyday": 0}
+    for document, clusters in zip(dev, model.predict(dev), strict=True):
+        kind = "everyday" if document.id.startswith("everyday/") else "documents"
+        counts[kind] += count(document.clusters, clusters)
+    return {kind: float(f1_scores(own)["f1"]) for kind, own in counts.items()}
+
+
+def main() -> None:
+    parser = ArgumentParser()
+    parser.add_argument("--model", default="general")
+    parser.add_argument("--every", type=int, default=1, help="take one in N of GAP and WinoBias")
+    parser.add_argument("--pairs", type=Path, help="a file for `pair_checks`")
+    given = parser.parse_args()
+    use_one_thread()
+    model = read_model(given.model).with_features(quick=True).load()
+    found = {f"Written, {kind}": f1 for kind, f1 in written_f1(model).items()}
+    found["GAP"] = gap_f1(model, given.every)
+    found |= {f"WinoBias, {side}": share for side, share in winobias(model, given.every).items()}
+    print("\n".join(f"{name}: {100 * score:.1f}" for name, score in found.items()))
+    if given.pairs:
+        results = [(kind, passed) for kind, passed, *_ in pair_checks(model, given.pairs)]
+        failed = Counter(kind for kind, passed in results if not passed)
+        print(f"Pairs: {len(results) - failed.total()} of {len(results)}. Failed: {dict(failed)}")
+
+
+if __name__ == "__main__":
+    main()

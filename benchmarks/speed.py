@@ -64,13 +64,13 @@ def operations(work: Callable[[], object], most_entities: int) -> int:
     link, entropies = compiled.link, compiled.cluster_entropies
 
     def counted_link(weights, *others):
-        antecedents = link(weights, *others)
+        antecedents, probabilities = link(weights, *others)
         count_pairs(weights, antecedents, np.arange(len(antecedents)))
-        return antecedents
+        return antecedents, probabilities
 
-    def counted_entropies(weights, held, asked, alone, gates, antecedents):
-        count_pairs(weights, antecedents, asked.rank)
-        return entropies(weights, held, asked, alone, gates, antecedents)
+    def counted_entropies(weights, held, asked, alone, gates, entity):
+        count_pairs(weights, np.where(entity == np.arange(len(entity)), NEW, entity), asked.rank)
+        return entropies(weights, held, asked, alone, gates, entity)
 
     with (
         Counter(),
@@ -108,12 +108,13 @@ def rates(model: Model, split: Split) -> None:
     }
     sample, spans = texts[0], []
     finding = seconds(lambda: spans.extend(plain.candidates(model, sample)))
+    links = plain.icoref(model, spans)[0]
     plain_seconds = {
         "ment-ent": finding,
-        "joint-ent": finding + seconds(lambda: plain.icoref(model, spans, entropies=True)),
+        "joint-ent": finding + seconds(lambda: plain.icoref(model, spans, links)),
         "predicting": finding + seconds(lambda: plain.icoref(model, spans)),
     }
-    same = plain.clusters(spans, plain.icoref(model, spans)[0]) == sorted(*model.predict([sample]))
+    same = plain.clusters(spans, links) == sorted(*model.predict([sample]))
     print(f"Matrix multiply: {peak / 1e9:.0f} GFLOP/s. Same clusters as the plain version: {same}.")
     print(
         "\n| Task | Cached | Words/s | Plain | Ratio | Share of matrix rate |\n" + "|---" * 6 + "|"
