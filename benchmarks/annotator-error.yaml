@@ -4,7 +4,7 @@ domains: litbank
 strategies: [random-ment, ment-ent, joint-ent, whole-doc]
 k: 50
 m: 5
-model: ontogum-icoref
+model: ontonotes-rules
 fine_tuning: adapt
 spans: 300
 seeds: 5

@@ -45,7 +45,7 @@ app = App()
 
 
 @app.command
-def busy(domain: str = "gum-voyage", model: str = "ontogum-icoref", seeds: int = 13) -> None:
+def busy(domain: str = "gum-voyage", model: str = "ontonotes-rules", seeds: int = 13) -> None:
     """Run eight strategies for each seed, and measure the time that actors spend in steps."""
     spec = ActiveSpec.model_validate(
         {

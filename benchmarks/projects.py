@@ -29,7 +29,7 @@ from coref.annotation.sharing import Work
 from coref.corpora import CATALOGUE, Split, load_corpus
 from coref.document import Cluster, Document
 from coref.metrics import count, f1_scores
-from coref.models.sources import auto_sources
+from coref.models.sources import fitting_sources
 from coref.models.store import SavedModel, read_model
 from coref.settings import TrialSettings
 from coref.threads import use_one_thread
@@ -249,7 +249,7 @@ def _gold_reply(project: Project, gold: SimulatedAnnotator, task: Task) -> AnyRe
 
 
 def _source(name: str, split: Split, entities: str | None) -> SavedModel:
-    return next(iter(auto_sources(name, split, entities).values()))
+    return read_model(fitting_sources(entities, split.singletons, splits=[split])[0])
 
 
 def _rows(document: Document, predicted: Sequence[Cluster]) -> Iterator[tuple[float, ...]]:

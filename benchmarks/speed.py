@@ -1,4 +1,4 @@
-"""Speed, growth and memory of `ontogum-icoref` on LitBank, on one thread, in CPU-seconds.
+"""Speed, growth and memory of `ontonotes-rules` on LitBank, on one thread, in CPU-seconds.
 
 python -m benchmarks.speed [rates] [trials] [growth] [long]
 """
@@ -88,7 +88,7 @@ def rates(model: Model, split: Split) -> None:
     learner = Learner(model, texts)
     learner.score(model, NO_LABELS).entropies(0, np.arange(1))  # Loads the compiled loops.
     # A span scorer that is not the source's is not served from the cache of shortlists.
-    uncached = read_model("ontogum-icoref").load()
+    uncached = read_model("ontonotes-rules").load()
 
     def score(strategy: str, scorer: Model) -> None:
         pool = learner.score(scorer, NO_LABELS)
@@ -185,7 +185,7 @@ def megabytes(field: str) -> float:
 
 def main() -> None:
     torch.set_num_threads(1)
-    model, split = read_model("ontogum-icoref").load(), load_corpus("litbank").split(seed=0)
+    model, split = read_model("ontonotes-rules").load(), load_corpus("litbank").split(seed=0)
     model.features.fill([*split.pool, *split.evaluation])
     parts = {"trials": trials, "rates": rates, "growth": growth, "long": long}
     with torch.no_grad():

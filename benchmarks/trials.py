@@ -12,7 +12,7 @@ from coref.corpora import CATALOGUE, Split, load_corpus
 from coref.corpora.division import cap
 from coref.encoding.quick import is_quicker
 from coref.models.model import Model
-from coref.models.sources import auto_sources, marked_entities
+from coref.models.sources import fitting_sources, marked_entities
 from coref.models.store import read_model
 from coref.settings import TrainingSettings, TrialSettings
 from coref.storage import atomic_path, digest
@@ -59,8 +59,8 @@ def _dev_split(name: str) -> tuple[Split, str]:
     corpus = load_corpus(name)
     split = corpus.split(0, "dev", POOL_WORDS.get(name, 16_000))
     split = replace(split, dev=(), evaluation=cap(split.evaluation, SCORED_WORDS, None, 0))
-    sources = auto_sources(name, split, marked_entities(corpus), CATALOGUE[name].language)
-    return split, next(iter(sources))
+    entities, language = marked_entities(corpus), CATALOGUE[name].language
+    return split, fitting_sources(entities, split.singletons, language, [split])[0]
 
 
 @lru_cache(maxsize=1)

@@ -1,5 +1,6 @@
 import os
 import shutil
+import tarfile
 from functools import partial
 from pathlib import Path
 
@@ -72,6 +73,15 @@ def train_small(corefsweep_home, made_once):  # noqa: F811
 @pytest.fixture(scope="session")
 def small_model(train_small):
     return train_small("icoref")
+
+
+@pytest.fixture(scope="session")
+def released_model(tmp_path_factory):
+    """A user's model file of format 1. Its design has no link encoder."""
+    folder = tmp_path_factory.mktemp("released")
+    with tarfile.open(Path(__file__).with_name("released") / "c0bbad2.tar.xz") as archive:
+        archive.extract("user/small.safetensors", folder, filter="data")
+    return folder / "user" / "small.safetensors"
 
 
 @pytest.fixture(scope="module")

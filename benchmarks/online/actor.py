@@ -57,7 +57,7 @@ def main() -> None:
     parser.add_argument("--train", type=int, metavar="WORDS", help="train on a pool of this size")
     given = parser.parse_args()
     keys = {"domains": given.domain, "rollback": given.rollback, "device": "cpu"}
-    keys["model"] = "ontogum-icoref"
+    keys["model"] = "ontonotes-rules"
     if given.documents:
         keys |= {"evaluation_documents": given.documents, "timed_documents": given.documents}
         keys["timed_prefixes"] = 2 * given.documents

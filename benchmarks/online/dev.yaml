@@ -5,6 +5,6 @@ evaluate_on: dev
 systems: icoref
 masks: masked/masked
 rollback: [0, 5, 10]
-model: ontogum-icoref
+model: ontonotes-rules
 training: {epochs: 4}
 timed_documents: 1

@@ -37,7 +37,7 @@ def main(sentences: int) -> None:
         if (within := [span for span in cluster if span[1] < length])
     ]
     resolver, scorer = (
-        OnlineResolver.load("ontogum-icoref", rollback=5),
+        OnlineResolver.load("ontonotes-rules", rollback=5),
         PrefixScorer(key, singletons=True),
     )
     steps, read = [], 0

@@ -4,7 +4,7 @@ domains: [litbank, friends, gum-voyage]
 systems: offline
 architectures: [icoref, c2f]
 masks: [full/full, full/masked, masked/masked]
-model: ontogum-icoref
+model: ontonotes-rules
 training: {epochs: 4}
 evaluation_documents: 30
 timed_documents: 3

@@ -4,7 +4,7 @@ domains: [litbank, friends, gum-voyage]
 systems: [naive-c2f, icoref]
 masks: masked/masked
 rollback: [0, 5, 10]
-model: ontogum-icoref
+model: ontonotes-rules
 training: {epochs: 4}
 evaluation_documents: 30
 timed_documents: 3

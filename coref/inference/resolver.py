@@ -26,11 +26,11 @@ from coref.formats.raw import RawText, language_code, missing_rules, tokenise
 from coref.inference.conversation import Conversation
 from coref.inference.mentions import Mention, Phrase, entities_of
 from coref.inference.rewriting import MIN_CONFIDENCE, Rewriter
-from coref.models.cards import CARDS, DEFAULT, GENERAL, MULTILINGUAL
+from coref.models.cards import DEFAULT, GENERAL, MULTILINGUAL
 from coref.models.confidence import Link
 from coref.models.model import Model
 from coref.models.routing import warn_if_unknown
-from coref.models.store import SavedModel, read_model
+from coref.models.store import NAMES, SavedModel, read_model
 
 GROUP_WORDS = 2000
 """A thread's share of the texts that are resolved together. A GPU takes 20 times as many."""
@@ -185,8 +185,7 @@ class Resolver:
             saved = saved.with_features(is_quicker(saved.settings.encoder))
         model = saved.load(device)
         _ = model.features.quickest_encoder
-        names = (GENERAL, "all-entities") if saved.shipped else ()
-        marks_all = any(read_model(name).fingerprint == saved.fingerprint for name in names)
+        marks_all = bool(saved.shipped and saved.shipped.source in (GENERAL, "all-entities"))
         return LoadedModel(model, saved.fingerprint, marks_all)
 
     def _ready_to_talk(self, language: str) -> LoadedModel:
@@ -205,7 +204,7 @@ def find_model(name_or_path: str | os.PathLike[str] | None, device: str) -> Save
     if name_or_path is None or name_or_path == DEFAULT:
         return None
     path = Path(name_or_path).expanduser()
-    if name_or_path not in CARDS and path.is_dir():
+    if name_or_path not in NAMES and path.is_dir():
         from coref.annotation.project import Project
 
         return Project(path, device).adapted_model()

@@ -3,18 +3,21 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 FOLDER = Path(__file__).with_name("shipped")
 DEFAULT = "default"
 """In place of a model's name: the shipped one that fits the guidelines and the language."""
+DEFAULT_C2F = "default-c2f"
+"""The C2F variant of that model."""
+AUTO = "auto"
+"""In place of a model's name: whichever of the fitting ones best predicts the labels so far."""
+CHOOSERS = (AUTO, DEFAULT, DEFAULT_C2F)
 GENERAL = "general"
 """The model for text of which nothing is known."""
 MULTILINGUAL = "multilingual"
 """The model for text that is not English."""
 MULTILINGUAL_ENCODER = "FacebookAI/xlm-roberta-base"
-ONTOGUM_HEADS = {"icoref": "ontogum-icoref", "c2f": "default-c2f"}
-"""By architecture: two simple heads that were trained alike, and that a sweep can train again."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,8 @@ GUIDELINES = {
 
 @dataclass(frozen=True)
 class Card:
-    file: str
+    family: str
+    """Its weights are in the file of this name."""
     guidelines: Guidelines
     corpora: tuple[str, ...]
     """Those of the catalogue that it was trained on."""
@@ -71,20 +75,51 @@ def member_name(family: str, guidelines: str) -> str:
 
 CARDS = {
     **{
-        member_name(family, name): Card(f"{family}.safetensors", guidelines, FAMILIES[family])
+        member_name(family, name): Card(family, guidelines, FAMILIES[family])
         for family in ("general", "gum")
         for name, guidelines in GUIDELINES.items()
     },
-    **{
-        name: Card(f"{architecture}.safetensors", GUIDELINES["ontonotes-rules"], ("ontogum",))
-        for architecture, name in ONTOGUM_HEADS.items()
-    },
     MULTILINGUAL: Card(
-        "multilingual.safetensors",
-        GUIDELINES["all-entities"],
-        ("gum-source", "openboek", "democrat"),
+        MULTILINGUAL, GUIDELINES["all-entities"], ("gum-source", "openboek", "democrat")
     ),
 }
+"""The source models, by name. Each is an ICoref model that was trained with full attention."""
+
+
+class Variant(NamedTuple):
+    """A source model, or one made from it by training some of its head with another linker or mask.
+
+    >>> Variant("general", "c2f", "masked").name, Variant("general").name
+    ('general-masked-c2f', 'general')
+    """
+
+    source: str
+    architecture: str = "icoref"
+    mask: str = "full"
+
+    @property
+    def name(self) -> str:
+        return self.source + self._suffixes[-1]
+
+    @property
+    def files(self) -> list[Path]:
+        """The family's file, and then those that replace some of its weights, in order."""
+        family = CARDS[self.source].family
+        return [FOLDER / f"{family}{suffix}.safetensors" for suffix in self._suffixes]
+
+    @property
+    def _suffixes(self) -> list[str]:
+        masked = "-masked" * (self.mask == "masked")
+        return list(dict.fromkeys(["", masked, masked + "-c2f" * (self.architecture == "c2f")]))
+
+
+SHIPPED = {
+    (variant := Variant(source, architecture, mask)).name: variant
+    for mask in ("full", "masked")
+    for architecture in ("icoref", "c2f")
+    for source in CARDS
+}
+"""Every shipped model, by name."""
 
 
 def scores() -> dict[str, dict[str, dict[str, float]]]:

@@ -8,7 +8,7 @@ from coref.corpora.migrations import earlier_division
 from coref.document import Text
 from coref.errors import ModelError
 from coref.formats.language import ENGLISH, words_by_language
-from coref.models.cards import CARDS, MULTILINGUAL, ONTOGUM_HEADS
+from coref.models.cards import AUTO, CARDS, CHOOSERS, DEFAULT_C2F, MULTILINGUAL, Variant
 from coref.models.store import Origin, SavedModel, read_model
 from coref.storage import digest
 
@@ -25,8 +25,6 @@ def trained_documents(model: SavedModel) -> frozenset[str]:
     origin = model.origin
     if origin.documents:
         return frozenset(origin.documents)
-    if model.shipped:
-        return trained_documents(read_model("ontonotes-rules"))  # The same 84 texts.
     if origin.trained_on not in CATALOGUE:
         return frozenset()
     corpus = load_corpus(origin.trained_on)
@@ -59,9 +57,7 @@ def relation(model: SavedModel, corpus_name: str, split: Split) -> Relation:
 
 def shipped_for(language: str) -> list[str]:
     """The models that `default` and `auto` choose among. Those with more training data lead."""
-    if language != ENGLISH:
-        return [MULTILINGUAL]
-    return [name for name in CARDS if name not in (MULTILINGUAL, *ONTOGUM_HEADS.values())]
+    return [name for name in CARDS if (name == MULTILINGUAL) == (language != ENGLISH)]
 
 
 def fitting_sources(
@@ -96,15 +92,27 @@ def fitting_sources(
     return sorted(found.values(), key=misfit)
 
 
-def auto_sources(
-    corpus_name: str, split: Split, entities: str | None, language: str = ENGLISH
+def choose_sources(
+    model: str,
+    entities: str | None = None,
+    singletons: bool | None = None,
+    language: str = ENGLISH,
+    splits: Sequence[Split] = (),
 ) -> dict[str, SavedModel]:
-    """The models of `fitting_sources` for one split. Raises `ModelError` if there are none."""
-    names = fitting_sources(entities, split.singletons, language, [split])
-    if not names:
-        raise ModelError(
-            f"every shipped model was trained on documents that {corpus_name} would be scored on"
-        )
+    """The models that a user's `--model` stands for, by name.
+
+    `auto` gives those of `fitting_sources`, `default` the first of them, and `default-c2f` its C2F
+    variant. Any other name or path gives that model. Raises `ModelError` if there is none.
+
+    >>> [*choose_sources("default-c2f", "people")], [*choose_sources("characters", "all")]
+    (['general-characters-c2f'], ['characters'])
+    """
+    if model not in CHOOSERS:
+        return {model: read_model(model)}
+    if not (names := fitting_sources(entities, singletons, language, splits)):
+        raise ModelError("every shipped model was trained on documents that would be scored")
+    if model != AUTO:
+        names = [Variant(names[0], "c2f" if model == DEFAULT_C2F else "icoref").name]
     return {name: read_model(name) for name in names}
 
 

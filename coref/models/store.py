@@ -2,14 +2,14 @@
 
 The file holds the head, and only those encoder weights that were trained. The rest of the encoder
 is named, by revision. A family's file holds what its members have in common once, and each one's
-own weights under its guidelines' name.
+own weights under its guidelines' name. A variant's file holds only the weights that it replaces.
 Nothing here imports torch until a model is loaded or saved.
 """
 
 import hashlib
 import json
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -17,8 +17,9 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from coref.errors import ModelError
-from coref.models.cards import CARDS, DEFAULT, FOLDER, GENERAL
+from coref.models.cards import CARDS, DEFAULT, DEFAULT_C2F, GENERAL, SHIPPED, Variant
 from coref.models.limits import check_sizes
+from coref.models.retired import SUCCESSORS
 from coref.settings import ModelSettings, Settings, TrainingSettings, added
 from coref.storage import atomic_path, digest
 
@@ -30,7 +31,9 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 3
 """Version 3 may hold low-rank updates of the encoder, and say that its features are quick."""
-SHIPPED = {name: card.file for name, card in CARDS.items()}
+NAMES = {DEFAULT: GENERAL, DEFAULT_C2F: Variant(GENERAL, "c2f").name} | SUCCESSORS
+NAMES |= {name: name for name in SHIPPED}
+"""From each name that `read_model` takes to that of a shipped model."""
 _ENCODER = "encoder."
 _WEIGHT_TYPES = {"F64", "F32", "F16", "BF16", "I64", "I32", "BOOL"}
 
@@ -63,7 +66,8 @@ class SavedModel:
     fingerprint: str
     settings: ModelSettings
     origin: Origin
-    shipped: bool
+    shipped: Variant | None = None
+    """Which of the shipped models it is, if any."""
 
     @property
     def trained_on(self) -> str:
@@ -100,10 +104,8 @@ def read_model(name_or_path: str | Path = DEFAULT) -> SavedModel:
 
     `default` is `general` here, since there is no corpus to choose by.
     """
-    if str(name_or_path) == DEFAULT:
-        return _shipped(GENERAL)
-    if str(name_or_path) in CARDS:
-        return _shipped(str(name_or_path))
+    if name := NAMES.get(str(name_or_path)):
+        return _shipped(name)
     path = Path(os.path.expanduser(name_or_path))  # noqa: PTH111
     try:
         content = _content(path)
@@ -113,10 +115,8 @@ def read_model(name_or_path: str | Path = DEFAULT) -> SavedModel:
             "`corefsweep models`, or a file written by `corefsweep train`"
         ) from error
     model = parse_model(content, path)
-    is_copy = not model.origin.parent and any(
-        model.fingerprint == _shipped(name).fingerprint for name in CARDS
-    )
-    return replace(model, shipped=is_copy)
+    originals = () if model.origin.parent else map(_shipped, CARDS)
+    return next((each for each in originals if each.fingerprint == model.fingerprint), model)
 
 
 def save_model(model: "Model", path: Path, origin: Origin) -> None:
@@ -131,13 +131,21 @@ def as_saved(model: "Model", origin: Origin) -> SavedModel:
 
 
 def save_family(
-    family: Mapping[str, "Model"], own: Collection[str], path: Path, origin: Origin
+    family: Mapping[str, "Model"],
+    own: Collection[str],
+    path: Path,
+    origin: Origin,
+    only: Callable[[str], bool] = bool,
 ) -> None:
-    """In float16. The members, by guidelines, differ only in their `own` weights and settings."""
+    """Write the members, by guidelines, which differ only in their `own` weights and settings.
+
+    The weights whose names pass `only` are written, in float16.
+    """
     weights = {
         f"{guidelines}/{name}" if name in own else name: weight.half()
         for guidelines, model in family.items()
         for name, weight in _weights(model).items()
+        if only(name)
     }
     headers = {guidelines: _header(model, origin) for guidelines, model in family.items()}
     _write(weights, {"format_version": FORMAT_VERSION, "members": headers}, path)
@@ -147,13 +155,17 @@ def save_family(
 def _shipped(name: str) -> SavedModel:
     from safetensors.numpy import load, save
 
-    card = CARDS[name]
-    content = (FOLDER / card.file).read_bytes()
+    variant, weights = SHIPPED[name], dict[str, Any]()
+    guidelines = CARDS[variant.source].guidelines.name
+    for path in variant.files:
+        content = path.read_bytes()
+        named = {key.removeprefix(f"{guidelines}/"): w for key, w in load(content).items()}
+        # Every file has a whole linker, which may be of another architecture than the last.
+        weights = {key: w for key, w in weights.items() if not key.startswith("linker.")}
+        weights |= {key: w for key, w in named.items() if "/" not in key}
     if members := read_header(content).get("members"):
-        named = {k.removeprefix(f"{card.guidelines.name}/"): w for k, w in load(content).items()}
-        header = {"corefsweep": json.dumps(members[card.guidelines.name])}
-        content = save({key: weight for key, weight in named.items() if "/" not in key}, header)
-    return replace(parse_model(content, FOLDER / card.file), shipped=True)
+        content = save(weights, {"corefsweep": json.dumps(members[guidelines])})
+    return replace(parse_model(content, path), shipped=variant)
 
 
 def _content(path: Path) -> bytes:
@@ -199,7 +211,7 @@ def parse_model(content: bytes, path: Path) -> SavedModel:
         fingerprint = hashlib.sha256(content).hexdigest()[:32]
     else:  # A family's member is laid out anew at each reading, so the layout must not count.
         fingerprint = digest(header, {k: hashlib.sha256(t["data"]).hexdigest() for k, t in tensors})
-    return SavedModel(content, fingerprint, settings, origin, shipped=False)
+    return SavedModel(content, fingerprint, settings, origin)
 
 
 def read_header(content: bytes) -> dict[str, Any]:

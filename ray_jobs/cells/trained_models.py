@@ -51,7 +51,7 @@ class TrainedModel(SharedModel):
         origin = origin.model_copy(update={"data": data.fingerprint, "training": training})
         shape = settings.model_dump(exclude={"encoder": {"name"}})
         key = digest(METHOD_VERSION, shape, origin.model_dump())
-        model = Shared(f"model-{key}", SavedModel(b"", key, settings, origin, shipped=False))
+        model = Shared(f"model-{key}", SavedModel(b"", key, settings, origin))
         start = like if origin.parent else None
         return cls(model, like.encoder, Shared(f"split-{data.fingerprint}", data), training, start)
 

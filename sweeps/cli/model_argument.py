@@ -1,17 +1,11 @@
 """What `--model` may be, besides a shipped model's name or a file."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from coref.models.cards import CARDS, DEFAULT
+from coref.models.cards import AUTO
+from coref.models.store import NAMES, SavedModel
 from coref.storage import home
 from sweeps.outputs import write_output
-from sweeps.specs.base import AUTO
-
-if TYPE_CHECKING:
-    from coref.models.store import SavedModel
 
 
 def model_file(given: str | None, device: str = "auto") -> str | None:
@@ -19,7 +13,7 @@ def model_file(given: str | None, device: str = "auto") -> str | None:
 
     The file is kept in the home's `models`, since a sweep or a project may need it again.
     """
-    if given is None or given in (*CARDS, DEFAULT, AUTO):
+    if given is None or given in (*NAMES, AUTO):
         return given
     if given.startswith("models:/"):
         from ray_jobs.tracking.models import model_at, plain_name

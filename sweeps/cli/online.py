@@ -44,7 +44,7 @@ def online(
         Run seeds 0 to N-1. By default 1.
     model
         Source models: names from `corefsweep models`, or files from `corefsweep train`. Left out,
-        it is `default`: the shipped one that fits each domain, and `default-c2f` for C2F.
+        it is `default`: the shipped one that fits each domain, with its variants.
     entities
         Whether your guidelines mark all entities, some types, or only people. For `default`.
     dry_run

@@ -97,14 +97,14 @@ def _of_cell(flags: CellFlags, device: str, answers: dict) -> tuple[LoggedModel,
 
 
 def _loose(source: str, device: str, answers: dict) -> tuple[LoggedModel, str]:
-    from coref.models.store import SHIPPED, read_model
+    from coref.models.store import NAMES, read_model
     from coref.storage import digest
     from ray_jobs.tracking.models import Entry, log_model, loose_experiment
     from ray_jobs.tracking.packaging import Servable
     from ray_jobs.tracking.store import open_store, retry
 
     path = Path(source).expanduser().resolve()
-    is_project = path.is_dir() and source not in SHIPPED
+    is_project = path.is_dir() and source not in NAMES
     model = _of_project(path, device) if is_project else Servable(read_model(source))
     model, name = replace(model, **answers), path.name if is_project else path.stem
     saved = model.saved

@@ -1,8 +1,9 @@
-"""The model of an architecture and a training mask: one that was given, or one to train."""
+"""The model of an architecture and a training mask: a given or shipped one, or one to train."""
 
 from coref.corpora import CATALOGUE, Split, load_corpus
 from coref.errors import ModelError
-from coref.models.store import Origin, SavedModel
+from coref.models.cards import Variant
+from coref.models.store import Origin, SavedModel, read_model
 from coref.settings import Architecture, Mask, ModelSettings, TrainingSettings
 from ray_jobs.cells.source_models import SharedModel
 from ray_jobs.cells.trained_models import TrainedModel
@@ -16,7 +17,10 @@ def can_retrain(model: SavedModel) -> bool:
 
 
 def variant(model: SavedModel, architecture: Architecture, mask: Mask) -> SharedModel:
-    """The model itself, or else its own training repeated with this architecture and mask."""
+    """The model with this architecture and training mask: itself, a shipped variant of it, or its
+    own training repeated. Raises `ModelError` if it can be none of those."""
+    if model.shipped:
+        return SharedModel.of(read_model(Variant(model.shipped.source, architecture, mask).name))
     settings, origin = _changed(model.settings, architecture, mask), model.origin
     if settings == model.settings:
         return SharedModel.of(model)
@@ -24,9 +28,9 @@ def variant(model: SavedModel, architecture: Architecture, mask: Mask) -> Shared
     if not (split and origin.training and origin.data in ("", split.fingerprint)):
         raise ModelError(
             f"the sweep needs {architecture} trained with the mask `{mask}`, and the model is "
-            f"{model.settings.architecture} with `{model.settings.encoder.mask}`. Only a model "
-            "trained from scratch on a catalogue corpus's pool can be trained again here; make the "
-            "other with `corefsweep train`, and give it with --model"
+            f"{model.settings.architecture} with `{model.settings.encoder.mask}`. Only a shipped "
+            "model, or one trained from scratch on a catalogue corpus's pool, has such variants; "
+            "make the other with `corefsweep train`, and give it with --model"
         )
     return TrainedModel.planned(SharedModel.of(model), settings, split, origin.training, origin)
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from analysis.names import listed
 from coref.corpora import Split
-from coref.errors import ModelError, SettingsError
-from coref.models.cards import DEFAULT, ONTOGUM_HEADS
-from coref.models.sources import fitting_sources
-from coref.models.store import SavedModel, read_model
+from coref.errors import SettingsError
+from coref.models.cards import AUTO, DEFAULT, DEFAULT_C2F
+from coref.models.sources import choose_sources
+from coref.models.store import SavedModel
 from coref.settings import Architecture, Mask, OnlineSettings
 from ray_jobs.cells.active import Stage
 from ray_jobs.cells.online import MODEL, ModelCell
@@ -21,7 +21,6 @@ from sweeps.planning.defaults import with_first_defaults
 from sweeps.planning.model_variants import can_retrain, continued, variant
 from sweeps.planning.online_cells import accuracy_cell, latency_cell
 from sweeps.planning.overlap import Overlap
-from sweeps.planning.source_models import MASKED_STAND_IN, check_stand_in
 from sweeps.planning.sweep import PlannedSweep
 from sweeps.planning.targets import (
     Target,
@@ -31,7 +30,6 @@ from sweeps.planning.targets import (
     short_hash,
 )
 from sweeps.planning.timing import Timing
-from sweeps.specs.base import AUTO
 from sweeps.specs.online import OnlineSpec
 
 logger = logging.getLogger(__name__)
@@ -41,7 +39,10 @@ _PREFIXES = "the scored prefixes"
 
 @dataclass(frozen=True)
 class _Choice:
+    """The models for one architecture and training mask."""
+
     path: str
+    """As the user gave it. The variants of a shipped source all have that source's name."""
     source: SharedModel
     timed: SharedModel
     """The same for every training mask of an architecture."""
@@ -94,56 +95,31 @@ def _choices(
 ) -> tuple[dict[tuple[Architecture, Mask], _Choice], list[str]]:
     """The domain's model for each architecture and training mask, and what to warn of."""
     wanted = dict.fromkeys(contender[:2] for contender in spec.contenders())
-    paths, warnings = list(spec.model), []
-    if DEFAULT in paths:
-        # All masks start from one model, or comparing them would compare the models.
-        if ("icoref", "masked") in wanted and not spec.training:
-            source = ONTOGUM_HEADS["icoref"]
-            remedy = "use the mask full/masked, or `training: true`"
-            check_stand_in(target, source, remedy)
-            warnings.append(MASKED_STAND_IN % (source, remedy))
-        else:
-            source = _fitting(target, splits)
-        paths[paths.index(DEFAULT)] = source
-    given = {path: read_model(path) for path in paths}
-    models = {}
+
+    def named(model: str) -> dict[str, SavedModel]:
+        return choose_sources(model, target.entities, splits[0].singletons, target.language, splits)
+
+    given = {path: model for name in spec.model for path, model in named(name).items()}
+    models, warnings = {}, []
     for architecture in dict.fromkeys(architecture for architecture, _ in wanted):
-        models[architecture] = _candidates(given, architecture)
-        stand_ins = models[architecture].keys() - given.keys()
-        if stand_ins and not given.keys() & ONTOGUM_HEADS.values():
-            remedy = f"leave out what needs {architecture}"
-            remedy += ", as --system offline icoref does" * (architecture == "c2f")
-            check_stand_in(target, listed(stand_ins), remedy)
+        if not (candidates := _candidates(given, architecture)):
+            candidates = named(DEFAULT_C2F if architecture == "c2f" else DEFAULT)
             warnings.append(
-                f"{architecture} cannot be run from {listed(given)}, so {listed(stand_ins)} stands "
-                "in. It follows OntoNotes' rules, so a gap in F1 is not that of the systems alone. "
-                f"For like with like, give --model a model of each architecture, or "
-                f"{ONTOGUM_HEADS['icoref']}"
+                f"{architecture} cannot be run from {listed(given)}, so {listed(candidates)} "
+                "stands in, and a gap in F1 is not that of the systems alone. For like with like, "
+                "give --model a shipped model, or one of each architecture"
             )
+        models[architecture] = candidates
     return {(a, mask): _choose(spec, models[a], a, mask) for a, mask in wanted}, warnings
-
-
-def _fitting(target: Target, splits: Sequence[Split]) -> str:
-    names = fitting_sources(target.entities, splits[0].singletons, target.language, splits)
-    if not names:
-        raise ModelError(
-            f"every shipped model was trained on documents that {target.name} would be scored on"
-        )
-    return names[0]
 
 
 def _candidates(
     given: Mapping[str, SavedModel], architecture: Architecture
 ) -> dict[str, SavedModel]:
-    """The given models of this architecture, or else one to retrain as it, or a shipped head."""
-    if own := {
-        p: model for p, model in given.items() if model.settings.architecture == architecture
-    }:
-        return own
-    path, first = next(iter(given.items()))
-    if not first.shipped and can_retrain(first):
-        return {path: first}
-    return {ONTOGUM_HEADS[architecture]: read_model(ONTOGUM_HEADS[architecture])}
+    """The given models of this architecture, or else the first that has a variant of it."""
+    own = {p: model for p, model in given.items() if model.settings.architecture == architecture}
+    convertible = [(p, model) for p, model in given.items() if model.shipped or can_retrain(model)]
+    return own or dict(convertible[:1])
 
 
 def _choose(
@@ -160,7 +136,9 @@ def _choose(
     # A model that cannot be trained again meets the mask in its continued training.
     source_mask = model.settings.encoder.mask if spec.training and not can_retrain(model) else mask
     timed = variant(first, architecture, first.settings.encoder.mask)
-    return _Choice(path, variant(model, architecture, source_mask), timed, next(iter(models)))
+    names = [each.shipped.source if each.shipped else p for p, each in models.items()]
+    name = names[list(models).index(path)]
+    return _Choice(name, variant(model, architecture, source_mask), timed, names[0])
 
 
 def _cells(

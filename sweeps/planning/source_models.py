@@ -3,16 +3,14 @@
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 
 from analysis.axes import MODEL, SOURCE
 from coref.corpora import Split
 from coref.errors import ModelError, SettingsError
-from coref.formats.language import ENGLISH
-from coref.models.cards import DEFAULT, ONTOGUM_HEADS
-from coref.models.sources import auto_sources, shipped_for
-from coref.models.store import SHIPPED, read_model
+from coref.models.cards import AUTO, CHOOSERS, DEFAULT_C2F
+from coref.models.sources import choose_sources, shipped_for
+from coref.models.store import NAMES, SavedModel, read_model
 from coref.settings import EncoderSettings
 from ray_jobs.cells.active import Stage
 from ray_jobs.cells.source_models import SharedModel
@@ -22,45 +20,25 @@ from sweeps.planning.overlap import Overlap
 from sweeps.planning.targets import Target, short_hash
 from sweeps.results.plans import CHOICES, SIBLING, SIBLING_CHOICES, choices_hash
 from sweeps.specs.active import ActiveSpec
-from sweeps.specs.base import AUTO, CHOOSERS
 
 logger = logging.getLogger(__name__)
 
-MASKED_STAND_IN = (
-    "the source that fits the guidelines cannot be trained again masked, so %s stands in. It "
-    "follows OntoNotes' rules, and scores lower. To start from the one that fits, %s"
-)
-
-
-def check_stand_in(target: Target, name: str, remedy: str) -> None:
-    """Raise `ModelError` unless the domain is English, as the heads that stand in are."""
-    if target.language != ENGLISH:
-        raise ModelError(
-            f"the language of {target.name} is {target.language}, and this grid would run the "
-            f"English model {name} on it. Give --model a model of that language, or {remedy}. To "
-            f"run {name} all the same, name it with --model"
-        )
-
 
 def source_models(spec: ActiveSpec, paths: Sequence[str]) -> dict[str, SharedModel | None]:
-    """By name. `default` and `auto` have None, since their models depend on the split."""
+    """By name. `default`, `default-c2f` and `auto` have None, since they depend on the split."""
     models: dict[str, SharedModel | None] = {}
     paths_by_hash: dict[str, str] = {}
     for path in paths:
-        if path == AUTO and (spec.train_mask or spec.model_preset):
-            key = "train_mask" if spec.train_mask else "model_preset"
-            raise SettingsError(f"`auto` takes the shipped models as they are; leave `{key}` out")
-        if path in CHOOSERS and not spec.model_preset and spec.train_mask != "masked":
+        if path in CHOOSERS and not spec.model_preset:
+            _check_rollback(spec, path, "c2f" if path == DEFAULT_C2F else "icoref")
             models[path] = None
             continue
-        named = path
-        if path == DEFAULT and not spec.model_preset:
-            named = ONTOGUM_HEADS["icoref"]
-            logger.warning(MASKED_STAND_IN, named, "leave `train_mask` out")
-        source = _checked(spec, named)
+        if path == AUTO:
+            raise SettingsError("`auto` takes the shipped models; leave `model_preset` out")
+        source = _checked(spec, path)
         if (twin := paths_by_hash.setdefault(source.model.key, path)) != path:
             raise ModelError(f"{twin} and {path} are the same model; leave one out")
-        models[model_name(named, paths)] = source
+        models[model_name(path, paths)] = source
     return models
 
 
@@ -76,16 +54,13 @@ def staged(
     """What the cells of one source model and split have in common."""
     quick = spec.encoding == "quick"
     if source:
-        if name == ONTOGUM_HEADS["icoref"] and name not in spec.model_paths():
-            check_stand_in(domain, name, "leave `train_mask` out")
         target = overlap.checked(domain.on_axis(source, name), source, name, split)
         return target, features.kept(target, replace(target.stage(source, split), quick=quick))
-    permitted = auto_sources(domain.name, split, domain.entities, domain.language)
-    chosen = {MODEL.name: name}
-    if name == DEFAULT:
-        permitted = dict(islice(permitted.items(), 1))
-        chosen[SOURCE] = next(iter(permitted))
-    choices = {key: SharedModel.of(model) for key, model in permitted.items()}
+    fitting = choose_sources(name, domain.entities, split.singletons, domain.language, [split])
+    masked = (_with_mask(spec, model) for model in fitting.values())
+    choices = {each.model.value.shipped.name: each for each in masked if each.model.value.shipped}
+    permitted = {key: each.model.value for key, each in choices.items()}
+    chosen = {MODEL.name: name} | ({} if name == AUTO else {SOURCE: next(iter(choices))})
     siblings = [
         key for key in choices if overlap.relation(domain, choices[key], split) == "sibling"
     ]
@@ -119,11 +94,13 @@ def model_name(path: str, paths: Sequence[str]) -> str:
     >>> [model_name(path, paths) for path in paths]
     ['default', 'a/model.bin', 'b/model.bin', 'best.bin']
     """
-    if path in (*SHIPPED, *CHOOSERS):
+    if path in CHOOSERS:
         return path
+    if path in NAMES:
+        return NAMES[path]
     parts = Path(path).absolute().parts
     taken = [Path(other).absolute().parts for other in paths if other != path]
-    taken += [(name,) for name in (*SHIPPED, *CHOOSERS)]
+    taken += [(name,) for name in (*NAMES, *CHOOSERS)]
     ends = (parts[-length:] for length in range(1, len(parts)))
     own = (end for end in ends if all(other[-len(end) :] != end for other in taken))
     return Path(*next(own, parts)).as_posix()
@@ -137,14 +114,22 @@ def _checked(spec: ActiveSpec, path: str) -> SharedModel:
             f"and the model {path!r} is not one. Train it with `corefsweep train` (see its "
             "--help), and give it with --model"
         )
-    architecture = model.settings.architecture
+    _check_rollback(spec, path, model.settings.architecture)
     mask = spec.train_mask or model.settings.encoder.mask
-    if spec.rollback and architecture != "icoref":
-        raise ModelError(f"rollback needs an ICoref model, and {path!r} is C2F")
     if spec.rollback and mask == "full" and can_retrain(model):
         logger.warning(
             "%s was trained with full attention, and loses accuracy online, where it runs masked; "
             "`train_mask: masked` trains it masked",
             path,
         )
-    return variant(model, architecture, mask)
+    return _with_mask(spec, model)
+
+
+def _check_rollback(spec: ActiveSpec, path: str, architecture: str) -> None:
+    if spec.rollback and architecture != "icoref":
+        raise ModelError(f"rollback needs an ICoref model, and {path!r} is C2F")
+
+
+def _with_mask(spec: ActiveSpec, model: SavedModel) -> SharedModel:
+    mask = spec.train_mask or model.settings.encoder.mask
+    return variant(model, model.settings.architecture, mask)

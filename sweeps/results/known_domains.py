@@ -10,7 +10,7 @@ from analysis.recommender.probe import score_probe, simulated_probe
 from analysis.recommender.profile import profile
 from coref.corpora import CATALOGUE, Corpus
 from coref.models.cards import GENERAL
-from coref.models.sources import auto_sources
+from coref.models.sources import fitting_sources
 from coref.models.store import SavedModel, read_model
 from coref.storage import digest
 from coref.threads import use_one_thread
@@ -72,7 +72,7 @@ def known_domain(
 def _probe(corpus: Corpus, run: StoredRun) -> Probe:
     """Scored by the sources that saw none of the seed's documents."""
     seed, split = int(run.params["seed"]), split_of(run, corpus)
-    names = auto_sources("private" if corpus.private else corpus.name, split, None)
+    names = fitting_sources(None, split.singletons, splits=[split])
     pool = [each if split.singletons else each.without_singletons() for each in split.pool]
     sources: Mapping[str, Model] = {name: _loaded(name) for name in sorted(names)}
     return score_probe(sources, simulated_probe(pool, seed))

@@ -7,8 +7,8 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from coref.corpora import CATALOGUE
-from coref.models.cards import DEFAULT
-from coref.models.store import SHIPPED
+from coref.models.cards import CHOOSERS, DEFAULT
+from coref.models.store import NAMES
 from coref.settings import Settings, TrainingSettings
 from ray_jobs.cluster.resources import Resources
 from sweeps.specs.fields import (
@@ -21,16 +21,13 @@ from sweeps.specs.fields import (
     with_keywords,
 )
 
-AUTO = "auto"
-"""In place of a source model: each cycle's labels choose among the shipped ones."""
 DECLARED = "declared"
 """Another name for `default`."""
-CHOOSERS = (AUTO, DEFAULT)
 
 
 def is_built_in(name: str) -> bool:
     """Such a name wins over a file that has it."""
-    return name in CATALOGUE or name in SHIPPED or name in (*CHOOSERS, DECLARED)
+    return name in CATALOGUE or name in NAMES or name in (*CHOOSERS, DECLARED)
 
 
 def absolute(name: str) -> str:

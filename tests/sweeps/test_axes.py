@@ -120,7 +120,7 @@ def test_mistakes_exit_2(capsys, flags, message):
 
 def planned(folders=(), **keys):
     values = {"name": "grid", "domains": "sample-quiz", "strategies": "random", "seeds": 1}
-    values |= {"model": "ontogum-icoref", "fine_tuning": "adapt", "ceiling": False}
+    values |= {"model": "ontonotes-rules", "fine_tuning": "adapt", "ceiling": False}
     return plan_active(ActiveSpec.model_validate(values | keys), folders)
 
 
@@ -141,7 +141,7 @@ def plans(name="grid"):
 
 
 def test_every_combination_is_a_cell_with_a_name_of_its_own():
-    axes = {"model": ["ontogum-icoref", "default-c2f"], "annotator_error": [0, 0.1]}
+    axes = {"model": ["ontonotes-rules", "ontonotes-rules-c2f"], "annotator_error": [0, 0.1]}
     cells = planned(**axes, fine_tuning=["adapt", "adapt(link_freedom=2)"], ceiling=True).cells
     assert (
         len({c.description.identity for c in cells})
@@ -150,7 +150,7 @@ def test_every_combination_is_a_cell_with_a_name_of_its_own():
     )
     last = cells[7]
     assert last.description.name == (
-        "sample-quiz random k=50 m=5 model=default-c2f fine_tuning=adapt(link_freedom=2.0) "
+        "sample-quiz random k=50 m=5 model=ontonotes-rules-c2f fine_tuning=adapt(link_freedom=2.0) "
         "annotator_error=0.1 seed=0"
     )
     assert (last.settings.fine_tuning.link_freedom, last.settings.annotator_error) == (2, 0.1)
@@ -159,12 +159,12 @@ def test_every_combination_is_a_cell_with_a_name_of_its_own():
 
 def test_launches_add_up_along_an_axis_until_the_budget_changes(store):  # noqa: F811
     finish()
-    finish(model="default-c2f")
+    finish(model="ontonotes-rules-c2f")
     finish(fine_tuning="adapt(link_freedom=2)", annotator_error=0.1)
     three = [
-        ("default-c2f", "adapt", 0),
-        ("ontogum-icoref", "adapt", 0),
-        ("ontogum-icoref", "adapt(link_freedom=2.0)", 0.1),
+        ("ontonotes-rules-c2f", "adapt", 0),
+        ("ontonotes-rules", "adapt", 0),
+        ("ontonotes-rules", "adapt(link_freedom=2.0)", 0.1),
     ]
     assert plans() == three
     logged = {(r.params["model"], r.params["fine_tuning"]) for r in read_sweep("grid").runs}
@@ -173,7 +173,7 @@ def test_launches_add_up_along_an_axis_until_the_budget_changes(store):  # noqa:
         cells = [cell.description for cell in planned(fine_tuning="threshold", **change).cells]
         assert f"{cause}. 3 earlier cells" in describe_changes(read_sweep("grid"), cells)
     finish(fine_tuning="threshold", spans=100)
-    assert plans() == [("ontogum-icoref", "threshold", 0)]
+    assert plans() == [("ontonotes-rules", "threshold", 0)]
     finish()
     assert plans() == three
 
@@ -181,7 +181,7 @@ def test_launches_add_up_along_an_axis_until_the_budget_changes(store):  # noqa:
 def test_a_model_is_its_contents_and_goes_by_its_latest_name(store, train_small, tmp_path):  # noqa: F811
     mine, old = (str(tmp_path / name) for name in ("mine.bin", "old.bin"))
     shutil.copy(train_small("icoref"), mine)
-    finish(model=["ontogum-icoref", mine])
+    finish(model=["ontonotes-rules", mine])
     finish(name="other", model=mine)
     shutil.copy(mine, old)
     with pytest.raises(ModelError, match="are the same model"):
@@ -191,10 +191,10 @@ def test_a_model_is_its_contents_and_goes_by_its_latest_name(store, train_small,
     assert read_sweep("grid").progress == (2, 2)
     assert len({model for model, *_ in plans(["grid", "other"]) if "mine.bin@" in model}) == 2
     finish(model=old)
-    assert [model for model, *_ in plans()] == ["mine.bin", "old.bin", "ontogum-icoref"]
+    assert [model for model, *_ in plans()] == ["mine.bin", "old.bin", "ontonotes-rules"]
     assert plans(["grid", "other"]) == plans()
     grid = read_sweep("grid")
-    assert _find(grid, "random model=ontogum-icoref").params["model"] == "ontogum-icoref"
+    assert _find(grid, "random model=ontonotes-rules").params["model"] == "ontonotes-rules"
     assert (
         _find(grid, "model=old.bin").params["model_hash"]
         == read_sweep("other").runs[0].params["model_hash"]

@@ -20,7 +20,7 @@ def is_quick(monkeypatch):
     """Whether a new cell gets quick features on a machine, after runs on the recorded devices."""
     monkeypatch.setattr(SavedModel, "load", lambda saved, device: saved)
 
-    def is_quick(recorded, dtype, model="ontogum-icoref", device="cpu", has_int8=True):
+    def is_quick(recorded, dtype, model="ontonotes-rules", device="cpu", has_int8=True):
         monkeypatch.setattr("sweeps.planning.active.sweep_to_resume", StoredSweep)
         first = planned().cells[0].description
         params, runs = first.params | {KIND_PARAM: first.kind}, {}
@@ -41,7 +41,7 @@ def is_quick(monkeypatch):
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
 def test_only_a_new_sweep_goes_by_the_cpu(is_quick, dtype):
     assert is_quick([], dtype) == (dtype == torch.float32)
-    assert is_quick([QUICK], dtype) and is_quick([QUICK], dtype, model="default-c2f")
+    assert is_quick([QUICK], dtype) and is_quick([QUICK], dtype, model="ontonotes-rules-c2f")
     assert not is_quick([EXACT], dtype)
 
 

@@ -1,7 +1,6 @@
 """Which source models a sweep accepts, and `--model auto`."""
 
 import io
-import json
 from dataclasses import replace
 
 import pandas as pd
@@ -20,12 +19,10 @@ from ray_jobs.cells.active import CHOSEN_SOURCE
 from ray_jobs.cells.protocol import CellState, Step
 from ray_jobs.cells.workspace import Workspace
 from ray_jobs.cluster.resources import Allocation
-from ray_jobs.tracking.layout import CONDITIONS
-from ray_jobs.tracking.reader import StoredRun, read_sweep
+from ray_jobs.tracking.reader import read_sweep
 from ray_jobs.tracking.recorder import recording
 from sweeps.cli.app import main
 from sweeps.planning.active import plan_active
-from sweeps.results.migrations import todays_name
 from sweeps.results.recorded_cells import _find
 from sweeps.specs.active import ActiveSpec
 from sweeps.tables import sweep_table
@@ -98,10 +95,10 @@ def test_auto_starts_from_the_declared_guidelines(declared, guidelines):
 
 def test_default_is_one_plan_that_names_each_domain_s_source(store, capsys):  # noqa: F811
     domains = ["sample-quiz", {"corpus": "sample-dialogue", "entities": "people"}]
-    plan = planned(domains=domains, model=["default", "ontogum-icoref"], name="mixed")
+    plan = planned(domains=domains, model=["default", "ontonotes-rules"], name="mixed")
     cells = [cell.description for cell in plan.cells]
     assert [(cell.name, cell.chosen["source"]) for cell in cells[1:3]] == [
-        ("sample-quiz ment-ent k=50 m=5 model=ontogum-icoref seed=0", "ontogum-icoref"),
+        ("sample-quiz ment-ent k=50 m=5 model=ontonotes-rules seed=0", "ontonotes-rules"),
         (
             "sample-dialogue ment-ent k=50 m=5 source=general-characters seed=0",
             "general-characters",
@@ -121,11 +118,11 @@ def test_default_is_one_plan_that_names_each_domain_s_source(store, capsys):  # 
         ("sample-quiz", "default", "general"),
         ("sample-dialogue", "default", "general-characters"),
         *(
-            (name, "ontogum-icoref", "ontogum-icoref")
+            (name, "ontonotes-rules", "ontonotes-rules")
             for name in ("sample-quiz", "sample-dialogue")
         ),
     }
-    assert list(penalty_matrix(table, compare="model").names) == ["default", "ontogum-icoref"]
+    assert list(penalty_matrix(table, compare="model").names) == ["default", "ontonotes-rules"]
     assert main(["results", "mixed"]) == 0
     assert "sample-dialogue: source model general-characters," in capsys.readouterr().out
     sweep = read_sweep("mixed")
@@ -142,15 +139,19 @@ def test_default_passes_over_a_source_that_saw_the_corpus(mirror):
     ]
 
 
-def test_a_head_that_can_be_trained_masked_stands_in_for_default(mirror, caplog):
-    (cell,) = planned(train_mask="masked").cells
-    assert cell.description.chosen["model"] == "ontogum-icoref"
-    assert cell.stage.source.model.value.settings.encoder.mask == "masked"
-    assert "ontogum-icoref stands in" in caplog.text
-    # An earlier release stored the very same model under the name `default`.
-    tags = {CONDITIONS: json.dumps(cell.description.conditions)}
-    run = StoredRun("", "", "FINISHED", cell.description.params, tags)
-    assert todays_name("default", run) == "ontogum-icoref"
+@pytest.mark.parametrize(
+    ("model", "first", "count"),
+    [
+        ("default", "general-masked", 1),
+        ("default-c2f", "general-masked-c2f", 1),
+        ("auto", "general-masked", 4),
+    ],
+)
+def test_train_mask_takes_the_masked_variants_of_the_sources_that_fit(model, first, count):
+    (cell,) = planned(model=model, train_mask="masked").cells
+    choices = cell.stage.choices
+    assert (next(iter(choices)), len(choices)) == (first, count)
+    assert {each.model.value.settings.encoder.mask for each in choices.values()} == {"masked"}
 
 
 def test_another_language_gets_the_multilingual_model_unless_one_is_named(tmp_path, caplog):

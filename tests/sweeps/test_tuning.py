@@ -136,8 +136,8 @@ def test_a_flag_with_several_values_is_searched(capsys):
             [
                 "tune",
                 "--model",
-                "ontogum-icoref",
-                "default-c2f",
+                "ontonotes-rules",
+                "ontonotes-rules-c2f",
                 "--fine-tuning",
                 "adapt",
                 "threshold",

@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from coref.corpora import CATALOGUE
-from coref.models.cards import CARDS, FOLDER, MULTILINGUAL, MULTILINGUAL_ENCODER
+from coref.models.cards import CARDS, MULTILINGUAL, MULTILINGUAL_ENCODER, SHIPPED
 from coref.models.sources import document_hash
 from coref.models.store import Origin, save_model
 from coref.settings import EncoderSettings, TrainingSettings, new_design
@@ -55,4 +55,4 @@ if __name__ == "__main__":
     if given.without and not given.output:
         parser.error("--without needs --output, so that the shipped model stays as it is")
     use_one_thread()
-    make(given.output or FOLDER / CARDS[MULTILINGUAL].file, given.without, given.epochs)
+    make(given.output or SHIPPED[MULTILINGUAL].files[0], given.without, given.epochs)

@@ -147,7 +147,7 @@ def test_without_singletons_a_lone_phrase_is_no_mention(source, split):
 
 def test_labels_help_the_default_model():
     simulation = Simulation(
-        read_model("ontogum-icoref").load(), load_corpus("sample-quiz").split(0)
+        read_model("ontonotes-rules").load(), load_corpus("sample-quiz").split(0)
     )
     curve = [r.evaluation.scores["f1"] for r in simulation.run(TrialSettings(spans=150))]
     assert curve[1] > curve[0]

@@ -16,7 +16,7 @@ def project_with(tmp_path_factory):
         folder = tmp_path_factory.mktemp("project")
         texts = [Text(name, [[name] * 10] * 30) for name in "abc"]
         plan = files.Plan(settings=TrialSettings(strategy=strategy, spans=spans), overlap=overlap)
-        files.create(folder, "nowhere", texts, {"": read_model("ontogum-icoref")}, plan)
+        files.create(folder, "nowhere", texts, {"": read_model("ontonotes-rules")}, plan)
         project = Project(folder)
         project.record(lambda _: Batch(**{"size": 99, "budget": spans} | batch))
         return project

@@ -2,7 +2,6 @@
 
 import json
 import logging
-from dataclasses import replace
 
 import pytest
 import torch
@@ -12,7 +11,7 @@ from coref.corpora import Split, load_corpus
 from coref.document import Text
 from coref.errors import SettingsError
 from coref.models.routing import route
-from coref.models.sources import auto_sources, with_lineage
+from coref.models.sources import choose_sources, with_lineage
 from coref.models.store import Origin, read_model
 from coref.models.words import Surface, read_words, word_key
 from coref.online import OnlineResolver
@@ -65,9 +64,8 @@ def test_a_model_remembers_the_languages_that_it_learned():
 
 
 def test_auto_offers_each_language_only_its_own_models():
-    split = load_corpus("sample-quiz").split(0)
-    assert list(auto_sources("private", split, "people", "de")) == ["multilingual"]
-    assert "multilingual" not in auto_sources("private", replace(split, singletons=False), "all")
+    assert list(choose_sources("auto", "people", language="de")) == ["multilingual"]
+    assert "multilingual" not in choose_sources("auto", "all", singletons=False)
 
 
 @pytest.mark.parametrize(

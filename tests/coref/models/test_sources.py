@@ -4,13 +4,16 @@ import json
 from dataclasses import replace
 
 import pytest
+import torch
+from safetensors.torch import load
 
+from coref.active.evaluator import Evaluator
 from coref.active.simulation import Simulation
 from coref.corpora import CATALOGUE, load_corpus
 from coref.document import Text
 from coref.errors import ModelError
-from coref.models.cards import CARDS, FOLDER
-from coref.models.sources import auto_sources, relation, shipped_for, with_lineage
+from coref.models.cards import CARDS, FOLDER, SHIPPED, Variant
+from coref.models.sources import choose_sources, relation, shipped_for, with_lineage
 from coref.models.store import Origin, read_model
 from coref.settings import TrialSettings
 from sweeps.cli.app import main
@@ -26,10 +29,10 @@ def test_the_heads_are_small_and_trained_on_nothing_non_commercial():
     assert sum(file.stat().st_size for file in FOLDER.iterdir()) < 30_000_000
     for name, card in CARDS.items():
         origin = read_model(name).origin
-        assert card.corpora == (origin.corpora or (origin.trained_on,))
+        assert card.corpora == origin.corpora
         assert not any("NC" in CATALOGUE[corpus].licence for corpus in card.corpora)
     assert len({read_model(name).settings.encoder for name in shipped_for("en")}) == 1
-    assert len({read_model(name).fingerprint for name in CARDS}) == len(CARDS)
+    assert len({read_model(name).fingerprint for name in SHIPPED}) == 4 * len(CARDS)
 
 
 def test_the_command_prints_every_card(capsys):
@@ -47,7 +50,35 @@ def test_a_copy_of_a_member_is_that_member_and_a_family_s_file_is_no_model(tmp_p
     (tmp_path / "copy").write_bytes(read_model("characters").content)
     assert read_model(tmp_path / "copy") == read_model("characters")
     with pytest.raises(ModelError, match="holds several models"):
-        read_model(FOLDER / CARDS["characters"].file)
+        read_model(SHIPPED["characters"].files[0])
+
+
+@pytest.mark.parametrize("source", ["general-characters", "ontonotes-rules", "multilingual"])
+@pytest.mark.parametrize("mask", ["full", "masked"])
+def test_a_c2f_variant_differs_from_its_icoref_model_in_the_linker_alone(source, mask):
+    names = (Variant(source, architecture, mask).name for architecture in ("icoref", "c2f"))
+    icoref, c2f = (read_model(name) for name in names)
+    assert (c2f.settings.architecture, c2f.settings.encoder.mask) == ("c2f", mask)
+    assert c2f.settings.model_copy(update={"architecture": "icoref"}) == icoref.settings
+    assert c2f.origin.documents == read_model(source).origin.documents
+    one, other = load(icoref.content), load(c2f.content)
+    changed = {key for key in one if key not in other or not torch.equal(one[key], other[key])}
+    assert changed == {key for key in one if key.startswith("linker.")}
+
+
+@pytest.mark.parametrize("variant", ["-c2f", "-masked", "-masked-c2f"])
+def test_a_variant_scores_about_as_its_source_does(variant):
+    evaluator = Evaluator(load_corpus("sample-dialogue").documents[:4], singletons=True)
+    source, own = (
+        evaluator.score(read_model(name).load().predict(evaluator.texts)).scores["f1"]
+        for name in ("general", "general" + variant)
+    )
+    assert own > source - 0.05 > 0.5
+
+
+def test_the_names_that_stored_specs_hold_give_today_s_models():
+    assert read_model("ontogum-icoref") == read_model("ontonotes-rules")
+    assert read_model("default-c2f") == read_model("general-c2f")
 
 
 def test_each_guideline_marks_its_own_mentions():
@@ -69,17 +100,18 @@ def test_two_speakers_are_two_people():
 
 def test_a_model_knows_the_documents_that_it_and_its_parent_saw():
     split = load_corpus("sample-quiz").split(0)
-    parent = read_model("ontogum-icoref")
+    parent = read_model("ontonotes-rules")
     origin = with_lineage(Origin(trained_on="private"), parent, split.pool)
-    model = replace(parent, origin=origin, shipped=False)
+    model = replace(parent, origin=origin, shipped=None)
     assert relation(parent, "sample-quiz", split) == "unrelated"
     assert relation(model, "mine", split) == "sibling"
     assert relation(model, "sample-quiz", load_corpus("sample-quiz").split(1)) == "saw-evaluation"
-    assert (len(origin.documents), origin.corpora) == (84 + len(split.pool), ("ontogum",))
+    assert len(origin.documents) == 84 + len(split.pool)
+    assert origin.corpora == ("gum-source", "ontogum")
 
 
 @pytest.mark.parametrize(
-    ("corpus", "declared", "first", "of_general", "of_old_head"),
+    ("corpus", "declared", "first", "of_general", "of_gum"),
     [
         ("litbank", "some", "people-places", "sibling", "unrelated"),
         ("friends", "people", "general-characters", "unrelated", "unrelated"),
@@ -89,14 +121,14 @@ def test_a_model_knows_the_documents_that_it_and_its_parent_saw():
     ],
 )
 def test_auto_starts_from_the_declared_guidelines_and_no_source_that_saw_the_corpus(
-    mirror, corpus, declared, first, of_general, of_old_head
+    mirror, corpus, declared, first, of_general, of_gum
 ):
     split = load_corpus(corpus).split(0)
-    sources = list(auto_sources(corpus, split, declared))
+    sources = list(choose_sources("auto", declared, split.singletons, splits=[split]))
     assert (sources[0], len(sources)) == (first, 4)
-    assert [relation(read_model(n), corpus, split) for n in ("general", "ontogum-icoref")] == [
+    assert [relation(read_model(n), corpus, split) for n in ("general", "all-entities")] == [
         of_general,
-        of_old_head,
+        of_gum,
     ]
 
 

@@ -1,18 +1,13 @@
 import json
 import pickle
 from functools import partial
-from pathlib import Path
 
 import pytest
 from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 
-from coref.active.evaluator import Evaluator
-from coref.corpora import load_corpus
 from coref.errors import ModelError
-from coref.models import store
-from coref.models.store import SHIPPED, read_model, save_model
-from coref.settings import SOURCE_TRAINING
+from coref.models.store import read_model, save_model
 
 
 def rewrite(source, target, change):
@@ -29,19 +24,6 @@ def test_saving_what_was_loaded_gives_the_same_bytes(small_model, tmp_path):
     assert (tmp_path / "again").read_bytes() == small_model.read_bytes()
     assert not saved.shipped
     assert len(saved.settings.encoder.revision) == 40
-
-
-@pytest.mark.parametrize(
-    ("name", "architecture"), [("ontogum-icoref", "icoref"), ("default-c2f", "c2f")]
-)
-def test_a_shipped_head_is_small_and_resolves_text(name, architecture):
-    saved = read_model(name)
-    assert len(saved.content) < 10**7
-    assert (saved.trained_on, saved.settings.architecture) == ("ontogum", architecture)
-    assert saved.origin.training == SOURCE_TRAINING
-    assert read_model(Path(store.__file__).with_name("shipped") / SHIPPED[name]).shipped
-    evaluator = Evaluator(load_corpus("sample-dialogue").documents[:4], singletons=False)
-    assert evaluator.score(saved.load().predict(evaluator.texts)).scores["f1"] > 0.55
 
 
 def test_a_bad_file_is_refused_with_its_cause(small_model, tmp_path):

@@ -18,9 +18,9 @@ from coref.training.history import History, document_mentions, link_loss, right_
 from coref.training.partial_annotation import PartialAnnotation
 
 
-@pytest.fixture(scope="module", params=["general", "ontogum-icoref", "default-c2f"])
-def model(request):
-    return read_model(request.param).load()
+@pytest.fixture(scope="module", params=["general", "general-c2f", None])
+def model(request, released_model):
+    return read_model(request.param or released_model).load()
 
 
 @pytest.fixture(scope="module")

@@ -51,12 +51,12 @@ def test_head_is_the_recipe_wherever_none_is_named():
 
 @pytest.mark.parametrize("strategy", ["random-passages", "ment-ent"])
 def test_head_moves_a_source_with_other_guidelines_far(split, strategy):
-    source = read_model("ontogum-icoref").load()
+    source = read_model("ontonotes-rules").load()
     model, before, after = trial(source, split, strategy=strategy, spans=200)
     assert after["f1"] > before["f1"] + 0.08
     wanted = {"spans.projection.weight", "spans.combine.weight", "linker.product_term.weight"}
     assert wanted <= changes(source, model).keys()
-    assert not changes(source, read_model("ontogum-icoref").load())
+    assert not changes(source, read_model("ontonotes-rules").load())
 
 
 def test_labels_that_agree_with_the_source_leave_it_as_it_is(general, split):

@@ -65,7 +65,9 @@ def test_a_source_s_errors_are_counted_only_where_the_labels_show_them():
     assert labelled.errors_of([]) == 4
 
 
-@pytest.mark.parametrize(("name", "least"), [("ontogum-icoref", 0.01), ("default-c2f", 0.003)])
+@pytest.mark.parametrize(
+    ("name", "least"), [("ontonotes-rules", 0.003), ("ontonotes-rules-c2f", 0.003)]
+)
 def test_link_labels_alone_improve_linking(name, least):
     """The mention scorer is put back as it was, so the same mentions are linked better.
 
@@ -128,13 +130,13 @@ def test_a_trained_encoder_is_saved_with_its_model(small_model, split, tmp_path,
     assert torch.cosine_similarity(source.features(text).float(), trained.float()).mean() < 0.97
 
 
-@pytest.mark.parametrize("name", ["general", "ontogum-icoref"])
-def test_a_sentence_longer_than_a_block_trains_in_parts(name, monkeypatch):
+@pytest.mark.parametrize("name", ["general", None])
+def test_a_sentence_longer_than_a_block_trains_in_parts(name, released_model, monkeypatch):
     """One mention lies across the cut, and an empty sentence comes first."""
     monkeypatch.setattr(examples, "BLOCK_WORDS", 4)
     words = ["Ann", "met", "her", "old", "friend", "and", "then", "she", "left", "him"]
     document = Document("d", [[], words], clusters=[[(0, 0), (2, 2), (7, 7)], [(2, 4), (9, 9)]])
-    model, gold = read_model(name).load(), PartialAnnotation.of_gold(document)
+    model, gold = read_model(name or released_model).load(), PartialAnnotation.of_gold(document)
     parts = list(examples.examples_of(model, gold, size=4))
     assert len(parts) == 3 and {row for part in parts for row in part.rows} == set(range(10))
     assert sum(mention.labelled for part in parts for mention in part.history) == 5

@@ -156,9 +156,9 @@ def test_default_fits_the_guidelines_and_resumes_a_project_from_the_former_defau
     new = start("--model", "default", "--entities", "people")
     assert read_models(new.folder, new.manifest)[""] == read_model("general-characters")
     run("annotate", new.folder, "--model", "declared", "--no-page")
-    old = start("--model", "ontogum-icoref", "--project", tmp_path / "old")
+    old = start("--model", "ontonotes-rules", "--project", tmp_path / "old")
     run("annotate", old.folder, "--model", "default", "--no-page")
-    assert read_models(old.folder, old.manifest)[""] == read_model("ontogum-icoref")
+    assert read_models(old.folder, old.manifest)[""] == read_model("ontonotes-rules")
     refused = run("annotate", old.folder, "--model", "general", "--no-page", code=2)
     assert "another --model" in refused.err
 

@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 
 from coref.corpora.sample import read_sample
-from coref.errors import ModelError
 from coref.formats import write_documents
 from ray_jobs.execution.phases import phases
 from ray_jobs.tracking.conditions import Conditions
@@ -101,40 +100,29 @@ def test_each_domain_starts_from_the_source_that_fits_it(caplog):
     assert "stands in" not in caplog.text
 
 
-def test_c2f_s_other_source_is_warned_of_unless_its_twin_is_the_rival(caplog):
-    assert [*sources(model="ontogum-icoref")[0].values()].count("ontogum-icoref") == 2
-    assert "stands in" not in caplog.text
-    assert sources()[0] == {
-        ("sample-quiz", "offline", "full"): "general",
-        ("sample-quiz", "icoref", "full"): "general",
-        ("sample-quiz", "naive-c2f", "full"): "default-c2f",
+def test_every_system_and_mask_starts_from_a_variant_of_one_source(caplog):
+    found, plan = sources(masks=["full", "masked"])
+    assert set(found.values()) == {"general"} and len(found) == 6
+    online = [cell for cell in plan.cells if cell.description.kind == "online"]
+    assert {cell.stage.source.model.value.shipped.name for cell in online} == {
+        *("general", "general-c2f", "general-masked", "general-masked-c2f")
     }
+    assert "model" not in kinds(plan) and "stands in" not in caplog.text
+
+
+def test_the_shipped_c2f_stands_in_for_a_model_that_has_none(small_model, caplog):
+    assert sources(model=str(small_model))[0]["sample-quiz", "naive-c2f", "full"] == "general"
     assert "a gap in F1 is not that of the systems alone" in caplog.text
 
 
 def test_no_english_model_stands_in_for_another_language(tmp_path, caplog):
     path = tmp_path / "talk.jsonlines"
     path.write_text(write_documents(read_sample("dialogue"), "jsonlines"))
-    german = {"domains": str(path), "language": "de", "seeds": 1}
-    with pytest.raises(ModelError, match=r"English model default-c2f.*--system offline icoref"):
-        sources(**german)
-    with pytest.raises(ModelError, match=r"English model ontogum-icoref.*full/masked"):
-        sources(**german, systems="icoref", masks="masked")
-    assert {*sources(**german, systems=["offline", "icoref"])[0].values()} == {"multilingual"}
+    german = {"domains": str(path), "language": "de", "seeds": 1, "masks": ["full", "masked"]}
+    assert {*sources(**german)[0].values()} == {"multilingual"}
     assert "poor results" not in caplog.text
-    assert "default-c2f" in sources(**german, model="ontogum-icoref")[0].values()
+    assert {*sources(**german, model="general")[0].values()} == {"general"}
     assert "poor results" in caplog.text
-
-
-def test_nor_does_one_for_a_masked_source_of_trials(mirror):
-    with pytest.raises(ModelError, match=r"English model ontogum-icoref.*`train_mask`"):
-        plan_active(ActiveSpec(domains="potsdam", train_mask="masked", seeds=1))
-
-
-def test_masks_are_compared_on_one_source_that_can_be_trained_with_each(mirror, caplog):
-    found, _ = sources(systems="offline", masks=["full", "masked"])
-    assert list(found.values()) == ["ontogum-icoref", "ontogum-icoref"]
-    assert "ontogum-icoref stands in" in caplog.text
 
 
 def test_a_wider_grid_keeps_its_cells(retrainable):
