@@ -47,7 +47,7 @@ def main() -> None:
         model = train_source(settings, split, TrainingSettings(), seed=0, device="cpu")
         seconds = time.process_time() - started
         evaluators = (Evaluator(part, split.singletons) for part in (split.dev, split.evaluation))
-        dev, test = (100 * e.score(model.predict(e.texts)).scores["f1"] for e in evaluators)
+        dev, test = (100 * e.evaluate(model).scores["f1"] for e in evaluators)
         print(
             f"| {name} | {features.settings.layers} | {settings.architecture} | {dev:.1f} "
             f"| {'' if given.words else f'{test:.1f}'} | {rate:,.0f} | {seconds:.0f} |",

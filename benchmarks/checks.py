@@ -14,8 +14,8 @@ import numpy as np
 from coref.corpora import CATALOGUE
 from coref.document import Cluster, Span
 from coref.english import SUBJECT_FORM
-from coref.formats.gap import Question
-from coref.formats.raw import RawText, tokenise
+from coref.formats import RawText, tokenise
+from coref.formats.annotated.gap import GapExample
 from coref.metrics import count, f1_scores
 from coref.models.model import Model
 from coref.models.store import read_model
@@ -29,7 +29,7 @@ def gap_f1(model: Model, every: int = 1) -> float:
     counts: Counter[tuple[bool, bool]] = Counter()
     for document, clusters in zip(documents, model.predict(documents), strict=True):
         question = document.original
-        assert isinstance(question, Question)
+        assert isinstance(question, GapExample)
         for name, answer in zip(question.names, question.answers, strict=True):
             counts[are_linked(clusters, question.pronoun, name), answer] += 1
     right = 2 * counts[True, True]

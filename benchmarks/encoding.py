@@ -148,7 +148,7 @@ def cost(words: int) -> None:
         evaluator, counts = Evaluator(split.pool, split.singletons), []
         for model in (saved.load("cpu"), saved.with_features(quick=True).load()):
             model.count_singletons(split.singletons)
-            counts.append(evaluator.score(model.predict(evaluator.texts)).document_counts)
+            counts.append(evaluator.evaluate(model).document_counts)
         size = len(split.pool)
         weights = np.vstack([np.ones(size), random.multinomial(size, [1 / size] * size, 2000)])
         exact, quick = (100 * f1_scores(weights @ np.array(each))["f1"] for each in counts)

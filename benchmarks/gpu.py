@@ -133,7 +133,7 @@ def run(
         seconds["first trial"] += seconds["encoding"]
         timed("later trial", lambda: list(simulation.run(trial.model_copy(update={"seed": 1}))))
         fitted = timed("fit", lambda: simulation.rebuild(trial, labels or records))
-        f1 = evaluator.score(fitted.predict(evaluator.texts)).scores["f1"]
+        f1 = evaluator.evaluate(fitted).scores["f1"]
         features = torch.cat([model.features(text) for text in evaluator.texts]).float()
         step = partial(gradient, deepcopy(model), TopLayers(model.features, "all"), split.pool[0])
         plain = step(dropout=False).cpu()

@@ -13,7 +13,7 @@ from concurrent.futures import ProcessPoolExecutor
 from shutil import rmtree
 
 from benchmarks.trials import simulation
-from coref.cache.entries import cache_folder
+from coref.cache import cache_folder
 from coref.settings import FineTuning, TrialSettings
 from coref.threads import use_one_thread
 

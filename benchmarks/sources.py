@@ -31,7 +31,7 @@ def scored(name: str, corpus_name: str) -> dict[str, float]:
     rows = []
     for documents in dict.fromkeys(corpus.split(seed, "dev").evaluation for seed in range(5)):
         evaluator = Evaluator(documents, corpus.singletons)
-        rows.append(evaluator.score(model.predict(evaluator.texts)).scores)
+        rows.append(evaluator.evaluate(model).scores)
     return {metric: round(float(np.mean([row[metric] for row in rows])), 4) for metric in METRICS}
 
 

@@ -10,9 +10,7 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
 from coref.corpora import CATALOGUE
-from coref.formats import read_documents
-from coref.formats.raw import tokenise
-from coref.formats.text import read_text
+from coref.formats import read_documents, read_text, tokenise
 
 LAYOUTS = {
     "a paragraph a line": "\n".join,

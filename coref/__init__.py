@@ -25,8 +25,8 @@ def load(
 
     Raises `coref.errors.ModelError` if the model or its encoder cannot be had.
     """
+    from coref.formats import language_code
     from coref.formats.language import ENGLISH
-    from coref.formats.raw import language_code
     from coref.inference.resolver import Resolver, find_model
 
     resolver = Resolver(saved := find_model(name_or_path, device), device, language)

@@ -23,7 +23,7 @@ for _capacity in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
 
 
 def cuda_problem() -> str | None:
-    """Why torch cannot compute on this machine's GPU. Asking takes none of the GPU's memory."""
+    """Why torch cannot compute on this machine's GPU, or None if it can. Takes no GPU memory."""
     if not torch.cuda.is_available():
         if not torch.version.cuda:
             return f"torch {torch.__version__} was built without CUDA"
@@ -36,7 +36,7 @@ def cuda_problem() -> str | None:
 
 
 def check_device(device: str | torch.device) -> torch.device:
-    """`auto` is CUDA where torch can use it."""
+    """The torch device of a name, or SettingsError. `auto` is CUDA where torch can use it."""
     if device == "auto":
         problem = cuda_problem()
         if problem and torch.cuda.device_count():
@@ -52,7 +52,7 @@ def check_device(device: str | torch.device) -> torch.device:
 
 
 def fastest_dtype(device: torch.device) -> torch.dtype:
-    """For a frozen encoder. On a CPU that has it, bfloat16 about doubles the speed."""
+    """The precision of a frozen encoder. On a CPU that has it, bfloat16 about doubles the speed."""
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
         return torch.bfloat16 if native else torch.float16
@@ -61,17 +61,18 @@ def fastest_dtype(device: torch.device) -> torch.dtype:
 
 
 def arithmetic(device: torch.device) -> str:
-    """What decides how an encoder's features are rounded, such as `cpu bfloat16`."""
+    """The device's type and precision, such as `cpu bfloat16`, which decide how features round."""
     return f"{device.type} {str(fastest_dtype(device)).removeprefix('torch.')}"
 
 
 def describe(device: torch.device) -> str:
+    """The device's arithmetic, and a GPU's name."""
     card = f" ({torch.cuda.get_device_name(device)})" if device.type == "cuda" else ""
     return arithmetic(device) + card
 
 
 def synchronise(device: torch.device) -> None:
-    """Wait for the device's queue, as a timing must."""
+    """Wait until the device has done its queued work, as a timing must."""
     if device.type != "cpu":
         torch.zeros(1, device=device).item()
 

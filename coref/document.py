@@ -1,22 +1,26 @@
-"""The one document type.
+"""The types that every part shares: a text, a document with its clusters, and a predictor.
 
-The span convention, everywhere in corefsweep: `(start, end)` counts words from the start of the
-document, and `end` is inclusive.
+Everywhere in corefsweep, a span `(start, end)` counts words from the start of the document, and
+`end` is inclusive.
 """
 
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import accumulate, chain
+from itertools import accumulate, chain, groupby
+from typing import Protocol, TypeVar
 
 from coref.errors import CorpusError
 from coref.storage import digest
 
 Span = tuple[int, int]
 Cluster = tuple[Span, ...]
+AnyText = TypeVar("AnyText", bound="Text")
 
 
 def reading_key(span: Span) -> tuple[int, int]:
-    """Reading order: by start, and the longer span first."""
+    """The sort key of reading order: by start, and the longer span first."""
     return span[0], -span[1]
 
 
@@ -58,8 +62,21 @@ class Text:
 
     @cached_property
     def text_hash(self) -> str:
-        """Identifies the words, sentence breaks and speakers, whatever the id."""
+        """A hash of the words, the sentence breaks and the speakers, but not of the id."""
         return digest(self.sentences, self.speakers)
+
+    def sentence_of(self, word: int) -> int:
+        """The number, from 0, of the sentence that holds the word at this offset."""
+        return bisect_right(self.sentence_starts, word) - 1
+
+    def excerpt(self, words: Sequence[int]) -> "Text":
+        """The words at these ascending offsets, usually a range, in their sentences.
+
+        >>> Text("d", [["Hi", "!"], ["Go", "on"]], ["Jo", "Al"]).excerpt(range(1, 3))
+        Text(id='d', sentences=(('!',), ('Go',)), speakers=('Jo', 'Al'))
+        """
+        kept = {n: tuple(self.words[w] for w in own) for n, own in groupby(words, self.sentence_of)}
+        return Text(self.id, tuple(kept.values()), tuple(self.speakers[n] for n in kept))
 
 
 @dataclass(frozen=True)
@@ -73,7 +90,7 @@ class Document(Text):
 
     clusters: tuple[Cluster, ...] = ()
     original: object = field(default=None, compare=False, repr=False, kw_only=True)
-    """What else its file held, such as other columns or the raw text, for writing it back."""
+    """What else the document's file held, such as other columns or raw text, for writing back."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -93,8 +110,46 @@ class Document(Text):
 
     @cached_property
     def text(self) -> Text:
-        """The same words with no way back to the clusters."""
+        """The same words as a `Text`, which gives no way back to the clusters."""
         return Text(self.id, self.sentences, self.speakers)
+
+    def excerpt(self, words: Sequence[int]) -> "Document":
+        """Cut out some words, with the mentions among them and their part of any raw text."""
+        text = super().excerpt(words)
+        raw = self.original.excerpt(words) if isinstance(self.original, Text) else None
+        clusters = clusters_within(self.clusters, words)
+        return Document(self.id, text.sentences, text.speakers, clusters, original=raw)
 
     def without_singletons(self) -> "Document":
         return replace(self, clusters=tuple(c for c in self.clusters if len(c) > 1))
+
+
+class Predictor(Protocol):
+    """Anything that finds clusters, such as a model. Evaluation needs no more than this."""
+
+    def predict(self, texts: Iterable[Text]) -> list[tuple[Cluster, ...]]:
+        """The clusters of each text, singletons included."""
+        ...
+
+
+def clusters_within(clusters: Iterable[Cluster], words: Sequence[int]) -> tuple[Cluster, ...]:
+    """Renumber the mentions that start and end on the words of an excerpt, and drop the others.
+
+    >>> clusters_within([((0, 0), (5, 6)), ((7, 9),)], range(5, 8))
+    (((0, 1),),)
+    """
+    new = {word: offset for offset, word in enumerate(words)}
+    kept = (tuple((new[a], new[b]) for a, b in one if a in new and b in new) for one in clusters)
+    return tuple(filter(None, kept))
+
+
+def in_groups(texts: Iterable[AnyText], words: int) -> Iterator[list[AnyText]]:
+    """Yield runs of consecutive texts, each of which ends once it has about this many words."""
+    group, total = [], 0
+    for text in texts:
+        group.append(text)
+        if (total := total + 1 + len(text.words)) >= words:
+            yield group
+            group, total = [], 0
+    if group:
+        yield group

@@ -11,12 +11,12 @@ _PARADIGMS = (
 )
 
 SUBJECT_FORM = {form: forms.split()[0] for forms in _PARADIGMS for form in forms.split()}
-"""From each lower-case form to the one that stands for its paradigm: "her" to "she"."""
+"""From each lower-case pronoun to its subject form: "her" to "she"."""
 
 DETERMINERS = frozenset(("a", "an", "the", "this", "that", "these", "those"))
 
 TITLES = frozenset(("mr", "mrs", "ms", "mx", "miss", "dr", "prof", "professor", "sir", "rev"))
-"""In lower case, and without a full stop."""
+"""Forms of address, in lower case and without a full stop."""
 
 GREETING = "hi|hello|hey|dear|dearest|greetings|(?:good )?(?:morning|afternoon|evening)"
 """A regular expression for the words that come before the name of the person addressed."""

@@ -12,7 +12,7 @@ EMOJI = regex.compile(
     r"\p{Extended_Pictographic}\ufe0f"
     r"|[\p{Emoji_Presentation}\u2764\U0001f300-\U0001faff\U000e0020-\U000e007f]\ufe0f?"
 )
-"""Not the signs that are text by default, such as those for copyright or for male and female."""
+"""Leaves out the signs that are text by default, such as copyright, male and female."""
 
 _REMOVED = str.maketrans("", "", INVISIBLE)
 

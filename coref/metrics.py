@@ -33,7 +33,7 @@ def count(
     response_clusters: Iterable[Collection[Span]],
     singletons: bool = True,
 ) -> np.ndarray:
-    """One document's `COUNT_COLUMNS`. Without `singletons`, both sides lose theirs."""
+    """One document's `COUNT_COLUMNS`. Without `singletons`, clusters of one mention are ignored."""
     key = _cluster_of_span(key_clusters, singletons)
     response = _cluster_of_span(response_clusters, singletons)
     key_sizes, response_sizes = Counter(key.values()), Counter(response.values())
@@ -121,7 +121,7 @@ def _best_pairs(pairs: list[_Pair], similarity: dict[_Pair, float]) -> list[_Pai
 
 
 def _connected_groups(pairs: Iterable[_Pair]) -> Iterator[list[_Pair]]:
-    """Pairs that compete for a cluster, directly or not. Each group can be aligned by itself."""
+    """Group the pairs that compete for a cluster, directly or not, to align each group alone."""
     responses_of, keys_of = defaultdict(list), defaultdict(list)
     for i, j in pairs:
         responses_of[i].append(j)

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from coref.errors import CorpusError
-from coref.formats.table_layout import FIRST_ROWS, Layout
+from coref.formats.raw.table_layout import FIRST_ROWS, TableLayout
 from coref.inference.mentions import Mention
 from coref.inference.resolver import Resolver
 from coref.models.store import SavedModel, parse_model
@@ -21,17 +21,19 @@ from coref.models.store import SavedModel, parse_model
 MODEL_FILE = "model.safetensors"
 ENCODER_FOLDER = "encoder"
 DETECTED = "auto"
-"""In place of a language."""
+"""The value of the parameter `language` that has each text's language detected."""
 
 
 class ServedModel:
+    """What MLflow calls to predict."""
+
     def __init__(self, saved: SavedModel, device: str) -> None:
         self._resolver = Resolver(saved, device, None)
         # The encoder and the tokeniser load on first use, which must not be a request's time.
         self._resolver.predict(["Ann said that she had left."])
 
     def predict(self, given: Any, params: Mapping[str, Any]) -> list[dict[str, Any]]:
-        """MLflow has checked the `params` against the signature, and filled in their defaults."""
+        """Each text's clusters. MLflow has checked `params`, and filled in their defaults."""
         language = None if params["language"] == DETECTED else params["language"]
         resolver = self._resolver.in_language(language)
         results = resolver.stream(_texts(given), singletons=params["singletons"])
@@ -44,7 +46,7 @@ def _in_order(clusters: Sequence[Sequence[Mention]]) -> list[list[dict[str, Any]
 
 
 def _texts(given: Any) -> list[Any]:
-    """From one text, a list of them, or a table as a DataFrame, its columns or its records."""
+    """The texts in one string, a list, or a table given as a DataFrame, columns or records."""
     if isinstance(given, Mapping):
         given = {key: np.atleast_1d(column) for key, column in given.items()}
     elif not isinstance(given, pd.DataFrame | pd.Series):
@@ -53,7 +55,9 @@ def _texts(given: Any) -> list[Any]:
     if table.empty:
         return []
     names = [str(name) for name in table.columns]
-    layout = Layout([names, *table.head(FIRST_ROWS).fillna("").astype(str).to_numpy().tolist()])
+    layout = TableLayout(
+        [names, *table.head(FIRST_ROWS).fillna("").astype(str).to_numpy().tolist()]
+    )
     only = [0] if names[0].lower() != "id" and len(names) == 1 else []
     columns = layout.named_text or only or layout.prose
     if len(columns) != 1:

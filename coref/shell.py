@@ -1,11 +1,12 @@
-"""Values in a command that a person copies, written so that none is taken for an option."""
+"""Quoting for commands that a person copies, so that no value is taken for an option."""
 
 import shlex
 from pathlib import Path
 
 
 def as_flag(name: str, value: str) -> str:
-    """
+    """A flag and its value, quoted for a shell.
+
     >>> print(as_flag("name", "my pilot"), as_flag("name", "-pilot"))
     --name 'my pilot' --name=-pilot
     """
@@ -23,7 +24,8 @@ def as_argument(name: str, flags: str = "") -> str:
 
 
 def as_path(path: str | Path) -> str:
-    """
+    """A path, quoted for a shell.
+
     >>> print(as_path("my notes"), as_path("-notes"))
     'my notes' ./-notes
     """

@@ -15,7 +15,7 @@ def home() -> Path:
 
 
 def make_private_folder(path: Path) -> None:
-    """Create the folder and its missing parents for this user alone. Others keep their mode."""
+    """Create a folder and its missing parents for this user alone. Existing ones are unchanged."""
     if not path.parent.exists():
         make_private_folder(path.parent)
     path.mkdir(mode=0o700, exist_ok=True)
@@ -25,6 +25,12 @@ def digest(*parts: object) -> str:
     """A stable 128-bit hash of JSON values, in hexadecimal."""
     text = json.dumps(parts, sort_keys=True, separators=(",", ":"))
     return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
+def file_sha256(path: Path) -> str:
+    """The SHA-256 of a file's bytes, in hexadecimal."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @contextmanager

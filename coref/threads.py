@@ -2,7 +2,7 @@
 
 
 def use_one_thread() -> None:
-    """The thread count changes rounding, and a sweep's actors have one by default."""
+    """Give torch one thread, as a sweep's actors have, since the number changes rounding."""
     import torch
 
     torch.set_num_threads(1)

@@ -5,7 +5,7 @@ import os
 import pytest
 
 from coref.annotation import folder as files
-from coref.cache.entries import cache_folder
+from coref.cache import cache_folder
 from coref.document import Text
 from coref.models.store import read_model
 from coref.settings import TrialSettings

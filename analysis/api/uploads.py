@@ -12,10 +12,15 @@ from analysis.recommender.messages import Message
 from analysis.recommender.sampling import word_count
 from coref.document import Document
 from coref.errors import CorpusError
-from coref.formats.input_file import InputFile, ReadOptions, Repairs
-from coref.formats.raw import as_raw, raw_original
-from coref.formats.recognition import format_of, read_as
-from coref.formats.table import RAW_FORMATS
+from coref.formats import (
+    RAW_FORMATS,
+    InputFile,
+    ReadOptions,
+    Repairs,
+    as_raw,
+    format_of,
+    read_as,
+)
 
 Role = Literal["text", "probe"]
 
@@ -87,7 +92,7 @@ def read_upload(name: str, content: bytes, role: Role, text_column: str = "") ->
     file.repairs.check_links()
     words = sum(len(document.words) for document in documents)
     if role == "text" and documents:
-        texts = [(raw_original(each) or as_raw(each.text)).source for each in documents]
+        texts = [as_raw(each).source for each in documents]
         return ReadFile(format=format, words=words, texts=texts)
     if not any(document.clusters for document in documents):
         raise CorpusError(f"{name} has no {'words' if role == 'text' else 'labelled mention'}")

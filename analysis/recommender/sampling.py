@@ -8,7 +8,7 @@ from itertools import accumulate, islice
 import numpy as np
 
 from coref.document import Text
-from coref.formats.raw import RawText, tokenise
+from coref.formats import RawText, tokenise
 
 PASSAGE_WORDS = 150
 _PASSAGE_CHARACTERS = 1200

@@ -10,7 +10,7 @@ from analysis.errors import TableError
 from analysis.tables.formulas import unescaped
 from analysis.tables.layouts import ACTIVE, ONLINE, Layout, column_name
 from analysis.tables.tidy import PLACE, tidy
-from coref.formats.text import read_text
+from coref.formats import read_text
 
 _DELIMITERS = ",;\t|"
 _TITLE_LINES = 100

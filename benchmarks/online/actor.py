@@ -70,8 +70,7 @@ def main() -> None:
         process.submit(fill, cells, inputs).result()
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "cache").mkdir()
-        for name in ("features", "arithmetic"):
-            Path(folder, "cache", name).symlink_to(home() / "cache" / name)
+        Path(folder, "cache", "features").symlink_to(home() / "cache" / "features")
         os.environ["COREFSWEEP_HOME"] = folder
         with ProcessPoolExecutor(1, get_context("spawn")) as process:
             process.submit(act, cells, inputs).result()

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from coref.active.records import Evaluation
-from coref.document import Cluster, Document
-from coref.error_analysis.comparison import Comparison
-from coref.error_analysis.tallies import Tallies
+from coref.document import Cluster, Document, Predictor
+from coref.error_analysis.comparison import Comparison, Tallies
 from coref.metrics import count, f1_scores
 
 
@@ -17,7 +16,12 @@ class Evaluator:
         self._keys = [document.clusters for document in documents]
         self._singletons = singletons
 
+    def evaluate(self, predictor: Predictor) -> Evaluation:
+        """Score what a predictor finds in the texts. The predictor never sees their clusters."""
+        return self.score(predictor.predict(self.texts))
+
     def score(self, predictions: Sequence[Sequence[Cluster]]) -> Evaluation:
+        """Score the clusters that were predicted for each of `texts`."""
         pairs = list(zip(self._keys, predictions, strict=True))
         counts = {rule: np.array([count(*pair, rule) for pair in pairs]) for rule in (True, False)}
         by_rule = {rule: f1_scores(rows.sum(0)) for rule, rows in counts.items()}

@@ -17,8 +17,7 @@ from coref.active.questions import Answers
 from coref.active.records import METHOD_VERSION, CycleRecord, Evaluation, Kind
 from coref.active.source_choice import likeliest_source
 from coref.active.strategies import load_strategy, question_of
-from coref.cache.checksums import checksummed_path, is_intact
-from coref.cache.entries import cache_folder
+from coref.cache import cache_folder, checksummed_path, is_intact
 from coref.corpora import Split
 from coref.encoding.tensor_cache import weights_hash
 from coref.models.model import Model
@@ -98,7 +97,7 @@ class Simulation:
         source = self._learners[name].source
         key = digest(
             METHOD_VERSION,
-            source.features.recipe,
+            source.features.cache_key,
             source.settings.model_dump(exclude={"encoder"}),
             weights_hash(source.state_dict()),
             self._split.fingerprint,

@@ -8,7 +8,7 @@ from pydantic import Field, NonNegativeInt, TypeAdapter
 from coref.active.records import Label, Record
 from coref.document import Cluster, Span, reading_key
 from coref.errors import AnswerError, CorefsweepError
-from coref.formats.links import connected
+from coref.formats import connected
 from coref.settings import added
 
 Kind = Literal["span", "passage", "mentions", "held-out"]

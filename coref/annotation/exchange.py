@@ -28,8 +28,7 @@ from coref.annotation.project import Project, annotator_name
 from coref.annotation.sharing import Work
 from coref.document import Cluster, Span, Text
 from coref.errors import AnswerError
-from coref.formats.raw import RawText
-from coref.formats.text import read_text
+from coref.formats import RawText, read_text
 
 CONTEXT_CHARACTERS = 200
 EARLIER_WORDS = 5_000

@@ -11,7 +11,7 @@ from coref.annotation.events import PassageReply, Task
 from coref.annotation.progress import Progress
 from coref.annotation.project import Project
 from coref.document import Cluster, Document, Text
-from coref.formats.raw import RawText
+from coref.formats import RawText
 
 Part = Literal["all", "training", "held-out"]
 

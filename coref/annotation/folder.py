@@ -17,10 +17,7 @@ from coref.corpora.loading import read_corpus
 from coref.corpora.unlabelled import text_of
 from coref.document import Text
 from coref.errors import CorpusError
-from coref.formats.folders import list_files
-from coref.formats.input_file import ReadOptions, Repairs
-from coref.formats.raw import RawText
-from coref.formats.text import read_text
+from coref.formats import InputFile, RawText, ReadOptions, Repairs, list_files, read_text
 from coref.models.cards import GUIDELINES
 from coref.models.store import SavedModel, read_model
 from coref.settings import TrialSettings, added
@@ -221,7 +218,7 @@ def _files_now(root: Path, single_id: str) -> dict[str, str]:
         for file in list_files(root, Repairs()) if root.is_dir() else [root]:
             name = file.relative_to(root).as_posix() if root.is_dir() else single_id
             with suppress(CorpusError):
-                contents[name] = read_text(file, warn=lambda _: None)
+                contents[name] = InputFile(file).text
     return {name: content for name, content in contents.items() if content.strip()}
 
 

@@ -28,7 +28,7 @@ from coref.annotation.journal import Journal
 from coref.annotation.progress import PROBE, Progress
 from coref.annotation.sharing import Work
 from coref.errors import AnswerError
-from coref.formats.raw import as_raw
+from coref.formats import as_raw
 from coref.models.sources import with_lineage
 from coref.models.store import Origin, SavedModel, as_saved
 from coref.storage import digest

@@ -20,12 +20,9 @@ from coref.annotation.project import Project, annotator_name
 from coref.annotation.sharing import Work
 from coref.document import Cluster, Document, Span, reading_key
 from coref.errors import AnswerError, CorpusError
-from coref.formats.brat import text_of
-from coref.formats.files import read_files
-from coref.formats.folders import list_files
-from coref.formats.input_file import Repairs
+from coref.formats import RawText, Repairs, Stretch, list_files, read_files, written_text
+from coref.formats.annotated.brat import text_of
 from coref.formats.language import ENGLISH
-from coref.formats.raw import RawText, Stretch, written_text
 
 _REQUESTS = {
     "span": "Below, delete the marked span if it is no mention, or else link it to its antecedent.",

@@ -29,6 +29,7 @@ class Split:
 
     @cached_property
     def fingerprint(self) -> str:
+        """A hash of the three sides' words and clusters, and of whether singletons count."""
         parts = (self.pool, self.dev, self.evaluation)
         return digest([_contents(part) for part in parts], self.singletons)
 
@@ -42,41 +43,29 @@ class Split:
 
 @dataclass(frozen=True, repr=False)
 class Corpus:
+    """Documents, and the rules by which they are split and scored."""
+
     name: str
     documents: Documents
     singletons: bool
     """Whether clusters of one mention count, in key and response alike."""
     private: bool
-    """A user's own files, whose words stay out of logs and results."""
+    """Whether these are a user's own files, whose words stay out of logs and results."""
     parts: tuple[Part, ...] = ()
     """Each document's given part. Left out, the seed divides the corpus."""
     folds: bool = False
-    """The seed picks one of the documents' fifths as the test set, in place of a random draw."""
+    """Whether the seed picks one of the documents' fifths as the test set, not a random third."""
     divided: bool = False
-    """The catalogue made the documents by dividing longer works."""
+    """Whether the catalogue made the documents by dividing longer works."""
     language: str | None = None
-    """As the catalogue or the user declares it."""
-
-    @classmethod
-    def of_files(
-        cls,
-        name: str,
-        found: Mapping[Path, Sequence[Document]],
-        parts: Mapping[Path, Part],
-        singletons: bool,
-        private: bool,
-    ) -> Self:
-        """From each file's documents, and each file's part if they are given."""
-        documents = tuple(document for file in found for document in found[file])
-        given = tuple(parts[file] for file in found for _ in found[file]) if parts else ()
-        return cls(name, documents, singletons, private, given)
+    """The language that the catalogue or the user declares, if any."""
 
     @cached_property
     def fingerprint(self) -> str:
+        """A hash of the words and clusters, and of all else that decides a split."""
         whole = works(self.documents)
-        joined = (
-            [whole] if self.divided or (not self.parts and len(set(whole)) < len(whole)) else []
-        )
+        splits_by_work = self.divided or (not self.parts and len(set(whole)) < len(whole))
+        joined = [whole] if splits_by_work else []
         return digest(_contents(self.documents), self.singletons, self.parts, self.folds, *joined)
 
     def split(
@@ -126,13 +115,13 @@ class Corpus:
         return Division(tuple(d for d in self.documents if id(d) not in scored), (), test)
 
     def divide(self, seed: int) -> Division:
-        """Three sets that share no text. No seed's dev documents are any seed's test documents."""
+        """Pool, dev and test sets that share no text. No dev document is in any seed's test set."""
         if self.parts and not self.folds:
             return self._given
         return (folded if self.folds else seeded)(self.documents, self._groups, seed)
 
     def as_given(self) -> Division:
-        """The given parts, copies and all. Given dev stands in for a missing train or test."""
+        """The given parts, with any copies. The dev part stands in for a missing train or test."""
         labelled = list(zip(self.documents, self.parts, strict=True))
         train, dev, test = (
             tuple(document for document, part in labelled if part == wanted)
@@ -162,5 +151,34 @@ class Corpus:
         return f"<Corpus {self.name}: {len(self.documents)} documents>"
 
 
+def part_of_each(
+    found: Mapping[Path, Sequence[Document]], parts: Mapping[Path, Part]
+) -> tuple[Part, ...]:
+    """Each document's part, from each file's documents and part. Empty if no parts are given."""
+    return tuple(parts[file] for file in found for _ in found[file]) if parts else ()
+
+
 def _contents(documents: Documents) -> list[object]:
     return [(document.text_hash, document.clusters) for document in documents]
+
+
+def corpus_statistics(documents: Sequence[Document], max_span_width: int) -> dict[str, int]:
+    """Count documents, words, mentions and so on, and the mentions that a model cannot propose."""
+    clusters = [cluster for document in documents for cluster in document.clusters]
+    faults = [
+        (end - start >= max_span_width, document.sentence_of(start) != document.sentence_of(end))
+        for document in documents
+        for cluster in document.clusters
+        for start, end in cluster
+    ]
+    return {
+        "documents": len(documents),
+        "sentences": sum(len(document.sentences) for document in documents),
+        "words": sum(document.sentence_starts[-1] for document in documents),
+        "mentions": len(faults),
+        "clusters": len(clusters),
+        "singleton_clusters": sum(len(cluster) == 1 for cluster in clusters),
+        "unreachable_mentions": sum(map(any, faults)),
+        "too_wide_mentions": sum(too_wide for too_wide, _ in faults),
+        "cross_sentence_mentions": sum(crosses for _, crosses in faults),
+    }

@@ -10,7 +10,7 @@ from coref.storage import digest
 
 Documents = tuple[Document, ...]
 Groups = Sequence[Sequence[int]]
-"""Positions of documents. A draw takes a group whole."""
+"""Groups of positions of documents. A draw takes a group whole."""
 
 FOLDS = 5
 DEV_SHARE, TEST_SHARE = 1 / 4, 1 / 3
@@ -23,7 +23,7 @@ class Division(NamedTuple):
 
 
 def seeded(documents: Documents, groups: Groups, seed: int) -> Division:
-    """A quarter for dev, whatever the seed, and a third that the seed draws from the rest.
+    """Divide into a quarter for dev, whatever the seed, a seeded third for test, and a pool.
 
     Two groups are too few for a dev set.
     """
@@ -35,7 +35,7 @@ def seeded(documents: Documents, groups: Groups, seed: int) -> Division:
 
 
 def folded(documents: Documents, groups: Groups, seed: int) -> Division:
-    """Five folds in order. The fourth is dev, and the test set rotates over the others."""
+    """Divide into five folds in order. The fourth is dev, and the seed picks another for test."""
     cuts = [len(groups) * fold // FOLDS for fold in range(FOLDS + 1)]
     *first, dev, last = (range(start, stop) for start, stop in pairwise(cuts))
     turns = [fold for fold in (last, *first) if fold] or [last]
@@ -47,7 +47,7 @@ def folded(documents: Documents, groups: Groups, seed: int) -> Division:
 def hold_out(
     documents: Documents, groups: Groups, share: float, seed: int, purpose: str
 ) -> tuple[Documents, Documents]:
-    """The rest, and a seeded share of the groups."""
+    """The documents that are kept, and those of a seeded share of the groups."""
     held = _drawn(groups, share, seed, purpose)
     rest = set(range(len(groups))) - held
     return _select(documents, groups, rest), _select(documents, groups, held)
@@ -79,7 +79,7 @@ def _size(groups: Groups, share: float) -> int:
 
 
 def _shuffled(count: int, seed: int, purpose: str) -> list[int]:
-    """Ordered by a hash, so that no upgrade of a random generator can change a split."""
+    """Positions ordered by a hash, so that no upgrade of a random generator changes a split."""
     return sorted(range(count), key=lambda index: digest(purpose, int(seed), index))
 
 

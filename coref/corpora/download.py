@@ -1,6 +1,5 @@
-"""A published corpus's files, from the mirror or by download, checked against their checksums."""
+"""A published corpus's files: their table of checksums, and fetching them by it."""
 
-import hashlib
 import logging
 import os
 from collections.abc import Sequence
@@ -9,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from coref.errors import CorpusError
-from coref.storage import home, make_private_folder
+from coref.storage import file_sha256, home, make_private_folder
 
 _PARALLEL_DOWNLOADS = 8
 _RETRIES = 5
@@ -20,14 +19,15 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class PinnedFile:
+    """A file's path below a corpus's address, and what it must hold."""
+
     path: str
     size: int
     sha256: str
 
     def is_intact(self, root: Path) -> bool:
         try:
-            with (root / self.path).open("rb") as file:
-                return hashlib.file_digest(file, "sha256").hexdigest() == self.sha256
+            return file_sha256(root / self.path) == self.sha256
         except OSError:
             return False
 
@@ -38,7 +38,7 @@ def local_folder(folder: str) -> Path:
 
 
 def fetch(folder: str, address: str, files: Sequence[PinnedFile], notice: str) -> Path:
-    """The folder that holds `files`, intact. `notice` is shown before anything is downloaded."""
+    """Return the folder that holds `files`, intact. `notice` is logged before any download."""
     root = local_folder(folder)
     wanted = [file for file in files if not file.is_intact(root)]
     if wanted and _mirror():
@@ -107,3 +107,30 @@ def _save(url: str, path: str, _pooch: object) -> None:
         response = session.get(url, stream=True, timeout=_TIMEOUT_SECONDS)
         response.raise_for_status()
         file.writelines(response.iter_content(2**16))
+
+
+def read_pins(table: Path) -> list[PinnedFile]:
+    """Read a table that has a line for each file, with its path, size and SHA-256."""
+    if not table.exists():
+        raise CorpusError(
+            f"{table.stem} has no checksums; run `corefsweep corpus pin {table.stem} FOLDER`"
+        )
+    rows = (line.split("\t") for line in table.read_text(encoding="utf-8").splitlines())
+    return [PinnedFile(path, int(size), sha256) for path, size, sha256 in rows]
+
+
+def write_pins(table: Path, root: Path, patterns: Sequence[str]) -> None:
+    """Write the table of the files below `root` that match. Each pattern must match a file."""
+    paths: set[Path] = set()
+    for pattern in patterns:
+        if not (matched := {path for path in root.glob(pattern) if path.is_file()}):
+            raise CorpusError(f"{root} has no file {pattern}; give a copy of the corpus's address")
+        paths |= matched
+    try:
+        rows = (
+            f"{path.relative_to(root).as_posix()}\t{path.stat().st_size}\t{file_sha256(path)}\n"
+            for path in sorted(paths)
+        )
+        table.write_text("".join(rows), encoding="utf-8")
+    except OSError as error:
+        raise CorpusError(f"cannot pin {table.stem}: {error.filename}: {error.strerror}") from None

@@ -5,16 +5,32 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
-from coref.corpora.common_words import letters
 from coref.document import Document
-from coref.formats.conll import PART_ENDING
-from coref.formats.links import connected
+from coref.formats import connected
+from coref.formats.annotated.conll import PART_ENDING
+from coref.invisible import EMOJI, visible
 
 _EXCERPT = re.compile(r"(.*)@([0-9]+)-([0-9]+)")
 _REPEAT = re.compile(r"~[0-9]+$")
-"""Added on reading to an id that is used again."""
+"""The suffix that reading gives to a repeated id."""
 _COPIED_SHARE, _FEWEST_COPIED_CHARACTERS = 0.8, 200
-"""Of a near copy, such as an email that another quotes. Shorter texts recur by chance."""
+"""How much of a text another must repeat to be its copy. Shorter texts recur by chance."""
+_TREEBANK = {
+    **{"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"},
+    **{"/.": ".", "/?": "?", "/-": "-"},
+}
+_QUOTES = str.maketrans(dict.fromkeys("`\u2018\u2019", "'") | dict.fromkeys('"\u201c\u201d', "''"))
+
+
+def plain_word(word: str) -> str:
+    """A word's visible characters but emoji, with Treebank escapes undone and quotes made plain."""
+    word = word if word.isascii() else EMOJI.sub("", visible(word))
+    return "".join(_TREEBANK.get(word, word).translate(_QUOTES).split())
+
+
+def letters(document: Document) -> str:
+    """A document's plain words joined, which is the same however the text was tokenised."""
+    return "".join(map(plain_word, document.words))
 
 
 def works(documents: Sequence[Document]) -> list[str]:
@@ -61,7 +77,7 @@ def _alike(keys: Iterable[str]) -> Iterator[tuple[int, int]]:
 
 
 def _copies(documents: Sequence[Document]) -> Iterator[tuple[int, int]]:
-    """Pairs with the same characters, or of which one has nearly all the other's sentences."""
+    """Pairs of positions: of equal texts, or of a text and one that quotes nearly all of it."""
     same = list(_alike(letters(document).casefold() for document in documents))
     yield from same
     sentences = {

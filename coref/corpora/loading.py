@@ -4,14 +4,12 @@ import os
 from dataclasses import replace
 from difflib import get_close_matches
 
-from coref.corpora.catalogue import CATALOGUE
+from coref.corpora.catalogue import CATALOGUE, Published, Sample
 from coref.corpora.corpus import Corpus
-from coref.corpora.entries import Published, Sample
 from coref.corpora.own import locate, read_own
 from coref.errors import CorpusError
-from coref.formats.gap import refuse_questions
-from coref.formats.input_file import ReadOptions
-from coref.formats.table import find_format
+from coref.formats import ReadOptions, find_format
+from coref.formats.annotated.gap import refuse_gap
 
 _UNDISTRIBUTED = {"ontonotes": "OntoNotes", "preco": "PreCo", "qbcoref": "QBCoref"}
 
@@ -30,7 +28,7 @@ def load_corpus(
     `format` overrides recognition, and `language` detection.
     """
     corpus = read_corpus(name_or_path, ReadOptions(format=format, language=language))
-    refuse_questions(corpus.documents, name_or_path)
+    refuse_gap(corpus.documents, name_or_path)
     if not corpus.private and CATALOGUE[corpus.name].check_only:
         raise CorpusError(
             f"{corpus.name} is a check of one kind of link, and no corpus to train or sweep on; "
@@ -50,7 +48,7 @@ def load_corpus(
 
 
 def read_corpus(name_or_path: str | os.PathLike[str], options: ReadOptions) -> Corpus:
-    """A corpus, annotated or not. An exact name wins over a path: `./litbank` is the folder."""
+    """Read a corpus, annotated or not. An exact name wins over a path: `./litbank` is a folder."""
     if options.format:
         find_format(options.format)
     reference = os.fspath(name_or_path)
@@ -62,6 +60,7 @@ def read_corpus(name_or_path: str | os.PathLike[str], options: ReadOptions) -> C
 
 
 def find_entry(reference: str) -> Sample | Published:
+    """The catalogue's entry for a name. Raises CorpusError, with a hint, if there is none."""
     name = reference.strip().lower().replace("_", "-")
     if name in CATALOGUE:
         return CATALOGUE[name]

@@ -2,16 +2,18 @@
 
 import logging
 import re
+from bisect import bisect_left
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Sequence
+from itertools import accumulate, chain, pairwise
 from pathlib import Path
 
 from coref.corpora.catalogue import CATALOGUE
-from coref.corpora.common_words import letters, on_common_words
-from coref.document import Document
+from coref.corpora.groups import letters, plain_word
+from coref.document import Document, Span
 from coref.errors import CorpusError
 from coref.formats import UnknownFormatError, read_documents
-from coref.formats.gap import refuse_questions
+from coref.formats.annotated.gap import refuse_gap
 
 Pair = tuple[Document, Document | None]
 
@@ -32,7 +34,10 @@ def read_pairs(
     key_format: str | None = None,
     language: str | None = None,
 ) -> list[Pair]:
-    """`key` may be a catalogue name. `format` is the key's too, if that is not recognised."""
+    """Read and pair a key, by path or catalogue name, and a response. Raises CorpusError.
+
+    `format` is the response's, and also the key's if that is not recognised.
+    """
     gold: Sequence[Document]
     if key in CATALOGUE:
         gold = CATALOGUE[key].load().documents
@@ -43,7 +48,7 @@ def read_pairs(
             if key_format or not format:
                 raise
             gold = read_documents(key, format=format, language=language)
-    refuse_questions(gold, key)
+    refuse_gap(gold, key)
     if not any(document.clusters for document in gold):
         raise CorpusError(f"the key {key} has no coreference annotation; give the gold file first")
     guessed = read_documents(response, predicted=True, format=format, language=language)
@@ -91,7 +96,7 @@ def pair_documents(key: Sequence[Document], response: Sequence[Document]) -> lis
     _warn("documents missing from the key, not scored", spare)
     _warn("documents in other words than the key's, matched by their characters", retokenised)
     pairs: list[Pair] = [
-        on_common_words(document, matched[index])
+        _on_common_words(document, matched[index])
         if index in to_align
         else (document, matched.get(index))
         for index, document in enumerate(key)
@@ -102,14 +107,7 @@ def pair_documents(key: Sequence[Document], response: Sequence[Document]) -> lis
 
 def _explain_misses(pairs: Sequence[Pair]) -> None:
     """Warn of a response that has no mentions, or that would match far better if moved by one."""
-    spans = [
-        [
-            {span for cluster in document.clusters for span in cluster}
-            for document in (key, response)
-        ]
-        for key, response in pairs
-        if response
-    ]
+    spans = [(set(chain(*key.clusters)), set(chain(*own.clusters))) for key, own in pairs if own]
 
     def found(shift: tuple[int, int]) -> int:
         return sum((a + shift[0], b + shift[1]) in key for key, own in spans for a, b in own)
@@ -126,7 +124,7 @@ def _explain_misses(pairs: Sequence[Pair]) -> None:
 
 
 def _plain_id(document: Document) -> str:
-    """Part 2 of a CoNLL document is `name_2` in most jsonlines exports, and part 0 is `name_0`."""
+    """The id as most jsonlines exports write it, less any `_0`: `name_2` for `name_part2`."""
     return re.sub(r"_part(?=[0-9]+$)", "_", document.id).removesuffix("_0")
 
 
@@ -134,3 +132,30 @@ def _warn(kind: str, documents: Sequence[Document]) -> None:
     if documents:
         ids = [document.id for document in documents[:5]] + ["..."] * (len(documents) > 5)
         logger.warning("%s: %d (%s)", kind, len(documents), ", ".join(ids))
+
+
+def _on_common_words(key: Document, response: Document) -> tuple[Document, Document]:
+    """Retokenise two documents of equal `letters` alike: split wherever either of them is."""
+    text = letters(key)
+    key_starts, response_starts = (
+        list(accumulate((len(plain_word(word)) for word in one.words), initial=0))
+        for one in (key, response)
+    )
+    cuts = sorted({*key_starts, *response_starts})
+    whole = dict(zip(pairwise(key_starts), key.words, strict=True))
+    words = [whole.get((start, end), text[start:end]) for start, end in pairwise(cuts)]
+    bounds = [bisect_left(cuts, key_starts[start]) for start in key.sentence_starts]
+    sentences = tuple(tuple(words[first:last]) for first, last in pairwise(bounds))
+
+    def divided(document: Document, starts: list[int]) -> Document:
+        word_at = [bisect_left(cuts, start) for start in starts]
+        seen: set[Span] = set()
+        clusters = []
+        for cluster in document.clusters:
+            # A word of blanks has no place here, so a span may vanish or meet another.
+            spans = {(word_at[start], word_at[end + 1] - 1) for start, end in cluster} - seen
+            seen |= spans
+            clusters.append(tuple(span for span in spans if span[0] <= span[1]))
+        return Document(document.id, sentences, key.speakers, tuple(clusters))
+
+    return divided(key, key_starts), divided(response, response_starts)

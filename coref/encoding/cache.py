@@ -4,32 +4,29 @@ import logging
 import shutil
 import time
 import weakref
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from uuid import uuid4
 
 from torch import Tensor
 
-from coref.cache.entries import cache_folder
 from coref.devices import CPU, arithmetic, check_device
-from coref.document import Text
+from coref.document import Text, in_groups
 from coref.encoding import quick
 from coref.encoding.encoder import Encoder
 from coref.encoding.hub import resolve
-from coref.encoding.placement import Device
-from coref.encoding.shared_gpu import SharedGpu
+from coref.encoding.placement import Device, SharedGpu
 from coref.encoding.tensor_cache import TensorCache, weights_hash
 from coref.settings import EncoderSettings
-from coref.storage import atomic_path
 
 logger = logging.getLogger(__name__)
 
 GPU_WORDS = 100_000
-"""Encoded together, so that few batches are part empty. Their features wait in main memory."""
+"""The words that a GPU encodes together, so that few of its batches are part empty."""
 
 
 class FeatureCache:
-    """Keyed by the text, the encoder's weights, layers, windows and mask, and the arithmetic.
+    """Gives a text's features, from disk, or else from an encoder with these trained `weights`.
 
     Settings that ask for quick features get exact ones if the encoder is masked, since the online
     resolver computes those itself; and also, with a warning, on a device that cannot compute quick
@@ -58,14 +55,14 @@ class FeatureCache:
         self.settings = resolve(settings).model_copy(update={"quick": is_quick})
 
     @cached_property
-    def recipe(self) -> list[object]:
+    def cache_key(self) -> list[object]:
         """All that the cached features depend on, but the text."""
-        return self._recipe(quick.ARITHMETIC if self.settings.quick else arithmetic(self.filled_by))
+        return self._key(quick.ARITHMETIC if self.settings.quick else arithmetic(self.filled_by))
 
     @cached_property
-    def live_recipe(self) -> list[object]:
-        """The same for what `encoder` gives."""
-        return self._recipe(arithmetic(self.device))
+    def live_cache_key(self) -> list[object]:
+        """Like `cache_key`, for the features that `encoder` gives."""
+        return self._key(arithmetic(self.device))
 
     def after_training(self, weights: Mapping[str, Tensor]) -> "FeatureCache":
         """The features of this encoder with other trained weights, cached only while it is in use.
@@ -82,30 +79,32 @@ class FeatureCache:
 
     @cached_property
     def encoder(self) -> Encoder:
-        """It gives exact features, and is loaded on first use."""
+        """The encoder that gives exact features, loaded on first use."""
         return Encoder(self.settings, self.device, self.weights)
 
     @cached_property
     def quickest_encoder(self) -> Encoder:
-        """The one that fills the cache, unless a shared GPU does."""
+        """The encoder that fills the cache, unless a shared GPU does."""
         is_quick = self.settings.quick
         return quick.quick_encoder(self.settings, self.weights) if is_quick else self.encoder
 
     def __call__(self, text: Text) -> Tensor:
-        """[words, features] in float16, memory-mapped."""
+        """A text's [words, features] in float16, memory-mapped."""
         entry = self._cache.get_or_make(
             text.text_hash, lambda: {"features": self._encode([text])[0]}
         )
         return entry["features"]
 
     def missing(self, texts: Iterable[Text]) -> list[Text]:
+        """The distinct texts whose features are not cached."""
         distinct = {text.text_hash: text for text in texts}
         return [text for key, text in distinct.items() if key not in self._cache]
 
     def fill(self, texts: Iterable[Text]) -> None:
+        """Encode and cache the texts that are missing, and log the progress."""
         missing = self.missing(texts)
         done, reported = 0, time.monotonic()
-        for group in _groups(missing, 0 if self.filled_by.type == "cpu" else GPU_WORDS):
+        for group in in_groups(missing, 0 if self.filled_by.type == "cpu" else GPU_WORDS):
             if batch := self.missing(group):  # Others may be filling too.
                 for text, features in zip(batch, self._encode(batch), strict=True):
                     self._cache.put(text.text_hash, {"features": features})
@@ -116,35 +115,13 @@ class FeatureCache:
 
     @cached_property
     def _cache(self) -> TensorCache:
-        return TensorCache("features", self.recipe)
+        return TensorCache("features", self.cache_key)
 
     def _encode(self, texts: Sequence[Text]) -> list[Tensor]:
         if isinstance(self.placement, SharedGpu):
             return self.placement.encode(self.settings, self.weights, texts)
         return self.quickest_encoder.encode(texts, fixed_shapes=True)
 
-    def _recipe(self, own: str) -> list[object]:
-        recipe = [self.settings.model_dump(exclude={"name", "quick"}), weights_hash(self.weights)]
-        return [*recipe] if own == _unnamed_arithmetic() else [*recipe, own]
-
-
-def _unnamed_arithmetic() -> str:
-    """That of the keys that name none, as the first release's do: the first CPU's to use them."""
-    path = cache_folder() / "arithmetic"
-    try:
-        if not path.exists():
-            with atomic_path(path) as temporary:
-                temporary.write_text(arithmetic(CPU))
-        return path.read_text()
-    except OSError:  # Nothing can be added to this cache, so nothing can be mixed.
-        return arithmetic(CPU)
-
-
-def _groups(texts: Sequence[Text], words: int) -> Iterator[Sequence[Text]]:
-    """Runs of texts, each of which ends once it has this many words."""
-    start = total = 0
-    for stop, text in enumerate(texts, 1):
-        total += len(text.words)
-        if total >= words or stop == len(texts):
-            yield texts[start:stop]
-            start, total = stop, 0
+    def _key(self, arithmetic: str) -> list[object]:
+        settings = self.settings.model_dump(exclude={"name", "quick"})
+        return [settings, weights_hash(self.weights), arithmetic]

@@ -11,17 +11,18 @@ from torch import Tensor, nn
 from coref.encoding import roberta
 from coref.encoding.hub import fetch_encoder, would_lose_case
 from coref.encoding.low_rank import load_weights
-from coref.encoding.subwords import Subwords
+from coref.encoding.windows import Subwords
 from coref.errors import ModelError
 from coref.settings import EncoderSettings
 
 logger = logging.getLogger(__name__)
 
 _FITS_FLOAT16 = {"bert", "camembert", "distilbert", "electra", "roberta", "xlm-roberta"}
-"""Others, such as T5, have activations beyond its range."""
+"""The families whose activations stay within float16's range. T5's, for one, do not."""
 
 
 def load_subwords(settings: EncoderSettings) -> Subwords:
+    """Load the encoder's tokeniser. Raises ModelError."""
     folder = fetch_encoder(settings)
     if settings.name in roberta.NAMES:
         with _loading(settings):
@@ -43,7 +44,7 @@ def load_network(
     weights: Mapping[str, Tensor],
     trainable: bool = False,
 ) -> Any:
-    """Without the layers above the highest that is read. `weights` are trained ones, or updates."""
+    """Load the layers up to the highest that is read, with trained `weights`. Raises ModelError."""
     folder = fetch_encoder(settings)
     if settings.name in roberta.NAMES and not trainable:
         with _loading(settings):
@@ -78,7 +79,7 @@ def load_network(
 
 
 def layer_stack(network: nn.Module, depth: int) -> nn.ModuleList | None:
-    """The layers, for architectures that keep them in one list."""
+    """A network's layers, or None if its architecture does not keep them in one list."""
     lists = (module for module in network.modules() if isinstance(module, nn.ModuleList))
     return next((layers for layers in lists if len(layers) == depth), None)
 

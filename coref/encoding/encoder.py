@@ -9,27 +9,27 @@ from torch import Tensor, nn
 
 from coref.devices import fastest_dtype
 from coref.document import Text
-from coref.encoding.batches import plan_batches
 from coref.encoding.checkpoints import layer_stack, load_network, load_subwords
 from coref.encoding.hub import resolve
-from coref.encoding.windows import NO_WORD, Window, plan_windows
+from coref.encoding.windows import NO_WORD, Window, plan_batches, plan_windows
 from coref.errors import ModelError
 from coref.settings import EncoderSettings
 
 GPU_SUBWORDS = 8192
-"""In one batch, padding included."""
+"""The subwords in one of a GPU's batches, padding included."""
 
 Each = Callable[..., Iterable[Any]]
 
-PROBE = Window([0], [NO_WORD], [0])
+DUMMY_WINDOW = Window([0], [NO_WORD], [0])
 RUNNING_ERRORS = (AssertionError, AttributeError, IndexError, RuntimeError, TypeError, ValueError)
-"""How architectures object to input that they were not made for."""
+"""What architectures raise for input that they were not made for."""
 
 
 class Encoder(nn.Module):
-    """`weights` replace pretrained ones, for a model whose encoder was trained.
+    """A pretrained network and its tokeniser. Raises ModelError if it cannot encode text.
 
-    One that is `trainable` has dropout, and the layers that peft expects.
+    `weights` replace pretrained ones, for a model whose encoder was trained. A `trainable` encoder
+    has dropout, and the layers that peft expects.
     """
 
     def __init__(
@@ -55,8 +55,12 @@ class Encoder(nn.Module):
             )
 
     def layers(self) -> nn.ModuleList | None:
-        """The stack of layers that run, for architectures that keep it in one list."""
+        """The layers that run, or None if the architecture does not keep them in one list."""
         return layer_stack(self.network, max(self.settings.layers))
+
+    @property
+    def feature_size(self) -> int:
+        return len(self.settings.layers) * self.network.config.hidden_size
 
     @property
     def room(self) -> tuple[int, int]:
@@ -73,12 +77,11 @@ class Encoder(nn.Module):
     ) -> list[Tensor]:
         """[words, layers * hidden size] for each text, in float16 on the CPU.
 
-        A CPU takes one window at a time, so that a text's features never depend on its company.
-        `fixed_shapes` pads a GPU's batches to the same end, which wastes work on a few texts.
+        A CPU takes one window at a time, so that a text's features never depend on the other texts.
+        `fixed_shapes` pads a GPU's batches for the same reason, which wastes work on a few texts.
         `each` runs a CPU's windows, and may be the `map` of a pool of threads.
         """
-        size = len(self.settings.layers) * self.network.config.hidden_size
-        features = [torch.zeros(len(text.words), size, dtype=torch.float16) for text in texts]
+        features = [torch.zeros(len(t.words), self.feature_size, dtype=torch.half) for t in texts]
         work = [(i, window) for i, text in enumerate(texts) for window in self.windows(text)]
         windows = [window for _, window in work]
         if self.device.type == "cpu":
@@ -147,16 +150,20 @@ class Encoder(nn.Module):
     def _batches(
         self, windows: Sequence[Window], fixed_shapes: bool
     ) -> Iterator[tuple[list[int], Tensor]]:
-        """Positions among the windows, and their `chosen_states`.
+        """Yield each batch's positions among the windows, and its `chosen_states`.
 
-        A word that is cut between two windows comes last with the second: the first is full.
+        A word cut between two windows gets the second's vector, since the first, being full, runs
+        first.
         """
         special = self.settings.window - self.room[0]
         lengths = [len(window.ids) + special for window in windows]
         for members, rows, length in plan_batches(lengths, self.settings.window, GPU_SUBWORDS):
             batch = [windows[member] for member in members]
             if fixed_shapes:
-                yield members, self.chosen_states(batch + [PROBE] * (rows - len(batch)), length)
+                yield (
+                    members,
+                    self.chosen_states(batch + [DUMMY_WINDOW] * (rows - len(batch)), length),
+                )
             else:
                 yield members, self.chosen_states(batch)
 
@@ -187,14 +194,14 @@ class Encoder(nn.Module):
     def _check_runs(self) -> None:
         kind = f"{self.settings.name!r}, a {self.network.config.model_type} model,"
         try:
-            shape = self.chosen_states([PROBE]).shape
+            shape = self.chosen_states([DUMMY_WINDOW]).shape
         except RUNNING_ERRORS as error:
             raise ModelError(f"{kind} cannot be run as an encoder of text: {error}") from error
         if shape[1] != self.settings.window - self.room[0] + 1:
             raise ModelError(f"{kind} does not give one vector for each subword; choose another")
 
     def _hides_the_future(self) -> bool:
-        """Some architectures cannot take the mask, and some see past it, as by a convolution."""
+        """Whether the mask works. Some architectures refuse it, and some see past it."""
         windows = [self.windows(Text("", (("it",), (last,))))[0] for last in ("a", "9")]
         try:
             one, other = (self.hidden_states([window])[-1][0] for window in windows)
@@ -205,5 +212,5 @@ class Encoder(nn.Module):
 
 
 def as_features(vectors: Tensor) -> Tensor:
-    """In float16, whose range a few of T5's activations exceed."""
+    """Vectors in float16, clamped to its range, which a few of T5's activations exceed."""
     return vectors.clamp(-6e4, 6e4).half()

@@ -1,6 +1,5 @@
 """Finds an encoder's files, and pins down which weights they are. Imports no torch."""
 
-import hashlib
 import json
 from collections.abc import Iterator
 from functools import cache
@@ -9,7 +8,7 @@ from typing import Any
 
 from coref.errors import ModelError
 from coref.settings import EncoderSettings
-from coref.storage import digest
+from coref.storage import digest, file_sha256
 
 _TOKENIZER_FILES = ["*config.json", "tokenizer.json", "*token*.json", "vocab.*", "merges.txt"]
 _FILES = [*_TOKENIZER_FILES, "*.model", "model*.safetensors*"]
@@ -28,7 +27,7 @@ def fetch_encoder(settings: EncoderSettings) -> Path:
 
 
 def resolve(settings: EncoderSettings) -> EncoderSettings:
-    """The same encoder with nothing left open: its revision, its layers and a window that fits."""
+    """Fill in what the settings leave open: the revision, the layers and a window that fits."""
     folder = fetch_encoder(settings)
     config = _config(folder)
     depth = _first(config, "num_hidden_layers", "n_layers", "n_layer", "num_layers")
@@ -50,7 +49,7 @@ def resolve(settings: EncoderSettings) -> EncoderSettings:
 
 
 def would_lose_case(folder: Path) -> bool:
-    """Whether it has a cased WordPiece vocabulary, and no setting. The default is to lower-case."""
+    """Whether an encoder has a cased WordPiece vocabulary that its files let be lower-cased."""
     if "do_lower_case" in _config(folder, "tokenizer_config.json"):
         return False
     if (folder / "vocab.txt").exists():
@@ -63,12 +62,13 @@ def would_lose_case(folder: Path) -> bool:
 
 
 def feature_size(settings: EncoderSettings) -> int:
+    """The length of a word's features, found without loading the encoder."""
     config = _config(fetch_encoder(settings))
     return len(resolve(settings).layers) * _first(config, "hidden_size", "dim", "n_embd", "d_model")
 
 
 def encoder_files(folder: Path) -> list[Path]:
-    """What a copy of an encoder's folder needs."""
+    """The files that a copy of an encoder's folder needs."""
     suffixes = {".bin", ".json", ".model", ".safetensors", ".txt"}
     return [path for path in folder.iterdir() if path.suffix in suffixes]
 
@@ -78,7 +78,7 @@ def _is_folder(name: str) -> bool:
 
 
 def _is_complete(folder: Path) -> bool:
-    """Without a vocabulary, transformers would silently build a tokeniser that knows no word."""
+    """Whether a folder has a config, weights and a vocabulary, whose lack transformers ignores."""
     needs = (
         ["config.json"],
         ["*.safetensors", "pytorch_model*.bin"],
@@ -160,5 +160,4 @@ def _hash(folder: Path) -> str:
 
 @cache
 def _file_hash(path: Path, modified: int) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return file_sha256(path)

@@ -19,7 +19,7 @@ _LARGEST_WEIGHT = 63
 
 
 class Int8Linear(nn.Module):
-    """A linear map, for inputs that are like the [subwords, features] of `example`."""
+    """A linear map in 8 bits, scaled for inputs like the [subwords, features] of `example`."""
 
     def __init__(self, weight: Tensor, bias: Tensor, example: Tensor) -> None:
         super().__init__()
@@ -73,7 +73,7 @@ class _Frozen(torch.autograd.Function):
 
 @cache
 def has_int8() -> bool:
-    """Torch does not document these operators, so they are tried on the largest products."""
+    """Whether torch's undocumented 8-bit operators work here, tried on the largest products."""
     if not torch.cpu.get_capabilities().get("avx2", False):
         return False
     with torch.random.fork_rng([]), torch.no_grad():

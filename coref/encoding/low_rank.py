@@ -35,7 +35,7 @@ def with_updates(weights: Mapping[str, Tensor], network: nn.Module) -> dict[str,
 def with_replacements(
     weights: Mapping[str, Tensor], new: Mapping[str, Tensor]
 ) -> dict[str, Tensor]:
-    """The trained `weights` and whole `new` ones, which already include their maps' updates."""
+    """The trained `weights`, with `new` whole ones in place of the updates that they include."""
     return {name: w for name, w in weights.items() if _matrix_of(name) not in new} | dict(new)
 
 

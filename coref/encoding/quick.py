@@ -10,25 +10,26 @@ from torch import Tensor, nn
 from coref.devices import CPU, fastest_dtype
 from coref.document import Text
 from coref.encoding.encoder import Encoder
+from coref.encoding.roberta import NAMES
 from coref.settings import EncoderSettings
 
 ARITHMETIC = "cpu int8"
-"""It is in the cache's keys and in runs, so a change to these features needs another name."""
+"""What cache keys and runs call these features. A change to them needs another name."""
 
 CONTEXT = 1 / 16
+"""The share of a window that repeats the text before it."""
 
-_MEASURED = ("FacebookAI/roberta-base", "FacebookAI/xlm-roberta-base")
 
 _EXAMPLE = (
     "The committee met on Tuesday , and Anna said that she would n't sign its report . "
     '" Why not ? " asked her brother , who had read all 40 pages of it twice .'
 )
-"""Which of an encoder's features are huge hardly depends on the text."""
+"""The text that sets the scales. Which features are huge hardly depends on the text."""
 
 
 def is_quicker(settings: EncoderSettings) -> bool:
     """Whether quick features save time on this CPU, at a cost that has been measured."""
-    return settings.name in _MEASURED and fastest_dtype(CPU) == torch.float32 and not obstacle(CPU)
+    return settings.name in NAMES and fastest_dtype(CPU) == torch.float32 and not obstacle(CPU)
 
 
 def obstacle(device: torch.device) -> str | None:
@@ -41,7 +42,7 @@ def obstacle(device: torch.device) -> str | None:
 
 
 def quick_encoder(settings: EncoderSettings, weights: Mapping[str, Tensor]) -> Encoder:
-    """With 8-bit products, and windows that repeat less of the text before them."""
+    """An encoder with 8-bit products, whose windows repeat less of the text before them."""
     settings = settings.model_copy(update={"context": min(settings.context, CONTEXT)})
     encoder = Encoder(settings, CPU, weights, torch.float32)
     layers: Any = encoder.layers()

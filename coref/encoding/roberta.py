@@ -46,7 +46,7 @@ class Roberta(nn.Module):
 
 
 class Vocabulary:
-    """Answers the calls that `Subwords` makes of a tokeniser."""
+    """A tokeniser with as much of transformers' interface as `Subwords` uses."""
 
     def __init__(self, folder: Path) -> None:
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
@@ -54,6 +54,14 @@ class Vocabulary:
 
     def __call__(self, text: str, add_special_tokens: bool = True, **_: object) -> dict[str, Any]:
         return {"input_ids": self._tokenizer.encode(text, None, False, add_special_tokens).ids}
+
+
+def project(attention: Any, states: Tensor) -> list[Tensor]:
+    """A layer's queries, keys and values, each [windows, heads, subwords, head size]."""
+    return [
+        linear(states).unflatten(2, (attention.num_attention_heads, -1)).transpose(1, 2)
+        for linear in (attention.query, attention.key, attention.value)
+    ]
 
 
 class _Embeddings(nn.Module):
@@ -90,12 +98,7 @@ class _Layer(nn.Module):
         self.output = _Residual(wide, config)
 
     def forward(self, states: Tensor, mask: Tensor | None) -> Tensor:
-        query, key, value = (
-            linear(states)
-            .unflatten(2, (self.attention.self.num_attention_heads, -1))
-            .transpose(1, 2)
-            for linear in self.attention.self.values()
-        )
+        query, key, value = project(self.attention.self, states)
         attended = scaled_dot_product_attention(query, key, value, mask)
         states = self.attention.output(attended.transpose(1, 2).flatten(2), states)
         return self.output(self.intermediate(states), states)

@@ -10,8 +10,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save
 from torch import Tensor
 
-from coref.cache.checksums import checksummed_path, is_intact
-from coref.cache.entries import cache_folder
+from coref.cache import cache_folder, checksummed_path, is_intact
 from coref.errors import CorefsweepError
 from coref.storage import digest
 
@@ -30,6 +29,7 @@ _maps: weakref.WeakSet[_Map] = weakref.WeakSet()
 
 
 def weights_hash(weights: Mapping[str, Tensor]) -> str:
+    """A hash of named tensors, whatever their device."""
     result = hashlib.sha256()
     for name, tensor in sorted(weights.items()):
         result.update(name.encode() + tensor.detach().to("cpu", torch.float32).numpy().tobytes())
@@ -37,13 +37,13 @@ def weights_hash(weights: Mapping[str, Tensor]) -> str:
 
 
 class TensorCache:
-    """One kind of entry, made in one way. `recipe` is all that an entry depends on but its key."""
+    """A folder of entries of one kind. `inputs` are all that an entry depends on but its key."""
 
-    def __init__(self, kind: str, *recipe: object) -> None:
-        self.folder = cache_folder() / kind / digest(CACHE_VERSION, *recipe)
+    def __init__(self, kind: str, *inputs: object) -> None:
+        self.folder = cache_folder() / kind / digest(CACHE_VERSION, *inputs)
 
     def __contains__(self, key: str) -> bool:
-        """From the entry's header and length alone, so `get` may yet find it damaged."""
+        """Whether an entry's header and length are right. `get` may yet find it damaged."""
         try:
             with safe_open(self._path(key), "numpy"):
                 return True
@@ -51,7 +51,7 @@ class TensorCache:
             return False
 
     def get(self, key: str) -> dict[str, Tensor] | None:
-        """None for an entry that is missing or damaged."""
+        """An entry's tensors, or None if it is missing or damaged."""
         path = self._path(key)
         try:
             return _load(path) if is_intact(path) else None
@@ -59,6 +59,7 @@ class TensorCache:
             return None
 
     def put(self, key: str, tensors: Mapping[str, Tensor]) -> None:
+        """Write an entry. Raises CorefsweepError if the disk refuses it."""
         try:
             with checksummed_path(self._path(key)) as path:
                 path.write_bytes(save({name: t.cpu().contiguous() for name, t in tensors.items()}))

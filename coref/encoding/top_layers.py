@@ -13,13 +13,13 @@ from coref.devices import fastest_dtype
 from coref.document import Text
 from coref.encoding import low_rank, quick
 from coref.encoding.cache import FeatureCache
-from coref.encoding.encoder import PROBE, RUNNING_ERRORS, Encoder, as_features
+from coref.encoding.encoder import DUMMY_WINDOW, RUNNING_ERRORS, Encoder, as_features
 from coref.encoding.tensor_cache import TensorCache
 from coref.encoding.windows import Window
 from coref.errors import SettingsError
 
 GPU_WINDOWS = 4
-"""In one batch. A CPU takes one."""
+"""The windows in one of a GPU's batches. A CPU takes one at a time."""
 
 
 @dataclass(frozen=True)
@@ -34,10 +34,10 @@ class Activations:
 
 
 class TopLayers(nn.Module):
-    """The frozen layers below run once for each text; their output is cached like features.
+    """An encoder with `count` trainable layers. The output of the frozen ones below is cached.
 
-    Layers count down from the highest one that the model reads. `all` includes the embeddings.
-    With a `rank`, only low-rank updates of their linear maps are trained.
+    Layers count down from the highest one that the model reads. `all` includes the embeddings. With
+    a `rank`, only low-rank updates of their linear maps are trained.
     """
 
     def __init__(self, frozen: FeatureCache, count: int | Literal["all"], rank: int = 0) -> None:
@@ -58,7 +58,7 @@ class TopLayers(nn.Module):
                 f"model runs {depth}; set encoder_layers to fewer, or to all"
             )
         self._skipped = 0
-        """The frozen layers that answer from the cache."""
+        """The number of frozen layers whose output comes from the cache."""
         if layers is not None and self.cut:
             self._skip(layers)
         trained = layers[self.cut :] if layers is not None else self.encoder.network
@@ -71,8 +71,8 @@ class TopLayers(nn.Module):
             low_rank.add_updates(self.encoder.network, [trained], rank)
         else:
             (self.encoder if count == "all" else trained).requires_grad_(True)
-        recipe = frozen.recipe if rank and frozen.settings.quick else frozen.live_recipe
-        self._cache = TensorCache("activations", recipe, self.cut, self._skipped)
+        key = frozen.cache_key if rank and frozen.settings.quick else frozen.live_cache_key
+        self._cache = TensorCache("activations", key, self.cut, self._skipped)
 
     def trained_weights(self) -> dict[str, Tensor]:
         """A copy of all that differs from the pretrained encoder's weights."""
@@ -86,16 +86,15 @@ class TopLayers(nn.Module):
 
     @torch.no_grad()
     def activations(self, text: Text) -> Activations:
-        """Call it before any weight has moved, and in evaluation mode."""
+        """What `forward` needs for a text. Call it in evaluation mode, before any weight moves."""
         windows = self.encoder.windows(text)
 
         def compute() -> dict[str, Tensor]:
             entry, features = {}, self._no_features(len(text.words))
             for number, window in enumerate(windows):
                 hidden = self._hidden_states([window])
-                entry[str(number)] = as_features(
-                    hidden[self.cut][0, : None if self._skipped else 0]
-                )
+                below = hidden[self.cut][0]
+                entry[str(number)] = as_features(below if self._skipped else below[:0])
                 words, vectors = self.encoder.word_features(window, self._read(hidden)[0])
                 features[words] = vectors.float()
             return entry | {"features": features.half()}
@@ -123,8 +122,8 @@ class TopLayers(nn.Module):
             parts = vectors.split([words.stop - words.start for words in ranges])
             for words, part in zip(ranges, parts, strict=True):
                 top[words] = part
-        size = len(self.frozen.settings.layers) * self.encoder.network.config.hidden_size
-        return nn.functional.pad(top - start.features.to(top), (size - top.shape[1], 0))
+        unchanged = self.encoder.feature_size - top.shape[1]
+        return nn.functional.pad(top - start.features.to(top), (unchanged, 0))
 
     def read(self, window: Window, masked: bool = False) -> tuple[slice, Tensor]:
         """A window's words and their features as the encoder now stands, with nothing cached."""
@@ -152,12 +151,11 @@ class TopLayers(nn.Module):
             return self._read(self._hidden_states(windows))
 
     def _skip(self, layers: nn.ModuleList) -> None:
-        """Skip the frozen layers, unless they hand on more than their states, as T5's do, or pad
-        them, as Longformer's do."""
+        """Arrange to skip the frozen layers, if that gives the same states. For T5 it does not."""
         # Architectures differ in whether a layer returns its states bare, or first in a tuple.
         outputs: list[object] = []
         with layers[0].register_forward_hook(lambda *call: outputs.append(call[-1])):
-            self.encoder.hidden_states([PROBE])
+            self.encoder.hidden_states([DUMMY_WINDOW])
         self._returns_tuple = isinstance(outputs[0], tuple)
         windows = [Window([0, 1, 2], [0, 1, 2], [0, 0, 0])]
         hidden = self.encoder.hidden_states(windows)

@@ -1,28 +1,66 @@
 """A corpus's errors by kind and by type of mention, with examples, as plain data."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict
-from typing import Any, NamedTuple
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from itertools import chain, zip_longest
+from typing import Any, NamedTuple, Self, TypeVar
 
-from coref.document import Document, Span
-from coref.error_analysis.comparison import Comparison, Error
-from coref.error_analysis.examples import Excerpt, in_turns
+from coref.document import Document, Predictor, Span, Text
+from coref.error_analysis.comparison import Comparison, Error, Tallies
 from coref.error_analysis.kinds import BOUNDARY, ERROR_KINDS, EXTRA, MERGED
 from coref.error_analysis.mention_types import MENTION_TYPES, MentionTypes
-from coref.error_analysis.tallies import Tallies
+
+T = TypeVar("T")
+
+CONTEXT_WORDS = 7
+
+
+@dataclass(frozen=True)
+class Snippet:
+    """A span's words, and a few on each side."""
+
+    span: Span
+    before: str
+    text: str
+    after: str
+
+    @classmethod
+    def of(cls, text: Text, span: Span) -> "Snippet":
+        """Quote a span of a text.
+
+        >>> Snippet.of(Text("", [["Ann", "said", "she", "left"]]), (2, 2))
+        Snippet(span=(2, 2), before='Ann said', text='she', after='left')
+        """
+        start, end = span[0], span[1] + 1
+        cuts = (max(0, start - CONTEXT_WORDS), start), (start, end), (end, end + CONTEXT_WORDS)
+        return cls(span, *(" ".join(text.words[first:last]) for first, last in cuts))
+
+
+def in_turns(items: Iterable[T], group: Callable[[T], Hashable]) -> list[T]:
+    """The first of each group, then the second of each, and so on.
+
+    >>> in_turns(["a1", "a2", "a3", "b1"], lambda item: item[0])
+    ['a1', 'b1', 'a2', 'a3']
+    """
+    groups = defaultdict(list)
+    for item in items:
+        groups[group(item)].append(item)
+    return [item for item in chain(*zip_longest(*groups.values())) if item is not None]
 
 
 class _Found(NamedTuple):
     document: int
     error: Error
     shown: Span
-    """The most telling of its mentions, whose type is the error's."""
+    """The error's most telling mention, whose type is the error's."""
     type: str
 
 
 class ErrorAnalysis:
+    """The errors of each response against its key. A missing response has no mentions."""
+
     def __init__(self, pairs: Sequence[tuple[Document, Document | None]], singletons: bool) -> None:
-        """Each pair is a key and its response, if it has one."""
         self._keys = [key for key, _ in pairs]
         self._responses = [response or Document(key.id, key.sentences) for key, response in pairs]
         self._types = list(map(MentionTypes, self._keys))
@@ -33,8 +71,14 @@ class ErrorAnalysis:
         self._tallies = Tallies(self._comparisons, map(Comparison.counts, self._comparisons))
         self._found = list(self._typed())
 
+    @classmethod
+    def of(cls, predictor: Predictor, keys: Sequence[Document], singletons: bool) -> Self:
+        """Analyse what a predictor finds in the texts of gold documents."""
+        pairs = zip(keys, predictor.predict([key.text for key in keys]), strict=True)
+        return cls([(key, replace(key, clusters=found)) for key, found in pairs], singletons)
+
     def summary(self, examples: int | None) -> dict[str, Any]:
-        """With so many examples of each kind, or all."""
+        """The count, cost and examples of each kind of error. With `examples=None`, all of them."""
         kinds = {}
         for kind, found in self._by_kind(self._found).items():
             by_type = {
@@ -81,7 +125,7 @@ class ErrorAnalysis:
         return {"count": tally.errors, "f1_cost": tally.f1_cost}
 
     def _examples(self, found: Sequence[_Found], limit: int | None) -> list[dict[str, Any]]:
-        """The largest first. Documents take turns, and so do types."""
+        """Examples of the largest errors, from each document and each type of mention in turn."""
         by_size = sorted(found, key=lambda one: -len(one.error.mentions))
         varied = in_turns(in_turns(by_size, lambda one: one.document), lambda one: one.type)
         return [self._example(one) for one in varied[:limit]]
@@ -92,15 +136,15 @@ class ErrorAnalysis:
         example = {
             "document": key.id,
             "type": one.type,
-            **asdict(Excerpt.of(response if error.kind == EXTRA else key, one.shown)),
+            **asdict(Snippet.of(response if error.kind == EXTRA else key, one.shown)),
         }
         if error.kind == BOUNDARY:
-            example["response"] = asdict(Excerpt.of(response, error.others[0]))
+            example["response"] = asdict(Snippet.of(response, error.others[0]))
         elif error.others:
             link = "merged_with" if error.kind == MERGED else "split_from"
             example["mentions"] = len(error.mentions)
-            example[link] = asdict(Excerpt.of(key, types.most_telling(error.others)))
+            example[link] = asdict(Snippet.of(key, types.most_telling(error.others)))
         if error.kind != EXTRA:
             name = types.most_telling(comparison.entity_of(one.shown))
-            example["entity"] = Excerpt.of(key, name).text
+            example["entity"] = Snippet.of(key, name).text
         return example

@@ -15,13 +15,14 @@ from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from coref.document import Span
-from coref.error_analysis.kinds import BOUNDARY, EXTRA, MERGED, MISSED, SPLIT
+from coref.error_analysis.kinds import BOUNDARY, ERROR_KINDS, EXTRA, MERGED, MISSED, SPLIT
 from coref.error_analysis.mention_types import is_pronoun
-from coref.metrics import count
+from coref.metrics import count, f1_scores
 
 Clusters = Iterable[Collection[Span]]
 _Part = tuple[int, int]  # a key entity, and a response entity
@@ -31,10 +32,9 @@ _Part = tuple[int, int]  # a key entity, and a response entity
 class Error:
     kind: str
     mentions: tuple[Span, ...]
-    """As the key has them, unless extra. There are several only in a merge or a split."""
+    """The key's spans, or an extra mention's own. There are several only in a merge or a split."""
     others: tuple[Span, ...] = ()
-    """The response's span for a wrong boundary. The mentions that they were merged with, or
-    split from."""
+    """The response's span for a wrong boundary, or the mentions merged with or split from."""
     correction: tuple[tuple[Span, Hashable], ...] = field(default=(), repr=False)
     """Spans of the response, each with the entity that it should have, or None."""
 
@@ -44,7 +44,7 @@ class Error:
 
 
 class Comparison:
-    """Without `singletons`, both sides lose theirs first, as they do when scored."""
+    """Finds a response's errors. Without `singletons`, clusters of one mention are ignored."""
 
     def __init__(
         self, words: Sequence[str], key: Clusters, response: Clusters, singletons: bool = True
@@ -54,7 +54,7 @@ class Comparison:
         self.key = _owners(self._key_clusters)
         self.response = _owners(c for c in response if singletons or len(c) > 1)
         self._matched = {span: span for span in self.key if span in self.response}
-        """From the key's span to the response's."""
+        """From each matched span of the key to the response's span."""
         self._match_boundaries()
         self._parts: dict[_Part, list[Span]] = defaultdict(list)
         for span in sorted(self._matched):
@@ -62,7 +62,7 @@ class Comparison:
 
     @cached_property
     def errors(self) -> list[Error]:
-        """Kind by kind, and in the text's order within a kind."""
+        """Every error, kind by kind, and in the text's order within a kind."""
         kinds = (self._missed, self._extra, self._boundaries, self._merged, self._split)
         return [error for kind in kinds for error in sorted(kind(), key=lambda e: e.span)]
 
@@ -82,6 +82,7 @@ class Comparison:
         return count(self._key_clusters, self.corrected(without), self._singletons)
 
     def entity_of(self, span: Span) -> Sequence[Span]:
+        """The key's cluster that holds a span."""
         return self._key_clusters[self.key[span]]
 
     def has_right(self, error: Error) -> bool:
@@ -102,7 +103,7 @@ class Comparison:
         return own.isdisjoint(others) if error.kind == MERGED else own <= others
 
     def _match_boundaries(self) -> None:
-        """The closest pairs of unmatched spans first, and each span once."""
+        """Match the spans that are left to overlapping ones, closest first, and each span once."""
         by_word = defaultdict(list)
         for span in self.response.keys() - self.key.keys():
             for word in range(span[0], span[1] + 1):
@@ -137,7 +138,7 @@ class Comparison:
 
     @cached_property
     def _main_response(self) -> dict[int, int]:
-        """Likewise for each key entity, but sooner a response entity that is mainly its own."""
+        """For each key entity, its main response entity: if possible, one mainly its own."""
 
         def order(part: _Part) -> tuple[bool, int]:
             return self._main_key[part[1]] != part[0], -len(self._parts[part])
@@ -172,7 +173,7 @@ class Comparison:
                 yield Error(MERGED, tuple(spans), tuple(self._parts[main, response]), correction)
 
     def _split(self) -> Iterator[Error]:
-        """Extra mentions go along with their entity's main part."""
+        """Yield the splits. When one is put right, extra mentions move with their main part."""
         extras = defaultdict(list)
         for span in self._unmatched:
             response = self.response[span]
@@ -186,3 +187,31 @@ class Comparison:
 
 def _owners(clusters: Clusters) -> dict[Span, int]:
     return {span: number for number, cluster in enumerate(clusters) for span in cluster}
+
+
+class Tally(NamedTuple):
+    errors: int
+    f1_cost: float
+    """The CoNLL F1 gained by putting these errors right and no others."""
+
+
+class Tallies:
+    """Counts errors over a corpus, and prices them. `counts` are each document's metric counts."""
+
+    def __init__(self, comparisons: Sequence[Comparison], counts: Iterable[np.ndarray]) -> None:
+        self._comparisons, self._counts = comparisons, list(counts)
+        self.f1 = float(f1_scores(sum(self._counts))["f1"])
+
+    def of(self, errors: Sequence[Sequence[Error]]) -> Tally:
+        """Tally some errors of one kind, given as a list for each document."""
+        documents = zip(self._comparisons, self._counts, errors, strict=True)
+        counts = sum(comparison.counts(own) if own else now for comparison, now, own in documents)
+        return Tally(sum(map(len, errors)), float(f1_scores(counts)["f1"]) - self.f1)
+
+    def by_kind(self) -> dict[str, Tally]:
+        return {
+            kind: self.of(
+                [[e for e in each.errors if e.kind == kind] for each in self._comparisons]
+            )
+            for kind in ERROR_KINDS
+        }

@@ -10,4 +10,4 @@ ERROR_KINDS = {
     MERGED: "Merged entities",
     SPLIT: "Split entities",
 }
-"""Each with its heading."""
+"""Each kind, with its heading."""

@@ -20,7 +20,7 @@ class MentionTypes:
         self._text = text
 
     def __call__(self, span: Span) -> str:
-        """A name has a capital on every word but the likes of "the" and "of".
+        """A span's type. A name has a capital on every word but the likes of "the" and "of".
 
         >>> words = "Rain hit the Isle of Man , and it was cold rain".split()
         >>> types = MentionTypes(Text("", [words]))
@@ -41,7 +41,7 @@ class MentionTypes:
         return min(spans, key=lambda span: ((NAME, OTHER, PRONOUN).index(self(span)), span))
 
     def _has_capital(self, position: int, word: str) -> bool:
-        """At a sentence's start, only if the text never has the word in lower case."""
+        """Whether a word is capitalised. A sentence's first must also never be in lower case."""
         lower = word.lower()
         if lower in DETERMINERS or lower in SUBJECT_FORM or not word[0].isupper():
             return False

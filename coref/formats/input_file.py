@@ -1,29 +1,40 @@
-"""The file being read: where errors point, and where every reader's documents are assembled.
+"""A file being read: its bytes and its text, its errors and repairs, and its documents' checks.
 
 Messages reach logs, so they give files, lines, offsets and counts, and never quote the file.
 """
 
+import gzip
 import io
 import logging
+import os
 import re
+import zipfile
+import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
-from typing import IO, Literal
+from typing import IO, Literal, cast
+
+import chardet
 
 from coref.document import Document, Span
-from coref.errors import CorpusError
-from coref.formats import text as saved
-from coref.formats.binary import BinaryKind, binary_kind
-from coref.formats.raw import language_code
+from coref.errors import CorefsweepError, CorpusError
+from coref.formats.language import language_code
 
+BinaryKind = Literal["Excel", "Parquet", "PDF", "Word"]
+
+MAX_FILE_BYTES = 2**30
 MAX_DOCUMENT_WORDS = 1_000_000
-
 SURROGATE = re.compile("[\\ud800-\\udfff]")
+
+_BLOCK_BYTES = 2**20
+_UNICODE = "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be".split()  # noqa: SIM905
+_CODE_PAGES = "cp1252 cp1250 iso8859-2 cp1251 koi8-r cp1253 cp1255 gb18030 big5 cp932".split()  # noqa: SIM905
+_OFFICE_MEMBERS: dict[str, BinaryKind] = {"xl/workbook": "Excel", "word/document": "Word"}
 _LINE = re.compile(r"[^\n]+")
 
 logger = logging.getLogger(__name__)
@@ -36,9 +47,9 @@ class UnknownFormatError(CorpusError):
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
     format: str | None = None
-    """A name in `coref.formats.table.FORMATS`. Left out, each file is known by what it holds."""
+    """A name in `registry.FORMATS`. Left out, each file's format is recognised from its content."""
     language: str | None = None
-    """Whose rules divide raw text into sentences and words. Left out, each text's is detected."""
+    """The language whose rules tokenise raw text. Left out, each text's is detected."""
     role: Literal["key", "response", "text"] = "key"
     """What is wanted: gold clusters, a system's clusters, or the words alone."""
     text_column: str | None = None
@@ -56,101 +67,148 @@ class Repairs:
         self._counts: Counter[str] = Counter()
         self._first_place: dict[str, str] = {}
         self.stranded = 0
-        """The clusters that have one mention only because the others were dropped."""
+        """The number of clusters that are singletons only because mentions were dropped."""
         self.has_links = False
         """Whether an annotation tool's export has linked two mentions, in any file so far."""
         self.unlinked: CorpusError | None = None
-        """Why to refuse those exports, if it never has."""
+        """The error to raise if no export ever does."""
 
     def add(self, kind: str, place: str, count: int = 1) -> None:
+        """Count repairs of one kind, and remember where the first was."""
         self._counts[kind] += count
         self._first_place.setdefault(kind, place)
 
     def check_links(self) -> None:
-        """After the last document, refuse exports whose spans were never linked."""
+        """After the last document, raise if an export's spans were never linked."""
         if self.unlinked and not self.has_links:
             raise self.unlinked
 
     def warn(self) -> None:
+        """Log one warning for each kind of repair."""
         for kind, count in self._counts.items():
             logger.warning("%s: %s (first at %s)", kind, f"{count:,}", self._first_place[kind])
 
 
 @dataclass(frozen=True)
 class InputFile:
+    """What every format's reader is given. A file that cannot be read raises CorpusError."""
+
     path: Path
-    repairs: Repairs
+    repairs: Repairs = field(default_factory=Repairs)
     options: ReadOptions = field(default_factory=ReadOptions)
     name: str = ""
-    """Its path below the folder being read, or else its own name."""
+    """The path below the folder being read, or else the file's own name."""
     content: bytes | None = field(default=None, repr=False)
-    """Its bytes, if they are not to be read from `path`."""
+    """The bytes, if they are not to be read from `path`."""
 
-    def open(self) -> AbstractContextManager[IO[bytes]]:
-        return saved.open_bytes(self.path, self.content)
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        """Open the file's bytes as a stream, unpacked if they are gzipped."""
+        try:
+            given = None if self.content is None else cast(io.RawIOBase, io.BytesIO(self.content))
+            with io.BufferedReader(given or io.FileIO(self.path)) as stream:
+                is_packed = stream.peek(2)[:2] == b"\x1f\x8b"
+                yield (
+                    cast(IO[bytes], gzip.GzipFile(fileobj=stream, mode="rb"))
+                    if is_packed
+                    else stream
+                )
+        except FileNotFoundError:
+            raise CorpusError(f"{self.path} does not exist") from None
+        except (gzip.BadGzipFile, EOFError, zlib.error):
+            cause = "is a damaged or incomplete gzip file; copy it again"
+            raise CorpusError(f"{self.path} {cause}") from None
+        except OSError as error:
+            raise CorpusError(f"{self.path} cannot be read: {error.strerror}") from None
+        except ValueError as error:
+            raise CorpusError(f"{self.path}: {error}") from None
+
+    def read_bytes(self, max_bytes: int = MAX_FILE_BYTES) -> bytes:
+        """Read the whole file, unpacked. More than `max_bytes` is an error."""
+        whole = bytearray()
+        with self.open() as stream:
+            while block := stream.read(_BLOCK_BYTES):
+                whole += block
+                if len(whole) > max_bytes:
+                    raise ValueError(f"the file is over the limit of {max_bytes / 2**20:,.4g} MiB")
+        return bytes(whole)
 
     @contextmanager
     def open_text(self) -> Iterator[IO[str]]:
-        """Its text a little at a time, with its own line ends. A stray byte is a `SURROGATE`."""
-        if self._is_large:
-            with self.open() as stream:
-                yield io.TextIOWrapper(stream, self._encoding, "surrogateescape", newline="")
-        else:
-            yield io.StringIO(self._decoded, newline="")
-
-    @cached_property
-    def binary_kind(self) -> BinaryKind | None:
+        """Open the text as a stream, with its own line ends. A stray byte is a `SURROGATE`."""
         with self.open() as stream:
-            return binary_kind(stream, self.path)
+            yield io.TextIOWrapper(stream, self._encoding, "surrogateescape", newline="")
 
     @cached_property
     def text(self) -> str:
-        return saved.with_line_feeds(self._decoded)
+        """The whole text, with every line ending in a line feed."""
+        return with_line_feeds(self._decoded)
 
     @cached_property
     def lines(self) -> list[str]:
-        """For a file of rows. A carriage return within one row is removed, and ends no line."""
-        lines = saved.with_line_feeds(self._decoded, "\r").removesuffix("\n").split("\n")
+        """The lines of a file of rows. A carriage return inside a row is removed."""
+        lines = with_line_feeds(self._decoded, "\r").removesuffix("\n").split("\n")
         return _without_returns(lines) if "\r" in self._decoded else lines
 
     @property
     def beginning(self) -> "InputFile":
-        """The file if it is small. Otherwise its first lines, as a file whose repairs are lost."""
-        return self._first_lines if self._is_large else self
-
-    @cached_property
-    def _first_lines(self) -> "InputFile":
-        with replace(self, repairs=Repairs()).open_text() as stream:
-            content = stream.read(saved.BLOCK_BYTES // 4).encode(errors="replace")
-        return replace(self, repairs=Repairs(), content=content)
-
-    @cached_property
-    def _is_large(self) -> bool:
+        """The file itself if it is small, or else a file of its first lines."""
         with self.open() as stream:
-            return len(stream.read(saved.BLOCK_BYTES + 1)) > saved.BLOCK_BYTES
+            if len(stream.read(_BLOCK_BYTES + 1)) <= _BLOCK_BYTES:
+                return self
+        with self.open_text() as text:
+            return replace(self, content=text.read(_BLOCK_BYTES // 4).encode(errors="replace"))
+
+    @cached_property
+    def binary_kind(self) -> BinaryKind | None:
+        """Which binary format of text this is, by its first bytes. None for any other file."""
+        with self.open() as stream:
+            start = stream.read(8)
+            if start.startswith(b"%PDF-"):
+                return "PDF"
+            if start.startswith(b"PAR1\x15"):
+                return "Parquet"
+            if start.startswith(b"\xd0\xcf\x11\xe0") and self.path.suffix.lower() == ".xls":
+                return "Excel"
+            if start.startswith(b"PK\x03\x04"):
+                with suppress(zipfile.BadZipFile), zipfile.ZipFile(stream) as archive:
+                    members = (name.partition(".")[0] for name in archive.namelist())
+                    return next(filter(None, map(_OFFICE_MEMBERS.get, members)), None)
+        return None
 
     @cached_property
     def _encoding(self) -> str:
-        """Of a large file, by its first block that is more than ASCII."""
         with self.open() as stream:
-            blocks = iter(lambda: stream.read(saved.BLOCK_BYTES), b"")
-            telling = next((one for one in blocks if not one.isascii() or b"\0" in one), b"")
-            block = telling + stream.readline(saved.BLOCK_BYTES)
-        encoding = saved.encoding_of(block) if block else "utf-8"
-        if guess := saved.guess_about(encoding):
-            self.repairs.add(f"files that are {guess}", str(self.path))
-        return encoding
+            # A table may be too large to hold, and its blocks of plain ASCII tell nothing.
+            blocks = iter(lambda: stream.read(_BLOCK_BYTES), b"")
+            sample = next((block for block in blocks if not block.isascii() or 0 in block), b"")
+        found = chardet.detect(
+            sample,
+            max_bytes=_BLOCK_BYTES,
+            include_encodings=_UNICODE + _CODE_PAGES,
+            compat_names=False,
+        )
+        if (encoding := found["encoding"]) in _CODE_PAGES:
+            kind = f"files that are not Unicode, so read as {encoding}"
+            self.repairs.add(f"{kind}; if letters look wrong, save as UTF-8", str(self.path))
+        return encoding or "utf-8"
 
     @cached_property
     def _decoded(self) -> str:
-        content = saved.read_bytes(self.path, self.content)
-        return saved.decoded(
-            content, self.path, warn=lambda kind: self.repairs.add(kind, str(self.path))
-        )
+        content = self.read_bytes()
+        if "\0" in content.decode(self._encoding, "replace"):
+            cause = "this is a binary file, not text; unpack an archive, or save it as text"
+            raise CorpusError(f"{self.path}: {cause}")
+        try:
+            return content.decode(self._encoding)
+        except UnicodeDecodeError as error:
+            line = error.object.count(b"\n", 0, error.start) + 1
+            cause = f"line {line} is not valid {error.encoding.upper()}; save the file as UTF-8"
+            raise CorpusError(f"{self.path}: {cause}") from None
 
     @cached_property
     def first_rows(self) -> list[str]:
-        """Enough rows to tell formats apart."""
+        """The first of `rows`: enough to tell formats apart."""
         return list(islice(self.rows(), 200))
 
     def rows(self) -> Iterator[str]:
@@ -159,10 +217,11 @@ class InputFile:
         return (line for line in lines if line.strip() and not line.lstrip().startswith("#"))
 
     def error(self, line: int, cause: str) -> CorpusError:
+        """An error to raise, which names this file and a line."""
         return CorpusError(f"{self.path}, line {line}: {cause}")
 
     def unread_annotation(self, line: int, cause: str) -> None:
-        """Coreference that no reader understands must not pass for a document with no mentions."""
+        """Report coreference that no reader understands: an error, unless the format was named."""
         if self.options.role == "text":
             return
         if not self.options.format:
@@ -170,6 +229,7 @@ class InputFile:
         self.repaired(line, f"annotation left unread ({cause})")
 
     def repaired(self, line: int, kind: str, count: int = 1) -> None:
+        """Count repairs made at a line."""
         if count:
             self.repairs.add(kind, f"{self.path}, line {line}", count)
 
@@ -196,9 +256,9 @@ class InputFile:
         clusters: Iterable[Iterable[Span | None]],
         original: object = None,
     ) -> Document:
-        """The document that starts at `line`, less its empty sentences and repeated spans.
+        """Check and assemble the document at `line`, less empty sentences and repeated spans.
 
-        In `clusters`, None stands for a mention that the reader dropped.
+        `speakers` may be empty. In `clusters`, None stands for a mention that the reader dropped.
         """
         length = sum(map(len, sentences))
         self.check_length(line, length)
@@ -221,10 +281,35 @@ class InputFile:
         return Document(
             id,
             tuple(tuple(sentences[index]) for index in filled),
-            tuple(speakers[index] for index in filled),
+            tuple(speakers[index] for index in filled if speakers),
             tuple(distinct),
             original=original,
         )
+
+
+def read_text(
+    path: str | os.PathLike[str],
+    *,
+    error: type[CorefsweepError] = CorpusError,
+    max_bytes: int = MAX_FILE_BYTES,
+) -> str:
+    """Read any text file, in Unicode or a common code page, gzipped or not.
+
+    A code page gets a warning. Anything else, or more than `max_bytes` unpacked, raises `error`.
+    """
+    try:
+        file = InputFile(Path(path), content=InputFile(Path(path)).read_bytes(max_bytes))
+        text = file.text
+    except CorpusError as cause:
+        raise error(str(cause)) from None
+    file.repairs.warn()
+    return text
+
+
+def with_line_feeds(text: str, lone_return: str = "\n") -> str:
+    """End every line in a line feed. A carriage return by itself becomes `lone_return`."""
+    # Joining files leaves each one's byte-order mark at the start of a line.
+    return re.sub(r"\r\r?\n", "\n", text).replace("\r", lone_return).replace("\n\ufeff", "\n")
 
 
 def _without_returns(lines: list[str]) -> list[str]:

@@ -3,9 +3,9 @@
 import json
 import re
 from collections.abc import Iterator
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from coref.formats.input_file import InputFile
 
@@ -15,16 +15,15 @@ _ANNOTATION_KEY = re.compile(r"cluster|coref|chain|(?<![a-z])mention")
 _START_KEY = re.compile(r"(?i)(?:^|_)(?:start|begin|offsets?)(?:$|_?(?:offset|char|index|pos))")
 _NO_ANNOTATION = {"sentences", "tokens", "speakers", "word_characters"}
 
-ID_KEYS = AliasChoices("doc_key", "doc_id", "id", "document_id")
-
 
 class Record(BaseModel):
-    """The keys that a format needs. Any others are ignored."""
+    """The keys that a format needs in a JSON object. Any others are ignored."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True, defer_build=True)
 
     @classmethod
     def check(cls, value: dict[str, Any], line: int, file: InputFile) -> Self:
+        """Validate an object. Raises CorpusError, naming the line and the key that is wrong."""
         try:
             return cls.model_validate(value)
         except ValidationError as error:
@@ -35,13 +34,20 @@ class Record(BaseModel):
             raise file.error(line, f"{place[1:]}: {cause[0].lower()}{cause[1:]}") from None
 
 
-class TextRecord(Record):
-    id: str | None = Field(None, validation_alias=ID_KEYS)
+class DocumentRecord(Record):
+    """A record that is one document. Its id is `""` if it has none."""
+
+    id: Annotated[str, BeforeValidator(lambda id: "" if id is None else id)] = Field(
+        "", validation_alias=AliasChoices("doc_key", "doc_id", "id", "document_id")
+    )
+
+
+class TextRecord(DocumentRecord):
     text: str
 
 
 def check_no_annotation(value: dict[str, Any], line: int, file: InputFile) -> None:
-    """For a record without "clusters", which may hold them under a key that no reader knows."""
+    """Report a record with no "clusters" that seems to hold them under an unknown key."""
     for key, held in value.items():
         if _ANNOTATION_KEY.search(key) and held and isinstance(held, list | dict):
             cause = f'"{key[:40]}" is not understood; give the word offsets as "clusters"'
@@ -55,7 +61,7 @@ def check_no_annotation(value: dict[str, Any], line: int, file: InputFile) -> No
 
 
 def _holds_spans(value: object, depth: int = 6) -> bool:
-    """Whether it has, in a list, objects with a whole start, or lists such as [0, 4, "PER"]."""
+    """Whether a value has a list of objects with a start offset, or of lists like [0, 4, "PER"]."""
     if not depth or not isinstance(value, list | dict):
         return False
     if isinstance(value, dict):
@@ -73,9 +79,9 @@ def _is_span(item: object) -> bool:
 
 
 def read_records(file: InputFile) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Each object, with keys in lower case, and its line. An array at the top stands for its items.
+    """Yield each object's line, and the object with its keys in lower case.
 
-    Any other value gives an empty object.
+    An array at the top stands for its items. Any other value gives an empty object.
     """
     text, decoder = file.text, json.JSONDecoder()
     position, counted, line, in_array = 0, 0, 1, False

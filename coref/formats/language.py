@@ -1,30 +1,41 @@
-"""Which language a text is in. It is taken for English unless it clearly is not."""
+"""Detecting a text's language. A text is taken for English unless it clearly is not."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sized
 from functools import cache
 from typing import Any
 
 from coref.document import Text
+from coref.errors import SettingsError
 
 ENGLISH = "en"
 
 _PASSAGE = 1500
 _FEWEST_BYTES = 15
-"""Of letters, in UTF-8: so 15 Latin letters, 8 Cyrillic ones or 5 Chinese characters."""
+"""The letters needed, in UTF-8: 15 Latin ones, 8 Cyrillic ones or 5 Chinese characters."""
 _ONLY_ENGLISH = frozenset(["the", "and", "that", "with", "this", "you", "it", "she", "his", "they"])
 _WORD = re.compile(r"\w+")
 
 
+def language_code(language: str) -> str:
+    """The bare code of a language that a user named. Raises SettingsError for anything else.
+
+    >>> language_code("pt-BR")
+    'pt'
+    """
+    if not (code := re.fullmatch(r"([a-z]{2,3})(?:[-_]\w+)?", language.strip().lower())):
+        raise SettingsError(f"the language is a code such as en, de or fr, not {language!r}")
+    return code[1]
+
+
 def detect(source: str) -> str:
-    """From the middle of a text, since its start is often a title or a header.
+    """The code of a text's language, judged from its middle, since its start is often a header.
 
     >>> detect("Die Köchin hat ihre Pfanne verloren. Sie sucht sie noch."), detect("Ja, gut.")
     ('de', 'en')
     """
-    start = max(0, (len(source) - _PASSAGE) // 2)
-    passage = source[start : start + _PASSAGE].encode(errors="replace").decode()
+    passage = source[_middle(source)].encode(errors="replace").decode()
     words = _WORD.findall(passage.lower())
     # Most English is plain from a few words, and then need not wait for the classifier to load.
     if 25 * sum(word in _ONLY_ENGLISH for word in words) >= len(words):
@@ -39,16 +50,16 @@ def detect(source: str) -> str:
 
 
 def words_by_language(texts: Iterable[Text]) -> Counter[str]:
-    """Each text counts for one language."""
+    """Count the texts' words by language. A whole text counts for one language."""
     found: Counter[str] = Counter()
     for text in texts:
-        found[detect(" ".join(_middle(text.words)))] += len(text.words)
+        found[detect(" ".join(text.words[_middle(text.words)]))] += len(text.words)
     return +found
 
 
-def _middle(words: Sequence[str]) -> Sequence[str]:
-    start = max(0, (len(words) - _PASSAGE) // 2)
-    return words[start : start + _PASSAGE]
+def _middle(items: Sized) -> slice:
+    start = max(0, (len(items) - _PASSAGE) // 2)
+    return slice(start, start + _PASSAGE)
 
 
 @cache

@@ -7,9 +7,9 @@ from itertools import chain, count
 
 from coref.document import Document
 from coref.errors import SettingsError
-from coref.formats.conll import PART_ENDING
-from coref.formats.folders import is_passed_over
-from coref.formats.table import find_format
+from coref.formats.annotated.conll import PART_ENDING
+from coref.formats.reading import is_passed_over
+from coref.formats.registry import find_format
 
 _UNSAFE = re.compile(r"[^\w .,()+=@#-]|^[. ]|[. ]$")
 
@@ -17,7 +17,7 @@ logger = logging.getLogger(__name__)
 
 
 def write_documents(documents: Iterable[Document], format: str) -> str:
-    """The whole file, which reads back as the same documents."""
+    """The text of one file that holds the documents. Raises SettingsError for an unfit format."""
     found, documents = find_format(format, to_write=True), list(documents)
     if not found.writes_file or (found.writes_folder and len(documents) > 1):
         raise SettingsError(f"{format} has files for each document; give a folder as --output")
@@ -25,7 +25,7 @@ def write_documents(documents: Iterable[Document], format: str) -> str:
 
 
 def write_files(documents: Iterable[Document], format: str) -> dict[str, str]:
-    """The text of each file, by its path below a folder, for a format with files for a document."""
+    """For a format with files for each document: each file's text, by its path below a folder."""
     found = find_format(format, to_write=True)
     if not found.writes_folder:
         raise SettingsError(f"{format} is written as one file")
@@ -43,7 +43,7 @@ def write_files(documents: Iterable[Document], format: str) -> dict[str, str]:
 
 
 def _safe_name(id: str) -> str:
-    """An id's slashes make sub-folders, and nothing leads out of the folder.
+    """A file name for an id. Its slashes make sub-folders, and nothing leads out of the folder.
 
     A long name is cut short, but keeps the ending that makes it part of a work.
     """

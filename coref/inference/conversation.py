@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Self
 
 from coref.document import Span, Text
 from coref.errors import CorpusError, ModelError
-from coref.formats.raw import RawText, missing_rules, tokenise
+from coref.formats import RawText, rules_for, tokenise
 from coref.inference.mentions import Mention, Phrase, entities_of
 from coref.inference.rewriting import MIN_CONFIDENCE
 from coref.models.confidence import confidence
@@ -22,16 +22,16 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class TurnMention(Mention):
-    """Its offsets count from the start of its own turn."""
+    """A mention in a conversation. Its offsets count from the start of its own turn."""
 
     turn: int
-    """From 0."""
+    """The number of the turn, from 0."""
     entity: int
-    """The same for all the mentions of an entity."""
+    """A number that all the mentions of an entity share."""
 
 
 class Conversation:
-    """Made by a resolver's `conversation`. One thread at a time may feed it."""
+    """A live chat, made by `Resolver.conversation`. One thread at a time may feed it."""
 
     def __init__(self, loaded: LoadedModel, language: str, rollback: int) -> None:
         if loaded.model.settings.architecture != "icoref":
@@ -46,14 +46,13 @@ class Conversation:
         """Resolve the next turn, and return its mentions. If it raises, the turn was not read."""
         if not isinstance(text, str) or not isinstance(speaker, str):
             raise CorpusError("a turn and its speaker are each one string")
-        rules = "xx" if missing_rules(self._language) else self._language
-        raw = tokenise("", text, rules, keep_names=True)
+        raw = tokenise("", text, rules_for(self._language), keep_names=True)
         speakers = (speaker,) * len(raw.sentences)
         return self._read(RawText("", raw.sentences, speakers, text, raw.characters))
 
     @property
     def clusters(self) -> list[list[TurnMention]]:
-        """Those of two mentions or more, over all the turns so far."""
+        """The clusters of two mentions or more, over all the turns so far."""
         entities: dict[int, list[TurnMention]] = {}
         for mention in map(self._mention, range(len(self._online.links))):
             entities.setdefault(mention.entity, []).append(mention)
@@ -63,20 +62,19 @@ class Conversation:
         """A turn, by default the last, with its pronouns replaced by names from any turn."""
         if not -len(self._turns) <= turn < len(self._turns):
             raise CorpusError(f"there is no turn {turn} among {len(self._turns)}")
-        rewriter = self._loaded.rewriter(
-            entities_of(self._online.links, self._phrase), self._language
-        )
+        entities = entities_of(self._online.links, self._phrase)
+        rewriter = self._loaded.rewriter(entities, self._language)
         return rewriter.resolved(self._turns[turn], min_confidence)
 
     def save(self) -> bytes:
-        """All that it takes to go on, for a resolver's `conversation`. It holds the turns' text."""
+        """Bytes from which `Resolver.conversation` can continue. They hold the turns' text."""
         settings = self._loaded.fingerprint, self._language, self._rollback
         turns = [asdict(turn) for turn in self._turns]
         return saving.pack(self._online, {"settings": settings, "turns": turns})
 
     @classmethod
     def restored(cls, model_for: Callable[[str], LoadedModel], state: bytes) -> Self:
-        """`model_for` gives the model of a language."""
+        """Continue from what `save` returned. `model_for` gives the model of a language."""
         with saving.unpacked(state) as (about, restore):
             fingerprint, language, rollback = about["settings"]
             if (loaded := model_for(language)).fingerprint != fingerprint:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from coref.document import Span
-from coref.formats.raw import RawText
+from coref.formats import RawText
 from coref.models.confidence import Link, confidence
 from coref.models.linker import entity_numbers
 
@@ -44,7 +44,7 @@ Described = TypeVar("Described")
 def entities_of(
     links: Sequence[Link], describe: Callable[[Span, float], Described]
 ) -> list[list[Described]]:
-    """Each entity's mentions in reading order, as `describe` has a span and its confidence."""
+    """Group linked mentions by entity. `describe` makes each from its span and its confidence."""
     entities: dict[int, list[Described]] = {}
     for link, entity in zip(links, entity_numbers([k.antecedent for k in links]), strict=True):
         entities.setdefault(entity, []).append(describe(link.span, confidence(link, links)))

@@ -1,4 +1,4 @@
-"""Finds the clusters of raw strings, and keeps nothing of them."""
+"""The resolver that `coref.load` returns. It finds the clusters of raw strings, and caches none."""
 
 from __future__ import annotations
 
@@ -12,17 +12,17 @@ from functools import cached_property, partial
 from itertools import chain, groupby
 from pathlib import Path
 from threading import Lock
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import Tensor
 
 from coref.devices import check_device
-from coref.document import Text
+from coref.document import AnyText, Text, in_groups
 from coref.encoding.quick import is_quicker
 from coref.errors import CorpusError
+from coref.formats import RawText, language_code, rules_for, tokenise
 from coref.formats.language import ENGLISH, detect
-from coref.formats.raw import RawText, language_code, missing_rules, tokenise
 from coref.inference.conversation import Conversation
 from coref.inference.mentions import Mention, Phrase, entities_of
 from coref.inference.rewriting import MIN_CONFIDENCE, Rewriter
@@ -35,7 +35,6 @@ from coref.models.store import SavedModel, read_model
 GROUP_WORDS = 2000
 """A thread's share of the texts that are resolved together. A GPU takes 20 times as many."""
 
-Given = TypeVar("Given", bound=Text)
 
 logger = logging.getLogger(__name__)
 
@@ -46,7 +45,7 @@ class Resolution:
 
     text: str
     clusters: list[list[Mention]]
-    """Each in reading order, and ordered by their first mentions."""
+    """The clusters in the order of their first mentions, each in reading order."""
     _raw: RawText = field(repr=False, compare=False)
     _rewriter: Rewriter = field(repr=False, compare=False)
 
@@ -68,12 +67,13 @@ class LoadedModel:
 
     @cached_property
     def masked(self) -> Model:
-        """For conversations, which all share it."""
+        """The model with later sentences hidden, which all conversations share."""
         model = self.model.with_mask("masked").for_sentences()
         _ = model.features.encoder
         return model
 
     def rewriter(self, entities: Sequence[Sequence[Phrase]], language: str) -> Rewriter:
+        """A rewriter for these entities, told which of their capitalised words are no names."""
         subwords = self.model.features.quickest_encoder.subwords
         phrases = list(chain(*entities))
         opening = {p.words[0] for p in phrases if p.words[0].istitle()} - {"I"}
@@ -84,22 +84,22 @@ class LoadedModel:
 
 
 class Resolver:
-    """Made by `coref.load`. Threads can share one, and it can be pickled for other processes."""
+    """A model for raw strings. Threads can share one, and it can be pickled for other processes."""
 
     def __init__(self, saved: SavedModel | None, device: str, language: str | None) -> None:
-        self._given = saved, device, language and language_code(language)
-        self._loaded: dict[str, LoadedModel] = {}
-        """By language."""
+        self._saved, self._device = saved, device
+        self._language = language and language_code(language)
+        self._by_language: dict[str, LoadedModel] = {}
         self._lock = Lock()
         check_device(device)
 
     def __reduce__(self) -> tuple[type[Resolver], tuple[Any, ...]]:
-        return Resolver, self._given
+        return Resolver, (self._saved, self._device, self._language)
 
     def in_language(self, language: str | None) -> Resolver:
         """A resolver with the same loaded models, for texts of this language or of any."""
-        other = Resolver(*self._given[:2], language)
-        other._loaded, other._lock = self._loaded, self._lock
+        other = Resolver(self._saved, self._device, language)
+        other._by_language, other._lock = self._by_language, self._lock
         return other
 
     def predict(self, texts: Iterable[str], *, singletons: bool = False) -> list[Resolution]:
@@ -131,15 +131,17 @@ class Resolver:
         """
         if state is not None:
             return Conversation.restored(self._ready_to_talk, state)
-        code = language_code(language or self._given[2] or ENGLISH)
+        code = language_code(language or self._language or ENGLISH)
         return Conversation(self._ready_to_talk(code), code, rollback)
 
-    def links(self, texts: Iterable[Given], threads: int = 1) -> Iterator[tuple[Given, list[Link]]]:
-        """For texts that are already in words: each one, and its mentions in words."""
-        size = GROUP_WORDS * (threads if check_device(self._given[1]).type == "cpu" else 20)
+    def links(
+        self, texts: Iterable[AnyText], threads: int = 1
+    ) -> Iterator[tuple[AnyText, list[Link]]]:
+        """Yield each text that is already in words, with its linked mentions in words."""
+        size = GROUP_WORDS * (threads if check_device(self._device).type == "cpu" else 20)
         with ThreadPoolExecutor(threads) if threads > 1 else nullcontext() as pool:
             each: Callable[..., Iterable[Any]] = pool.map if pool else map
-            for group in _groups(texts, size):
+            for group in in_groups(texts, size):
                 for language, run in groupby(group, self._language_of):
                     model, own = self.loaded(language).model, list(run)
                     features = model.features.quickest_encoder.encode(own, each=each)
@@ -152,35 +154,33 @@ class Resolver:
         entities, language = entities_of(links, partial(Phrase, raw)), self._language_of(raw)
         kept = (entity for entity in entities if singletons or len(entity) > 1)
         clusters = [[mention.in_characters() for mention in entity] for entity in kept]
-        return Resolution(
-            raw.source, clusters, raw, self.loaded(language).rewriter(entities, language)
-        )
+        rewriter = self.loaded(language).rewriter(entities, language)
+        return Resolution(raw.source, clusters, raw, rewriter)
 
     def tokeniser_for(self, source: str) -> str:
         """The language whose rules divide this text into words. `xx` has general ones."""
-        language = self._given[2] or detect(source)
-        return language if self._given[2] or not missing_rules(language) else "xx"
+        return self._language or rules_for(detect(source))
 
     def loaded(self, language: str) -> LoadedModel:
         """The model for a language, which is loaded on first use."""
         with self._lock:
-            if language not in self._loaded:
+            if language not in self._by_language:
                 saved = self._saved_for(language)
-                same = (m for m in self._loaded.values() if m.fingerprint == saved.fingerprint)
-                self._loaded[language] = next(same, None) or self._load(saved)
-            return self._loaded[language]
+                same = (m for m in self._by_language.values() if m.fingerprint == saved.fingerprint)
+                self._by_language[language] = next(same, None) or self._load(saved)
+            return self._by_language[language]
 
     def _saved_for(self, language: str) -> SavedModel:
-        if saved := self._given[0]:
-            warn_if_unknown(language, saved, "that was given")
-            return saved
+        if self._saved:
+            warn_if_unknown(language, self._saved, "that was given")
+            return self._saved
         if language != ENGLISH:
             logger.info("texts in %s get the model %s", language, MULTILINGUAL)
         return read_model(GENERAL if language == ENGLISH else MULTILINGUAL)
 
     def _load(self, saved: SavedModel) -> LoadedModel:
-        """A user's model keeps the kind of features that it was fitted and scored on."""
-        device = check_device(self._given[1])
+        """Load a model's encoder. A user's model keeps the kind of features it was fitted on."""
+        device = check_device(self._device)
         if saved.shipped and device.type == "cpu":
             saved = saved.with_features(is_quicker(saved.settings.encoder))
         model = saved.load(device)
@@ -197,11 +197,11 @@ class Resolver:
 
     def _language_of(self, text: Text) -> str:
         source = text.source if isinstance(text, RawText) else " ".join(text.words)
-        return self._given[2] or detect(source)
+        return self._language or detect(source)
 
 
 def find_model(name_or_path: str | os.PathLike[str] | None, device: str) -> SavedModel | None:
-    """None for the default, which depends on the language. A project's model is fitted here."""
+    """Read a model, or fit a project's. None stands for the default of each text's language."""
     if name_or_path is None or name_or_path == DEFAULT:
         return None
     path = Path(name_or_path).expanduser()
@@ -236,15 +236,3 @@ def _strings(texts: Iterable[str]) -> Iterator[str]:
                 'string, and "" stands for a missing one'
             )
         yield text
-
-
-def _groups(texts: Iterable[Given], words: int) -> Iterator[list[Given]]:
-    """Runs of texts, each of which ends once it has about this many words."""
-    group, total = [], 0
-    for text in texts:
-        group.append(text)
-        if (total := total + 1 + len(text.words)) >= words:
-            yield group
-            group, total = [], 0
-    if group:
-        yield group

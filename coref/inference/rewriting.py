@@ -2,16 +2,15 @@
 
 import logging
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Sequence
+from dataclasses import dataclass, replace
 from itertools import chain
 
 from coref.document import Span
-from coref.english import SUBJECT_FORM, starts_noun_phrase
+from coref.english import CLAUSE_OPENERS, PREPOSITIONS, SUBJECT_FORM, TITLES, starts_noun_phrase
+from coref.formats import RawText
 from coref.formats.language import ENGLISH
-from coref.formats.raw import RawText
 from coref.inference.mentions import Phrase
-from coref.inference.naming import best_name
 
 MIN_CONFIDENCE = 0.5
 
@@ -26,14 +25,25 @@ _PARTICIPLE = re.compile(
     "kept|heard|thought|built|caught|taught|held"
 )
 _BEFORE_OBJECT = frozenset(("a", "an", "the", "my", "your", "our", "me", "us", "you", "some"))
+LONGEST_NAME = 8
+"""The most words in a name. A longer mention is cut at a preposition, or else not used."""
+_VAGUE = frozenset(
+    "this that these those both each other one ones two three all some none either neither the of "  # noqa: SIM905
+    "someone somebody something anyone anybody anything everyone everybody everything nobody "
+    "nothing no here there which what who own".split()
+)
+_AUXILIARIES = frozenset(("is", "are", "was", "were", "has", "have", "had", "will", "would", "be"))
+_INSIDE_NAMES = frozenset(("of", "the", "and", "de", "van", "von", "der", "da", "la", "bin", "al"))
 
 logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Rewriter:
+    """Replaces pronouns by the names of their entities."""
+
     entities: Sequence[Sequence[Phrase]]
-    """Their mentions may lie in several texts, as in the turns of a conversation."""
+    """Each entity's mentions. They may lie in several texts, as in a conversation's turns."""
     language: str
     common: frozenset[str]
     """Capitalised words that are usually written in lower case."""
@@ -62,7 +72,7 @@ class _Rewriting:
         """By text: each pronoun to replace, its name, and its entity."""
         for entity in given.entities:
             pronouns = [one for one in entity if " ".join(one.words).lower() in _REPLACED]
-            name = best_name(entity, given.common) if pronouns else None
+            name = _best_name(entity, given.common) if pronouns else None
             for pronoun in pronouns if name else ():
                 # A pronoun that comes first is linked by the mention after it.
                 link = entity[1] if pronoun is entity[0] else pronoun
@@ -72,7 +82,7 @@ class _Rewriting:
             found.sort(key=lambda each: each[0].span)
 
     def text(self, raw: RawText, stretch: tuple[int, int], outer: tuple[Phrase, ...] = ()) -> str:
-        """A stretch of characters. `outer` are the names that are being written out around it."""
+        """Rewrite a stretch of characters. `outer` are the names being written out around it."""
         pieces, (done, stop) = [], stretch
         for pronoun, name, entity in self._pronouns.get(id(raw), ()):
             start, end = raw.stretch(pronoun.span)
@@ -121,12 +131,12 @@ class _Rewriting:
 
 
 def _capitalised(name: str) -> str:
-    """A name such as "eBay" keeps its spelling."""
+    """A name with a capital first letter, unless it has its own spelling, as "eBay" has."""
     return name[0].upper() + name[1:] if name.partition(" ")[0].islower() else name
 
 
 def _is_within(pronoun: Phrase, entity: Sequence[Phrase]) -> bool:
-    """As in "a man who lost his keys", where the name would contain itself."""
+    """Whether a pronoun lies inside a mention of its own entity: "a man who lost his keys"."""
 
     def holds(span: Span) -> bool:
         return span != pronoun.span and span[0] <= pronoun.span[0] <= span[1]
@@ -135,7 +145,8 @@ def _is_within(pronoun: Phrase, entity: Sequence[Phrase]) -> bool:
 
 
 def _in_full(clitic: str, following: Sequence[str]) -> str:
-    """
+    """The word that a clitic such as "'s" stands for, judged by the words that follow.
+
     >>> [_in_full("'s", rest.split()) for rest in ("tired .", "never been", "lost the key")]
     ['is', 'has', 'has']
     >>> [_in_full("'d", rest.split()) for rest in ("like it", "already left")]
@@ -149,3 +160,40 @@ def _in_full(clitic: str, following: Sequence[str]) -> str:
     if clitic == "'s" and (is_perfect or (is_participle and has_object)):
         return "has"
     return _IN_FULL[clitic]
+
+
+def _best_name(entity: Sequence[Phrase], common: Container[str]) -> Phrase | None:
+    """The fullest proper name, or else the first description. None if all are as vague as "it".
+
+    `common` has the words whose capital may be only that of a sentence's start.
+    """
+    names = [name for name in map(_trimmed, entity) if name]
+    proper = [name for name in names if _is_proper(name.words, common)]
+    if not proper:
+        return next(iter(names), None)
+    return max(proper, key=lambda name: (not name.words[-1].isupper(), min(len(name.words), 2)))
+
+
+def _trimmed(mention: Phrase) -> Phrase | None:
+    """A mention as a name: with no possessive, relative clause or aside. None if it is unfit."""
+    words = [word.lower().replace("\u2019", "'") for word in mention.words]
+    length = len(words) - (words[-1] in ("'s", "'"))
+    # The commas of "Ann, Bo and Cy" set nothing off.
+    is_list = "and" in words[-4:] and not CLAUSE_OPENERS.intersection(words)
+    stops = CLAUSE_OPENERS | {"(", "<", ";", ":", "\u2014", *([] if is_list else [","])}
+    length = next((at for at in range(1, length) if words[at] in stops), length)
+    if length > LONGEST_NAME:
+        length = next((at for at in range(2, length) if words[at] in PREPOSITIONS), length)
+    kept = words[:length]
+    is_vague = all(word in _VAGUE or word in SUBJECT_FORM for word in kept)
+    is_vague &= mention.words != ("US",)
+    if is_vague or length > LONGEST_NAME or _AUXILIARIES.intersection(mention.words[:length]):
+        return None
+    return replace(mention, span=(mention.span[0], mention.span[0] + length - 1))
+
+
+def _is_proper(words: Sequence[str], common: Container[str]) -> bool:
+    bare = [word for word in words if word[0].isalpha() and word.lower() not in _INSIDE_NAMES]
+    if not bare or not all(word[0].isupper() for word in bare):
+        return False
+    return not all(word in common or word.lower().rstrip(".") in TITLES for word in bare)

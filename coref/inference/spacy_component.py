@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from itertools import groupby, tee
 from typing import TYPE_CHECKING
@@ -13,19 +13,13 @@ from spacy.tokens import Doc, SpanGroup
 import coref
 
 if TYPE_CHECKING:
-    from coref.formats.raw import RawText
+    from coref.formats import RawText
 
 
-@Language.factory(
-    "corefsweep",
-    default_config={
-        "model": None,
-        "device": "auto",
-        "singletons": False,
-        "prefix": "coref_clusters",
-    },
-    assigns=["doc.spans", "doc._.resolved"],
-)
+_DEFAULTS = {"model": None, "device": "auto", "singletons": False, "prefix": "coref_clusters"}
+
+
+@Language.factory("corefsweep", default_config=_DEFAULTS, assigns=["doc.spans", "doc._.resolved"])
 class CoreferenceComponent:
     """Puts each cluster in `doc.spans`, as `coref_clusters_1` and so on, in the pipeline's tokens.
 
@@ -50,7 +44,7 @@ class CoreferenceComponent:
         return doc
 
     def pipe(self, docs: Iterable[Doc], batch_size: int | None = None) -> Iterator[Doc]:
-        """The resolver makes batches of its own, by words."""
+        """Annotate each doc. `batch_size` is ignored, since the resolver batches by words."""
         docs, read = tee(docs)
         found = self._resolver.links(map(self._in_tokens, read))
         for doc, (raw, links) in zip(docs, found, strict=True):
@@ -58,31 +52,27 @@ class CoreferenceComponent:
             for key in [key for key in doc.spans if key.rpartition("_")[0] == self._prefix]:
                 del doc.spans[key]
             for number, cluster in enumerate(result.clusters, 1):
-                key, attrs = (
-                    f"{self._prefix}_{number}",
-                    {"confidences": [m.confidence for m in cluster]},
-                )
-                spans = [doc.char_span(mention.start, mention.end) for mention in cluster]
-                doc.spans[key] = SpanGroup(
-                    doc, name=key, attrs=attrs, spans=list(filter(None, spans))
-                )
+                key = f"{self._prefix}_{number}"
+                attrs = {"confidences": [mention.confidence for mention in cluster]}
+                spans = list(filter(None, (doc.char_span(m.start, m.end) for m in cluster)))
+                doc.spans[key] = SpanGroup(doc, name=key, attrs=attrs, spans=spans)
             doc._.resolved = result.resolved() if doc.lang_ == "en" else doc.text
             yield doc
 
     def _in_tokens(self, doc: Doc) -> RawText:
         """The pipeline's tokens, in the sentences and turns that raw text is divided into."""
-        from coref.formats.raw import RawText, missing_rules, tokenise
+        from coref.formats import RawText, rules_for, tokenise
 
         source = doc.text
         language = self._resolver.tokeniser_for(source)
-        own = tokenise("", source, "xx" if missing_rules(language) else language)
+        own = tokenise("", source, rules_for(language))
         ends = [end for _, end in own.characters]
         placed = []
         for token in doc:
             start, end = token.idx, token.idx + len(token)
             word = bisect_left(ends, start + 1)
             if word < len(ends) and own.characters[word][0] < end and not token.is_space:
-                placed.append((bisect_right(own.sentence_starts, word) - 1, (start, end)))
+                placed.append((own.sentence_of(word), (start, end)))
         sentences = {n: [token for _, token in run] for n, run in groupby(placed, lambda p: p[0])}
         speakers = [own.speakers[number] for number in sentences]
         return RawText.of_stretches("", source, list(sentences.values()), speakers)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from coref.document import Text
+from coref.formats import language_code
 from coref.formats.language import ENGLISH, words_by_language
-from coref.formats.raw import language_code
 from coref.models.cards import DEFAULT, MULTILINGUAL
 from coref.models.sources import fitting_sources
 from coref.models.store import SavedModel, read_model

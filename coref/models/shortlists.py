@@ -1,9 +1,9 @@
 """A frozen span scorer's output, computed once for each text and shared between processes."""
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 
 import torch
+from cachetools import LRUCache, cached
 from torch import Tensor
 
 from coref.document import Span, Text
@@ -20,20 +20,15 @@ class ShortlistCache:
         settings = model.settings.model_dump(exclude={"encoder"})
         weights = weights_hash(model.spans.state_dict())
         # Over a GPU's features, the span scorer may run there or on the CPU.
-        device = [] if model.device.type == "cpu" else [model.device.type]
-        self._cache = TensorCache("shortlists", model.features.recipe, settings, weights, *device)
-        self._open: dict[str, list[Shortlist]] = {}
-        self._describe = lru_cache(maxsize=10_000)(model.describe_alone)
+        inputs = model.features.cache_key, settings, weights, model.device.type
+        self._cache = TensorCache("shortlists", *inputs)
+        self._opened = cached({}, key=lambda text: text.text_hash)(self._open)
+        remember = cached(LRUCache(10_000), key=lambda text, span: (text.text_hash, span))
+        self._describe = remember(model.describe_alone)
 
     def __call__(self, text: Text) -> list[Shortlist]:
-        if text.text_hash not in self._open:
-            entry = self._cache.get_or_make(text.text_hash, lambda: self._compute(text))
-            sizes, words = entry.pop("blocks").T.tolist()
-            blocks = zip(*(tensor.split(sizes) for tensor in Spans(**entry)), strict=True)
-            self._open[text.text_hash] = [
-                Shortlist(Spans(*block), count) for block, count in zip(blocks, words, strict=True)
-            ]
-        return self._open[text.text_hash]
+        """The shortlist of each of the text's blocks."""
+        return self._opened(text)
 
     def spans(self, text: Text, wanted: Sequence[Span]) -> Spans:
         """Particular spans in reading order, whether or not they made the shortlist."""
@@ -41,7 +36,7 @@ class ShortlistCache:
 
     @torch.no_grad()
     def of_descendant(self, model: Model, text: Text, to_link: bool = False) -> Iterator[Shortlist]:
-        """Another model's shortlists: the cached ones, if it shares our span scorer.
+        """Another model's shortlists, which are the cached ones if it shares our span scorer.
 
         With `to_link`, only the spans that it takes for mentions may have link vectors.
         """
@@ -49,6 +44,12 @@ class ShortlistCache:
             yield from self(text)
         else:
             yield from model.shortlists(text, model.is_linked if to_link else None)
+
+    def _open(self, text: Text) -> list[Shortlist]:
+        entry = self._cache.get_or_make(text.text_hash, lambda: self._compute(text))
+        sizes, words = entry.pop("blocks").T.tolist()
+        blocks = zip(*(tensor.split(sizes) for tensor in Spans(**entry)), strict=True)
+        return [Shortlist(Spans(*block), count) for block, count in zip(blocks, words, strict=True)]
 
     @torch.no_grad()
     def _compute(self, text: Text) -> dict[str, Tensor]:

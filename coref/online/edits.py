@@ -13,12 +13,14 @@ Subject = Literal["mention", "link"]
 Outcome = Literal["fixed", "broken", "swapped"]
 
 EXAMPLES = 5
-"""Shown of each outcome."""
+"""The number of examples shown of each outcome."""
 _WORDS_AROUND = 12
 
 
 @dataclass(frozen=True)
 class Edit:
+    """A revision, with what it changed and whether that was for the better."""
+
     document: int
     revision: Revision
     subject: Subject
@@ -26,7 +28,7 @@ class Edit:
 
 
 class Judge:
-    """Knows one document's gold clusters."""
+    """Judges revisions against the gold clusters of the document with this number."""
 
     def __init__(self, number: int, document: Document, singletons: bool) -> None:
         self._number, self._singletons = number, singletons
@@ -39,7 +41,7 @@ class Judge:
         }
 
     def edits(self, revisions: Sequence[Revision]) -> Iterator[Edit]:
-        """Leaves out what merely follows from another revision, or is right both ways."""
+        """Yield the revisions' edits, except those that follow from another or stay right."""
         for revision in revisions:
             span, old, new = revision
             if old and new and (old.antecedent == new.antecedent or old.entity == new.entity):

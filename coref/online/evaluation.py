@@ -1,17 +1,18 @@
 """The accuracy of an online system, which is fed a sentence at a time and never sees gold."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
+import torch
 
 from coref.active.evaluator import Evaluator
 from coref.document import Cluster, Document, Text
-from coref.models.model import Model
+from coref.models.model import Model, Shortlist
 from coref.online.baselines import Rerunner
 from coref.online.edits import Edit, Judge, edit_metrics
-from coref.online.replay import cached_prefixes, cached_reader
+from coref.online.replay import Encode, cached_prefixes, cached_reader
 from coref.online.resolver import OnlineResolver
 from coref.online.running import PrefixScorer, running_f1
 from coref.online.updates import OnlineSystem
@@ -22,13 +23,28 @@ from coref.settings import OnlineSettings
 class Accuracy:
     metrics: dict[str, float]
     document_counts: tuple[tuple[float, ...], ...]
-    """Of the final clusters: a row of `coref.metrics.COUNT_COLUMNS` for each document."""
+    """A row of `coref.metrics.COUNT_COLUMNS` for each document's final clusters."""
     edits: Sequence[Edit]
+
+
+@dataclass(frozen=True)
+class ModelOverFeatures:
+    """A `Predictor` that runs a model on the features that `encode` gives, not on cached ones."""
+
+    model: Model
+    encode: Encode
+
+    @torch.no_grad()
+    def predict(self, texts: Iterable[Text]) -> list[tuple[Cluster, ...]]:
+        model = self.model
+        blocks = (model.blocks(text, self.encode(text).to(model.device)) for text in texts)
+        return model.resolve([(Shortlist(model.spans(b), len(b)) for b in own) for own in blocks])
 
 
 def evaluate(
     model: Model, documents: Sequence[Document], singletons: bool, settings: OnlineSettings
 ) -> Accuracy:
+    """Feed each document to the system that `settings` name, and score it at each step."""
     model = model.with_mask(settings.mask)
     if settings.system == "icoref":
         model = model.for_sentences()
@@ -84,11 +100,11 @@ def reads_whole_text(settings: OnlineSettings) -> bool:
 @contextmanager
 def _system(model: Model, text: Text, settings: OnlineSettings) -> Iterator[OnlineSystem]:
     if settings.system == "offline":
-        yield Rerunner(model, model.features, {len(text.sentences)})
+        yield Rerunner(ModelOverFeatures(model, model.features), {len(text.sentences)})
     elif settings.system == "naive-c2f":
         steps = {*scored_steps(text, settings), len(text.sentences)}
         with cached_prefixes(model.features, text, sorted(steps)) as encode:
-            yield Rerunner(model, encode, steps)
+            yield Rerunner(ModelOverFeatures(model, encode), steps)
     else:
         with cached_reader(model.features, text, settings.rollback) as reader:
             yield OnlineResolver(model, settings.rollback, reader=reader)

@@ -6,18 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from coref.devices import synchronise
 from coref.document import Text
 from coref.errors import CorpusError
 from coref.models.model import Model
 from coref.online.baselines import Rerunner
+from coref.online.evaluation import ModelOverFeatures
 from coref.online.resolver import OnlineResolver
 from coref.online.updates import OnlineSystem
 from coref.settings import OnlineSettings
 
-WARM_UP_SENTENCES = 12
+WARM_UP_WORDS = 250
 
 
 class _Step(NamedTuple):
@@ -38,9 +38,7 @@ def measure_latency(
     if not texts:
         raise CorpusError("there is nothing to time: the documents have no words")
     model = model.with_mask(settings.mask)
-    opening = Text(
-        "", texts[0].sentences[:WARM_UP_SENTENCES], texts[0].speakers[:WARM_UP_SENTENCES]
-    )
+    opening = texts[0].excerpt(range(min(WARM_UP_WORDS, len(texts[0].words))))
     if settings.system == "icoref":
         resolver = OnlineResolver(model, settings.rollback)
         _, *streams = (list(_stream(resolver, text, model.device)) for text in (opening, *texts))
@@ -65,7 +63,7 @@ def measure_latency(
 
 
 def spread_prefixes(texts: Sequence[Text], most: int | None) -> list[tuple[Text, int]]:
-    """Texts and numbers of their sentences, at evenly spaced ranks of the prefixes' lengths."""
+    """Up to `most` prefixes of all lengths, each as a text and a number of its sentences."""
     every = [(text, count) for text in texts for count in range(1, len(text.sentences) + 1)]
     every.sort(key=lambda prefix: prefix[0].sentence_starts[prefix[1]])
     size = min(len(every), most or len(every))
@@ -80,11 +78,8 @@ def _stream(resolver: OnlineResolver, text: Text, device: torch.device) -> Itera
 
 def _rerun(model: Model, text: Text, sentences: int) -> _Step:
     encoder = model.features.encoder
-
-    def encode(prefix: Text) -> Tensor:
-        return encoder.encode([prefix])[0]
-
-    system = Rerunner(model, encode, {sentences})
+    live = ModelOverFeatures(model, lambda prefix: encoder.encode([prefix])[0])
+    system = Rerunner(live, {sentences})
     *earlier, last = zip(text.sentences[:sentences], text.speakers, strict=False)
     for words, speaker in earlier:
         system.feed(words, speaker)

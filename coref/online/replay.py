@@ -10,8 +10,10 @@ from torch import Tensor
 from coref.document import Text
 from coref.encoding.cache import FeatureCache
 from coref.encoding.tensor_cache import TensorCache
-from coref.online.baselines import Encode
 from coref.online.reading import LiveReader, Reader
+from coref.storage import digest
+
+Encode = Callable[[Text], Tensor]
 
 
 class _Tape:
@@ -31,11 +33,11 @@ class _Tape:
 
 @contextmanager
 def _tape(features: FeatureCache, text: Text, *use: object) -> Iterator[_Tape]:
-    cache = TensorCache("online", features.live_recipe, *use)
-    tape = _Tape(cache.get(text.text_hash))
+    cache, key = TensorCache("online", features.live_cache_key), digest(text.text_hash, *use)
+    tape = _Tape(cache.get(key))
     yield tape
     if tape.is_blank:
-        cache.put(text.text_hash, tape.tensors)
+        cache.put(key, tape.tensors)
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ class _SlicingReader:
 
 @contextmanager
 def cached_reader(features: FeatureCache, text: Text, rollback: int) -> Iterator[Reader]:
-    """Stands in for a `LiveReader`, in a resolver with this rollback that is fed all of `text`."""
+    """Yield a cached stand-in for a `LiveReader`, for a resolver that is fed all of `text`."""
     if features.settings.mask == "masked" and rollback <= 1:
         yield _SlicingReader(features(text))
         return
@@ -68,10 +70,10 @@ def cached_reader(features: FeatureCache, text: Text, rollback: int) -> Iterator
 
 @contextmanager
 def cached_prefixes(features: FeatureCache, text: Text, steps: Sequence[int]) -> Iterator[Encode]:
-    """Stands in for the encoder, if it is given the prefixes of so many sentences in turn.
+    """Yield a cached stand-in for the encoder, for the prefixes of `steps` sentences in turn.
 
-    Under the mask, a prefix has the features that it has in the whole text. With full attention,
-    so do all of its windows but the last.
+    Under the mask, a prefix has the features that it has in the whole text. With full attention, so
+    do all of its windows but the last.
     """
     whole = features(text)
     if features.settings.mask == "masked":
@@ -83,8 +85,7 @@ def cached_prefixes(features: FeatureCache, text: Text, steps: Sequence[int]) ->
         window = encoder.windows(prefix)[-1]
         return encoder.word_features(window, encoder.chosen_states([window])[0])[1]
 
-    sample = [] if len(steps) == len(text.sentences) else [steps]
-    with _tape(features, text, "prefixes", *sample) as tape:
+    with _tape(features, text, "prefixes", steps) as tape:
 
         def encode(prefix: Text) -> Tensor:
             last = tape.play(lambda: last_window(prefix))

@@ -23,7 +23,7 @@ from coref.settings import Mask
 
 @dataclass(frozen=True)
 class State:
-    """All that it takes to read on. Nothing changes it, so to roll back is to have kept one."""
+    """All that a resolver needs to read on. It is immutable, so a rollback reuses an old one."""
 
     reader: Reader
     surface: Surface
@@ -57,7 +57,7 @@ class OnlineResolver:
         mask: Mask = "masked",
         device: str = "cpu",
     ) -> Self:
-        """From a shipped model's name or a file, and by default from `general`.
+        """Make a resolver from a shipped model's name or a model's file, by default `general`.
 
         The mask `full` encodes a whole window at each step.
         """
@@ -68,16 +68,16 @@ class OnlineResolver:
         self.resume(self._start, ())
 
     def settled(self) -> tuple[State, list[Link]]:
-        """The state before the open block, which no rollback will change, and its mentions."""
+        """The state and the mentions that no later rollback can change."""
         return self._saved, self.links[: len(self._settled)]
 
     def resume(self, state: State, links: Sequence[Link]) -> None:
-        """Go on from what `settled` gave."""
+        """Continue from a state and its mentions, as `settled` returned them."""
         self._saved = self._state = state
         self.links: list[Link] = []
         """Every mention so far, in reading order."""
         self.entities: list[int] = []
-        """For each of those, the position of its entity's first."""
+        """For each of `links`, the position there of its entity's first mention."""
         self._settled = list(self._add(links, 0))
         self._tentative: tuple[Mention, ...] = ()
         self._open, self._feeds = Text("", ()), 0

@@ -26,7 +26,7 @@ class _Group:
 
 
 class PrefixScorer:
-    """Follows one document's updates."""
+    """Keeps one document's metric counts up to date as its updates arrive."""
 
     def __init__(self, key: Sequence[Cluster], singletons: bool) -> None:
         gold = ((span, number) for number, cluster in enumerate(key) for span in cluster)
@@ -88,12 +88,9 @@ class PrefixScorer:
             neighbours = (+self._overlaps[waiting.pop()]).keys() - nodes
             nodes |= neighbours
             waiting += neighbours
+        scored = [node for node in nodes if self._sizes[node] >= self._smallest]
         key, response = (
-            {
-                n[1]: self._sizes[n]
-                for n in nodes
-                if n[0] == side and self._sizes[n] >= self._smallest
-            }
+            {node[1]: self._sizes[node] for node in scored if node[0] == side}
             for side in (_KEY, _RESPONSE)
         )
         overlaps = {
@@ -106,7 +103,7 @@ class PrefixScorer:
 
 
 def running_f1(documents: Iterable[Sequence[np.ndarray]]) -> float:
-    """From the counts of each prefix of each document: the mean of the documents' means.
+    """The mean over documents of their prefixes' mean F1, from the counts of each prefix.
 
     A prefix with no gold mention is left out, since even a perfect answer to it scores 0. So is a
     document that has only such prefixes.

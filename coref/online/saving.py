@@ -1,4 +1,4 @@
-"""An ICoref resolver's state as bytes: safetensors, with what is no tensor in the header."""
+"""Saving an ICoref resolver's state as safetensors bytes, with all else in their header."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -26,7 +26,7 @@ FORMAT_VERSION = 1
 
 
 def pack(resolver: OnlineResolver, about: dict[str, Any]) -> bytes:
-    """The state before the open block, and any JSON `about` it. The encoder's keys are left out."""
+    """A resolver's settled state, but for the reader's `past`, as bytes, with any JSON `about`."""
     state, links = resolver.settled()
     reader, memory = state.reader, state.memory
     assert isinstance(reader, LiveReader)
@@ -47,9 +47,9 @@ def pack(resolver: OnlineResolver, about: dict[str, Any]) -> bytes:
 
 @contextmanager
 def unpacked(content: bytes) -> Iterator[tuple[dict[str, Any], Callable[[OnlineResolver], None]]]:
-    """What `pack` was told, and a function that puts a new resolver in the packed state.
+    """Yield the `about` of packed bytes, and a function that restores a new resolver from them.
 
-    Raises `CorpusError` if the bytes, or what the block takes from them, are not as `pack` wrote.
+    Raises `CorpusError` if the bytes, or what the caller's block takes from them, are damaged.
     """
 
     def restore(resolver: OnlineResolver) -> None:

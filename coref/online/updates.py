@@ -42,7 +42,7 @@ class Update:
     """The answer to one sentence. Later sentences never change it."""
 
     mentions: tuple[Mention, ...]
-    """Those of the new sentence, in reading order."""
+    """The new sentence's mentions, in reading order."""
     revisions: tuple[Revision, ...]
     rolled_back: bool
     _so_far: Iterable[Mention] = field(repr=False)
@@ -56,7 +56,7 @@ class Update:
         so_far: Iterable[Mention],
         rolled_back: bool = False,
     ) -> "Update":
-        """`after` replaces `before`, and covers the new sentence too, which is at `first_word`."""
+        """The update from the mentions `before` to `after`. The new sentence is at `first_word`."""
         old, new = ({mention.span: mention for mention in side} for side in (before, after))
         mentions = tuple(mention for span, mention in new.items() if span[0] >= first_word)
         revisions = tuple(
@@ -68,7 +68,7 @@ class Update:
 
     @cached_property
     def clusters(self) -> tuple[Cluster, ...]:
-        """Of the whole text so far, singletons included. They are gathered on first use."""
+        """The clusters of the whole text so far, singletons included, gathered on first use."""
         clusters: dict[Span, list[Span]] = {}
         for mention in self._so_far:
             clusters.setdefault(mention.entity, []).append(mention.span)
@@ -76,6 +76,6 @@ class Update:
 
 
 class OnlineSystem(Protocol):
-    """Resolves one document."""
+    """Anything that resolves one document, a sentence at a time."""
 
     def feed(self, words: Iterable[str], speaker: str = "") -> Update: ...

@@ -31,7 +31,7 @@ def encode(features: "FeatureCache", texts: Sequence[Text]) -> Iterator[Note]:
     shares: defaultdict[int, list[Text]] = defaultdict(list)
     for text in cache.missing(texts):
         shares[int(text.text_hash, 16) % count].append(text)
-    locks = home() / "locks" / digest(cache.recipe)
+    locks = home() / "locks" / digest(cache.cache_key)
     make_private_folder(locks)
     turns = deque((number, False) for number in sorted(shares))
     passed, total = 0, sum(map(len, shares.values()))

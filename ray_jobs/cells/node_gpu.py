@@ -13,7 +13,7 @@ from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_fi
 from torch import Tensor
 
 from coref.document import Text
-from coref.encoding.shared_gpu import SharedGpu
+from coref.encoding.placement import SharedGpu
 from coref.settings import EncoderSettings
 from ray_jobs.cluster.gpus import on_node
 from ray_jobs.cluster.loopback import restore_user_home

@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING
 from filelock import FileLock
 
 from coref.active.records import METHOD_VERSION
-from coref.cache.checksums import checksummed_path, is_intact
-from coref.cache.entries import cache_folder
+from coref.cache import cache_folder, checksummed_path, is_intact
 from coref.corpora import Split
 from coref.errors import ModelError
 from coref.models.store import Origin, SavedModel, read_model, save_model

@@ -10,7 +10,7 @@ from coref.annotation.ledger import Entry
 from coref.annotation.project import Project
 from coref.annotation.sharing import Work
 from coref.document import Span
-from coref.formats.raw import RawText
+from coref.formats import RawText
 
 QUOTED_WORDS = 12
 

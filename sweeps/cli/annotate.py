@@ -106,7 +106,7 @@ def annotate(
     """
     from analysis.api.serving import address, listen, run
     from coref.annotation import folder as files
-    from coref.formats.text import read_text
+    from coref.formats import read_text
     from sweeps.annotation import starting
     from sweeps.annotation.app import create_app
     from sweeps.annotation.status import budget_in_words, plan_in_words

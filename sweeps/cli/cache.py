@@ -7,8 +7,7 @@ from contextlib import suppress
 from cyclopts import App
 from rich.filesize import decimal
 
-from coref.cache.checksums import is_damaged
-from coref.cache.entries import KINDS, Entry, cache_folder, entries
+from coref.cache import KINDS, CachedFile, cache_folder, cached_files, is_damaged
 from coref.errors import SettingsError
 from coref.parameters import unknown
 from sweeps.terminal import columns
@@ -23,7 +22,7 @@ def show() -> None:
     """Show the size of each kind of entry."""
     rows = [("kind", "holds", "entries", "size", "last used")]
     for kind, holds in KINDS.items():
-        if found := list(entries([kind])):
+        if found := list(cached_files([kind])):
             day = time.strftime("%Y-%m-%d", time.localtime(max(each.last_used for each in found)))
             rows.append((kind, holds, f"{len(found):,}", _size(found), day))
     print(
@@ -38,7 +37,7 @@ def check() -> None:
     Example: `corefsweep cache check`
     """
     whole, damaged = [], []
-    for entry in entries(KINDS):
+    for entry in cached_files(KINDS):
         with suppress(FileNotFoundError):
             if entry.is_unfinished:
                 continue
@@ -76,7 +75,7 @@ def prune(kinds: list[str] | None = None, /, *, days: float = 30, dry_run: bool 
     chosen = dict.fromkeys(kinds or KINDS.keys() - {"models"})
     old = [
         entry
-        for entry in entries(chosen)
+        for entry in cached_files(chosen)
         # A running sweep would fail if a file went while it was writing it.
         if now - entry.last_used >= _DAY * (1 if entry.is_unfinished else days)
     ]
@@ -85,9 +84,9 @@ def prune(kinds: list[str] | None = None, /, *, days: float = 30, dry_run: bool 
     print(f"{'would remove' if dry_run else 'removed'} {_amount(old)}")
 
 
-def _size(found: Sequence[Entry]) -> str:
+def _size(found: Sequence[CachedFile]) -> str:
     return decimal(sum(entry.size for entry in found))
 
 
-def _amount(found: Sequence[Entry]) -> str:
+def _amount(found: Sequence[CachedFile]) -> str:
     return f"{len(found):,} {'entry' if len(found) == 1 else 'entries'} ({_size(found)})"

@@ -7,13 +7,13 @@ from typing import Annotated
 from cyclopts import App, Parameter
 
 from coref.corpora import CATALOGUE, Corpus
-from coref.corpora.entries import Published
+from coref.corpora.catalogue import Published
+from coref.corpora.corpus import corpus_statistics
+from coref.corpora.download import write_pins
 from coref.corpora.loading import find_entry, read_corpus
-from coref.corpora.pins import write_pins
-from coref.corpora.statistics import corpus_statistics
 from coref.errors import CorpusError
-from coref.formats.gap import refuse_questions
-from coref.formats.input_file import ReadOptions
+from coref.formats import ReadOptions
+from coref.formats.annotated.gap import refuse_gap
 from sweeps.cli.inputs import Format, Language, TextColumn
 from sweeps.cli.written import check_destination, write_to
 from sweeps.terminal import columns
@@ -149,7 +149,7 @@ def convert(
     check_destination(to, output, corpus)
     options = ReadOptions(format=format, language=language, text_column=text_column)
     documents = read_corpus(corpus, options).documents
-    refuse_questions(documents, corpus)
+    refuse_gap(documents, corpus)
     write_to(documents, to, output)
 
 

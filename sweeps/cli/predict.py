@@ -113,12 +113,12 @@ def _check(sources: Sequence[str], min_confidence: float, threads: int | None) -
 
 def _documents(sources: Sequence[str], *options: str | None) -> Iterator[Document]:
     """An id that an earlier source had too is put after its own source's path."""
-    from coref.corpora.unlabelled import stream_piped, stream_unlabelled
+    from coref.corpora.unlabelled import stream_unlabelled
 
     owners: dict[str, int] = {}
     for number, source in enumerate(sources):
         if source == STANDARD_INPUT:
-            documents = stream_piped(sys.stdin.buffer.read(), *options)
+            documents = stream_unlabelled(sys.stdin.buffer.read(), *options)
         else:
             documents = stream_unlabelled(source, *options)
         for document in documents:
@@ -152,7 +152,7 @@ def _clustered(document: Document, links: Sequence[Link], no_singletons: bool) -
 
 
 def _json_line(document: Document, links: Sequence[Link], no_singletons: bool) -> str:
-    from coref.formats.jsonlines import json_line, jsonlines_record
+    from coref.formats.annotated.jsonlines import json_line, jsonlines_record
     from coref.models.confidence import confidence
 
     document = _clustered(document, links, no_singletons)
@@ -166,8 +166,8 @@ def _resolved(
 ) -> Iterator[str]:
     """The text itself for one plain file. Otherwise, JSON with each document's id, a line each."""
     from coref.corpora.unlabelled import text_of
-    from coref.formats.jsonlines import json_line
-    from coref.formats.raw import as_raw
+    from coref.formats import as_raw
+    from coref.formats.annotated.jsonlines import json_line
 
     for document, links in found:
         text = resolver.resolution(as_raw(text_of(document)), links).resolved(min_confidence)

@@ -49,7 +49,7 @@ def register(
     device
         Where the model is fine-tuned: `cpu`, `cuda` or `auto`.
     """
-    from coref.formats.raw import language_code
+    from coref.formats import language_code
     from ray_jobs.tracking.models import plain_name, register_model
     from ray_jobs.tracking.store import open_store, retry, shown_uri
 

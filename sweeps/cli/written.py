@@ -8,8 +8,7 @@ from pathlib import Path
 
 from coref.document import Document
 from coref.errors import SettingsError
-from coref.formats.table import find_format
-from coref.formats.writing import write_documents, write_files
+from coref.formats import find_format, write_documents, write_files
 from sweeps.outputs import check_output, write_output
 
 VIEWS = HTML, BRACKETS = "html", "text"

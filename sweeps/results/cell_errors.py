@@ -1,14 +1,13 @@
 """What a trial picked, and what its labels did to the errors on the scored documents."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, get_args
 
 from coref.active.records import Answer, CycleRecord
 from coref.corpora import Split
 from coref.document import Document
-from coref.error_analysis.analysis import ErrorAnalysis
-from coref.error_analysis.examples import Excerpt, in_turns
+from coref.error_analysis.analysis import ErrorAnalysis, Snippet, in_turns
 from coref.models.store import SavedModel
 from sweeps.results.recorded_cells import RecordedCell
 
@@ -53,9 +52,7 @@ def cell_errors(
 
 
 def _analysed(model: SavedModel, split: Split, device: "Device", singletons: bool) -> ErrorAnalysis:
-    predicted = model.load(device).predict([document.text for document in split.evaluation])
-    pairs = zip(split.evaluation, predicted, strict=True)
-    return ErrorAnalysis([(key, replace(key, clusters=own)) for key, own in pairs], singletons)
+    return ErrorAnalysis.of(model.load(device), split.evaluation, singletons)
 
 
 def _picks(records: Sequence[CycleRecord], pool: Sequence[Document]) -> Iterator[dict[str, Any]]:
@@ -65,12 +62,12 @@ def _picks(records: Sequence[CycleRecord], pool: Sequence[Document]) -> Iterator
             related = {"antecedent": label.antecedent, "asked": label.asked}
             yield {
                 **{"cycle": record.cycle, "document": text.id, "answer": label.answer},
-                **asdict(Excerpt.of(text, label.span)),
-                **{name: asdict(Excerpt.of(text, span)) for name, span in related.items() if span},
+                **asdict(Snippet.of(text, label.span)),
+                **{name: asdict(Snippet.of(text, span)) for name, span in related.items() if span},
             }
         for passage in record.passages:
             text = pool[passage.document]
             yield {
                 **{"cycle": record.cycle, "document": text.id, "answer": PASSAGE},
-                **asdict(Excerpt.of(text, (passage.start, passage.last[1]))),
+                **asdict(Snippet.of(text, (passage.start, passage.last[1]))),
             }

@@ -12,7 +12,7 @@ from coref.corpora import CATALOGUE, Corpus, Split, load_corpus
 from coref.corpora.migrations import stored_split
 from coref.corpora.own import locate
 from coref.errors import CorpusError, ModelError, SettingsError
-from coref.formats.input_file import stem
+from coref.formats import stem
 from coref.models.store import SHIPPED, SavedModel, read_model
 from coref.settings import FineTuning
 from ray_jobs.cells.trained_models import trained_here

@@ -31,7 +31,7 @@ from analysis.recommender.files import (
     evidence_paths,
     read_evidence,
 )
-from coref.formats.input_file import stem
+from coref.formats import stem
 from coref.models.store import SavedModel
 from ray_jobs.cells.active import TRIAL
 from ray_jobs.tracking.reader import StoredRun, read_sweep

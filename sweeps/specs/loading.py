@@ -13,7 +13,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from coref.errors import SettingsError
-from coref.formats.input_file import stem
+from coref.formats import stem
 from sweeps.specs.base import Domain, SweepSpec, is_built_in
 from sweeps.specs.fields import as_list, keyword
 from sweeps.specs.yaml_reading import Location, YamlFile, read_yaml

@@ -11,7 +11,7 @@ from typing import Any
 import yaml
 
 from coref.errors import SettingsError
-from coref.formats.text import read_text
+from coref.formats import read_text
 
 MAX_BYTES = 256 * 2**10
 MAX_DEPTH = 20

@@ -2,14 +2,18 @@
 
 import base64
 import hashlib
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from rich.text import Text
 
 from analysis.names import counted
 from coref.document import Document
+from coref.error_analysis.mention_types import MentionTypes
+from coref.formats import as_raw
 from sweeps.terminal import printable
-from sweeps.views.marks import MarkedText
 
 _COLOURS = ("blue", "red", "green", "magenta", "cyan", "yellow")
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
@@ -18,8 +22,63 @@ _GOLDEN_ANGLE = 137.5
 """Hues this far apart stay distinct however many there are."""
 
 
+class Mark(NamedTuple):
+    """The point at which a mention opens or closes."""
+
+    entity: int
+    """The entity's number, from 1 in the order of first mentions, or 0 for a singleton."""
+    opens: bool
+
+
+@dataclass(frozen=True)
+class Entity:
+    number: int
+    name: str
+    """Its most telling mention."""
+    mentions: Counter[str]
+
+
+class MarkedText:
+    """A document's text with its mentions marked, and its entities of several mentions."""
+
+    def __init__(self, document: Document) -> None:
+        self.id = document.id
+        raw = as_raw(document)
+        self._source, types = raw.source, MentionTypes(document)
+        self._mentions: list[tuple[int, int, int]] = []
+        self.entities: list[Entity] = []
+        for cluster in document.clusters:
+            number = len(self.entities) + 1 if len(cluster) > 1 else 0
+            self._mentions += [(*raw.stretch(span), number) for span in cluster]
+            if number:
+                texts = {s: " ".join(raw.source[slice(*raw.stretch(s))].split()) for s in cluster}
+                name = texts[types.most_telling(cluster)]
+                self.entities.append(Entity(number, name, Counter(texts.values())))
+        self.singletons = len(document.clusters) - len(self.entities)
+
+    def pieces(self) -> Iterator[str | Mark]:
+        """Yield text and marks that nest. A mention that crosses another is closed and reopened."""
+        waiting = sorted(self._mentions, key=lambda one: (one[0], -one[1]), reverse=True)
+        opened: list[tuple[int, int, int]] = []
+        written = 0
+        for point in sorted({point for mention in waiting for point in mention[:2]}):
+            yield self._source[written:point]
+            written, crossing = point, []
+            while any(end == point for _, end, _ in opened):
+                mention = opened.pop()
+                yield Mark(mention[2], opens=False)
+                crossing += [mention] * (mention[1] > point)
+            while waiting and waiting[-1][0] == point:
+                crossing.append(waiting.pop())
+            for mention in sorted(crossing, key=lambda one: -one[1]):
+                opened.append(mention)
+                yield Mark(mention[2], opens=True)
+        yield self._source[written:]
+
+
 def as_brackets(documents: Sequence[Document]) -> Text:
-    """
+    """The documents for a terminal, with their mentions in brackets and their entities listed.
+
     >>> ann = Document("d", [["Ann", "sold", "her", "car"]], clusters=[[(0, 0), (2, 2)], [(2, 3)]])
     >>> print(as_brackets([ann]).plain, end="")
     == d ==
@@ -31,7 +90,7 @@ def as_brackets(documents: Sequence[Document]) -> Text:
 
 
 def as_page(documents: Sequence[Document]) -> str:
-    """One file, which loads nothing."""
+    """The documents as one HTML file, which loads nothing else."""
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
     loader = PackageLoader("sweeps.views")

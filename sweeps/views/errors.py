@@ -28,6 +28,7 @@ _RELATED = {
 
 
 def shown_errors(summary: Data) -> str:
+    """The text for an `ErrorAnalysis.summary`: a table of the kinds of error, and examples."""
     title = (
         f"CoNLL F1 {_points(summary['conll_f1'])} on {counted(summary['documents'], 'document')}, "
         f"with {summary['key_mentions']:,} mentions in the key and "
@@ -48,6 +49,7 @@ def shown_errors(summary: Data) -> str:
 
 
 def shown_cell(summary: Data) -> str:
+    """The text for what a cell's labels changed: its errors before and after, and its picks."""
     source = summary["source"]
     title = (
         f"{printable(summary['cell'])}\n{counted(summary['spans'], 'label')} took F1 from "

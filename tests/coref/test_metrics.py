@@ -1,6 +1,7 @@
-import json
+import csv
 import tracemalloc
 from itertools import permutations
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,9 +9,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import linear_sum_assignment
 
+from coref.corpora import download
+from coref.errors import CorpusError
 from coref.formats import read_documents
 from coref.metrics import COUNT_COLUMNS, METRICS, count, f1_scores, precision_recall_f1
 
+CASES = Path(__file__).with_name("scorer_cases")
+SCORER = (
+    "https://raw.githubusercontent.com/conll/reference-coreference-scorers/v8.01/test/DataFiles"
+)
 ALIGNED = COUNT_COLUMNS.index("ceafe_recall_numerator")
 
 
@@ -101,17 +108,28 @@ def test_scores_keep_the_leading_dimensions():
     assert scores["mention_f1"].tolist() == [[1, 1]]
 
 
-def test_every_case_of_the_official_scorer(mirror):
-    folder = mirror.parent / "scorer-cases"
-    if not folder.is_dir():
-        pytest.skip("put the official scorer's cases in scorer-cases, beside the mirror")
-    cases = json.loads((folder / "expected.json").read_text())
-    assert set(cases) == {file.name for file in folder.glob("*.response")}
-    for name, case in cases.items():
-        pairs = zip(
-            read_documents(folder / case["key"]), read_documents(folder / name), strict=True
-        )
+@pytest.fixture
+def scorer_cases(monkeypatch):
+    """The official scorer's test files, from a folder beside the mirror or else by download."""
+    folder, files = "../scorer-cases", download.read_pins(CASES / "pins.tsv")
+    if not download.local_folder(folder).is_dir():
+        monkeypatch.delenv("COREFSWEEP_MIRROR", raising=False)
+    try:
+        return download.fetch(folder, SCORER, files, "The scorer's cases. Licence: CC BY-SA 4.0")
+    except CorpusError as error:
+        if "the connection failed" in str(error):
+            pytest.skip("the official scorer's cases cannot be downloaded while offline")
+        raise
+
+
+def test_every_case_of_the_official_scorer(scorer_cases):
+    """`scores.csv` has what the official scorer computes."""
+    cases = list(csv.DictReader((CASES / "scores.csv").read_text().splitlines()))
+    assert {c["response"] for c in cases} == {f.name for f in scorer_cases.glob("*.response")}
+    for case in cases:
+        key, response = (read_documents(scorer_cases / case[side]) for side in ("key", "response"))
+        pairs = zip(key, response, strict=True)
         scores = precision_recall_f1(sum(count(k.clusters, r.clusters) for k, r in pairs))
         for measure, values in zip(("precision", "recall", "f1"), scores, strict=True):
-            expected = [case[metric][measure] for metric in METRICS[:3]]
-            assert values[:3] == pytest.approx(expected, abs=1e-6), (name, measure)
+            expected = [float(case[f"{metric}_{measure}"]) for metric in METRICS[:3]]
+            assert values[:3] == pytest.approx(expected, abs=1e-6), (case["response"], measure)

@@ -10,7 +10,7 @@ from hypothesis import given
 from coref.document import Document
 from coref.formats import write_documents
 from sweeps.cli.app import main
-from sweeps.views.marks import MarkedText
+from sweeps.views.clusters import MarkedText
 from tests.coref.test_error_analysis import ANN, HE, KEY, WORDS, clusterings, document
 
 HOSTILE = ["<script>alert(1)</script>", "[red]", "\x1b[2J", "&amp;", "{{x}}"]

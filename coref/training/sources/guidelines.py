@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from coref.corpora import CATALOGUE, load_corpus
 from coref.document import Cluster, Document, Span, Text
-from coref.formats.gap import Question
+from coref.formats.annotated.gap import GapExample
 from coref.training.partial_annotation import EVERYTHING, PartialAnnotation, most_recent_antecedents
 from coref.training.sources.treebank import Mention, Parse, read_parse
 
@@ -71,7 +71,7 @@ def gap() -> Iterator[Annotated]:
     """The rows of GAP's development file whose pronoun has a name. A mention is the bare name."""
     for document in CATALOGUE["gap"].load().sides(seed=0).pool:
         question, words = document.original, document.words
-        assert isinstance(question, Question)
+        assert isinstance(question, GapExample)
         if any(question.answers):
             (first, last), other = question.names[:: 1 if question.answers[0] else -1]
             # A name that follows its pronoun has often been given before it too.

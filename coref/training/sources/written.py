@@ -11,9 +11,7 @@ from pathlib import Path
 
 from coref.document import Document
 from coref.errors import CorpusError
-from coref.formats.characters import read_raw
-from coref.formats.input_file import InputFile, ReadOptions, Repairs
-from coref.formats.raw import Stretch
+from coref.formats import InputFile, ReadOptions, Repairs, Stretch, read_raw
 
 _DIVIDER = "\n=====\n"
 _PIECE = re.compile(r"\[(?:(?P<entity>[a-z][a-z0-9-]*): )?|\]|[^\[\]]+")

@@ -2,7 +2,7 @@ import pytest
 
 from analysis.recommender.adviser import Adviser
 from coref.corpora import load_corpus
-from coref.formats.raw import as_raw
+from coref.formats import as_raw
 
 
 @pytest.fixture(scope="session")

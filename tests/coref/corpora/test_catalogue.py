@@ -1,4 +1,3 @@
-import csv
 import re
 from collections import Counter
 from dataclasses import asdict
@@ -9,7 +8,7 @@ import pytest
 from pydantic import TypeAdapter
 
 from coref.corpora import CATALOGUE, load_corpus
-from coref.corpora.statistics import corpus_statistics
+from coref.corpora.corpus import corpus_statistics
 from coref.errors import CorpusError
 
 # Documents, sentences, words, mentions and clusters; then the pool, dev and test documents.
@@ -60,7 +59,9 @@ WORKS = {"craft": 12, "craft-train": 19, "openboek": 9, "fantasycoref": 42, "ger
 
 @pytest.mark.parametrize("name", PUBLISHED)
 def test_counts_and_splits(mirror, name):
-    corpus = CATALOGUE[name].load()
+    entry = CATALOGUE[name]
+    corpus = entry.load()  # This checks every file's checksum.
+    assert all((mirror / entry.folder / f.path).stat().st_size == f.size for f in entry.files)
     counts = list(corpus_statistics(corpus.documents, 30).values())[:5]
     assert (counts, list(map(len, corpus.sides(seed=0)))) == PUBLISHED[name]
     sizes = [len(cluster) for document in corpus.documents for cluster in document.clusters]
@@ -76,14 +77,18 @@ def test_counts_and_splits(mirror, name):
 
 
 @pytest.mark.parametrize("name", PUBLISHED)
-def test_addresses_and_checksums_agree_with_the_mirror_s_manifest(mirror, name):
+def test_every_file_has_one_address_and_one_checksum(name):
+    """Corpora that share a folder of the mirror would otherwise overwrite each other's files."""
     entry = CATALOGUE[name]
-    manifest = mirror / entry.folder / "MANIFEST.tsv"
-    if not manifest.exists():
-        pytest.skip("this mirror has no manifests")
-    listed = set(map(tuple, csv.reader(manifest.read_text().splitlines(), delimiter="\t")))
-    pinned = {(f.path, str(f.size), f.sha256, f"{entry.address}/{f.path}") for f in entry.files}
-    assert pinned and pinned <= listed
+    assert re.fullmatch(r"https://[\w.]+(/[\w.-]+){2}/[0-9a-f]{40}", entry.address)
+    pinned = {file.path: file for file in entry.files}
+    assert pinned and len(pinned) == len(entry.files)
+    for path, file in pinned.items():
+        assert not {"/", ".."} & set(PurePath(path).parts)
+        assert file.size > 0 and re.fullmatch("[0-9a-f]{64}", file.sha256)
+    for other in (CATALOGUE[one] for one in PUBLISHED if CATALOGUE[one].folder == entry.folder):
+        assert other.address == entry.address
+        assert all(pinned.get(file.path, file) == file for file in other.files)
 
 
 def test_no_target_domain_shares_a_document_with_the_source():
@@ -123,7 +128,6 @@ def test_every_data_file_is_valid_and_pinned():
     for name, entry in CATALOGUE.items():
         assert TypeAdapter(type(entry)).validate_python(asdict(entry)) == entry
         if name in PUBLISHED:
-            assert re.search("/[0-9a-f]{40}$", entry.address)
             paths = [PurePath(file.path) for file in entry.files]
             for pattern in chain(entry.patterns, *entry.split.values()):
                 assert any(path.match(pattern) for path in paths), (name, pattern)

@@ -5,7 +5,7 @@ import pytest
 from coref.annotation.folder import changed_sources
 from coref.corpora.unlabelled import load_texts
 from coref.document import Text
-from coref.formats.raw import RawText
+from coref.formats import RawText
 
 NOTE = "Jo: a well-known fact"
 

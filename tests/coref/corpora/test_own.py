@@ -5,8 +5,7 @@ import pytest
 from coref.corpora import load_corpus
 from coref.document import Document
 from coref.errors import CorpusError
-from coref.formats import write_documents
-from coref.formats.writing import write_files
+from coref.formats import write_documents, write_files
 
 
 @pytest.fixture(autouse=True)

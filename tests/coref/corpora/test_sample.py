@@ -1,57 +1,16 @@
 import pytest
 
-from coref.corpora.sample import _parse, read_sample
-from coref.document import Document
+from coref.corpora.sample import read_sample
 from coref.errors import CorpusError
 
-HEADER = "# corefsweep sample, format 1\n"
 FIRST_PERSON = {"i", "me", "my", "myself"}
 SECOND_PERSON = {"you", "your"}
 PRONOUNS = FIRST_PERSON | SECOND_PERSON | {"he", "him", "his", "she", "her", "its"}
 PRONOUNS |= {"we", "us", "our", "they", "them", "their"}
 
 
-def test_parses_nested_mentions_singletons_and_speakers():
-    content = "== a\nAnn> [cat: [ann: My] cat] bit [ann: me] .\n\n# note\n[cat: It] ate [a fish]\n"
-    assert _parse(HEADER + content + "== b\nHello", "pets") == [
-        Document(
-            "pets/a",
-            [["My", "cat", "bit", "me", "."], ["It", "ate", "a", "fish"]],
-            ["Ann", ""],
-            [[(0, 0), (3, 3)], [(0, 1), (5, 5)], [(7, 8)]],
-        ),
-        Document("pets/b", [["Hello"]]),
-    ]
-
-
-@pytest.mark.parametrize(
-    ("content", "message"),
-    [
-        ("Hello", "line 2: expected a title"),
-        ("== a\nHello\n== Bad Title", "line 4: expected a title"),
-        ("== a\nHello\n== a", "used twice"),
-        ("== a", "no sentences"),
-        ("== a\n[the\ncat]", "line 3: .* not closed"),
-        ("== a\ncat]", "closes nothing"),
-        ("== a\n[cat: ] sat", "no words"),
-        ("== a\n[Cat: it] sat", "malformed"),
-        ("== a\nMrs Lee> Hello", "malformed"),
-        ("== a\n[cat: It] licked [cta: itself]", "'cat' only once"),
-        ("== a\n[[cats]]", "given twice"),
-    ],
-)
-def test_refuses_malformed_content(content, message):
-    with pytest.raises(CorpusError, match=message):
-        _parse(HEADER + content, "pets")
-
-
-def test_refuses_another_version():
-    with pytest.raises(CorpusError, match="line 1"):
-        _parse("# corefsweep sample, format 2\n== a\nHello", "pets")
-
-
 def test_refuses_an_unknown_domain():
-    with pytest.raises(CorpusError, match="quiz or dialogue"):
+    with pytest.raises(CorpusError, match=r"news\.jsonl does not exist"):
         read_sample("news")
 
 

@@ -10,7 +10,6 @@ from contextlib import redirect_stdout
 from dataclasses import replace
 from functools import cache
 
-import fake_gpu
 import pytest
 import torch
 from torch.utils._python_dispatch import _disable_current_modes
@@ -25,7 +24,7 @@ from coref.devices import CPU, repeatable
 from coref.document import Text
 from coref.encoding import encoder, top_layers
 from coref.encoding.cache import FeatureCache
-from coref.encoding.shared_gpu import SharedGpu
+from coref.encoding.placement import SharedGpu
 from coref.encoding.top_layers import TopLayers
 from coref.models.model import Model
 from coref.models.store import read_model
@@ -34,6 +33,7 @@ from coref.online.evaluation import evaluate
 from coref.online.latency import measure_latency
 from coref.settings import OnlineSettings, TrialSettings
 from coref.training import built_in
+from tests.coref.devices import fake_gpu
 
 GPU = "fake"
 QUIZ = read_sample("quiz")
@@ -216,7 +216,7 @@ def shared(path):
     list(Simulation(model, split).run(TrialSettings(k=5, spans=5, fine_tuning={"method": "head"})))
     assert fake_gpu.counts["kernels"] == kernels
     assert model.with_mask("masked").features.placement is gpu
-    assert model.features.live_recipe == FeatureCache(model.settings.encoder).recipe
+    assert model.features.live_cache_key == FeatureCache(model.settings.encoder).cache_key
 
 
 def labelling(folder):

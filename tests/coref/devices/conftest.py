@@ -7,7 +7,7 @@ from coref.models.store import Origin, save_model
 from coref.settings import ModelSettings
 from coref.training.supervised import new_model
 
-collect_ignore = ["checks.py"]  # To import it is to register the device.
+collect_ignore = ["checks.py", "fake_gpu.py"]  # To import either is to register the device.
 
 
 @pytest.fixture(scope="session")

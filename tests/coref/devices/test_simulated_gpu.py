@@ -1,7 +1,6 @@
 """Everything that can run on a GPU, on a simulated one. `checks.py` has the other half."""
 
 import re
-import sys
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
@@ -20,13 +19,9 @@ def run_check(*call):
 
 
 @pytest.fixture(scope="module")
-def on_gpu(mirror, tmp_path_factory):
-    tools = mirror.resolve().parent / "tools"
-    if not (tools / "fake_gpu.py").exists():
-        pytest.skip("the simulated GPU, tools/fake_gpu.py, is not beside COREFSWEEP_MIRROR")
+def on_gpu(tmp_path_factory):
     with ProcessPoolExecutor(1, get_context("spawn")) as process:
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(sys, "path", [*sys.path, str(tools)])
             patch.setenv("COREFSWEEP_HOME", str(tmp_path_factory.mktemp("gpu")))
             process.submit(int).result()
         yield lambda *call: process.submit(run_check, *call).result()

@@ -136,9 +136,7 @@ def test_each_arithmetic_has_its_own_features(folder, tmp_path, monkeypatch):
         return FeatureCache(EncoderSettings(name=str(folder)))
 
     monkeypatch.setenv("COREFSWEEP_HOME", str(tmp_path / "home"))
-    first = cache(False)
-    exact = first(TEXT)
-    assert len(first.recipe) == 2  # The first release's key.
+    exact = cache(False)(TEXT)
     assert cache(True).missing([TEXT])
     assert not torch.equal(cache(True)(TEXT), exact)
     assert torch.equal(cache(False)(TEXT), exact)

@@ -86,9 +86,7 @@ def test_a_cache_that_cannot_be_written_says_so(text, tmp_path, monkeypatch):
     monkeypatch.setattr("pathlib.Path.write_bytes", full)
     with pytest.raises(CorefsweepError, match="No space left"):
         cache.fill([text])
-    assert not [
-        path for path in tmp_path.rglob("*") if path.is_file() and path.name != "arithmetic"
-    ]
+    assert not [path for path in tmp_path.rglob("*") if path.is_file()]
 
 
 @pytest.mark.parametrize(("count", "trained"), [(1, {"4"}), (3, {"2", "3", "4"}), ("all", None)])

@@ -6,9 +6,8 @@ from coref.corpora import load_corpus
 from coref.document import Text
 from coref.encoding.cache import FeatureCache
 from coref.encoding.int8 import Int8Linear, has_int8
-from coref.encoding.placement import describe_device, had_quick_features, nearest_device
+from coref.encoding.placement import SharedGpu, describe_device, had_quick_features, nearest_device
 from coref.encoding.quick import is_quicker
-from coref.encoding.shared_gpu import SharedGpu
 from coref.encoding.top_layers import TopLayers
 from coref.settings import EncoderSettings
 
@@ -38,7 +37,7 @@ def test_quick_features_are_near_the_exact_ones_and_cached_apart():
     text = Text("", load_corpus("sample-quiz").documents[0].sentences[:3])
     exact, quick = FeatureCache(ROBERTA), FeatureCache(EncoderSettings(quick=True))
     wanted = exact(text).float()
-    assert quick.missing([text]) and quick.live_recipe == exact.recipe
+    assert quick.missing([text]) and quick.live_cache_key == exact.cache_key
     assert 0.02 < (quick(text) - wanted).norm() / (wanted - wanted.mean(0)).norm() < 0.15
     assert torch.equal(quick.encoder.encode([text])[0], exact(text))
     recorded = describe_device("cpu", quick=True)
@@ -49,7 +48,7 @@ def test_quick_features_are_near_the_exact_ones_and_cached_apart():
 def test_a_masked_encoder_stays_exact(caplog):
     asked = FeatureCache(EncoderSettings(mask="masked", quick=True))
     exact = FeatureCache(EncoderSettings(mask="masked"))
-    assert (asked.settings, asked.recipe, caplog.text) == (exact.settings, exact.recipe, "")
+    assert (asked.settings, asked.cache_key, caplog.text) == (exact.settings, exact.cache_key, "")
 
 
 @needs_avx2

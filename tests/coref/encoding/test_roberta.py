@@ -9,7 +9,7 @@ from coref.document import Text
 from coref.encoding import roberta
 from coref.encoding.encoder import Encoder
 from coref.encoding.hub import fetch_encoder
-from coref.encoding.subwords import Subwords
+from coref.encoding.windows import Subwords
 from coref.settings import EncoderSettings
 
 ODD = [

@@ -3,7 +3,7 @@
 import pytest
 import torch
 
-from coref.formats.raw import tokenise
+from coref.formats import tokenise
 from coref.models.words import read_words, word_key
 
 

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from coref.corpora import load_corpus
 from coref.corpora.unlabelled import load_texts
 from coref.errors import SettingsError
+from coref.formats import tokenise
 from coref.formats.language import detect
-from coref.formats.raw import tokenise
 from coref.invisible import visible
 
 

@@ -8,10 +8,11 @@ from itertools import islice
 import pandas as pd
 import pytest
 
-from coref.corpora.unlabelled import load_texts, stream_piped, stream_unlabelled
+from coref.corpora.unlabelled import load_texts, stream_unlabelled
 from coref.document import Document
 from coref.errors import CorpusError
-from coref.formats import UnknownFormatError, read_documents, table_rows
+from coref.formats import UnknownFormatError, read_documents
+from coref.formats.raw import tables
 from sweeps.cli.app import main
 
 ROWS = {
@@ -55,7 +56,7 @@ def texts(folder):
     ids=range(8),
 )
 def test_a_row_is_a_document_and_cells_stay_text(texts, content):
-    for found in (texts(content), texts(content, "t.txt"), by_id(stream_piped(content))):
+    for found in (texts(content), texts(content, "t.txt"), by_id(stream_unlabelled(content))):
         assert {id: text.split() for id, text in found.items()} == {
             id: text.split() for id, text in ROWS.items()
         }
@@ -171,7 +172,7 @@ def test_a_pipe_is_read_once():
     ("content", "ids"), [(b"Jo left.", ["stdin"]), (b'{"id": "r", "text": "Jo left."}', ["r"])]
 )
 def test_other_formats_can_be_piped(content, ids):
-    assert [document.id for document in stream_piped(content)] == ids
+    assert [document.id for document in stream_unlabelled(content)] == ids
 
 
 def test_a_folder_is_read_a_file_at_a_time(folder):
@@ -192,7 +193,7 @@ def test_a_large_table_is_never_held_whole(folder, monkeypatch):
         tokenised.append(id)
         return Document(id, [["word"]])
 
-    monkeypatch.setattr(table_rows, "read_raw", read_raw)
+    monkeypatch.setattr(tables, "read_raw", read_raw)
     root = folder({"t.csv": large(24_000)})
     assert next(stream_unlabelled(root)).id == tokenised[0] == "0"
     tracemalloc.start()
@@ -203,7 +204,7 @@ def test_a_large_table_is_never_held_whole(folder, monkeypatch):
 
 
 def test_the_encoding_of_a_large_table_shows_late(folder, monkeypatch):
-    monkeypatch.setattr(table_rows, "read_raw", lambda _, __, id, text: Document(id, [[text]]))
+    monkeypatch.setattr(tables, "read_raw", lambda _, __, id, text: Document(id, [[text]]))
     content = large(1200) + "x,Zoë paid €5 at the café.\n"
     [last] = islice(stream_unlabelled(folder({"t.csv": content.encode("cp1252")})), 1200, None)
     assert last.words == ("Zoë paid €5 at the café.",)

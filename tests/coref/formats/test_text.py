@@ -5,7 +5,7 @@ import zipfile
 import pytest
 
 from coref.errors import CorpusError, SettingsError
-from coref.formats.text import read_text
+from coref.formats import read_text
 
 TEXT = "Zoë paid €5\nfor “tea”\n"
 

@@ -7,7 +7,7 @@ from matplotlib import rc_context
 from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 
-from coref.corpora.unlabelled import load_texts, stream_piped
+from coref.corpora.unlabelled import load_texts, stream_unlabelled
 from coref.errors import CorpusError
 
 PARAGRAPHS = ["Zoë signed the lease_1.", "She paid *twice*."]
@@ -35,7 +35,7 @@ def pdf(*pages):
 @pytest.mark.parametrize("write", [word, pdf])
 def test_a_file_is_one_document_with_no_markup(folder, write):
     content = write(*PARAGRAPHS)
-    [text], [piped] = load_texts(folder({"lease": content})), stream_piped(content)
+    [text], [piped] = load_texts(folder({"lease": content})), stream_unlabelled(content)
     assert (text.id, text.source.split()) == ("lease", " ".join(PARAGRAPHS).split())
     assert piped.sentences == text.sentences and len(text.sentences) == 2
 

@@ -6,8 +6,7 @@ from udapi.block.corefud.movehead import MoveHead
 
 from coref.corpora import CATALOGUE, load_corpus
 from coref.document import Document
-from coref.formats import read_documents, write_documents
-from coref.formats.writing import write_files
+from coref.formats import read_documents, write_documents, write_files
 
 CONLL = (
     "# by Jo\n#begin document (a b); part 0\nx 0 0 Ann NNP {}\nx 0 1 left VBD {}\n\n#end document\n"

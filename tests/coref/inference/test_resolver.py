@@ -18,7 +18,7 @@ import coref
 from coref.corpora import load_corpus
 from coref.document import Text
 from coref.errors import CorpusError, ModelError
-from coref.formats.raw import tokenise
+from coref.formats import tokenise
 from coref.models import confidence
 from coref.models.confidence import Link
 from coref.models.store import read_model

@@ -3,7 +3,7 @@
 import pytest
 
 from coref.document import reading_key
-from coref.formats.raw import raw_original
+from coref.formats import raw_original
 from coref.inference.mentions import Phrase
 from coref.inference.rewriting import Rewriter
 from coref.training.sources.written import read_written

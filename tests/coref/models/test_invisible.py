@@ -3,7 +3,7 @@
 import torch
 
 from coref.document import Text
-from coref.encoding.subwords import Subwords
+from coref.encoding.windows import Subwords
 from coref.models.words import read_words
 
 PLAIN = Text("d", [["Ida", "met", "her"], ["I", "left"]], ["Ida", "Ida"])

@@ -18,7 +18,7 @@ from coref.active import rebuilding
 from coref.active.evaluator import Evaluator
 from coref.corpora import load_corpus
 from coref.encoding.hub import fetch_encoder
-from coref.formats.raw import tokenise
+from coref.formats import tokenise
 from coref.models import store
 from coref.models.confidence import Link
 from coref.models.model import Model

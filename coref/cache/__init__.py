@@ -1,1 +1,0 @@
-"""The files under `COREFSWEEP_HOME/cache`, each of which can be computed again."""

@@ -1,0 +1,1 @@
+"""The formats that hold coreference annotation: one module for each."""

@@ -1,0 +1,1 @@
+"""Text with no annotation: its formats, and its division into sentences and words."""
