@@ -32,8 +32,11 @@ MAX_DOCUMENT_WORDS = 1_000_000
 SURROGATE = re.compile("[\\ud800-\\udfff]")
 
 _BLOCK_BYTES = 2**20
-_UNICODE = "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be".split()  # noqa: SIM905
-_CODE_PAGES = "cp1252 cp1250 iso8859-2 cp1251 koi8-r cp1253 cp1255 gb18030 big5 cp932".split()  # noqa: SIM905
+_ENCODINGS = [
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
+    *("cp1252", "cp1250", "iso8859-2", "cp1251", "koi8-r", "cp1253", "cp1255"),
+    *("gb18030", "big5", "cp932"),
+]
 _OFFICE_MEMBERS: dict[str, BinaryKind] = {"xl/workbook": "Excel", "word/document": "Word"}
 _LINE = re.compile(r"[^\n]+")
 
@@ -182,16 +185,15 @@ class InputFile:
             # A table may be too large to hold, and its blocks of plain ASCII tell nothing.
             blocks = iter(lambda: stream.read(_BLOCK_BYTES), b"")
             sample = next((block for block in blocks if not block.isascii() or 0 in block), b"")
+            sample += stream.readline(_BLOCK_BYTES)
         found = chardet.detect(
-            sample,
-            max_bytes=_BLOCK_BYTES,
-            include_encodings=_UNICODE + _CODE_PAGES,
-            compat_names=False,
+            sample, max_bytes=2 * _BLOCK_BYTES, include_encodings=_ENCODINGS, compat_names=False
         )
-        if (encoding := found["encoding"]) in _CODE_PAGES:
+        encoding = found["encoding"] or "utf-8"
+        if not encoding.startswith("utf"):
             kind = f"files that are not Unicode, so read as {encoding}"
             self.repairs.add(f"{kind}; if letters look wrong, save as UTF-8", str(self.path))
-        return encoding or "utf-8"
+        return encoding
 
     @cached_property
     def _decoded(self) -> str:

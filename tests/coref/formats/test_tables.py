@@ -208,5 +208,6 @@ def test_the_encoding_of_a_large_table_shows_late(folder, monkeypatch):
     content = large(1200) + "x,Zoë paid €5 at the café.\n"
     [last] = islice(stream_unlabelled(folder({"t.csv": content.encode("cp1252")})), 1200, None)
     assert last.words == ("Zoë paid €5 at the café.",)
-    with pytest.raises(CorpusError, match="line 1203: this line is not valid"):
-        next(stream_unlabelled(folder({"t.csv": content.encode() + b"y,It cost \xa32.\n"})))
+    stray = large(1200).replace("Jo", "Zoë", 1).encode() + b"y,It cost \xa32.\n"
+    with pytest.raises(CorpusError, match="line 1202: this line is not valid"):
+        next(stream_unlabelled(folder({"t.csv": stray})))

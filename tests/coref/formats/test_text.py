@@ -34,8 +34,6 @@ def test_joined_files_lose_their_marks(path):
     ("content", "cause"),
     [
         (TEXT.encode() + b"caf\xe9\n", "line 3 is not valid UTF-8"),
-        (TEXT.encode() * 30 + b"It cost \xa32.\n" + TEXT.encode(), "line 61 is not valid UTF-8"),
-        ("Åsa left.\n".encode() + b"It cost \xa32.\n", "line 2 is not valid UTF-8"),
         (codecs.BOM_UTF16_LE + b"a\0b", "not valid UTF-16"),
         (gzip.compress(TEXT.encode(), mtime=0)[:-9], "incomplete gzip"),
         (b"\0\0\0\0text", "binary"),
@@ -45,6 +43,13 @@ def test_what_cannot_be_decoded_is_named(path, content, cause):
     path.write_bytes(content)
     with pytest.raises(CorpusError, match=f"café notes.*{cause}"):
         read_text(path)
+
+
+@pytest.mark.parametrize("lines", [1, 30])
+def test_utf8_with_a_stray_byte_never_passes_in_silence(path, caplog, lines):
+    path.write_bytes(TEXT.encode() * lines + b"It cost \xa32.\n" + b"Ann left.\n")
+    assert read_text(path).endswith("Ann left.\n")
+    assert "not Unicode, so read as" in caplog.text and "café notes" in caplog.text
 
 
 def test_an_archive_must_be_unpacked(path):
@@ -76,9 +81,11 @@ def test_the_caller_chooses_the_error(path):
         ("Повар потерял сковороду и ищет её.", "koi8-r"),
         ("Kuchař ztratil pánev a ještě ji hledá, protože musí vařit.", "iso8859-2"),
         ("Kucharz zgubił patelnię i wciąż jej szuka.", "cp1250"),
-        ("naïve", "cp1252"),
+        ("Zoë said she was naïve about the plan.", "cp1252"),
+        ("The patient said that she didn\u2019t sleep. It cost £20.", "cp1252"),
         ("São João não vê a ação", "cp1252"),
-        ("BMI 24, 37 °C, 5 µg", "cp1252"),
+        ("Her BMI is 24, at 37 °C, on 5 µg", "cp1252"),
+        ("厨师丢了他的锅。他还在找。", "gb18030"),
     ],
 )
 def test_a_code_page_is_read_and_named(path, caplog, text, encoding):
@@ -89,7 +96,16 @@ def test_a_code_page_is_read_and_named(path, caplog, text, encoding):
 
 @pytest.mark.parametrize(
     "text",
-    ["", "¿Qué? ¡Sí!", "ÉTÉ À", "MZ left", "\x1b[31mred\x1b[0m", '<p charset="cp1251">é', "a+AGE-"],
+    [
+        "",
+        "¿Qué? ¡Sí!",
+        "ÉTÉ À",
+        "MZ left",
+        "BMI 37 °C",
+        "\x1b[31mred\x1b[0m",
+        '<p charset="cp1251">é',
+        "a+AGE-",
+    ],
 )
 def test_utf8_is_never_taken_for_anything_else(path, caplog, text):
     path.write_bytes(text.encode())
