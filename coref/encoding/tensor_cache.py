@@ -70,6 +70,7 @@ class TensorCache:
             ) from error
 
     def get_or_make(self, key: str, make: Callable[[], Mapping[str, Tensor]]) -> dict[str, Tensor]:
+        """An entry's tensors, which `make` computes if it is missing or damaged."""
         if (tensors := self.get(key)) is not None:
             return tensors
         made = make()

@@ -16,7 +16,7 @@ from coref.invisible import visible
 NO_WORD = -1
 MOST_SUBWORDS = 24
 """A longer word (an address, a run of symbols) is represented by its first subwords."""
-SHORTEST = 64
+_SHORTEST_BATCH = 64
 
 
 @dataclass
@@ -120,7 +120,9 @@ def plan_batches(lengths: Sequence[int], longest: int, subwords: int) -> Iterato
     """
     by_length = defaultdict(list)
     for position, length in enumerate(lengths):
-        by_length[min(longest, max(SHORTEST, 1 << (length - 1).bit_length()))].append(position)
+        by_length[min(longest, max(_SHORTEST_BATCH, 1 << (length - 1).bit_length()))].append(
+            position
+        )
     for length, members in sorted(by_length.items(), reverse=True):
         size = max(1, subwords // length - 1)
         for start in range(0, len(members), size):

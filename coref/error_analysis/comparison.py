@@ -30,6 +30,8 @@ _Part = tuple[int, int]  # a key entity, and a response entity
 
 @dataclass(frozen=True)
 class Error:
+    """One mistake of a response, of a kind in `ERROR_KINDS`."""
+
     kind: str
     mentions: tuple[Span, ...]
     """The key's spans, or an extra mention's own. There are several only in a merge or a split."""

@@ -16,6 +16,8 @@ def is_pronoun(words: Sequence[str], span: Span) -> bool:
 
 
 class MentionTypes:
+    """Gives the spans of one text their types, from `MENTION_TYPES`."""
+
     def __init__(self, text: Text) -> None:
         self._text = text
 

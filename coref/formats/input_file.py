@@ -49,6 +49,8 @@ class UnknownFormatError(CorpusError):
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
+    """What the user said about the files to read."""
+
     format: str | None = None
     """A name in `registry.FORMATS`. Left out, each file's format is recognised from its content."""
     language: str | None = None

@@ -16,18 +16,18 @@ from coref.formats.annotated.brat import annotations_of, text_of
 from coref.formats.input_file import InputFile, ReadOptions, Repairs, UnknownFormatError, stem
 from coref.formats.registry import RAW_FORMATS, find_format, format_of, read_as
 
+Found = dict[Path, list[Document]]
+
 _CORPUS_EXTENSION = re.compile(r"(conllu?|jsonl(ines)?|ndjson)(\.gz)?$", re.IGNORECASE)
 _UNANNOTATED = {*RAW_FORMATS, "text-records"}
-
-logger = logging.getLogger(__name__)
-
-Found = dict[Path, list[Document]]
 _CLUTTER = re.compile(r"\..*|.*~|__MACOSX|thumbs\.db|desktop\.ini", re.IGNORECASE)
 # In lower case, `notice.txt` may well be one of the documents.
 _NOTES = re.compile(r"((?i:readme)|LICEN[CS]E|NOTICE|CHANGELOG)(?i:\.md|\.txt|\.rst)?")
 _BRAT_SETTINGS = re.compile(r"(annotation|visual|tools|kb_shortcuts)\.conf")
 _ONTONOTES_FILE = re.compile(r"(.+)\.v\d+_(gold|auto)(_\w+)?_(conll|skel)(\.gz)?")
 _ONTONOTES_LANGUAGES = {"arabic", "chinese"}
+
+logger = logging.getLogger(__name__)
 
 
 class _Read(NamedTuple):

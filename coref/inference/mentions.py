@@ -12,6 +12,8 @@ from coref.models.linker import entity_numbers
 
 @dataclass(frozen=True)
 class Mention:
+    """A phrase that refers to an entity, by its characters."""
+
     start: int
     end: int
     """Offsets in the text as it was given, so that `text` is `given[start:end]`."""

@@ -1,6 +1,7 @@
 """A frozen span scorer's output, computed once for each text and shared between processes."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import torch
 from cachetools import LRUCache, cached
@@ -21,8 +22,8 @@ class ShortlistCache:
         weights = weights_hash(model.spans.state_dict())
         # Over a GPU's features, the span scorer may run there or on the CPU.
         inputs = model.features.cache_key, settings, weights, model.device.type
-        self._cache = TensorCache("shortlists", *inputs)
-        self._opened = cached({}, key=lambda text: text.text_hash)(self._open)
+        on_disk = partial(_shortlists, model, TensorCache("shortlists", *inputs))
+        self._opened = cached({}, key=lambda text: text.text_hash)(on_disk)
         remember = cached(LRUCache(10_000), key=lambda text, span: (text.text_hash, span))
         self._describe = remember(model.describe_alone)
 
@@ -45,14 +46,15 @@ class ShortlistCache:
         else:
             yield from model.shortlists(text, model.is_linked if to_link else None)
 
-    def _open(self, text: Text) -> list[Shortlist]:
-        entry = self._cache.get_or_make(text.text_hash, lambda: self._compute(text))
-        sizes, words = entry.pop("blocks").T.tolist()
-        blocks = zip(*(tensor.split(sizes) for tensor in Spans(**entry)), strict=True)
-        return [Shortlist(Spans(*block), count) for block, count in zip(blocks, words, strict=True)]
 
+def _shortlists(model: Model, cache: TensorCache, text: Text) -> list[Shortlist]:
     @torch.no_grad()
-    def _compute(self, text: Text) -> dict[str, Tensor]:
-        blocks = list(self.model.shortlists(text))
+    def compute() -> dict[str, Tensor]:
+        blocks = list(model.shortlists(text))
         sizes = torch.tensor([[len(block.spans), block.words] for block in blocks])
         return vars(Spans.concatenate([block.spans for block in blocks])) | {"blocks": sizes}
+
+    entry = cache.get_or_make(text.text_hash, compute)
+    sizes, words = entry.pop("blocks").T.tolist()
+    blocks = zip(*(tensor.split(sizes) for tensor in Spans(**entry)), strict=True)
+    return [Shortlist(Spans(*block), count) for block, count in zip(blocks, words, strict=True)]

@@ -20,6 +20,8 @@ _FAMILY = {"bert", "camembert", "roberta", "xlm-roberta"}
 
 
 class Reader(Protocol):
+    """Gives the features of a text's next block of sentences."""
+
     def read(self, block: Text) -> tuple[Tensor, "Reader"]:
         """The block's features, and a reader for what follows it. This one is left as it was."""
         ...

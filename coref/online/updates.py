@@ -10,6 +10,8 @@ from coref.document import Cluster, Span
 
 
 class Mention(NamedTuple):
+    """A span that refers to an entity, by its words."""
+
     span: Span
     antecedent: Span | None
     """The earlier mention that it was linked to. None where it starts an entity."""

@@ -110,6 +110,7 @@ class Published(CatalogueEntry):
         return download.fetch(self.folder, self.address, self.files, self.notice)
 
     def load(self) -> Corpus:
+        """Fetch and read the corpus. Raises CorpusError."""
         root = self.fetch()
         annotated = [root / file.path for file in self.files if not file.path.endswith(".txt")]
         found = {

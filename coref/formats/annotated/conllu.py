@@ -27,6 +27,7 @@ COLUMNS = 10
 ROW_ID = re.compile(r"([0-9]{1,9})(?:([-.])[0-9]+)?")
 NEW_DOCUMENT = re.compile(r"#\s*newdoc\b\s*(?:id\b)?\s*=?(.*)")
 
+_ID, _UPOS, _HEAD = 0, 3, 6
 _SPEAKER = re.compile(r"#\s*speaker\s*=(.*)")
 _SENTENCE_ID = re.compile(r"#\s*sent_id\b")
 _DECLARATION = re.compile(r"#\s*global\.Entity\s*=(.*)", re.IGNORECASE)
@@ -39,7 +40,6 @@ _UNKNOWN_ATTRIBUTE = re.compile(r"(?:^|\|)((?i:coref|cluster|chain|mention)\w{0,
 _OTHER_LINKS = {"Bridge", "SplitAnte", "Split"}
 _REPLACED = {"Entity", "coref_chains", "_", *_OTHER_LINKS}
 logger = logging.getLogger(__name__)
-_ID, _UPOS, _HEAD = 0, 3, 6
 
 
 @dataclass(frozen=True)

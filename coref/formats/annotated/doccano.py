@@ -51,15 +51,14 @@ def read(value: dict[str, Any], line: int, file: InputFile) -> Iterator[Document
         yield from text_records.read(value, line, file)
         return
     record = _Document.check(value | ({"label": []} if "entities" in value else {}), line, file)
-    wide = (place for place, character in enumerate(record.text) if character > "\uffff")
-    pairs = [place + earlier for earlier, place in enumerate(wide)]
+    wide = (at for at, character in enumerate(record.text) if character > "\uffff")
+    pairs = [at + earlier for earlier, at in enumerate(wide)]
     given: dict[Hashable, tuple[int, int, str]] = dict(enumerate(record.label))
     given |= {one.id: (one.start_offset, one.end_offset, one.label) for one in record.entities}
-    spans = {
-        key: LabelledSpan(
-            (start - bisect_left(pairs, start), end - bisect_left(pairs, end)), [label]
-        )
-        for key, (start, end, label) in given.items()
-    }
+
+    def place(units: int) -> int:
+        return units - bisect_left(pairs, units)
+
+    spans = {key: LabelledSpan((place(a), place(b)), [name]) for key, (a, b, name) in given.items()}
     relations = [Relation(one.from_id, one.to_id, [one.type]) for one in record.relations]
     yield read_linked(file, line, record.id, record.text, spans, relations)

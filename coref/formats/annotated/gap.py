@@ -21,6 +21,8 @@ _TRUTH = {"true": True, "false": False}
 
 @dataclass(frozen=True, kw_only=True)
 class GapExample(RawText):
+    """A row's text, with its pronoun and its two names."""
+
     pronoun: Span
     names: tuple[Span, Span]
     answers: tuple[bool, bool]

@@ -60,7 +60,9 @@ def clusters_of(
 
 def connected(items: Iterable[Key], links: Iterable[tuple[Key, Key]]) -> list[list[Key]]:
     """Group the items that links join, directly or not. Groups keep the order of `items`."""
-    from scipy.cluster.hierarchy import DisjointSet  # Too slow an import for `coref.load`.
+    if not (links := [(one, other) for one, other in links if one != other]):
+        return [[item] for item in items]
+    from scipy.cluster.hierarchy import DisjointSet  # It takes half a second to import.
 
     joined, groups = DisjointSet(items), defaultdict(list)
     for link in links:
