@@ -32,8 +32,12 @@ MAX_DOCUMENT_WORDS = 1_000_000
 SURROGATE = re.compile("[\\ud800-\\udfff]")
 
 _BLOCK_BYTES = 2**20
-_ENCODINGS = [
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
+_UNICODE = [
+    "utf-8",
+    "utf-8-sig",
+    *(f"utf-{n}{end}" for n in (16, 32) for end in ("", "-le", "-be")),
+]
+_CODE_PAGES = [
     *("cp1252", "cp1250", "iso8859-2", "cp1251", "koi8-r", "cp1253", "cp1255"),
     *("gb18030", "big5", "cp932"),
 ]
@@ -188,8 +192,15 @@ class InputFile:
             blocks = iter(lambda: stream.read(_BLOCK_BYTES), b"")
             sample = next((block for block in blocks if not block.isascii() or 0 in block), b"")
             sample += stream.readline(_BLOCK_BYTES)
+        # A code page would garble every accent of UTF-8 that has a stray byte, so that is refused.
+        accents = re.sub(r"[\0-\x7f]+", "", sample.decode("utf-8", "replace"))
+        allowed = _UNICODE + _CODE_PAGES * (2 * accents.count("\ufffd") > len(accents))
         found = chardet.detect(
-            sample, max_bytes=2 * _BLOCK_BYTES, include_encodings=_ENCODINGS, compat_names=False
+            sample,
+            max_bytes=2 * _BLOCK_BYTES,
+            include_encodings=allowed,
+            no_match_encoding="utf-8",
+            compat_names=False,
         )
         encoding = found["encoding"] or "utf-8"
         if not encoding.startswith("utf"):

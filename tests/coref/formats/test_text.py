@@ -34,6 +34,8 @@ def test_joined_files_lose_their_marks(path):
     ("content", "cause"),
     [
         (TEXT.encode() + b"caf\xe9\n", "line 3 is not valid UTF-8"),
+        (TEXT.encode() * 30 + b"It cost \xa32.\n" + TEXT.encode(), "line 61 is not valid UTF-8"),
+        ("Åsa left.\n".encode() + b"It cost \xa32.\n", "line 2 is not valid UTF-8"),
         (codecs.BOM_UTF16_LE + b"a\0b", "not valid UTF-16"),
         (gzip.compress(TEXT.encode(), mtime=0)[:-9], "incomplete gzip"),
         (b"\0\0\0\0text", "binary"),
@@ -43,13 +45,6 @@ def test_what_cannot_be_decoded_is_named(path, content, cause):
     path.write_bytes(content)
     with pytest.raises(CorpusError, match=f"café notes.*{cause}"):
         read_text(path)
-
-
-@pytest.mark.parametrize("lines", [1, 30])
-def test_utf8_with_a_stray_byte_never_passes_in_silence(path, caplog, lines):
-    path.write_bytes(TEXT.encode() * lines + b"It cost \xa32.\n" + b"Ann left.\n")
-    assert read_text(path).endswith("Ann left.\n")
-    assert "not Unicode, so read as" in caplog.text and "café notes" in caplog.text
 
 
 def test_an_archive_must_be_unpacked(path):
