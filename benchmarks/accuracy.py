@@ -13,7 +13,7 @@ import torch
 from coref.active.evaluator import Evaluator
 from coref.corpora import load_corpus
 from coref.encoding.cache import FeatureCache
-from coref.settings import EncoderSettings, TrainingSettings, new_design
+from coref.settings import EncoderSettings, ModelSettings, TrainingSettings
 from coref.training.supervised import train_source
 
 RUNS = (
@@ -35,7 +35,9 @@ def main() -> None:
     print("|---|---|---|---|---|---|---|")
     for run in given.runs:
         name, _, architecture = run.partition(":")
-        settings = new_design(EncoderSettings(name=name), architecture or "icoref")
+        settings = ModelSettings(
+            architecture=architecture or "icoref", encoder=EncoderSettings(name=name)
+        )
         features = FeatureCache(settings.encoder)
         features.fill(split.pool)
         encoder, sample = features.encoder, split.pool[:2]

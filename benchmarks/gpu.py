@@ -87,7 +87,9 @@ def stand_in(folder: Path) -> SavedModel:
     BertTokenizer({piece: n for n, piece in enumerate(pieces)}).save_pretrained(folder / "encoder")
     torch.manual_seed(0)
     BertModel(BertConfig(vocab_size=50_265)).save_pretrained(folder / "encoder")
-    settings = ModelSettings(encoder=EncoderSettings(name=str(folder / "encoder")))
+    settings = ModelSettings(
+        encoder=EncoderSettings(name=str(folder / "encoder")), link_encoder=False
+    )
     model = train_source(settings, Split(tuple(sample), (), (), True), TrainingSettings(), 0, "cpu")
     save_model(model, folder / "model", Origin(trained_on="private"))
     return read_model(folder / "model")

@@ -15,7 +15,9 @@ from coref.settings import SOURCE_TRAINING, EncoderSettings, ModelSettings
 from coref.storage import atomic_path, digest
 from coref.training.supervised import train_source
 
-MINILM = ModelSettings(encoder=EncoderSettings(name="sentence-transformers/all-MiniLM-L6-v2"))
+MINILM = ModelSettings(
+    encoder=EncoderSettings(name="sentence-transformers/all-MiniLM-L6-v2"), link_encoder=False
+)
 
 
 def small_source(folder: Path, words: int) -> Model:

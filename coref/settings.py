@@ -1,5 +1,10 @@
-"""Validated settings for encoders, models, training and active learning. Imports no torch."""
+"""Validated settings for encoders, models, training and active learning. Imports no torch.
 
+Whatever stores settings stores every value, so a default can change with the advice.
+"""
+
+import math
+from dataclasses import asdict, dataclass
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -12,9 +17,14 @@ from pydantic import (
     model_validator,
 )
 
-from coref.active.costs import AnnotationCosts
-from coref.models.linkers import LINKERS
+from coref.errors import SettingsError
 from coref.parameters import unknown
+
+LINKERS = {
+    "icoref": "coref.models.icoref:ICoref",
+    "c2f": "coref.models.c2f:C2F",
+}
+"""Each architecture's `Linker` class. It is imported only when a model is built."""
 
 
 def _linker(name: str) -> str:
@@ -23,24 +33,20 @@ def _linker(name: str) -> str:
     return name
 
 
-def added(default: Any, **constraints: Any) -> Any:
-    """A field that the first release lacked. Its default is what that release did, and is left
-    out of dumps, so that stored hashes and files stay as they were."""
-    return Field(default, exclude_if=lambda value: value == default, **constraints)
-
-
 Architecture = Annotated[str, AfterValidator(_linker)]
 Mask = Literal["full", "masked"]
 System = Literal["offline", "naive-c2f", "icoref"]
 
 
 class Settings(BaseModel):
-    """Immutable, and refuses unknown keys."""
+    """The base of all settings: immutable, finite, and with no unknown keys."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
 class EncoderSettings(Settings):
+    """Which pretrained encoder a model reads, and how it is run."""
+
     name: str = "FacebookAI/roberta-base"
     """A Hugging Face model name, or a folder."""
     revision: str | None = None
@@ -53,15 +59,32 @@ class EncoderSettings(Settings):
     """The share of a window that repeats the text before it."""
     mask: Mask = "full"
     """Under `masked`, a word sees its own and earlier sentences only."""
-    keep_case: bool = added(False)
-    """Stop BERT's tokeniser from lower-casing. An encoder with no `revision` yet gets this if its
-    vocabulary is cased and its files do not say."""
-    quick: bool = added(False)
-    """The features are those of `coref.encoding.quick`. A model's file says so if it was fitted on
-    them, since other features would give it another score."""
+    keep_case: bool = False
+    """Stop BERT's tokeniser from lower-casing. Set automatically for a new model whose encoder has
+    a cased vocabulary and no tokeniser settings.
+    """
+    quick: bool = False
+    """Use `coref.encoding.quick`'s features. Set in a model that was fitted on them."""
+
+
+_ATTENTION_HEADS = {
+    # Those that told most about links on the dev sets of GUM and LitBank.
+    "FacebookAI/roberta-base": ((7, 9), (7, 11), (7, 8), (8, 2)),
+    # Those that most often pointed at an antecedent in GUM's training documents.
+    "FacebookAI/xlm-roberta-base": ((7, 10), (7, 8), (8, 0), (7, 2)),
+}
+
+
+def _attention_heads(fields: dict[str, Any]) -> tuple[tuple[int, int], ...]:
+    """The encoder's best heads, if they are known. They need the output of layer 6."""
+    encoder = fields["encoder"]
+    is_usable = fields["link_encoder"] and min(encoder.layers or [6]) == 6
+    return _ATTENTION_HEADS.get(encoder.name, ()) if is_usable else ()
 
 
 class ModelSettings(Settings):
+    """A model's architecture and sizes. The defaults are the shipped models' design."""
+
     architecture: Architecture = "icoref"
     encoder: EncoderSettings = EncoderSettings()
     max_span_width: PositiveInt = 30
@@ -77,37 +100,20 @@ class ModelSettings(Settings):
     span_size: PositiveInt = 256
     link_size: PositiveInt = 128
     pair_size: PositiveInt = 64
-    link_encoder: bool = added(False)
-    """The linker has span vectors of its own, and more pair features. Every new model has it."""
-    attention_heads: tuple[tuple[int, int], ...] = added(())
-    """For that encoder: the (layer, head) of attention whose logits are pair features."""
-    word_classes: bool = added(False)
+    link_encoder: bool = True
+    """Give the linker span vectors of its own, and more pair features."""
+    attention_heads: tuple[tuple[int, int], ...] = Field(default_factory=_attention_heads)
+    """The encoder's (layer, head) pairs whose attention logits are among those pair features."""
+    word_classes: bool = False
     """Pronouns and names are told from the encoder's features, in any language, and not from lists
     of English words. Only a model that descends from `multilingual` can have it."""
-    mention_threshold: float = added(0.0)
+    mention_threshold: float = 0.0
     """A candidate is linked if its mention score is above this. Where singletons do not count, it
     pays to go below 0: a wrong span that stays alone costs nothing."""
 
     def with_encoder_name(self, name: str) -> "ModelSettings":
-        """For the same encoder in another place."""
+        """A copy that finds the same encoder under another name or folder."""
         return self.model_copy(update={"encoder": self.encoder.model_copy(update={"name": name})})
-
-
-_ATTENTION_HEADS = {
-    # Those that told most about links on the dev sets of GUM and LitBank.
-    "FacebookAI/roberta-base": ((7, 9), (7, 11), (7, 8), (8, 2)),
-    # Those that most often pointed at an antecedent in GUM's training documents.
-    "FacebookAI/xlm-roberta-base": ((7, 10), (7, 8), (8, 0), (7, 2)),
-}
-"""They read the output of layer 6."""
-
-
-def new_design(encoder: EncoderSettings, architecture: str = "icoref") -> ModelSettings:
-    """The settings of a new model over this encoder."""
-    heads = _ATTENTION_HEADS.get(encoder.name, ()) if min(encoder.layers or [6]) == 6 else ()
-    return ModelSettings(
-        architecture=architecture, encoder=encoder, link_encoder=True, attention_heads=heads
-    )
 
 
 class TrainingSettings(Settings):
@@ -124,7 +130,7 @@ class TrainingSettings(Settings):
     """Stop after this many epochs with no gain on the dev set, and keep the best."""
     encoder_layers: Annotated[int, Field(ge=0)] | Literal["all"] = 0
     """How many of the encoder's top layers are trained. `all` includes the embeddings."""
-    encoder_rank: int = added(0, ge=0)
+    encoder_rank: int = Field(0, ge=0)
     """Above 0, those layers get low-rank updates of this rank, and their own weights stay."""
     encoder_learning_rate: float = Field(1e-5, gt=0)
 
@@ -136,7 +142,7 @@ class TrainingSettings(Settings):
 
 
 SOURCE_TRAINING = TrainingSettings(epochs=10, learning_rate=1e-3, dropout=0.3)
-"""The recipe of a new head. Fitting the source less closely adapts better afterwards."""
+"""For a new head. A model that fits its source corpus less closely adapts better afterwards."""
 
 LOW_RANK_TRAINING = TrainingSettings(
     epochs=4,
@@ -151,22 +157,23 @@ LOW_RANK_TRAINING = TrainingSettings(
 
 
 class FineTuning(Settings):
-    """How a cycle turns the source model and the labels so far into the next model."""
+    """A recipe: how a cycle turns the source model and the labels so far into the next model."""
 
     method: str = "head"
     """A name in `coref.training.recipes.RECIPES`, or the user's own as `module:name`."""
-    parameters: dict[str, JsonValue] = added({})
+    parameters: dict[str, JsonValue] = Field(default_factory=dict)
     """Passed to the recipe by name."""
     mention_freedom: float = Field(1.0, ge=0)
     """For `head`, `encoder` and `adapt`: scales how far the mention scorer may move. At 0 it stays
     as it is, but for `adapt`'s threshold."""
     link_freedom: float = Field(1.0, ge=0)
-    """Likewise, how far the linker may move."""
+    """The same scale for the linker."""
     training: TrainingSettings = TrainingSettings()
     """For `gradient` only."""
 
     @property
     def trains_encoder(self) -> bool:
+        """Whether the recipe changes the encoder, as well as the head."""
         return self.method == "encoder" or bool(self.training.encoder_layers)
 
     def __hash__(self) -> int:
@@ -187,26 +194,52 @@ PAPER_FINE_TUNING = FineTuning(
         encoder_layers="all",
     ),
 )
-"""Appendix A.2. It gives no rate of its own for the encoder, which keeps the default."""
+"""Yuan et al. (2022), appendix A.2. It gives no rate for the encoder, which keeps the default."""
+
+
+@dataclass(frozen=True)
+class AnnotationCosts:
+    """Rough prices of an annotator's time, in seconds. Measure your own on a pilot.
+
+    `coref.active.costs.annotator_hours` turns them into hours.
+    """
+
+    span_seconds: float = 32.0
+    """To label one queried span."""
+    word_seconds: float = 0.13
+    """To read one word, charged once."""
+    mention_seconds: float = 16.0
+    """To mark and link one mention while reading a passage in order. An assumption."""
+    boundary_seconds: float = 8.0
+    """To mark a mention with no link, or to correct a queried span's boundary. An assumption."""
+
+    def __post_init__(self) -> None:
+        for name, seconds in asdict(self).items():
+            if not (0 < seconds < math.inf or (name, seconds) == ("word_seconds", 0)):
+                name = name.replace("_", " ")
+                raise SettingsError(f"{name} must be a positive number, not {seconds}")
 
 
 class TrialSettings(Settings):
-    """One active-learning simulation, apart from its data and its source model."""
+    """One active-learning trial, apart from its data and its source model.
+
+    These defaults are also those of a spec. `analysis.axes` says which fields a sweep can vary.
+    """
 
     strategy: str = "ment-ent"
     """A name, or `name(key=value,...)` for a strategy with parameters."""
     k: PositiveInt = 50
     """Spans labelled in a cycle."""
-    growth: float = added(0.0, ge=0)
+    growth: float = Field(0.0, ge=0)
     """A cycle asks for this share of the labels so far, where that is more than k. At 1, each
     cycle doubles them."""
     m: PositiveInt | None = 5
     """Documents read in a cycle, at most. `None` is unconstrained."""
     spans: PositiveInt = 300
     """The whole budget. The last cycle is shorter when k does not divide it."""
-    hours: float | None = added(None, gt=0)
+    hours: float | None = Field(None, gt=0)
     """The whole budget in annotator hours, in place of `spans`."""
-    costs: AnnotationCosts = added(AnnotationCosts())
+    costs: AnnotationCosts = AnnotationCosts()
     seed: int = Field(0, ge=0)
     document_rule: Literal["top-spans", "first-distinct"] = "top-spans"
     """The paper reads the documents of the top m spans; its code, the first m distinct ones."""
@@ -215,7 +248,8 @@ class TrialSettings(Settings):
     """The share of the simulated annotator's answers that are wrong."""
 
     def batch_size(self, labels_so_far: int) -> int:
-        """
+        """How many labels the next cycle asks for.
+
         >>> [TrialSettings(k=50, growth=0.5).batch_size(labels) for labels in (0, 100, 150)]
         [50, 50, 75]
         """
@@ -229,6 +263,6 @@ class OnlineSettings(Settings):
     rollback: int = Field(0, ge=0)
     """For `icoref`: sentences between rollbacks. 0 and 1 mean none."""
     mask: Mask = "masked"
-    """At inference, whatever the model was trained with."""
-    scored_prefixes: PositiveInt | None = added(None)
+    """The attention mask at inference, whatever the model was trained with."""
+    scored_prefixes: PositiveInt | None = None
     """For `naive-c2f`: running F1 is taken from at most this many of a document's prefixes."""

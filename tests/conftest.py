@@ -60,7 +60,7 @@ def train_small(corefsweep_home, made_once):  # noqa: F811
 
     def train(architecture, path):
         encoder = EncoderSettings(name="sentence-transformers/all-MiniLM-L6-v2")
-        settings = ModelSettings(architecture=architecture, encoder=encoder)
+        settings = ModelSettings(architecture=architecture, encoder=encoder, link_encoder=False)
         documents = load_corpus("sample-quiz").split(0).pool
         model = new_model(settings, documents, seed=0, device="cpu")
         model = train_on_gold(model, documents, TrainingSettings(epochs=12), seed=0)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from itertools import zip_longest
+from pkgutil import resolve_name
 from typing import Any, get_args
 
 import torch
@@ -16,7 +17,6 @@ from coref.errors import CorpusError, SettingsError
 from coref.models import pair_features
 from coref.models.confidence import Link
 from coref.models.linker import Linker, entity_numbers
-from coref.models.linkers import linker_class
 from coref.models.spans import (
     EVIDENCE_SIZES,
     Spans,
@@ -26,7 +26,7 @@ from coref.models.spans import (
     top_per_word,
 )
 from coref.models.words import Words, block_slices, read_words
-from coref.settings import Mask, ModelSettings
+from coref.settings import LINKERS, Mask, ModelSettings
 
 DOCUMENTS_IN_STEP = 64
 
@@ -64,7 +64,7 @@ class Model(nn.Module):
         self.mention_output = MentionOutput(sum(EVIDENCE_SIZES.values()), 1).requires_grad_(False)
         nn.init.eye_(self.mention_output.weight)
         nn.init.zeros_(self.mention_output.bias)
-        self.linker: Linker = linker_class(settings.architecture)(settings)
+        self.linker: Linker = resolve_name(LINKERS[settings.architecture])(settings)
         self.spans.to(features.device)
         self.eval()
 

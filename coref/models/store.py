@@ -19,7 +19,8 @@ from typing import TYPE_CHECKING, Any
 from coref.errors import ModelError
 from coref.models.cards import CARDS, DEFAULT, FOLDER, GENERAL
 from coref.models.limits import check_sizes
-from coref.settings import ModelSettings, Settings, TrainingSettings, added
+from coref.models.migrations import former_fingerprint, upgraded_header
+from coref.settings import ModelSettings, Settings, TrainingSettings
 from coref.storage import atomic_path, digest
 
 if TYPE_CHECKING:
@@ -28,8 +29,7 @@ if TYPE_CHECKING:
     from coref.encoding.placement import Device
     from coref.models.model import Model
 
-FORMAT_VERSION = 3
-"""Version 3 may hold low-rank updates of the encoder, and say that its features are quick."""
+FORMAT_VERSION = 4
 SHIPPED = {name: card.file for name, card in CARDS.items()}
 _ENCODER = "encoder."
 _WEIGHT_TYPES = {"F64", "F32", "F16", "BF16", "I64", "I32", "BOOL"}
@@ -47,11 +47,11 @@ class Origin(Settings):
     seed: int = 0
     parent: str | None = None
     """The fingerprint of the model that it started from."""
-    corpora: tuple[str, ...] = added(())
+    corpora: tuple[str, ...] = ()
     """Every corpus of the catalogue that it, or a model that it started from, was trained on."""
-    documents: tuple[str, ...] = added(())
+    documents: tuple[str, ...] = ()
     """Likewise a hash of every document, so that no sweep scores it on one of them."""
-    languages: tuple[str, ...] = added(("en",))
+    languages: tuple[str, ...] = ("en",)
     """Likewise their languages."""
 
 
@@ -184,7 +184,8 @@ def parse_model(content: bytes, path: Path) -> SavedModel:
             raise ModelError(
                 f"{path} holds several models; give one's name, from `corefsweep models`"
             )
-        settings, origin = ModelSettings(**header["settings"]), Origin(**header["origin"])
+        values = upgraded_header(header)
+        settings, origin = ModelSettings(**values["settings"]), Origin(**values["origin"])
         # A link encoder with no attention heads has an empty matrix for them.
         unchecked = (
             _ENCODER,
@@ -195,9 +196,8 @@ def parse_model(content: bytes, path: Path) -> SavedModel:
             raise ValueError(f"it has weights of the type {min(odd)}")
     except (SafetensorError, KeyError, TypeError, ValueError, RecursionError) as error:
         raise _damaged(path, error) from error
-    if header["format_version"] == 1:
-        fingerprint = hashlib.sha256(content).hexdigest()[:32]
-    else:  # A family's member is laid out anew at each reading, so the layout must not count.
+    if not (fingerprint := former_fingerprint(header, content)):
+        # A family's member is laid out anew at each reading, so the layout must not count.
         fingerprint = digest(header, {k: hashlib.sha256(t["data"]).hexdigest() for k, t in tensors})
     return SavedModel(content, fingerprint, settings, origin, shipped=False)
 

@@ -8,7 +8,6 @@ from typing import Literal, Protocol
 from pydantic import JsonValue
 
 from coref.active.records import Record
-from coref.settings import added
 from coref.storage import digest
 from ray_jobs.cells.shared import Shared
 from ray_jobs.cells.workspace import Workspace
@@ -39,7 +38,7 @@ class Description(Record):
     """Params outside the identity, shown in place of any of the same name: the values that a
     search decides as the cell starts, and names for what `conditions` hold as hashes."""
     expected_steps: int = 1
-    cycle_timeout: float | None = added(None)
+    cycle_timeout: float | None = None
     """The seconds after which one cycle fails the cell."""
     parent: str | None = None
     """The identity of a cell that must finish first, and whose steps this one is given."""
@@ -61,7 +60,7 @@ class Step(Record):
     """Texts for people to read, which become the run's artifacts under these names."""
     time: int = 0
     """Milliseconds since the epoch. The actor sets it, and adds the metric `seconds`."""
-    device: str = added("")
+    device: str = ""
     """What computed it, in words. The actor sets it."""
 
 

@@ -14,7 +14,7 @@ from coref.models.cards import DEFAULT, MULTILINGUAL, MULTILINGUAL_ENCODER
 from coref.models.routing import language_of, warn_if_unknown
 from coref.models.sources import fitting_sources, marked_entities, with_lineage
 from coref.models.store import Origin, read_model, save_model
-from coref.settings import EncoderSettings, Mask, ModelSettings, TrainingSettings, new_design
+from coref.settings import EncoderSettings, Mask, ModelSettings, TrainingSettings
 from coref.threads import use_one_thread
 from sweeps.cli.inputs import Format, Language
 from sweeps.cli.model_argument import model_file
@@ -39,7 +39,7 @@ class Design:
         if self.encoder:
             encoder = with_flags(encoder, name=self.encoder, layers=())
         encoder = with_flags(encoder, layers=self.layers, mask=mask)
-        return with_flags(new_design(encoder), architecture=self.architecture)
+        return with_flags(ModelSettings(encoder=encoder), architecture=self.architecture)
 
 
 @Parameter(name="*", group="Training")
@@ -141,9 +141,8 @@ def _for_language(settings: ModelSettings, language: str) -> ModelSettings:
         "the language is %s, so the encoder is %s. With a small corpus, go on from --model %s",
         *(language, MULTILINGUAL_ENCODER, MULTILINGUAL),
     )
-    return new_design(
-        with_flags(settings.encoder, name=MULTILINGUAL_ENCODER), settings.architecture
-    )
+    encoder = with_flags(settings.encoder, name=MULTILINGUAL_ENCODER)
+    return ModelSettings(architecture=settings.architecture, encoder=encoder)
 
 
 def _fitting(corpus: Corpus, split: Split, entities: str | None, language: str) -> str | None:

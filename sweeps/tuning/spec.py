@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import Discriminator, Field, Tag, model_validator
 
-from coref.settings import FineTuning, Settings, TrainingSettings, TrialSettings, added
+from coref.settings import FineTuning, Settings, TrainingSettings, TrialSettings
 from sweeps.planning.source_models import model_name
 from sweeps.specs.active import ActiveSpec
 from sweeps.specs.base import ModelName, absolute
@@ -41,9 +41,9 @@ Dimension = Annotated[
 class Space(Settings):
     """Each is a list of choices or, for a number, a range. Any other stays as the spec says."""
 
-    model: Several[ModelName] = added(())
-    fine_tuning: Recipes = added(())
-    annotator_error: Several[Share] = added(())
+    model: Several[ModelName] = ()
+    fine_tuning: Recipes = ()
+    annotator_error: Several[Share] = ()
     strategy: Strategies = ()
     k: Dimension[Count] = ()
     m: Dimension[Limit] = ()

@@ -13,12 +13,12 @@ from coref.corpora import CATALOGUE
 from coref.models.cards import CARDS, FOLDER, MULTILINGUAL, MULTILINGUAL_ENCODER
 from coref.models.sources import document_hash
 from coref.models.store import Origin, save_model
-from coref.settings import EncoderSettings, TrainingSettings, new_design
+from coref.settings import EncoderSettings, ModelSettings, TrainingSettings
 from coref.threads import use_one_thread
 from coref.training.sources import guidelines
 from coref.training.sources.family import new_family
 
-SETTINGS = new_design(EncoderSettings(name=MULTILINGUAL_ENCODER)).model_copy(
+SETTINGS = ModelSettings(encoder=EncoderSettings(name=MULTILINGUAL_ENCODER)).model_copy(
     update={"word_classes": True}
 )
 TRAINING = TrainingSettings(epochs=5, learning_rate=1e-3, linker_learning_rate=3e-3, dropout=0.25)

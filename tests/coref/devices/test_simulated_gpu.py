@@ -8,7 +8,7 @@ from multiprocessing import get_context
 import pytest
 
 from coref.corpora.sample import read_sample
-from coref.models.linkers import LINKERS
+from coref.settings import LINKERS
 from coref.training.recipes import RECIPES
 from sweeps.cli.app import main
 

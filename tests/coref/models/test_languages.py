@@ -61,7 +61,7 @@ def test_a_model_remembers_the_languages_that_it_learned():
     mine = Origin(trained_on="private")
     assert with_lineage(mine, None, iter([GERMAN])).languages == ("de",)
     assert with_lineage(mine, read_model("general"), [GERMAN]).languages == ("de", "en")
-    assert "languages" not in with_lineage(mine, None, [ENGLISH]).model_dump()
+    assert with_lineage(mine, None, [ENGLISH]).languages == ("en",)
 
 
 def test_auto_offers_each_language_only_its_own_models():
