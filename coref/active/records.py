@@ -5,7 +5,6 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 from coref.document import Span
-from coref.settings import added
 
 METHOD_CHANGES = {
     2: "the recipes are settings of one gradient trainer, `passages` chooses in another way, "
@@ -38,9 +37,9 @@ class Label(Record):
 
     In a passage, it is the most recent one that the annotator has read.
     """
-    searched_from: int = added(0)
+    searched_from: int = 0
     """The entity has no other mention since this word. Not all that comes before was read."""
-    asked: Span | None = added(None)
+    asked: Span | None = None
     """The span that was shown, where the annotator corrected its boundary."""
 
 
@@ -51,9 +50,9 @@ class Passage(Record):
     """
 
     document: int
-    start: int = added(0)
+    start: int = 0
     last: Span
-    read_up_to: bool = added(False)
+    read_up_to: bool = False
     """Whether the text before `start` had to be read too."""
 
 
@@ -65,7 +64,7 @@ class Evaluation(Record):
     `f1_without_singletons`. All but the last two follow the corpus's own rule on singletons."""
     document_counts: tuple[tuple[float, ...], ...]
     """A row of `coref.metrics.COUNT_COLUMNS` for each evaluation document."""
-    errors: dict[str, tuple[int, float]] | None = added(None)
+    errors: dict[str, tuple[int, float]] | None = None
     """By kind, how many there are and the F1 that they cost."""
 
 
@@ -83,9 +82,9 @@ class CycleRecord(Record):
     """Boundaries corrected so far."""
     hours: float | None = None
     """Annotator hours so far. Format 1 has none; `AnnotationCosts.hours` gives them."""
-    out_of_hours: bool = added(False)
+    out_of_hours: bool = False
     """The budget in hours cut this cycle short, so it is the last."""
-    source: str | None = added(None)
+    source: str | None = None
     """The source model that the labels chose, where there were several."""
     labels: tuple[Label, ...]
     """This cycle's labels."""

@@ -9,7 +9,6 @@ from coref.active.records import Label, Record
 from coref.document import Cluster, Span, reading_key
 from coref.errors import AnswerError, CorefsweepError
 from coref.formats.links import connected
-from coref.settings import added
 
 Kind = Literal["span", "passage", "mentions", "held-out"]
 """`mentions` is a passage with no links, and `held-out` one that measures and never trains."""
@@ -84,7 +83,7 @@ class PassageReply(Record):
     task: Task
     answer: Literal["confirmed", "skip"]
     links: Links = ()
-    read_up_to: bool = added(False)
+    read_up_to: bool = False
     """Whether the annotator had to read all the text before it."""
     last: Span | None = None
     """Where marks in reading order stopped short of its end."""
@@ -119,9 +118,9 @@ class Batch(Record):
     """The labels that it takes. With none, and nothing held out, it closes the project."""
     queries: tuple[tuple[int, int, int], ...] = ()
     """Spans as (document, start, end), in reading order."""
-    passages: tuple[Task, ...] = added(())
+    passages: tuple[Task, ...] = ()
     """In the order of asking, with some to spare. `whole-doc` has neither these nor queries."""
-    held_out: tuple[Task, ...] = added(())
+    held_out: tuple[Task, ...] = ()
     budget: float
     change: float | None = None
     """1 minus the CoNLL F1 between the pool's predicted clusters now and a cycle ago.
@@ -130,14 +129,14 @@ class Batch(Record):
     """
     seen: int | None = None
     """The events that its model learned from. Left out, all that come before it."""
-    labels: int = added(0)
-    hours: float = added(0.0)
+    labels: int = 0
+    hours: float = 0.0
     """The labels that this model learned from, and their price."""
-    claimed: int = added(0)
+    claimed: int = 0
     """Tasks that were in someone's hands meanwhile."""
-    density: float = added(0.15)
+    density: float = 0.15
     """The mentions that a word is expected to have."""
-    predictions: tuple[Prediction, ...] = added(())
+    predictions: tuple[Prediction, ...] = ()
     """For every passage that is set aside for measuring, labelled yet or not."""
     source: str | None = None
     """The source model that the labels chose, where there are several."""
@@ -148,7 +147,7 @@ class Batch(Record):
 
 
 class _Personal(Record):
-    annotator: str = added("")
+    annotator: str = ""
     id: str | None = None
     """Chosen by the sender, so that a request which is repeated counts once."""
 
@@ -156,13 +155,13 @@ class _Personal(Record):
 class Replies(_Personal):
     event: Literal["replies"] = "replies"
     replies: tuple[Reply | PassageReply, ...]
-    settles: bool = added(False)
+    settles: bool = False
     """They overrule what anybody said before, which stays on record for agreement."""
 
 
 class Undo(_Personal):
     event: Literal["undo", "redo"] = "undo"
-    until: float = added(0.0)
+    until: float = 0.0
     """A task that this opens again is the annotator's until then."""
 
 

@@ -9,7 +9,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from coref.active.records import Record
 from coref.annotation.events import ProjectError
@@ -23,7 +23,7 @@ from coref.formats.raw import RawText
 from coref.formats.text import read_text
 from coref.models.cards import GUIDELINES
 from coref.models.store import SavedModel, read_model
-from coref.settings import TrialSettings, added
+from coref.settings import TrialSettings
 from coref.storage import atomic_path, digest, make_private_folder
 
 logger = logging.getLogger(__name__)
@@ -42,30 +42,30 @@ class Plan(Record):
     """All that a team decides, apart from the source model."""
 
     settings: TrialSettings
-    singletons: bool = added(True)
+    singletons: bool = True
     """Whether the guidelines mark an entity that is mentioned once."""
-    entities: Literal["all", "some", "people"] | None = added(None)
+    entities: Literal["all", "some", "people"] | None = None
     """Which entities they mark. A project of format 1 does not say."""
-    held_out: float = added(0.0, ge=0, le=0.5)
+    held_out: float = Field(0.0, ge=0, le=0.5)
     """The share of the budget that goes to measuring."""
-    overlap: float = added(0.0, ge=0, le=1)
+    overlap: float = Field(0.0, ge=0, le=1)
     """The share of the tasks that a second annotator does too."""
-    offered_hours: float | None = added(None)
+    offered_hours: float | None = None
     """What the user asked advice for, if the advice was to spend less."""
 
 
 class Manifest(Plan):
     format_version: Literal[1, 2] = 2
-    id: str = added("")
+    id: str = ""
     source: str
     """Where the texts were read from."""
     texts: str
     """A hash of the project's copy of them."""
-    format: str | None = added(None)
+    format: str | None = None
     """What the texts were read as, if the user named it."""
-    text_column: str | None = added(None)
+    text_column: str | None = None
     """Which column of a table has them, if the user named it."""
-    models: tuple[str, ...] = added(())
+    models: tuple[str, ...] = ()
     """The source models that the labels choose among, if there are several."""
 
 
