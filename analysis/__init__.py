@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from analysis.recommender.messages import Advice
     from analysis.report.page import write_report
     from analysis.tables.reading import read_results
-    from coref.active.costs import AnnotationCosts
+    from coref.settings import AnnotationCosts
 
 __all__ = [
     "Advice",
@@ -48,7 +48,7 @@ _EXPORTS = {
     "analysis.recommender.messages": ("Advice",),
     "analysis.report.page": ("write_report",),
     "analysis.tables.reading": ("read_results",),
-    "coref.active.costs": ("AnnotationCosts",),
+    "coref.settings": ("AnnotationCosts",),
 }
 
 

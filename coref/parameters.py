@@ -1,11 +1,15 @@
-"""Named choices that take parameters, written `name(key=value,...)`, and how they are looked up."""
+"""Strategies and recipes as text: `name(key=value,...)`, where the name may be `module:function`.
+
+The syntax is looser than a Python call's. Keys may have hyphens, and a word or an address needs no
+quotes.
+"""
 
 import difflib
-import importlib
 import inspect
 import json
 import re
 from collections.abc import Callable, Collection, Mapping
+from pkgutil import resolve_name
 from typing import Any
 
 import yaml
@@ -19,7 +23,8 @@ _PARAMETER = re.compile(rf"\s*([A-Za-z_][\w.-]*)\s*=\s*({_VALUE})\s*(?:,|$)")
 
 
 def split_call(text: str) -> tuple[str, dict[str, JsonValue]]:
-    """
+    """The name and the parameters in `text`. Raises `SettingsError` if it is malformed.
+
     >>> split_call("passages( words = 120, links=document )")
     ('passages', {'words': 120, 'links': 'document'})
     """
@@ -42,7 +47,7 @@ def split_call(text: str) -> tuple[str, dict[str, JsonValue]]:
 
 
 def join_call(name: str, parameters: Mapping[str, JsonValue]) -> str:
-    """The one way in which a choice is stored.
+    """The canonical text of a name and its parameters, which `split_call` reads back.
 
     >>> join_call("ment-ent", {"correct": True}), join_call("badge", {})
     ('ment-ent(correct=true)', 'badge')
@@ -52,6 +57,7 @@ def join_call(name: str, parameters: Mapping[str, JsonValue]) -> str:
 
 
 def unknown(what: str, name: str, known: Collection[str], plugs_in: bool = True) -> str:
+    """The message for a `name` that is not among `known`, with the closest one suggested."""
     close = difflib.get_close_matches(name, known, n=1)
     hint = f" (did you mean {close[0]}?)" if close else ""
     own = ", or name your own as module:function" if plugs_in else ""
@@ -59,10 +65,9 @@ def unknown(what: str, name: str, known: Collection[str], plugs_in: bool = True)
 
 
 def import_function(what: str, name: str, error: type[CorefsweepError]) -> Callable[..., Any]:
-    """The function named `module:name`."""
-    module, _, attribute = name.partition(":")
+    """Import the user's function `module:name`, or raise `error` with the cause."""
     try:
-        function = getattr(importlib.import_module(module), attribute)
+        function = resolve_name(name)
     except Exception as cause:  # Importing runs the user's code.
         raise error(f"cannot load the {what} {name!r}: {type(cause).__name__}: {cause}") from cause
     if not callable(function) or isinstance(function, type):
@@ -73,7 +78,11 @@ def import_function(what: str, name: str, error: type[CorefsweepError]) -> Calla
 def checked_parameters(
     what: str, function: Callable[..., Any], fixed: int, given: Mapping[str, JsonValue]
 ) -> dict[str, Any]:
-    """`given`, as the parameters that follow a function's first `fixed` ones declare them."""
+    """Check and convert `given` by the function's signature, without calling the function.
+
+    The first `fixed` arguments come from the caller and are not parameters. Raises `SettingsError`
+    for a parameter that is missing, unknown or of the wrong type.
+    """
     declared = list(inspect.signature(function).parameters.values())
     takes_any = any(each.kind is each.VAR_KEYWORD for each in declared)
     named = {
@@ -97,6 +106,7 @@ def checked_parameters(
 
 
 def checked_value(what: str, key: str, annotation: Any, value: JsonValue) -> Any:
+    """`value` converted to the type `annotation`. Raises `SettingsError` if it does not fit."""
     try:
         return TypeAdapter(annotation).validate_python(value)
     except ValidationError as error:
@@ -104,6 +114,7 @@ def checked_value(what: str, key: str, annotation: Any, value: JsonValue) -> Any
 
 
 def read_value(value: str) -> JsonValue:
+    """A parameter's text as a number, a boolean, None or a list, or else as the string itself."""
     try:
         return json.loads(value)  # YAML would take 1e-3 for a word.
     except ValueError:

@@ -201,7 +201,7 @@ PAPER_FINE_TUNING = FineTuning(
 class AnnotationCosts:
     """Rough prices of an annotator's time, in seconds. Measure your own on a pilot.
 
-    `coref.active.costs.annotator_hours` turns them into hours.
+    `Question.hours` turns them into hours.
     """
 
     span_seconds: float = 32.0

@@ -27,7 +27,7 @@ from analysis.curves.plan import FAR_SHORT, PlanCurves
 from analysis.curves.prices import hours_by_price
 from analysis.curves.totals import with_totals
 from analysis.names import counted, listed
-from coref.active.costs import AnnotationCosts
+from coref.settings import AnnotationCosts
 
 _CURVES = (
     *("spans", "hours", "documents_read", "words_read", "corrections"),

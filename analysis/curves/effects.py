@@ -16,7 +16,7 @@ from analysis.curves.standings import checked_budget
 from analysis.statistics.estimates import Sample, mean_sample
 from analysis.statistics.testing import ALPHA, ROUNDING
 from analysis.tables.tidy import tidy
-from coref.active.costs import AnnotationCosts
+from coref.settings import AnnotationCosts
 
 
 @dataclass(frozen=True)

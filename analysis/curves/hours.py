@@ -17,8 +17,8 @@ from analysis.statistics.estimates import UNKNOWN, Estimate, estimate_columns
 from analysis.statistics.selection import ranking
 from analysis.statistics.testing import holm
 from analysis.tables.tidy import tidy
-from coref.active.costs import AnnotationCosts
 from coref.errors import SettingsError
+from coref.settings import AnnotationCosts
 
 _NEARLY = 0.95
 """A trial ends at the last label that its hours pay for, and so just short of them."""

@@ -11,7 +11,8 @@ from analysis.axes import Plan
 from analysis.curves.budget import Budget, Unit
 from analysis.curves.interpolation import weights_at, weights_between
 from analysis.statistics.estimates import SCORE_BOUNDS, Sample
-from coref.active.costs import AnnotationCosts
+from coref.active.strategies import question_of
+from coref.settings import AnnotationCosts
 
 FAR_SHORT = 0.75
 """A trial that ended under this share of a budget says too little about that budget."""
@@ -73,7 +74,9 @@ class PlanCurves:
         return bool(given < FAR_SHORT * budget.amount)
 
     def priced(self, costs: AnnotationCosts) -> "PlanCurves":
-        hours = costs.hours(self.plan.strategy, self.spans, self.words_read, self.corrections)
+        hours = question_of(self.plan.strategy).hours(
+            costs, self.spans, self.words_read, self.corrections
+        )
         return replace(self, hours=hours)
 
     @cached_property

@@ -5,7 +5,8 @@ from dataclasses import asdict, replace
 import numpy as np
 import pandas as pd
 
-from coref.active.costs import AnnotationCosts
+from coref.active.strategies import question_of
+from coref.settings import AnnotationCosts
 
 DEFAULT_COSTS = AnnotationCosts()
 _ROUNDED = 0.0051
@@ -16,7 +17,7 @@ def hours_of(rows: pd.DataFrame, costs: AnnotationCosts) -> np.ndarray:
     hours = np.zeros(len(rows))
     amounts = rows[["spans", "words_read", "corrections"]].to_numpy(float)
     for strategy, own in rows.groupby("strategy").indices.items():
-        hours[own] = costs.hours(strategy, *amounts[own].T)
+        hours[own] = question_of(strategy).hours(costs, *amounts[own].T)
     return hours
 
 

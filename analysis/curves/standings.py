@@ -19,7 +19,7 @@ from analysis.statistics.estimates import UNKNOWN, Estimate, Sample, estimate_co
 from analysis.statistics.selection import ranking
 from analysis.statistics.testing import ALPHA, ROUNDING, holm
 from analysis.tables.tidy import tidy
-from coref.active.costs import AnnotationCosts
+from coref.settings import AnnotationCosts
 
 ABOUT_EQUAL = 0.01
 """Plans are about equal when the whole interval of their gap lies within this much F1."""

@@ -5,7 +5,7 @@ import pandas as pd
 
 from analysis.axes import TRIAL
 from analysis.curves.prices import DEFAULT_COSTS, hours_of, recorded_prices
-from coref.active.costs import AnnotationCosts
+from coref.settings import AnnotationCosts
 
 WORDS_PER_DOCUMENT = 330
 """A PreCo document's length, assumed when a table counts documents read but not words."""

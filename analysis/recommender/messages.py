@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from analysis.curves.budget import Budget, Unit
 from analysis.curves.prices import DEFAULT_COSTS
 from analysis.recommender.files import Entities, SourceModel
-from coref.active.costs import AnnotationCosts
+from coref.settings import AnnotationCosts
 
 DEFAULT_SPANS = 300
 

@@ -10,7 +10,8 @@ import pandas as pd
 from analysis.axes import PLAN, TRIAL, Plan
 from analysis.curves.budget import Unit
 from analysis.curves.interpolation import padded_rows, weights_at
-from coref.active.costs import AnnotationCosts
+from coref.active.strategies import question_of
+from coref.settings import AnnotationCosts
 
 SCORES = ("f1", "muc_f1", "f1_without_singletons")
 _AMOUNTS = ("spans", "hours")
@@ -84,7 +85,7 @@ class Curves:
         points = dict(self._points, hours=np.empty_like(self._points["spans"]))
         for strategy, own in self._trials_of.items():
             amounts = (points[name][own] for name in ("spans", "words_read", "corrections"))
-            points["hours"][own] = costs.hours(strategy, *amounts)
+            points["hours"][own] = question_of(strategy).hours(costs, *amounts)
         if singletons is False:
             points["f1"] = points["f1_without_singletons"]
         spent = points[unit]

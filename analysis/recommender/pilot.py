@@ -8,7 +8,8 @@ from analysis.axes import Plan
 from analysis.names import BASELINE, WHOLE_DOCUMENT
 from analysis.recommender.messages import Pilot
 from analysis.recommender.profile import Profile
-from coref.active.costs import AnnotationCosts
+from coref.active.strategies import question_of
+from coref.settings import AnnotationCosts
 
 MOST_SPANS = 300
 """A pilot checks the start of a larger budget."""
@@ -46,5 +47,5 @@ def plan_pilot(
         f"strategies: {json.dumps(list(dict.fromkeys([*leaders, BASELINE])))}\n"
         f"k: {min(best.k, spans)}\nm: {best.m}\nspans: {spans}\nseeds: {SEEDS}\nceiling: false\n"
     )
-    hours = costs.hours(WHOLE_DOCUMENT, words * mentions_per_word, float(words))
+    hours = question_of(WHOLE_DOCUMENT).hours(costs, words * mentions_per_word, float(words))
     return Pilot(documents=documents, words=words, hours=round(hours, 1), spec=spec)

@@ -11,10 +11,11 @@ from analysis.errors import QuestionError
 from analysis.recommender.files import Probe, ProbeScores
 from analysis.recommender.profile import encoded, shortlists
 from analysis.recommender.sampling import beginning
-from coref.active.costs import AnnotationCosts
 from coref.active.questions import PassageQuestion
+from coref.active.strategies import question_of
 from coref.document import Document
 from coref.metrics import count, f1_scores
+from coref.settings import AnnotationCosts
 
 if TYPE_CHECKING:
     from coref.models.model import Model
@@ -30,7 +31,7 @@ _LONGEST_PASSAGE, _PASSAGE_CHARGE = 400, 30
 
 
 def hours_of(probe: Probe, costs: AnnotationCosts) -> float:
-    return costs.hours("random-passages", probe.mentions, probe.words)
+    return question_of("random-passages").hours(costs, probe.mentions, probe.words)
 
 
 def score_probe(sources: Mapping[str, Model], documents: Sequence[Document]) -> Probe:
@@ -69,7 +70,7 @@ def simulated_probe(pool: Sequence[Document], seed: int) -> list[Document]:
     for document, start, end in np.random.default_rng(seed).permutation(places).tolist():
         drawn.append(passage := _excerpt(pool[document], start, end))
         mentions = sum(map(len, passage.clusters))
-        hours += AnnotationCosts().hours("random-passages", mentions, end - start + 1)
+        hours += question_of("random-passages").hours(AnnotationCosts(), mentions, end - start + 1)
         if hours >= PROBE_HOURS:
             break
     return drawn

@@ -24,7 +24,7 @@ from analysis.report.online_conclusions import conclude_online
 from analysis.report.palette import palette
 from analysis.tables.layouts import ACTIVE, ONLINE, Layout
 from analysis.tables.tidy import tidy
-from coref.active.costs import AnnotationCosts
+from coref.settings import AnnotationCosts
 
 
 def write_report(

@@ -29,7 +29,7 @@ class ScoredPool:
         all_spans: Callable[[], np.ndarray],
     ) -> None:
         self.texts, self.settings, self.answers = tuple(texts), settings, answers
-        self._question: Any = question
+        self.question: Any = question
         self._asked, self._score, self._all_spans = asked, candidates, all_spans
         self._source_candidates = source_candidates
 
@@ -80,10 +80,10 @@ class ScoredPool:
     @cached_property
     def seconds(self) -> np.ndarray:
         reached = np.zeros(len(self.texts), dtype=int)
-        for document, words in self._question.words_read(self.answers).items():
+        for document, words in self.question.words_read(self.answers).items():
             reached[document] = words
         unread = (self.spans[:, 2] + 1 - reached[self.spans[:, 0]]).clip(min=0)
-        return 3600 * self.settings.costs.hours(self.settings.strategy, 1, unread)
+        return 3600 * self.question.hours(self.settings.costs, 1, unread)
 
     @property
     def all_spans(self) -> np.ndarray:
@@ -94,4 +94,4 @@ class ScoredPool:
     @property
     def open_passages(self) -> np.ndarray:
         """For questions about passages. It needs no model."""
-        return self._question.open_passages(self.texts, self.answers.passages)
+        return self.question.open_passages(self.texts, self.answers.passages)

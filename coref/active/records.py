@@ -81,7 +81,7 @@ class CycleRecord(Record):
     corrections: int = 0
     """Boundaries corrected so far."""
     hours: float | None = None
-    """Annotator hours so far. Format 1 has none; `AnnotationCosts.hours` gives them."""
+    """Annotator hours so far. Format 1 has none; `Question.hours` gives them."""
     out_of_hours: bool = False
     """The budget in hours cut this cycle short, so it is the last."""
     source: str | None = None

@@ -159,7 +159,9 @@ def _affordable(
 
 def _hours(settings: TrialSettings, answers: Answers) -> float:
     words = sum(question_of(settings.strategy).words_read(answers).values())
-    return settings.costs.hours(settings.strategy, len(answers.labels), words, answers.corrections)
+    return question_of(settings.strategy).hours(
+        settings.costs, len(answers.labels), words, answers.corrections
+    )
 
 
 def _record(

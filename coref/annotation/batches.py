@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from coref.active.strategies import question_of
 from coref.annotation.budget import Meter
 from coref.annotation.events import Batch, Prediction, Task
 from coref.annotation.measuring import FEWEST_PASSAGES, can_measure, within
@@ -32,7 +33,7 @@ def next_batch(assistant: Assistant, work: Work, annotator: str = "") -> Batch:
     progress, density = work.progress, expected_density(assistant, work.progress)
     settings, left = progress.settings, work.committed.left
     size = settings.batch_size(len(progress.answers.labels))
-    price = settings.costs.hours(settings.strategy, 1, 0) if settings.hours else 1
+    price = question_of(settings.strategy).hours(settings.costs, 1, 0) if settings.hours else 1
     size = min(size, math.ceil(left / price))
     reserved = [*progress.reserved, *_more_reserved(progress, density)]
     fields: dict[str, Any] = {

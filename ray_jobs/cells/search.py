@@ -10,6 +10,7 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from coref.active.records import CycleRecord
+from coref.active.strategies import question_of
 from coref.settings import TrialSettings
 from ray_jobs.cells.active import Stage
 from ray_jobs.cells.protocol import Description, Note, Step
@@ -112,7 +113,7 @@ class CandidateCell:
         if self.hours is None:
             return self._asked(record) / self.settings.spans
         amounts = record.spans, record.words_read, record.corrections
-        return self.settings.costs.hours(self.settings.strategy, *amounts) / self.hours
+        return question_of(self.settings.strategy).hours(self.settings.costs, *amounts) / self.hours
 
     def _asked(self, record: CycleRecord) -> int:
         return min(record.cycle * self.settings.k, self.settings.spans)

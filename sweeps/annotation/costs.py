@@ -4,10 +4,10 @@ import logging
 from dataclasses import asdict
 from pathlib import Path
 
-from coref.active.costs import AnnotationCosts
 from coref.annotation.events import ProjectError
 from coref.annotation.project import Project
 from coref.annotation.timing import FEWEST_ANSWERS, FEWEST_PASSAGES, timing_of
+from coref.settings import AnnotationCosts
 
 logger = logging.getLogger(__name__)
 

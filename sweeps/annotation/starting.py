@@ -131,7 +131,7 @@ def warn_of_budget(project: Project) -> None:
     settings, spent = progress.settings, progress.spent
     words = sum(len(text.words) for text in progress.texts)
     mentions = progress.cycles[-1].batch.density * words
-    hours = settings.costs.hours(settings.strategy, mentions, words)
+    hours = question_of(settings.strategy).hours(settings.costs, mentions, words)
     if not spent.left:
         logger.warning("the budget is spent already; raise --hours or --spans to go on")
     elif spent.budget > (hours if settings.hours else mentions):

@@ -7,10 +7,9 @@ from itertools import product
 from pathlib import Path
 
 from analysis.axes import Plan
-from coref.active.costs import AnnotationCosts
 from coref.errors import SettingsError
 from coref.parameters import split_call
-from coref.settings import FineTuning, TrainingSettings, TrialSettings
+from coref.settings import AnnotationCosts, FineTuning, TrainingSettings, TrialSettings
 from ray_jobs.cells.active import CEILING, TRIAL, CeilingCell, Stage, TrialCell
 from ray_jobs.cells.protocol import Cell, Description
 from ray_jobs.cells.user_code import UserCode, code_condition

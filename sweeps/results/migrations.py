@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 
-from coref.active.costs import AnnotationCosts
+from coref.active.strategies import question_of
 from coref.corpora import CATALOGUE
 from coref.models.cards import DEFAULT, ONTOGUM_HEADS
 from coref.models.store import SavedModel, as_saved, read_model
+from coref.settings import AnnotationCosts
 from ray_jobs.tracking.conditions import SOURCE_MODEL
 from ray_jobs.tracking.reader import StoredRun
 
@@ -36,7 +37,9 @@ def hours_of(run: StoredRun, metrics: Mapping[str, float]) -> float:
     """A cycle's annotator hours. The first release stored none, and had only the default prices."""
     if "hours" in metrics:
         return metrics["hours"]
-    return AnnotationCosts().hours(run.params["strategy"], metrics["spans"], metrics["words_read"])
+    return question_of(run.params["strategy"]).hours(
+        AnnotationCosts(), metrics["spans"], metrics["words_read"]
+    )
 
 
 def marked_as_quick(logged: SavedModel) -> SavedModel:

@@ -5,9 +5,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from coref.active.costs import AnnotationCosts
-from coref.active.strategies import DEFAULT_STRATEGIES
-from coref.settings import FineTuning, Mask, TrainingSettings
+from coref.active.strategies import DEFAULT_STRATEGIES, question_of
+from coref.settings import AnnotationCosts, FineTuning, Mask, TrainingSettings
 from sweeps.specs.base import SweepSpec, Training
 from sweeps.specs.choices import Recipes, Strategies
 from sweeps.specs.fields import (
@@ -69,4 +68,6 @@ class ActiveSpec(SweepSpec):
 
     def most_labels(self, strategy: str) -> float:
         """What the budget buys, if reading takes no time."""
-        return self.hours / self.costs.hours(strategy, 1, 0) if self.hours else self.spans
+        return (
+            self.hours / question_of(strategy).hours(self.costs, 1, 0) if self.hours else self.spans
+        )

@@ -14,6 +14,7 @@ from itertools import count, takewhile
 import numpy as np
 
 from analysis.axes import Plan
+from coref.active.strategies import question_of
 from coref.settings import TrialSettings
 from ray_jobs.cells.active import TRIAL
 from ray_jobs.tracking.means import Curves, MeanRun, log_means, set_plan_tags
@@ -91,7 +92,7 @@ def minute_steps(settings: TrialSettings, end: float) -> list[int]:
 
 
 def _label_hours(settings: TrialSettings) -> float:
-    return settings.costs.hours(settings.strategy, 1, 0)
+    return question_of(settings.strategy).hours(settings.costs, 1, 0)
 
 
 def _steps(budget: float, end: float, others: Sequence[int]) -> list[int]:

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from coref.active.annotator import SimulatedAnnotator
 from coref.active.records import Answer, Label, Passage
 from coref.document import Text, reading_key
 from coref.errors import AnswerError
+from coref.settings import AnnotationCosts
 from coref.training.partial_annotation import PartialAnnotation
 
 
@@ -40,6 +41,14 @@ class Question(ABC):
     by_passage: ClassVar[bool]
     """Whether the annotator finds the spans, and is not shown them."""
     allowed: ClassVar[tuple[Answer, ...]]
+
+    def hours(
+        self, costs: AnnotationCosts, spans: Any, words_read: Any, corrections: Any = 0
+    ) -> Any:
+        """The annotator's hours for these amounts, which are numbers or arrays of one shape."""
+        labelling = getattr(costs, self.price) * spans
+        correcting = costs.boundary_seconds * corrections
+        return (labelling + correcting + costs.word_seconds * words_read) / 3600
 
     @abstractmethod
     def simulate(

@@ -46,7 +46,7 @@ def by_design(pool: ScoredPool, k: int, m: int | None, random: np.random.Generat
     mentions = np.bincount(owner, probability[: len(rows)], len(compared))
     # One label more than expected keeps a passage with next to no mentions from looking free.
     words = compared[:, 2] - compared[:, 1] + 1
-    hours = pool.settings.costs.hours(pool.settings.strategy, mentions + 1, words)
+    hours = pool.question.hours(pool.settings.costs, mentions + 1, words)
 
     target, (points, labelled) = points.T @ points, np.split(points, [len(rows)])
     precision = PRIOR * np.eye(len(target), dtype=np.float32) + labelled.T @ labelled

@@ -57,7 +57,7 @@ def test_every_strategy_keeps_to_its_budget_and_reports_what_it_read(simulation,
     furthest = sum(max(x.span[1] + 1 for x in labels if x.document == d) for d in read)
     if not last.passages:
         assert last.words_read == furthest
-    assert last.hours == settings.costs.hours(settings.strategy, 30, last.words_read)
+    assert last.hours == question_of(settings.strategy).hours(settings.costs, 30, last.words_read)
     for label in labels:
         question_of(settings.strategy).check(label, split.pool[label.document])
     assert sum(last.kinds.values()) == 30

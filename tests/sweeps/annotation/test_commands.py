@@ -4,13 +4,12 @@ import shlex
 import pytest
 
 import coref
-from coref.active.costs import AnnotationCosts
 from coref.annotation.events import PassageReply
 from coref.annotation.folder import read_manifest, read_models, read_notes
 from coref.annotation.project import Project
 from coref.annotation.sharing import Work
 from coref.models.store import read_model
-from coref.settings import FineTuning, TrialSettings
+from coref.settings import AnnotationCosts, FineTuning, TrialSettings
 
 
 def lines(output):

@@ -10,12 +10,11 @@ import numpy as np
 import pytest
 
 import sweeps
-from coref.active.costs import AnnotationCosts
 from coref.active.simulation import Simulation
 from coref.corpora import load_corpus
 from coref.errors import SettingsError
 from coref.models.store import read_model
-from coref.settings import FineTuning, TrialSettings
+from coref.settings import AnnotationCosts, FineTuning, TrialSettings
 from coref.training.supervised import dev_f1
 from ray_jobs.cluster import connection
 from sweeps.cli.app import main
