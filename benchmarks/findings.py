@@ -205,7 +205,7 @@ def encoders() -> None:
 
 
 def errors() -> None:
-    from sweeps.tables import sweep_table
+    from sweeps.results.tables import sweep_table
 
     noisy = gains(sweep_table("annotator-error"))
     both = pd.DataFrame({"clean": gains(trials("strategies"))[noisy.index], "noisy": noisy})

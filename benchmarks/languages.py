@@ -13,7 +13,7 @@ from analysis.names import points
 from analysis.report.figures.canvas import MUTED, key, panels, ruled, styled
 from analysis.report.palette import Look, palette
 from analysis.statistics.estimates import Sample
-from sweeps.tables import sweep_table
+from sweeps.results.tables import sweep_table
 
 FIGURE = Path(__file__).parents[1] / "docs" / "languages.png"
 DOMAINS = {"openboek": "Dutch", "potsdam": "German", "democrat": "French", "ancor": "spoken French"}

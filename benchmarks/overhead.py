@@ -22,8 +22,8 @@ from cyclopts import App
 
 from coref.active.records import CycleRecord, Evaluation, Label
 from ray_jobs.cells.active import cycle_step
+from ray_jobs.cells.inputs import Shared
 from ray_jobs.cells.protocol import Cell, CellState, Description, Step
-from ray_jobs.cells.shared import Shared
 from ray_jobs.cells.workspace import Workspace
 from ray_jobs.cluster import connection
 from ray_jobs.cluster.resources import Resources
@@ -33,8 +33,8 @@ from ray_jobs.tracking.reader import read_steps, read_sweep
 from ray_jobs.tracking.recorder import Recorder, recording
 from ray_jobs.tracking.store import open_store
 from sweeps.planning.active import plan_active
+from sweeps.results.tables import sweep_table
 from sweeps.specs.active import ActiveSpec
-from sweeps.tables import sweep_table
 
 SWEEP = "overhead"
 ACTORS = 2

@@ -16,7 +16,7 @@ class OutageError(TrackingError):
 
 
 class CycleTimeout(BaseException):
-    """Not an `Exception`, so that a loop which retries on any error lets it through."""
+    """A cycle took too long. It is no `Exception`, so that no user's `except` swallows it."""
 
     def __init__(self, seconds: float) -> None:
         super().__init__(f"a cycle took over the {seconds:g} s that `cycle_timeout` allows")

@@ -35,6 +35,8 @@ class ServiceError(CorefsweepError):
 
 @dataclass(frozen=True)
 class Service:
+    """A server to start: its command, and how to tell that it is ready."""
+
     name: str
     port: int
     health_path: str
@@ -43,6 +45,7 @@ class Service:
     ready_line: str = ""
     """What the log must say too, for a server that answers before all of it is up."""
     while_ready: Callable[[], AbstractContextManager[None]] = nullcontext
+    """A context to hold from when the server is ready until it stops."""
 
     @property
     def url(self) -> str:
@@ -54,7 +57,7 @@ class Service:
 
 
 def ray_head(port: int) -> Service:
-    """Its jobs run in this folder, with this Python, and with this environment."""
+    """A Ray head whose jobs run in this folder, with this Python and this environment."""
     tools = str(Path(sys.executable).parent)
     path = os.pathsep.join([tools, *os.get_exec_path()])
     environment = ray_environment() | {
@@ -79,6 +82,7 @@ def ray_head(port: int) -> Service:
 
 
 def mlflow_server(port: int) -> Service:
+    """The MLflow UI over the present store, which is created if it is new."""
     open_store()
     command = [
         *(sys.executable, "-m", "mlflow", "server", f"--host={HOST}", f"--port={port}"),
@@ -97,7 +101,7 @@ def mlflow_server(port: int) -> Service:
 
 
 def serve(services: Sequence[Service]) -> None:
-    """Run until Ctrl-C or SIGTERM, and then stop them all."""
+    """Run the servers until Ctrl-C or SIGTERM, and then stop them all."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # A shell starts a background command with Ctrl-C ignored, and Python would keep to that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -113,6 +117,7 @@ def serve(services: Sequence[Service]) -> None:
 
 @contextmanager
 def running(services: Sequence[Service]) -> Iterator[list[subprocess.Popen[bytes]]]:
+    """Start the servers, wait until all answer, and stop them after the block."""
     for service in services:
         _check_free(service)
     with ExitStack() as stack:

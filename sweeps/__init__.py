@@ -4,16 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from sweeps.running import SweepError, run, run_online
-    from sweeps.tables import sweep_table
+    from sweeps.running import SweepError, run, run_online, sweep_table
 
 __all__ = ["SweepError", "run", "run_online", "sweep_table"]
 
 
 def __getattr__(name: str) -> Any:
-    """Imported on first use, so that the command line starts quickly."""
+    """Import a public name on first use, so that the command line starts quickly."""
     if name not in __all__:
         raise AttributeError(f"module 'sweeps' has no attribute {name!r}")
-    return getattr(
-        import_module("sweeps.tables" if name == "sweep_table" else "sweeps.running"), name
-    )
+    return getattr(import_module("sweeps.running"), name)

@@ -1,4 +1,4 @@
-"""Running a planned sweep: its unfinished cells, then its report."""
+"""Runs a planned sweep: its unfinished cells, and then its report, charts and models."""
 
 import errno
 import logging
@@ -16,13 +16,12 @@ from ray_jobs.cells.active import TRIAL
 from ray_jobs.cells.online import ONLINE
 from ray_jobs.cluster import connection
 from ray_jobs.cluster.stopping import stoppable
-from ray_jobs.execution.phases import phases
+from ray_jobs.execution.capacity import phases
 from ray_jobs.tracking.layout import KIND_PARAM, MEAN
 from ray_jobs.tracking.reader import StoredSweep
 from ray_jobs.tracking.recorder import Recorder, recording, retry_through_outage
 from ray_jobs.tracking.store import is_server, shown_uri
-from sweeps.planning.preview import progress_so_far
-from sweeps.planning.sweep import PlannedSweep
+from sweeps.planning.sweep import PlannedSweep, progress_so_far
 from sweeps.results.standings import active_standings, online_standings
 from sweeps.results.tables import active_table, online_table
 from sweeps.summary.charts import log_charts
@@ -63,7 +62,7 @@ def _launch(
     planned: PlannedSweep, conclude: Callable[[Recorder], str], show: Callable[[str], None]
 ) -> int:
     cells = [cell.description for cell in planned.cells]
-    with stoppable(), recording(planned.name, cells, planned.defaults) as recorder:
+    with stoppable(), recording(planned.name, cells) as recorder:
         files = LaunchFiles(planned, report_folder(planned.name))
         _run_unfinished(planned, recorder, files)
         recorder.flush()
@@ -83,6 +82,7 @@ def _launch(
 
 
 def report_folder(name: str) -> Path:
+    """Where the sweep of this name keeps its report, under COREFSWEEP_HOME."""
     plain = re.sub(r"[^\w+=-]", "_", name, flags=re.ASCII)
     return home() / "reports" / (plain if plain == name else f"{plain}-{digest(name)[:6]}")
 
@@ -98,6 +98,7 @@ def _conclude(planned: PlannedSweep, show: Callable[[str], None], recorder: Reco
 
 
 def standings(sweep: StoredSweep) -> str:
+    """The finished cells' results, as text for a terminal."""
     active, online = active_table(sweep), online_table(sweep)
     parts = [] if active.empty else [active_standings(active)]
     parts += [] if online.empty else [online_standings(online)]

@@ -1,4 +1,4 @@
-"""The file that a command's --output names."""
+"""Checks and writes the file that a command's --output names."""
 
 import os
 import sys
@@ -10,7 +10,10 @@ from coref.storage import atomic_path
 
 
 def check_output(output: Path | None, *inputs: str | Path | None) -> None:
-    """Before the work, so that none is lost, and no input is written over."""
+    """Raise `SettingsError` if `output` is no regular file, or is one of the inputs.
+
+    Call it before the work, so that none is lost.
+    """
     if output is None or not os.path.exists(output):  # noqa: PTH110 (never raises)
         return
     if not output.is_file():
@@ -20,7 +23,7 @@ def check_output(output: Path | None, *inputs: str | Path | None) -> None:
 
 
 def write_output(output: Path | None, text: str | bytes | Iterable[str]) -> None:
-    """With no file, to standard output. Text, whole or in pieces, is UTF-8 whatever the locale."""
+    """Write text as UTF-8, or bytes, to `output` all at once, or else to standard output."""
     pieces = [text] if isinstance(text, str | bytes) else text
     content = (piece.encode() if isinstance(piece, str) else piece for piece in pieces)
     if output is None:

@@ -1,9 +1,8 @@
-"""Sweeps from a script or a notebook."""
+"""The Python interface: launch a sweep from a script or a notebook, and get its table."""
 
 import logging
 import os
 from collections.abc import Callable, Mapping
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -11,14 +10,14 @@ import pandas as pd
 from coref.errors import CorefsweepError, SettingsError
 from ray_jobs.cluster.loopback import restore_user_home
 from sweeps.launch import launch
-from sweeps.messages import progress_shown
 from sweeps.planning.active import plan_active
 from sweeps.planning.online import plan_online
 from sweeps.planning.sweep import PlannedSweep
+from sweeps.results.tables import sweep_table
 from sweeps.specs.active import ActiveSpec
-from sweeps.specs.loading import ALIASES, PRESETS, Loaded, SpecT, load_spec
+from sweeps.specs.loading import LoadedSpec, SpecT, load_spec
 from sweeps.specs.online import OnlineSpec
-from sweeps.tables import sweep_table
+from sweeps.terminal import progress_shown
 
 logger = logging.getLogger(__name__)
 
@@ -40,33 +39,31 @@ def run(spec: Spec = None, **overrides: Any) -> pd.DataFrame:
     keys too, and win as flags do. With neither, the demo runs.
     """
     with progress_shown():
-        loaded = _load(ActiveSpec, spec, overrides, PRESETS)
+        loaded = _load(ActiveSpec, spec, overrides)
         return _table(plan_active(loaded.spec, loaded.folders), online=False)
 
 
 def run_online(spec: Spec = None, **overrides: Any) -> pd.DataFrame:
-    """The same for an online sweep. Its table has a row for each evaluation."""
+    """Launch or resume an online sweep, as `run` does, and return a row for each evaluation."""
     with progress_shown():
-        loaded = _load(OnlineSpec, spec, overrides, PRESETS / "online")
+        loaded = _load(OnlineSpec, spec, overrides)
         return _table(plan_online(loaded.spec), online=True)
 
 
-def _load(
-    kind: type[SpecT], spec: Spec, overrides: Mapping[str, Any], presets: Path
-) -> Loaded[SpecT]:
+def _load(kind: type[SpecT], spec: Spec, overrides: Mapping[str, Any]) -> LoadedSpec[SpecT]:
     restore_user_home()
     if spec is None and not overrides:
         spec = "demo"
     if not isinstance(spec, str | os.PathLike | Mapping | None):
         raise SettingsError(f"a spec is a path, a preset or a mapping, not {spec!r:.60}")
     source = _keys(spec) if isinstance(spec, Mapping) else None if spec is None else os.fspath(spec)
-    return load_spec(kind, source, _keys(overrides), presets, as_flags=False)
+    return load_spec(kind, source, _keys(overrides), as_flags=False)
 
 
 def _keys(given: Mapping[str, Any]) -> dict[str, Any]:
     keys: dict[str, Any] = {}
     for name, value in given.items():
-        key = ALIASES.get(name, name)
+        key = ActiveSpec.key(name)
         if key in keys:
             raise SettingsError(f"`{key}` is given twice; keep one")
         keys[key] = ["all"] if key == "m" and value is None else _plain(value)
@@ -74,7 +71,7 @@ def _keys(given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _plain(value: Any) -> Any:
-    """Paths, ranges, arrays and functions, as a spec has them."""
+    """Convert paths, ranges, arrays and functions to what a spec's file would have."""
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     if isinstance(value, Mapping):

@@ -70,7 +70,7 @@ def without_ray():
         yield
 
 
-def _run_here(cells, ledger, progress, resources, steering=None):
+def _run_here(cells, store, progress, resources, steering=None):
     from ray_jobs.cells.protocol import Step
     from ray_jobs.cells.workspace import Workspace
     from ray_jobs.cluster.resources import Allocation
@@ -80,7 +80,7 @@ def _run_here(cells, ledger, progress, resources, steering=None):
 
     inputs = {need.key: need.value for cell in cells for need in cell.needs}
     workspace = Workspace(inputs.__getitem__, Allocation(1, 0))
-    schedule = Schedule(cells, ledger, progress, steering)
+    schedule = Schedule(cells, store, progress, steering)
     while taken := schedule.take():
         identity, started, traceback = taken[0].description.identity, time.perf_counter(), ""
         schedule.started(identity)

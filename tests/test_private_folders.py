@@ -10,7 +10,7 @@ from coref.document import Text
 from coref.models.store import read_model
 from coref.settings import TrialSettings
 from coref.storage import atomic_path
-from ray_jobs.tracking.launches import holder
+from ray_jobs.tracking.layout import holder
 from ray_jobs.tracking.lease import is_live
 from ray_jobs.tracking.store import open_store
 from sweeps.outputs import write_output

@@ -10,8 +10,8 @@ from coref.active.records import CycleRecord
 from coref.corpora import Split
 from coref.settings import TrainingSettings, TrialSettings
 from ray_jobs.cells.features import encode
+from ray_jobs.cells.inputs import Shared
 from ray_jobs.cells.protocol import Description, Note, Step
-from ray_jobs.cells.shared import Shared
 from ray_jobs.cells.source_models import SharedModel
 from ray_jobs.cells.timeouts import each_within
 from ray_jobs.cells.user_code import UserCode
@@ -35,27 +35,31 @@ class Stage:
     source: SharedModel
     split: Shared[Split]
     private: bool
+    """Whether the split's words must be kept out of tracebacks and stored examples."""
     choices: Mapping[str, SharedModel] = field(default_factory=dict)
     """Under `--model auto`, the sources that the labels choose among. `source` is the first."""
     corpus: str = "private"
-    """Its name in the catalogue, for the origin of a model that is trained on it."""
+    """The corpus's name in the catalogue, to record in a model that is trained on it."""
     quick: bool = False
-    """Whether its features may be those of `coref.encoding.quick`."""
+    """Whether the stage may use the features of `coref.encoding.quick`."""
     began_quick: bool = False
-    """Whether they must be, since those of the sweep's earlier cells were."""
+    """Whether it must use them, since the sweep's earlier cells did."""
 
     @property
     def needs(self) -> tuple[Shared[object], ...]:
+        """The inputs to put in Ray's object store."""
         sources = self.choices.values() or [self.source]
         return (*(need for source in sources for need in source.needs), self.split)
 
     def fetch_split(self, workspace: Workspace) -> Split:
+        """Get the split in an actor, and keep a private one's words out of tracebacks."""
         split = workspace.fetch(self.split)
         if self.private:
             workspace.protect(d.text for d in (*split.pool, *split.dev, *split.evaluation))
         return split
 
     def simulation(self, workspace: Workspace) -> Generator[Note, None, Simulation]:
+        """Load the models and encode the split, yielding progress. The actor keeps the result."""
         key = (self.quick, self.began_quick, *self.choices, *(need.key for need in self.needs))
         if kept := workspace.recall(key):
             simulation, quick = kept
@@ -79,7 +83,7 @@ class Stage:
         return simulation
 
     def _load(self, source: SharedModel, workspace: Workspace) -> Model:
-        """With quick features where they save time, or the source or the sweep has had them."""
+        """Load with quick features if they save time, or if the source or the sweep had them."""
         import torch
 
         from coref.encoding.quick import is_quicker, obstacle
@@ -98,19 +102,31 @@ class Stage:
 
 
 @dataclass(frozen=True)
-class TrialCell:
+class StagedCell:
+    """The base of the cells that work with one source model on one split."""
+
     description: Description
     stage: Stage
+
+    @property
+    def needs(self) -> tuple[Shared[object], ...]:
+        return self.stage.needs
+
+    @property
+    def trains_encoder(self) -> bool:
+        return self.stage.source.trains_encoder
+
+
+@dataclass(frozen=True)
+class TrialCell(StagedCell):
+    """One active-learning trial, which gives a step for each cycle."""
+
     settings: TrialSettings
     code: tuple[UserCode, ...] = ()
 
     @property
     def trains_encoder(self) -> bool:
-        return self.settings.fine_tuning.trains_encoder or self.stage.source.trains_encoder
-
-    @property
-    def needs(self) -> tuple[Shared[object], ...]:
-        return self.stage.needs
+        return self.settings.fine_tuning.trains_encoder or super().trains_encoder
 
     def steps(
         self, workspace: Workspace, history: Sequence[Step], parent: Sequence[Step]
@@ -124,18 +140,14 @@ class TrialCell:
 
 
 @dataclass(frozen=True)
-class CeilingCell:
-    description: Description
-    stage: Stage
+class CeilingCell(StagedCell):
+    """Trains the source model on the whole labelled pool, and gives its scores as one step."""
+
     training: TrainingSettings
 
     @property
     def trains_encoder(self) -> bool:
-        return bool(self.training.encoder_layers) or self.stage.source.trains_encoder
-
-    @property
-    def needs(self) -> tuple[Shared[object], ...]:
-        return self.stage.needs
+        return bool(self.training.encoder_layers) or super().trains_encoder
 
     def steps(
         self, workspace: Workspace, history: Sequence[Step], parent: Sequence[Step]
@@ -149,7 +161,7 @@ class CeilingCell:
 
 
 def cycle_step(record: CycleRecord, choices: Sequence[str] = (), device: str = "") -> Step:
-    """`device` names the kind of features too, which the cycle's model is rebuilt with."""
+    """A cycle's record as a step. `device` also says which kind of features the cycle had."""
     metrics = {
         **record.evaluation.scores,
         "cycle": record.cycle,
@@ -166,4 +178,5 @@ def cycle_step(record: CycleRecord, choices: Sequence[str] = (), device: str = "
 
 
 def cycle_records(steps: Sequence[Step]) -> list[CycleRecord]:
+    """The cycles' records that a trial's steps hold."""
     return [CycleRecord.model_validate(step.checkpoint) for step in steps]

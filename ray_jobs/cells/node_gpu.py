@@ -30,7 +30,7 @@ class _Server(SharedGpu):
 
 
 class NodeGpu(SharedGpu):
-    """The first actor that lacks features starts the process, which then ends when it does."""
+    """Encodes through the node's one GPU process, which ends with the actor that started it."""
 
     @retry(
         retry=retry_if_exception_type(RayActorError),
@@ -41,6 +41,7 @@ class NodeGpu(SharedGpu):
     def encode(
         self, settings: EncoderSettings, weights: Mapping[str, Tensor], texts: Sequence[Text]
     ) -> list[Tensor]:
+        """Each text's features. If the process has ended, another is started."""
         node, visible = ray.get_runtime_context().get_node_id(), os.environ.get(_VISIBLE)
         # It asks Ray for nothing, since the actors that wait for it hold the GPU and the cores.
         server = ray.remote(num_cpus=0)(_Server).options(

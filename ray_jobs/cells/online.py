@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from coref.settings import Mask, OnlineSettings, TrialSettings
-from ray_jobs.cells.active import Stage, cycle_records
+from ray_jobs.cells.active import Stage, StagedCell, cycle_records
 from ray_jobs.cells.features import encode
-from ray_jobs.cells.protocol import Description, Note, Step
-from ray_jobs.cells.shared import Shared
+from ray_jobs.cells.protocol import Note, Step
 from ray_jobs.cells.user_code import UserCode
 from ray_jobs.cells.workspace import Workspace
 
@@ -27,29 +26,7 @@ EDITS_FILE = "edits.txt"
 
 
 @dataclass(frozen=True)
-class _StagedCell:
-    description: Description
-    stage: Stage
-
-    @property
-    def needs(self) -> tuple[Shared[object], ...]:
-        return self.stage.needs
-
-    @property
-    def trains_encoder(self) -> bool:
-        return self.stage.source.trains_encoder
-
-    def _source_model(self, workspace: Workspace, mask: Mask) -> Generator[Note, None, Model]:
-        source, device = self.stage.source, workspace.device
-        if kept := workspace.recall((source.model.key, mask)):
-            return kept
-        yield from source.prepare(workspace)
-        model = source.fetch(workspace).load(device).with_mask(mask)
-        return workspace.keep((source.model.key, mask), model)
-
-
-@dataclass(frozen=True)
-class ModelCell(_StagedCell):
+class ModelCell(StagedCell):
     """Trains a model before the cells that evaluate it start, so that none holds an actor idle."""
 
     def steps(
@@ -62,7 +39,9 @@ class ModelCell(_StagedCell):
 
 
 @dataclass(frozen=True)
-class OnlineCell(_StagedCell):
+class OnlineCell(StagedCell):
+    """Scores one online system on the split's evaluation documents."""
+
     settings: OnlineSettings
     trial: TrialSettings | None = None
     """If given, the parent is this trial, and its final model is the one evaluated."""
@@ -96,7 +75,7 @@ class OnlineCell(_StagedCell):
 
     def _model(self, workspace: Workspace, parent: Sequence[Step]) -> Generator[Note, None, Model]:
         if self.trial is None:
-            return (yield from self._source_model(workspace, self.settings.mask))
+            return (yield from _source_model(self.stage, workspace, self.settings.mask))
         simulation = yield from self.stage.simulation(workspace)
         key = (self.description.parent, self.settings.mask)
         if kept := workspace.recall(key):
@@ -108,8 +87,8 @@ class OnlineCell(_StagedCell):
 
 
 @dataclass(frozen=True)
-class LatencyCell(_StagedCell):
-    """A launch runs these last, one at a time, on the device that its identity names."""
+class LatencyCell(StagedCell):
+    """Times one online system. A launch runs these last, one at a time."""
 
     settings: OnlineSettings
     prefixes: int | None
@@ -123,7 +102,7 @@ class LatencyCell(_StagedCell):
         from coref.online.latency import measure_latency
 
         texts = [document.text for document in self.stage.fetch_split(workspace).evaluation]
-        model = yield from self._source_model(workspace, self.settings.mask)
+        model = yield from _source_model(self.stage, workspace, self.settings.mask)
         yield Note("timing")
         # A rollback of 1 is none, so it is the system that was timed at 0.
         settings = self.settings.model_copy(update={"rollback": max(self.settings.rollback, 1)})
@@ -131,3 +110,12 @@ class LatencyCell(_StagedCell):
         metrics = workspace.recall(key) or measure_latency(model, texts, settings, self.prefixes)
         workspace.keep(key, metrics)
         yield Step(metrics=metrics, checkpoint={"device": self.device})
+
+
+def _source_model(stage: Stage, workspace: Workspace, mask: Mask) -> Generator[Note, None, Model]:
+    source, device = stage.source, workspace.device
+    if kept := workspace.recall((source.model.key, mask)):
+        return kept
+    yield from source.prepare(workspace)
+    model = source.fetch(workspace).load(device).with_mask(mask)
+    return workspace.keep((source.model.key, mask), model)

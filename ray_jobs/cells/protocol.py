@@ -9,7 +9,7 @@ from pydantic import JsonValue
 
 from coref.active.records import Record
 from coref.storage import digest
-from ray_jobs.cells.shared import Shared
+from ray_jobs.cells.inputs import Shared
 from ray_jobs.cells.workspace import Workspace
 
 Status = Literal["RUNNING", "FINISHED", "FAILED", "KILLED"]
@@ -45,6 +45,7 @@ class Description(Record):
 
     @cached_property
     def identity(self) -> str:
+        """The hash by which a launch knows that the cell is already done."""
         return digest(self.kind, self.params, self.conditions, self.parent)
 
 
@@ -61,7 +62,7 @@ class Step(Record):
     time: int = 0
     """Milliseconds since the epoch. The actor sets it, and adds the metric `seconds`."""
     device: str = ""
-    """What computed it, in words. The actor sets it."""
+    """The device that computed the step, in words. The actor sets it."""
 
 
 @dataclass(frozen=True)
@@ -89,11 +90,12 @@ class Cell(Protocol):
     def description(self) -> Description: ...
 
     @property
-    def needs(self) -> Sequence[Shared[object]]: ...
+    def needs(self) -> Sequence[Shared[object]]:
+        """The large inputs that the cell fetches from its workspace."""
 
     @property
     def trains_encoder(self) -> bool:
-        """Such a cell gets a GPU to itself."""
+        """Whether the cell trains an encoder, and so needs a GPU to itself."""
         ...
 
     def steps(

@@ -13,8 +13,8 @@ from coref.active.records import CycleRecord
 from coref.active.strategies import question_of
 from coref.settings import TrialSettings
 from ray_jobs.cells.active import Stage
+from ray_jobs.cells.inputs import Shared
 from ray_jobs.cells.protocol import Description, Note, Step
-from ray_jobs.cells.shared import Shared
 from ray_jobs.cells.timeouts import each_within
 from ray_jobs.cells.user_code import UserCode
 from ray_jobs.cells.workspace import Workspace
@@ -27,26 +27,29 @@ RUNGS = 6
 """Scores are compared at each sixth of the budget, since cycles differ in length."""
 
 SCORES = ("f1", "muc_f1", "f1_without_singletons")
-"""The first is searched by. The others show whether links improved."""
+"""A search maximises the first. The others show whether links improved."""
 
 _CYCLES = TypeAdapter(list[list[CycleRecord]])
 
 
 @dataclass(frozen=True)
 class CandidateCell:
+    """Runs one candidate on every domain and seed, and gives their mean scores at each rung."""
+
     description: Description
     stages_by_model: Mapping[str, tuple[tuple[int, Stage], ...]]
+    """For each source model of the search, a (seed, stage) for each domain and seed."""
     model: str
     settings: TrialSettings
     hours: float | None = None
-    """The budget, unless it is the `spans` of `settings`."""
+    """The budget in annotator hours. If None, the budget is `settings.spans`."""
     code: tuple[UserCode, ...] = ()
     trains_encoder: bool = False
-    """Whether any candidate of the search may."""
+    """Whether any candidate of the search may train an encoder."""
 
     @property
     def stages(self) -> tuple[tuple[int, Stage], ...]:
-        """Each with its seed."""
+        """The (seed, stage) pairs of this candidate's source model."""
         return self.stages_by_model[self.model]
 
     @property
@@ -103,7 +106,7 @@ class CandidateCell:
         return curve[before:]
 
     def _read(self, curve: Sequence[CycleRecord], share: float) -> list[float]:
-        """The `SCORES`, and the spans to ask for, between the two nearest cycles."""
+        """The `SCORES` and the spans asked for at this share of the budget, by interpolation."""
         spent = [self._spent(record) for record in curve]
         rows = [[record.evaluation.scores[name] for record in curve] for name in SCORES]
         rows.append([self._asked(record) for record in curve])

@@ -1,4 +1,4 @@
-"""A source model as cells carry it."""
+"""Takes a source model, and its encoder if that is a folder, from the driver to the actors."""
 
 from __future__ import annotations
 
@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING
 
 from coref.encoding.hub import encoder_files, fetch_encoder
 from coref.errors import ModelError
-from ray_jobs.cells import file_transfer
+from ray_jobs.cells.inputs import Files, Shared, unpack
 from ray_jobs.cells.protocol import Note
-from ray_jobs.cells.shared import Shared
 from ray_jobs.cells.workspace import Workspace
 from ray_jobs.cluster import connection
 
@@ -21,15 +20,18 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class SharedModel:
+    """A source model as a cell's input."""
+
     model: Shared[SavedModel]
-    encoder: Shared[file_transfer.Files] | None
+    encoder: Shared[Files] | None
     """The files of an encoder that is a folder. Each node downloads one that has a name."""
 
     @classmethod
     def of(cls, model: SavedModel) -> SharedModel:
+        """Share a model. A local encoder's files are read only if they may have to travel."""
         settings = model.settings.encoder
         folder = Path(settings.name)
-        encoder: Shared[file_transfer.Files] | None = None
+        encoder: Shared[Files] | None = None
         if folder.is_dir() and not connection.is_local():
             files = {path.name: path.read_bytes() for path in encoder_files(folder)}
             encoder = Shared(f"encoder-{settings.revision}", files)
@@ -37,11 +39,12 @@ class SharedModel:
 
     @property
     def needs(self) -> tuple[Shared[object], ...]:
+        """The inputs to put in Ray's object store."""
         return (self.model, self.encoder) if self.encoder else (self.model,)
 
     @property
     def trains_encoder(self) -> bool:
-        """Whether `prepare` may."""
+        """Whether `prepare` may train an encoder."""
         return False
 
     def prepare(self, workspace: Workspace) -> Iterator[Note]:
@@ -53,7 +56,7 @@ class SharedModel:
         model = workspace.fetch(self.model)
         if self.encoder is None or _can_open(model):
             return model
-        folder = file_transfer.unpack(self.encoder.key, workspace.fetch(self.encoder))
+        folder = unpack(self.encoder.key, workspace.fetch(self.encoder))
         return replace(model, settings=model.settings.with_encoder_name(str(folder)))
 
 

@@ -17,7 +17,7 @@ _STANDARD_ERROR = 2
 
 
 def each_within(seconds: float | None, cycles: Iterator[T]) -> Iterator[T]:
-    """The same cycles. It must run in the main thread, as an actor's cell does."""
+    """Yield the cycles, raising `CycleTimeout` if one takes over `seconds`. Main thread only."""
     if seconds is None:
         yield from cycles
         return
@@ -31,7 +31,7 @@ def each_within(seconds: float | None, cycles: Iterator[T]) -> Iterator[T]:
 
 @contextmanager
 def _within(seconds: float) -> Iterator[None]:
-    """The alarm's traceback shows where the cycle hung. Compiled code never hears an alarm."""
+    """Raise where the block hangs. Compiled code ignores that, so its process is ended instead."""
 
     def expire(*_: object) -> NoReturn:
         raise CycleTimeout(seconds)

@@ -18,8 +18,8 @@ from coref.models.store import Origin, SavedModel, read_model, save_model
 from coref.settings import ModelSettings, TrainingSettings
 from coref.storage import digest, make_private_folder
 from ray_jobs.cells.features import encode
+from ray_jobs.cells.inputs import Shared
 from ray_jobs.cells.protocol import Note
-from ray_jobs.cells.shared import Shared
 from ray_jobs.cells.source_models import SharedModel
 from ray_jobs.cells.workspace import Workspace
 

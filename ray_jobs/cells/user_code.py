@@ -1,4 +1,4 @@
-"""The source of a user's strategy or recipe: to identify its cells, and to reach the actors."""
+"""Finds the source of a user's strategy or recipe, to identify its cells and to send to actors."""
 
 import ast
 import hashlib
@@ -13,7 +13,7 @@ from pathlib import Path
 
 from coref.errors import StrategyError
 from coref.storage import digest
-from ray_jobs.cells import file_transfer
+from ray_jobs.cells.inputs import Files, holds, unpack
 
 MAX_SOURCE_BYTES = 10 * 2**20
 
@@ -22,38 +22,42 @@ _OWN_PACKAGES = {"analysis", "coref", "ray_jobs", "sweeps"}
 
 @dataclass(frozen=True)
 class UserCode:
+    """A user's module, and the files beside it that it imports."""
+
     root: Path | None
     """The folder to import from, or None for a package that every node has installed."""
-    files: file_transfer.Files
+    files: Files
 
     @cached_property
     def fingerprint(self) -> str:
+        """A hash of the files' names and contents."""
         return digest({name: hashlib.sha256(code).hexdigest() for name, code in self.files.items()})
 
     @property
     def short_hash(self) -> str:
+        """The form of the fingerprint that a cell's conditions hold."""
         return digest(self.fingerprint)[:16]
 
     def install(self) -> None:
-        """Make it importable, from its own folder if this node has that, and else from a copy."""
+        """Make the module importable: from its own folder if this node has it, or from a copy."""
         if self.root is None:
             return
-        is_here = file_transfer.holds(self.root, self.files)
-        folder = str(self.root if is_here else file_transfer.unpack(self.fingerprint, self.files))
+        is_here = holds(self.root, self.files)
+        folder = str(self.root if is_here else unpack(self.fingerprint, self.files))
         if folder not in sys.path:
             sys.path.insert(0, folder)
             importlib.invalidate_caches()
 
 
 def code_condition(name: str) -> str:
-    """The condition that holds the `short_hash` of `module:name`."""
+    """The name of the condition that holds the `short_hash` of `module:name`."""
     return f"the source of {name}"
 
 
 def find_code(module: str, folders: Sequence[Path]) -> UserCode | None:
-    """The module's file, and those beside it that it imports. Runs none of them.
+    """Read a module's file, and those beside it that it imports, without running any.
 
-    `folders` are searched before the import path. The import itself will report a missing module.
+    `folders` are searched before the import path. Returns None if the module is not found.
     """
     for root in (*folders, *(Path(entry).absolute() for entry in sys.path)):
         if _module_files(root, module):

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from coref.document import Text
-from ray_jobs.cells.shared import Shared
+from ray_jobs.cells.inputs import Shared
 from ray_jobs.cluster import gpus
 from ray_jobs.cluster.resources import Allocation
 from ray_jobs.errors import ClusterError
@@ -21,6 +21,8 @@ _KEPT = 2
 
 
 class Workspace:
+    """An actor's inputs, its device, and the few slow things that it last made."""
+
     def __init__(self, fetch: Callable[[str], Any], allocation: Allocation) -> None:
         self._fetch = fetch
         self._allocation = allocation
@@ -42,12 +44,14 @@ class Workspace:
         return self._kept.get(key)
 
     def keep(self, key: Hashable, value: T) -> T:
+        """Keep `value` for a later cell, dropping the least recently used, and return it."""
         self._kept[key] = value
         while len(self._kept) > _KEPT:
             self._kept.popitem(last=False)
         return value
 
     def forget(self) -> None:
+        """Drop all that is kept."""
         self._kept.clear()
 
     def protect(self, texts: Iterable[Text]) -> None:
@@ -56,6 +60,7 @@ class Workspace:
 
     @property
     def device(self) -> "Device":
+        """The device to compute on. Asking for it records it in `device_used`."""
         from coref.encoding.placement import describe_device
 
         self.device_used = describe_device(self._own_device)
@@ -69,7 +74,7 @@ class Workspace:
 
     @cached_property
     def _own_device(self) -> "Device":
-        """Ray's GPUs are only declared, so torch has the last word."""
+        """The allocation's device, or the CPU if torch cannot use the GPU that Ray declares."""
         import torch
 
         from coref.devices import cuda_problem

@@ -53,6 +53,7 @@ def connected() -> Iterator[None]:
 
 
 def live_nodes() -> list[Node]:
+    """The resources of each node of the connected cluster."""
     import ray
 
     return [node["Resources"] for node in ray.nodes() if node["Alive"]]
@@ -73,8 +74,14 @@ def addable_nodes() -> list[Node]:
     return nodes
 
 
+def possible_nodes() -> list[Node]:
+    """The live nodes, and those that the autoscaler may add."""
+    return [*live_nodes(), *addable_nodes()]
+
+
 @contextmanager
 def environment(variables: Mapping[str, str]) -> Iterator[None]:
+    """Set these environment variables while the block runs."""
     before = {name: os.environ.get(name) for name in variables}
     os.environ.update(variables)
     try:
@@ -88,7 +95,7 @@ def environment(variables: Mapping[str, str]) -> Iterator[None]:
 
 
 def stay_on_loopback() -> None:
-    """Ray reads this setting from the environment on import, which may have happened already."""
+    """Keep Ray on 127.0.0.1, even if it was imported before the environment said so."""
     from ray._private import ray_constants
 
     ray_constants.ENABLE_RAY_CLUSTER = False

@@ -10,7 +10,7 @@ logger = logging.getLogger(__name__)
 
 
 def has_usable_gpu() -> bool:
-    """On the Ray that a launch would use. A GPU that the autoscaler can add is taken on trust."""
+    """Whether a launch would have a GPU. One that the autoscaler can add is taken on trust."""
     if connection.is_local():
         return _problem() is None
     import ray
@@ -27,6 +27,7 @@ def has_usable_gpu() -> bool:
 
 
 def this_node_has_gpu() -> bool:
+    """Whether Ray declares a GPU on the calling actor's node."""
     import ray
 
     own = ray.get_runtime_context().get_node_id()
@@ -34,7 +35,7 @@ def this_node_has_gpu() -> bool:
 
 
 def on_node(node_id: str) -> dict[str, Any]:
-    """The options of a task or an actor that must run there."""
+    """The Ray options that pin a task or an actor to this node."""
     from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
     return {"scheduling_strategy": NodeAffinitySchedulingStrategy(node_id, soft=False)}

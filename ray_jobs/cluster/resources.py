@@ -17,6 +17,8 @@ _RAY_PRECISION = 10_000
 
 
 class Resources(Settings):
+    """The keys of a spec that say where, and how many at once, its cells run."""
+
     device: Literal["auto", "cpu", "cuda"] = "auto"
     """`auto` takes GPUs where the cluster has any, or can add any."""
     trials_per_gpu: int | None = Field(None, ge=1, le=100)
@@ -38,8 +40,9 @@ class Allocation:
     cpus: int
     gpus: float
     needs_cuda: bool = False
+    """Whether a cell fails, and does not use the CPU, if torch cannot use the GPU."""
     encodes_only: bool = False
-    """All but encoding is done on the cores. With no `gpus`, it uses any GPU that its node has."""
+    """Whether a GPU only encodes. With no `gpus`, the actor uses any that its node has."""
 
     def slots(self, nodes: Sequence[Node]) -> int:
         """How many such actors the nodes hold.
@@ -62,7 +65,7 @@ class Allocation:
 
 
 def allocate(resources: Resources, nodes: Sequence[Node]) -> Allocation:
-    """Size an actor for `nodes`, which include those that an autoscaler may add."""
+    """Size an actor for these nodes. Raises `ClusterError` if none of them can hold it."""
     cpus = resources.cpus_per_trial
     fitting = [node for node in nodes if node.get("CPU", 0) >= cpus]
     with_gpus = [node for node in fitting if node.get("GPU", 0) >= 1]

@@ -12,7 +12,10 @@ logger = logging.getLogger(__name__)
 
 @contextmanager
 def stoppable() -> Iterator[None]:
-    """Says how to resume, and on SIGTERM says it first: a kill follows in three seconds."""
+    """Treat SIGTERM as Ctrl-C, and on either say how to resume.
+
+    On SIGTERM that is said at once, since `ray job stop` kills three seconds later.
+    """
     said = False
 
     def say() -> None:
@@ -37,6 +40,7 @@ def stoppable() -> Iterator[None]:
 
 @contextmanager
 def sigterm_handler_kept() -> Iterator[None]:
+    """Put SIGTERM's handler back after the block, which may replace it as `ray.init` does."""
     before = signal.getsignal(signal.SIGTERM)
     try:
         yield

@@ -26,6 +26,7 @@ class Job:
         self._content = cloudpickle.dumps((cell, history, parent))
 
     def start(self, workspace: Workspace) -> Iterator[Step | Note]:
+        """Unseal the cell in an actor, and yield what it gives."""
         cell, history, parent = cloudpickle.loads(self._content)
         yield from cell.steps(workspace, history, parent)
 
@@ -35,19 +36,23 @@ class Job:
 
 @dataclass(frozen=True)
 class Ending:
+    """The last event of a cell."""
+
     traceback: str = ""
     """Empty when the cell finished."""
 
 
 @dataclass(frozen=True)
-class Report:
+class ActorMessage:
+    """An event of the running cell, and where the actor is."""
+
     event: Step | Note | Ending
     placement: dict[str, str]
     gpu_problem: str | None
 
 
 class CellActor(tune.Trainable):
-    """It reports a cell's exception and lives on. Tune sees an error only if the actor dies."""
+    """Runs cells, and survives their exceptions. Tune sees an error only if the actor dies."""
 
     def setup(
         self, config: dict[str, Any], inputs: Mapping[str, ray.ObjectRef], allocation: Allocation
@@ -72,7 +77,7 @@ class CellActor(tune.Trainable):
         if isinstance(event, Step):
             event = event.model_copy(update={"device": workspace.device_used})
         return {
-            "report": Report(event, placement, workspace.gpu_problem),
+            "report": ActorMessage(event, placement, workspace.gpu_problem),
             "done": isinstance(event, Ending),
         }
 

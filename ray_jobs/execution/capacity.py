@@ -1,13 +1,38 @@
-"""How many trials to have under way, as nodes come and go."""
+"""Which actors a launch's cells need, and how many to have under way as nodes come and go."""
 
 import logging
 import time
+from collections.abc import Iterator, Sequence
 
-from ray_jobs.cluster import connection
-from ray_jobs.cluster.resources import Allocation
+from ray_jobs.cells.online import LatencyCell
+from ray_jobs.cells.protocol import Cell
+from ray_jobs.cluster import connection, gpus
+from ray_jobs.cluster.resources import Allocation, Resources
 from ray_jobs.errors import ClusterError
 
 logger = logging.getLogger(__name__)
+
+
+def phases(cells: Sequence[Cell], given: Resources) -> Iterator[tuple[list[Cell], Resources]]:
+    """Group the cells by the actors that they need. One group ends before the next starts.
+
+    First come those that share GPUs, then those that own one, then latency cells one at a time.
+    """
+    timed = [cell for cell in cells if isinstance(cell, LatencyCell)]
+    rest = [cell for cell in cells if not isinstance(cell, LatencyCell)]
+    owners = [cell for cell in rest if cell.trains_encoder]
+    if owners and given.shares_gpus and gpus.has_usable_gpu():
+        rest = [cell for cell in rest if not cell.trains_encoder]
+    else:
+        owners = []
+    if rest:
+        yield rest, given
+    if owners:
+        yield [*owners], given.model_copy(update={"trials_per_gpu": 1})
+    if timed:
+        alone = {"actors": 1, "trials_per_gpu": 1, "device": timed[0].device}
+        yield [*timed], given.model_copy(update=alone)
+
 
 SURVEY_SECONDS = 5.0
 NODE_PATIENCE_SECONDS = 300.0
@@ -15,6 +40,8 @@ NODE_PATIENCE_SECONDS = 300.0
 
 
 class Capacity:
+    """Watches the cluster for how many actors of one size it can hold."""
+
     def __init__(self, allocation: Allocation, most_actors: int | None) -> None:
         self._allocation = allocation
         self._most_actors = most_actors
@@ -23,7 +50,10 @@ class Capacity:
         self._surveyed = self._last_possible = time.monotonic()
 
     def trials(self) -> int:
-        """Raises ClusterError once no node has fitted for a while. Tune would wait for ever."""
+        """How many Tune trials to have under way.
+
+        Raises `ClusterError` once no node has fitted for a while, where Tune would wait for ever.
+        """
         if self._slots is None or time.monotonic() - self._surveyed >= SURVEY_SECONDS:
             self._survey()
         return self._trials

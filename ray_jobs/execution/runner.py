@@ -20,7 +20,7 @@ from ray_jobs.cluster.resources import Resources, allocate
 from ray_jobs.execution.actor import CellActor, Ending, Job
 from ray_jobs.execution.capacity import Capacity
 from ray_jobs.execution.progress import Progress
-from ray_jobs.execution.schedule import Ledger, Schedule, Steering
+from ray_jobs.execution.schedule import Schedule, StateStore, Steering
 
 logger = logging.getLogger(__name__)
 
@@ -36,17 +36,17 @@ _TUNE_ENVIRONMENT = {
 
 def run_cells(
     cells: Sequence[Cell],
-    ledger: Ledger,
+    store: StateStore,
     progress: Progress,
     resources: Resources,
     steering: Steering | None = None,
 ) -> None:
     """Run every cell to its end, or to its failure, on the Ray that is connected."""
-    allocation = allocate(resources, [*connection.live_nodes(), *connection.addable_nodes()])
+    allocation = allocate(resources, connection.possible_nodes())
     capacity = Capacity(allocation, resources.actors)
     needs = {shared.key: shared for cell in cells for shared in cell.needs}
     inputs = {key: ray.put(shared.value) for key, shared in needs.items()}
-    schedule = Schedule(cells, ledger, progress, steering)
+    schedule = Schedule(cells, store, progress, steering)
     feed = _Feed(schedule, capacity)
     logging.getLogger("ray.tune").setLevel(logging.CRITICAL)  # The schedule reports deaths.
     try:
@@ -60,7 +60,7 @@ def run_cells(
                 search_alg=feed,
                 num_samples=-1,
                 scheduler=_NewestFirst(schedule, feed),
-                callbacks=[_Listener(schedule, feed, progress, ledger)],
+                callbacks=[_Listener(schedule, feed, progress, store)],
                 reuse_actors=True,
                 raise_on_failed_trial=False,
                 storage_path=folder,
@@ -121,9 +121,11 @@ class _NewestFirst(FIFOScheduler):
 class _Listener(tune.Callback):
     """Passes what Tune hears from the actors to the schedule."""
 
-    def __init__(self, schedule: Schedule, feed: _Feed, progress: Progress, ledger: Ledger) -> None:
+    def __init__(
+        self, schedule: Schedule, feed: _Feed, progress: Progress, store: StateStore
+    ) -> None:
         self._schedule = schedule
-        self._ledger = ledger
+        self._store = store
         self._identities = feed.identities
         self._progress = progress
         self._warned: set[str] = set()
@@ -152,4 +154,4 @@ class _Listener(tune.Callback):
 
     def on_step_end(self, **info: Any) -> None:
         self._progress.show()
-        self._ledger.check()
+        self._store.check()

@@ -17,10 +17,11 @@ MAX_DEATHS = 3
 """Actors that may die under one cell, with no step in between, before the cell is blamed."""
 
 
-class Ledger(Protocol):
-    """Where cells' states are kept."""
+class StateStore(Protocol):
+    """Where cells' states are kept. A launch's is the `Recorder`."""
 
-    def history(self, identity: str) -> tuple[Step, ...]: ...
+    def history(self, identity: str) -> tuple[Step, ...]:
+        """The steps that a cell had when the launch began."""
 
     def write(self, state: CellState) -> None: ...
 
@@ -33,7 +34,7 @@ class Steering(Protocol):
     """A search, which decides what each cell tries and may end it early."""
 
     def prepare(self, cell: Cell) -> Cell:
-        """Called once a launch. The cell must keep its identity and its needs."""
+        """Give the cell its values, once a launch. It must keep its identity and its needs."""
         ...
 
     def should_stop(self, identity: str, step: Step) -> bool: ...
@@ -42,20 +43,21 @@ class Steering(Protocol):
 
 
 class Schedule:
-    """Cells go out in the order given. A retry, or a child whose parent has finished, goes first.
+    """Hands out cells, and records what the actors report of them.
 
+    Cells go out in the order given, but a retry, or a child whose parent has finished, goes first.
     A parent that is not among `cells` must have finished already.
     """
 
     def __init__(
         self,
         cells: Sequence[Cell],
-        ledger: Ledger,
+        store: StateStore,
         progress: Progress,
         steering: Steering | None = None,
     ) -> None:
         self._steering = steering
-        self._ledger = ledger
+        self._store = store
         self._progress = progress
         self._cells = {cell.description.identity: cell for cell in cells}
         self._ready: deque[str] = deque()
@@ -71,6 +73,7 @@ class Schedule:
 
     @property
     def is_settled(self) -> bool:
+        """Whether every cell has finished or failed."""
         return not self._cells
 
     def take(self) -> tuple[Cell, tuple[Step, ...], tuple[Step, ...]] | None:
@@ -82,27 +85,31 @@ class Schedule:
         if identity not in self._states:
             if self._steering:
                 self._cells[identity] = cell = self._steering.prepare(cell)
-            steps = self._ledger.history(identity)
+            steps = self._store.history(identity)
             self._states[identity] = CellState(description=cell.description, steps=steps)
         if cell.description.parent and identity not in self._parent_steps:
-            self._parent_steps[identity] = self._ledger.history(cell.description.parent)
+            self._parent_steps[identity] = self._store.history(cell.description.parent)
         return cell, self._states[identity].steps, self._parent_steps.get(identity, ())
 
     def started(self, identity: str) -> None:
+        """Record that the cell has got an actor."""
         self._started.add(identity)
         self._progress.started(identity)
-        self._ledger.write(self._states[identity])
+        self._store.write(self._states[identity])
 
     def should_stop(self, identity: str, step: Step) -> bool:
+        """Whether a search gives the cell up after this step."""
         return self._steering is not None and self._steering.should_stop(identity, step)
 
     def stepped(self, identity: str, step: Step, placement: dict[str, str]) -> None:
+        """Record a step, and where it was computed."""
         del self._deaths[identity]
         self._notice_move(identity, step)
         self._progress.stepped(identity, step)
         self._update(identity, steps=(*self._states[identity].steps, step), placement=placement)
 
     def ended(self, identity: str, traceback: str = "") -> None:
+        """Record the cell's end. With a traceback it has failed, and so have its children."""
         status: Status = "FAILED" if traceback else "FINISHED"
         self._update(identity, status=status, traceback=traceback)
         state = self._states.pop(identity)
@@ -123,7 +130,7 @@ class Schedule:
                 self._ready.appendleft(child)
 
     def lost(self, identity: str, cause: str) -> None:
-        """The cell's actor died."""
+        """The cell's actor died. Retry the cell, unless it timed out or keeps killing actors."""
         timeout = self._cells[identity].description.cycle_timeout
         if timeout and self._progress.seconds_in_step(identity) >= timeout + GRACE_SECONDS:
             self.ended(identity, f"{CycleTimeout.__name__}: {CycleTimeout(timeout)}")
@@ -144,7 +151,7 @@ class Schedule:
                 self._update(identity, status="KILLED")
 
     def _notice_move(self, identity: str, step: Step) -> None:
-        """A cell that goes on, or a trial's child, makes a model again from its labels."""
+        """Warn if work from one device goes on on another, where its model is made again."""
         state = self._states[identity]
         earlier = state.steps or self._parent_steps.get(identity)
         move = earlier[-1].device if earlier else "", step.device
@@ -157,4 +164,4 @@ class Schedule:
 
     def _update(self, identity: str, **changes: object) -> None:
         self._states[identity] = self._states[identity].model_copy(update=changes)
-        self._ledger.write(self._states[identity])
+        self._store.write(self._states[identity])

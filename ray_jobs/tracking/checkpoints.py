@@ -26,7 +26,7 @@ _PARTS_FOLDER = "step-parts"
 
 
 def write_steps(client: MlflowClient, run_id: str, steps: Sequence[Step], stored: int = 0) -> None:
-    """The run has the first `stored` steps already. With none, they all go in the one file."""
+    """Upload the steps after the first `stored`, which the run has. With 0, all go in one file."""
     if stored < STEPS_IN_A_PART:
         client.log_text(run_id, _lines(steps), STEPS_FILE)
         return
@@ -35,7 +35,7 @@ def write_steps(client: MlflowClient, run_id: str, steps: Sequence[Step], stored
 
 
 def fetch_steps(client: MlflowClient, run_id: str, most: int | None) -> tuple[Step, ...]:
-    """Up to the first that is missing or damaged. No part is looked for beyond `most` steps."""
+    """A run's steps, up to the first that is missing or damaged. `most` saves looking further."""
     steps = _parsed(retry(partial(_download, client, run_id, STEPS_FILE)))
     while len(steps) >= STEPS_IN_A_PART and (most is None or len(steps) < most):
         part = _parsed(retry(partial(_download, client, run_id, _part(len(steps)))))

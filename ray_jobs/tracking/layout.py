@@ -1,18 +1,19 @@
-"""How a sweep lies in MLflow: the names that the writer and the reader share.
+"""How a sweep is stored: the names and encodings that the writer and the reader share.
 
 A run's metrics are for MLflow's charts. Reading them back takes a request for each run and metric,
 so the same numbers are also kept in a tag, which comes with a search of a thousand runs.
 """
 
 import json
+import socket
 from collections.abc import Mapping, Sequence
 from itertools import count
+from pathlib import Path
 
+from coref.storage import digest, home
 from ray_jobs.cells.protocol import Step
 
 FORMAT_VERSION = "2"
-READABLE_VERSIONS = ("1", FORMAT_VERSION)
-"""In 1, a sweep has one source model, recipe and annotator error."""
 
 # Tags of the experiment.
 FORMAT = "corefsweep.format"
@@ -37,7 +38,8 @@ MEAN_OF = "corefsweep.mean_of"
 
 # Tags of the summary run, which has SUMMARY for its kind and its identity.
 SUMMARY = "summary"
-PLAN = "corefsweep.plan"
+DECLARED = "corefsweep.plan"
+"""What the latest launch declared: the conditions that it accepts, and how many cells there are."""
 REPORTED = "corefsweep.reported"
 
 # Tags of a logged model.
@@ -52,6 +54,7 @@ _TAG_LENGTH = 5000
 
 
 def compact_json(value: object) -> str:
+    """JSON with no spaces."""
     return json.dumps(value, separators=(",", ":"))
 
 
@@ -62,6 +65,7 @@ def split_into_tags(name: str, text: str) -> dict[str, str]:
 
 
 def join_tags(name: str, tags: Mapping[str, str]) -> str:
+    """The text that `split_into_tags` cut up."""
     pieces = []
     for index in count():
         pieces.append(tags.get(f"{name}.{index}", ""))
@@ -71,6 +75,7 @@ def join_tags(name: str, tags: Mapping[str, str]) -> str:
 
 
 def encode_curve(steps: Sequence[Step]) -> str:
+    """The steps' metrics, a line of JSON each."""
     return "".join(compact_json(step.metrics) + "\n" for step in steps)
 
 
@@ -83,3 +88,18 @@ def extend_curve(tags: Mapping[str, str], steps: Sequence[Step]) -> dict[str, st
 def decode_curve(text: str) -> list[dict[str, float]]:
     """The metrics of each step. A last line that was cut short does not count."""
     return json.loads(f"[{','.join(text.split(chr(10))[:-1])}]")
+
+
+def launch_folder(uri: str, name: str) -> Path:
+    """Where this machine keeps the lock and the undelivered results of a store's sweep."""
+    return home() / "launches" / digest(uri, name)
+
+
+def holder(of_home: Path) -> str:
+    """The name that a launch from this COREFSWEEP_HOME writes in the tag `DRIVER`."""
+    return f"{socket.gethostname()} {home_mark(of_home)}"
+
+
+def home_mark(of_home: Path) -> str:
+    """The part of a holder's name that stands for its COREFSWEEP_HOME."""
+    return digest(str(of_home))[:8]

@@ -19,7 +19,6 @@ from filelock import FileLock, Timeout
 
 from coref.storage import home, make_private_folder
 from ray_jobs.tracking import layout
-from ray_jobs.tracking.launches import holder, launch_folder
 from ray_jobs.tracking.store import retry, tracking_uri
 
 if TYPE_CHECKING:
@@ -34,8 +33,8 @@ _HOME_FILE = "home"
 
 
 def sweep_folder(name: str) -> Path:
-    """The sweep's lock and undelivered results."""
-    return launch_folder(tracking_uri(), name)
+    """The folder of the sweep's lock and undelivered results, for the present store."""
+    return layout.launch_folder(tracking_uri(), name)
 
 
 @contextmanager
@@ -112,7 +111,7 @@ class _Lease:
         return "" if _is_ours(self._name, lease) else lease
 
     def _renew(self) -> None:
-        self._write(f"{holder(home())} {time.time():.1f}")
+        self._write(f"{layout.holder(home())} {time.time():.1f}")
 
     def _write(self, lease: str) -> None:
         self._client.set_experiment_tag(self._experiment_id, layout.DRIVER, lease)
@@ -124,7 +123,7 @@ def _is_ours(name: str, lease: str) -> bool:
     with suppress(OSError):
         former = Path(os.fsdecode((sweep_folder(name) / _HOME_FILE).read_bytes()))
         homes += [] if former.exists() else [former]
-    return lease.rpartition(" ")[0] in map(holder, homes)
+    return lease.rpartition(" ")[0] in map(layout.holder, homes)
 
 
 def _lock(name: str) -> FileLock:

@@ -29,6 +29,8 @@ _WORTH_A_NOTE = 200
 
 @dataclass(frozen=True)
 class MeanRun:
+    """One plan's mean curves in one domain."""
+
     plan: str
     domain: str
     curves: Curves
@@ -37,6 +39,7 @@ class MeanRun:
 
     @cached_property
     def key(self) -> str:
+        """A hash of the plan and its trials, which changes when the mean must be replaced."""
         return digest(self.plan, sorted(self.trials))
 
 
@@ -55,17 +58,15 @@ def log_means(sweep: StoredSweep, means: Sequence[MeanRun]) -> None:
 
 
 def set_plan_tags(sweep: StoredSweep, names: Mapping[str, str]) -> None:
-    """`names` are by identity. A sweep whose runs are all from before this tag is left as it is."""
-    runs = [sweep.every_run[identity] for identity in names]
-    if any(layout.PLAN_NAME in run.tags for run in runs):
-        client = open_store()
-        for run in runs:
-            if run.tags.get(layout.PLAN_NAME) != (name := names[run.identity]):
-                retry_through_outage(partial(client.set_tag, run.run_id, layout.PLAN_NAME, name))
+    """Give each run the `plan` tag that `names` has for its identity, where that has changed."""
+    client = open_store()
+    for identity, name in names.items():
+        if (run := sweep.every_run[identity]).tags.get(layout.PLAN_NAME) != name:
+            retry_through_outage(partial(client.set_tag, run.run_id, layout.PLAN_NAME, name))
 
 
 def _log(client: MlflowClient, experiment_id: str, mean: MeanRun) -> None:
-    """The mean run ends last, and so vouches for its trials' curves."""
+    """Log the trials' curves, and then the mean run, whose end shows that those are complete."""
     for run_id, curves in mean.trials.items():
         retry_through_outage(partial(log_batches, client, run_id, _as_steps(curves), {}, {}))
     run_id = retry_through_outage(_Creation(client, experiment_id, mean))
@@ -76,7 +77,7 @@ def _log(client: MlflowClient, experiment_id: str, mean: MeanRun) -> None:
 
 @dataclass
 class _Creation:
-    """Called again, it first looks for the run, since only the answer may have been lost."""
+    """Creates a mean run. On a retry it looks for the run first, as only the reply may be lost."""
 
     client: MlflowClient
     experiment_id: str
@@ -94,7 +95,7 @@ class _Creation:
 
 
 def _as_steps(curves: Curves) -> list[Step]:
-    """They have no time, so MLflow drops a point that it gets twice."""
+    """The curves as steps with no time, so that MLflow drops a point that it gets twice."""
     positions = sorted({position for curve in curves.values() for position in curve})
     return [
         Step(position=at, metrics={name: own[at] for name, own in curves.items() if at in own})

@@ -32,7 +32,7 @@ _LONGEST_NAME = 200
 
 
 @dataclass(frozen=True)
-class Entry:
+class ModelListing:
     """Where a model goes, and what MLflow shows of it."""
 
     experiment_id: str
@@ -45,14 +45,15 @@ class Entry:
     """The run's step that scored the model."""
 
     @classmethod
-    def of_cycle(cls, experiment_id: str, run: StoredRun, step: Step) -> Entry:
+    def of_cycle(cls, experiment_id: str, run: StoredRun, step: Step) -> ModelListing:
+        """The listing of the model that a trial scored at this step."""
         cycle = str(int(step.metrics["cycle"]))
         params = {**run.params, "cycle": cycle}
         del params[layout.KIND_PARAM]
         return cls(experiment_id, run.name, digest(run.run_id, cycle), params, run.run_id, step)
 
-    def refitted(self) -> Entry:
-        """For a model that today's method fits to the cycle's labels. No step scored that one."""
+    def refitted(self) -> ModelListing:
+        """The listing of a model that today's method fits to the same labels, with no scores."""
         params = {**self.params, "refitted_by_method": str(METHOD_VERSION)}
         params["labels_of_cycle"] = params.pop("cycle")
         key = digest(self.key, METHOD_VERSION)
@@ -60,18 +61,20 @@ class Entry:
 
 
 def model_uri(model: LoggedModel) -> str:
+    """The address by which MLflow loads a logged model."""
     return f"models:/{model.model_id}"
 
 
-def find_model(client: MlflowClient, entry: Entry) -> LoggedModel | None:
-    found = _tagged(client, entry.experiment_id, layout.MODEL_KEY, entry.key)
+def find_model(client: MlflowClient, listing: ModelListing) -> LoggedModel | None:
+    """The listing's logged model, if one has been uploaded whole."""
+    found = _tagged(client, listing.experiment_id, layout.MODEL_KEY, listing.key)
     return next((model for model in found if model.status == "READY"), None)
 
 
-def find_cycle_model(client: MlflowClient, entry: Entry) -> LoggedModel | None:
-    """Any logged model of the entry's cycle, whatever language and singletons it serves."""
-    wanted = f"source_run_id = '{entry.run_id}' AND params.cycle = '{entry.params['cycle']}'"
-    found = client.search_logged_models([entry.experiment_id], wanted)
+def find_cycle_model(client: MlflowClient, listing: ModelListing) -> LoggedModel | None:
+    """Any logged model of the listing's cycle, whatever language and singletons it serves."""
+    wanted = f"source_run_id = '{listing.run_id}' AND params.cycle = '{listing.params['cycle']}'"
+    found = client.search_logged_models([listing.experiment_id], wanted)
     return next((model for model in found if model.status == "READY"), None)
 
 
@@ -104,44 +107,45 @@ def model_at(address: str) -> SavedModel:
         raise ModelError(f"cannot get the model {address}: {error.message}") from error
 
 
-def log_model(client: MlflowClient, entry: Entry, model: Servable) -> LoggedModel:
+def log_model(client: MlflowClient, listing: ModelListing, model: Servable) -> LoggedModel:
+    """Upload the model under this listing, unless it is there already, and return it."""
     from mlflow.entities import LoggedModelOutput, Metric
     from mlflow.models import Model
 
-    for earlier in _tagged(client, entry.experiment_id, layout.MODEL_KEY, entry.key):
+    for earlier in _tagged(client, listing.experiment_id, layout.MODEL_KEY, listing.key):
         if earlier.status == "READY":
             return earlier
         client.delete_logged_model(earlier.model_id)  # Its upload was cut short.
     logged = client.create_logged_model(
-        entry.experiment_id,
-        name=plain_name(entry.name),
-        source_run_id=entry.run_id,
-        tags={layout.MODEL_KEY: entry.key},
-        params=dict(entry.params),
+        listing.experiment_id,
+        name=plain_name(listing.name),
+        source_run_id=listing.run_id,
+        tags={layout.MODEL_KEY: listing.key},
+        params=dict(listing.params),
         model_type="coreference",
     )
     own = logged.model_id
-    description = Model(logged.artifact_location, entry.run_id, model_uuid=own, model_id=own)
+    description = Model(logged.artifact_location, listing.run_id, model_uuid=own, model_id=own)
     with TemporaryDirectory() as temporary:
         try:
             write_folder(Path(temporary, "model"), model, description)
         except (OSError, PackageNotFoundError) as error:  # No waiting for the store mends these.
             raise ModelError(f"cannot pack the model for MLflow: {error}") from error
         client.log_model_artifacts(own, str(Path(temporary, "model")))
-    if entry.run_id and (step := entry.step):
+    if listing.run_id and (step := listing.step):
         # The run has these very points, so they are only linked to the model.
         metrics = [
             Metric(name, value, step.time, step.position, model_id=own)
             for name, value in step.metrics.items()
             if "f1" in name or name in ("spans", "hours")
         ]
-        client.log_batch(entry.run_id, metrics, synchronous=True)
-        client.log_outputs(entry.run_id, [LoggedModelOutput(own, step.position)])
+        client.log_batch(listing.run_id, metrics, synchronous=True)
+        client.log_outputs(listing.run_id, [LoggedModelOutput(own, step.position)])
     return client.finalize_logged_model(own, "READY")
 
 
 def mark_best(client: MlflowClient, experiment_id: str, models: Mapping[str, LoggedModel]) -> None:
-    """Tag these as their domains' best. Earlier ones lose the tag, and stay in use."""
+    """Tag these models, by domain, as the best. Earlier ones lose the tag, and stay usable."""
     best = {model.model_id: domain for domain, model in models.items()}
     tagged = client.search_logged_models([experiment_id], f"tags.`{layout.BEST_OF}` != ''")
     for earlier in tagged:
@@ -152,6 +156,7 @@ def mark_best(client: MlflowClient, experiment_id: str, models: Mapping[str, Log
 
 
 def loose_experiment(client: MlflowClient) -> str:
+    """The id of the experiment `LOOSE_MODELS`, which is created if it is new."""
     experiment = client.get_experiment_by_name(LOOSE_MODELS)
     if experiment is None:
         location = None if is_server() else (artifact_root() / "models").as_uri()
@@ -162,7 +167,7 @@ def loose_experiment(client: MlflowClient) -> str:
 
 
 def register_model(client: MlflowClient, model: LoggedModel, name: str) -> str:
-    """The URI of the latest version under `name`, which is new unless that was this model."""
+    """Make the model the latest version under `name`, unless it is, and return that URI."""
     source = model_uri(model)
     if not client.search_registered_models(f"name = '{name}'"):
         client.create_registered_model(name)
@@ -178,7 +183,7 @@ def register_model(client: MlflowClient, model: LoggedModel, name: str) -> str:
 
 
 def plain_name(name: str) -> str:
-    """As MLflow takes it for a model, and a shell and a URI need no quotes for.
+    """A name that MLflow takes for a model, and that needs no quotes in a shell or a URI.
 
     >>> plain_name("notes.v2 mine:pick(least=0.3) k=50")
     'notes-v2-mine-pick-least-0-3-k-50'

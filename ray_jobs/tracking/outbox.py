@@ -5,15 +5,88 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
+from pydantic import ValidationError
 from tenacity import RetryCallState, Retrying, wait_exponential
 
-from ray_jobs.cells.protocol import CellState
-from ray_jobs.tracking.journal import Journal
+from coref.storage import atomic_path
+from ray_jobs.cells.protocol import CellState, Step
 from ray_jobs.tracking.store import cause_of, is_refusal
 
 logger = logging.getLogger(__name__)
+
+_DELIVERED = "delivered"
+"""A line that says that MLflow has everything above it."""
+
+
+class Spool:
+    """Undelivered states on disk: a file for each cell, which grows by a line for each state.
+
+    A line leaves out the steps that earlier lines hold.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._steps_written: dict[str, int] = {}
+
+    def undelivered(self) -> list[CellState]:
+        """The states that an earlier launch did not deliver."""
+        states = []
+        for path in sorted(self._folder.glob("*.jsonl")):
+            if state := _read(path):
+                states.append(state)
+            else:
+                path.unlink()
+        return states
+
+    def write(self, state: CellState) -> None:
+        """Append the state. After an `OSError`, the cell's next write starts its file anew."""
+        identity = state.description.identity
+        written = self._steps_written.pop(identity, None)
+        line = state.model_copy(update={"steps": state.steps[written:]}).model_dump_json()
+        if written is None:
+            with atomic_path(self._path(identity)) as path:
+                path.write_text(f"{line}\n", encoding="utf-8")
+        else:
+            self._append(identity, line)
+        self._steps_written[identity] = len(state.steps)
+
+    def mark_delivered(self, state: CellState) -> None:
+        """Note that MLflow has this state, and delete the file if the cell has stopped."""
+        identity = state.description.identity
+        written = self._steps_written.pop(identity, None)
+        with suppress(OSError):
+            if state.status == "RUNNING" and written is not None:
+                self._append(identity, _DELIVERED)
+                self._steps_written[identity] = written
+            else:
+                self._path(identity).unlink()
+
+    def _append(self, identity: str, line: str) -> None:
+        """Append to the cell's file. It must exist, since a new one would lack the first steps."""
+        with self._path(identity).open("r+b") as file:
+            file.seek(0, 2)
+            file.write(f"{line}\n".encode())
+
+    def _path(self, identity: str) -> Path:
+        return self._folder / f"{identity}.jsonl"
+
+
+def _read(path: Path) -> CellState | None:
+    """The last state before any damage, unless it was delivered."""
+    steps: list[Step] = []
+    state = None
+    for line in path.read_bytes().splitlines():
+        try:
+            state = None if line == _DELIVERED.encode() else CellState.model_validate_json(line)
+        except ValidationError:
+            logger.warning("%s is damaged; its last steps will be computed again", path)
+            break
+        steps += state.steps if state else ()
+    return state and state.model_copy(update={"steps": tuple(steps)})
+
 
 _FIRST_PAUSE_SECONDS = 0.25
 _LONGEST_PAUSE_SECONDS = 5
@@ -22,7 +95,7 @@ _MOST_REFUSALS = 3
 
 
 class Outbox:
-    """Holds each cell's latest undelivered state, in memory and in a journal.
+    """Holds each cell's latest undelivered state, in memory and in a spool.
 
     One thread delivers them, oldest first. A newer state takes the place of one that is still
     waiting, so a slow store gets fewer and larger requests and never holds up the actors.
@@ -33,7 +106,7 @@ class Outbox:
         self.refusal = ""
         """Why MLflow will never take what waits. Delivery has then stopped."""
         self._refusals: Counter[str] = Counter()
-        self._journal = Journal(folder)
+        self.spool = Spool(folder)
         self._deliver = deliver
         self._waiting: dict[str, CellState] = {}
         self._changed = threading.Condition()
@@ -43,15 +116,12 @@ class Outbox:
         self._thread = threading.Thread(target=self._deliver_until_closed, daemon=True)
         self._thread.start()
 
-    def leftovers(self) -> list[CellState]:
-        """What an earlier launch did not deliver."""
-        return self._journal.undelivered()
-
     def put(self, state: CellState) -> None:
+        """Queue a cell's state for delivery. Returns at once."""
         identity = state.description.identity
         with self._changed:
             try:
-                self._journal.write(state)
+                self.spool.write(state)
             except OSError as error:
                 if not self._disk_failed:
                     logger.warning("results wait in memory, not in %s: %s", self.folder, error)
@@ -125,7 +195,7 @@ class Outbox:
             if delivered:
                 self._last_delivery = time.monotonic()
             if delivered and latest is state:
-                self._journal.mark_delivered(state)
+                self.spool.mark_delivered(state)
             else:
                 self._waiting[identity] = latest
             self._changed.notify_all()

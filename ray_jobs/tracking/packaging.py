@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-import base64
-import hashlib
 import re
 from dataclasses import dataclass
 from importlib.metadata import requires, version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
-from zipfile import ZIP_DEFLATED, ZipFile
+
+from wheel.wheelfile import WheelFile
 
 import coref
 from coref.encoding.hub import encoder_files
 from coref.models.store import SavedModel
-from ray_jobs.cells.file_transfer import Files
+from ray_jobs.cells.inputs import Files
 
 if TYPE_CHECKING:
     from mlflow.models import Model, ModelSignature
@@ -26,7 +25,8 @@ SAVED_MODEL = "data/corefsweep/model.safetensors"
 """Where the folder has the model's file."""
 
 _DISTRIBUTION = "corefsweep_serving"
-_NOT_FOR_SERVING = {"cyclopts", "fastapi-offline", "optuna", "ray"}
+_NOT_FOR_SERVING = {"cyclopts", "fastapi-offline", "optuna", "ray", "wheel"}
+_WHEEL_HEADER = "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Servable:
 
 
 def write_folder(folder: Path, model: Servable, description: Model) -> None:
-    """Given the signature and the requirements, MLflow has no need to load the model."""
+    """Write an MLflow model to `folder`, without loading the model."""
     from mlflow import pyfunc
 
     from coref import serving
@@ -94,33 +94,24 @@ def _signature(model: Servable) -> ModelSignature:
 
 
 def _pinned_dependencies() -> list[str]:
-    """Without a local version, such as torch's `+cpu`, which only its maker's index has."""
+    """Pins for serving. A local version such as `+cpu` is dropped, since PyPI lacks it."""
     always = (line for line in requires("corefsweep") or () if ";" not in line)
     names = {re.split(r"[^\w.-]", line)[0] for line in always} - _NOT_FOR_SERVING
     return [f"{name}=={version(name).partition('+')[0]}" for name in sorted(names)]
 
 
 def _write_wheel(path: Path) -> None:
-    """The package `coref` as it is now, less the shipped models, for MLflow to install."""
-    package, number = Path(coref.__file__).parent, version("corefsweep")
-    info = f"{_DISTRIBUTION}-{number}.dist-info"
-    files = {
-        file.relative_to(package.parent).as_posix(): file.read_bytes()
-        for file in sorted(package.rglob("*.*"))
-        if file.is_file() and file.suffix not in (".nbc", ".nbi", ".pyc", ".safetensors")
-    }
-    files[f"{info}/METADATA"] = (
-        f"Metadata-Version: 2.1\nName: {_DISTRIBUTION}\nVersion: {number}\n".encode()
-    )
-    files[f"{info}/WHEEL"] = b"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
-    record = "".join(f"{name},{_hash(content)},{len(content)}\n" for name, content in files.items())
-    files[f"{info}/RECORD"] = f"{record}{info}/RECORD,,\n".encode()
+    """Pack `coref` as it is now, less the shipped models, for MLflow to install.
+
+    MLflow's `code_paths` would put such a copy ahead of the installed package in any process that
+    loads the model, and is refused where a model may not bring code.
+    """
+    package = Path(coref.__file__).parent
+    metadata = f"Metadata-Version: 2.1\nName: {_DISTRIBUTION}\nVersion: {version('corefsweep')}\n"
     path.parent.mkdir()
-    with ZipFile(path, "w", ZIP_DEFLATED) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-
-
-def _hash(content: bytes) -> str:
-    encoded = base64.urlsafe_b64encode(hashlib.sha256(content).digest())
-    return f"sha256={encoded.decode().rstrip('=')}"
+    with WheelFile(path, "w") as wheel:
+        for file in sorted(package.rglob("*.*")):
+            if file.is_file() and file.suffix not in (".nbc", ".nbi", ".pyc", ".safetensors"):
+                wheel.write(str(file), file.relative_to(package.parent).as_posix())
+        wheel.writestr(f"{wheel.dist_info_path}/METADATA", metadata)
+        wheel.writestr(f"{wheel.dist_info_path}/WHEEL", _WHEEL_HEADER)

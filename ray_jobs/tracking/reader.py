@@ -1,4 +1,4 @@
-"""Reading sweeps back from MLflow."""
+"""Reads sweeps, their runs and their steps back from MLflow."""
 
 from __future__ import annotations
 
@@ -15,9 +15,9 @@ from ray_jobs.cells.protocol import Step
 from ray_jobs.errors import TrackingError
 from ray_jobs.tracking import layout
 from ray_jobs.tracking.checkpoints import fetch_steps
-from ray_jobs.tracking.conditions import METHOD, SOURCE_MODEL, Conditions, with_budget
+from ray_jobs.tracking.conditions import METHOD, SOURCE_MODEL, Conditions, with_shared_params
 from ray_jobs.tracking.database import select_runs
-from ray_jobs.tracking.migrations import upgraded_plan
+from ray_jobs.tracking.migrations import FORMER_VERSIONS, OMITTED_PARAMS, upgraded_declaration
 from ray_jobs.tracking.store import (
     is_database,
     open_store,
@@ -38,6 +38,8 @@ PAGE_SIZE = 1000
 
 @dataclass(frozen=True)
 class StoredRun:
+    """One MLflow run, as it was when it was read."""
+
     run_id: str
     name: str
     status: str
@@ -51,6 +53,7 @@ class StoredRun:
 
     @property
     def identity(self) -> str:
+        """The `Description.identity` of the run's cell."""
         return self.tags[layout.IDENTITY]
 
     @property
@@ -68,47 +71,53 @@ class StoredRun:
 
     @cached_property
     def conditions(self) -> dict[str, str]:
-        return with_budget(json.loads(self.tags[layout.CONDITIONS]), self.params)
+        """What the run must agree on with the rest of its sweep, by name."""
+        own = json.loads(self.tags[layout.CONDITIONS])
+        return with_shared_params(own, {**OMITTED_PARAMS, **self.params})
+
+    @property
+    def placement(self) -> dict[str, str]:
+        """Where the run's last step was computed: its host, process, GPUs and device."""
+        return json.loads(self.tags.get(layout.PLACEMENT, "{}"))
 
     @property
     def method(self) -> int:
-        """The `METHOD_VERSION` under which it ran."""
+        """The `METHOD_VERSION` under which the run was made."""
         return int(self.conditions.get(METHOD, METHOD_VERSION))
 
 
 @dataclass(frozen=True)
 class StoredSweep:
+    """One MLflow experiment, as it was when it was read. With only a name, it is an empty one."""
+
     name: str
     experiment_id: str = ""
     driver: str = ""
-    """The lease of the launch that is running it, or last did and was killed."""
+    """The lease of the launch that is running the sweep, or that was killed while it did."""
     summary: StoredRun | None = None
     every_run: Mapping[str, StoredRun] = field(default_factory=dict)
-    """By identity, with those that were set aside."""
+    """The cells' runs by identity, including those that are set aside."""
     means: tuple[StoredRun, ...] = ()
     """The runs that hold plans' mean curves."""
 
     @cached_property
-    def _plan(self) -> Mapping[str, Any]:
+    def _declared(self) -> Mapping[str, Any]:
         tags = self.summary.tags if self.summary else {}
         models = {
             run.conditions.get(SOURCE_MODEL): run.tags.get("model", "")
             for run in self.every_run.values()
         }
-        return upgraded_plan(json.loads(layout.join_tags(layout.PLAN, tags) or "{}"), models)
+        stored = json.loads(layout.join_tags(layout.DECLARED, tags) or "{}")
+        return upgraded_declaration(stored, models)
 
     @cached_property
     def conditions(self) -> Conditions:
-        return Conditions(self._plan.get("accepted", {}))
-
-    @property
-    def defaults(self) -> dict[str, Any]:
-        """What the keys that a spec leaves out meant when the sweep began."""
-        return self._plan.get("defaults", {})
+        """The data, models and settings that the sweep accepts now."""
+        return Conditions(self._declared.get("accepted", {}))
 
     @property
     def method(self) -> int:
-        """The `METHOD_VERSION` under which it was made."""
+        """The `METHOD_VERSION` under which the sweep was made."""
         planned = map(int, self.conditions.accepted.get(METHOD, {}).values())
         return min([*planned, *(run.method for run in self.runs)], default=METHOD_VERSION)
 
@@ -121,21 +130,23 @@ class StoredSweep:
     @property
     def progress(self) -> tuple[int, int]:
         """Cells done, and cells planned."""
-        planned = max(self._plan.get("cells", 0), len(self.runs))
+        planned = max(self._declared.get("cells", 0), len(self.runs))
         return sum(run.is_finished for run in self.runs), planned
 
     def is_finished(self, identity: str) -> bool:
+        """Whether the cell of this identity has a finished run."""
         return identity in self.every_run and self.every_run[identity].is_finished
 
 
 def sweep_names() -> list[str]:
-    """Newest first."""
+    """The names of the store's sweeps, newest first."""
     if not store_exists():
         return []
     return [experiment.name for experiment in _experiments(open_store())]
 
 
 def find_sweep(name: str) -> StoredSweep | None:
+    """The sweep of this name, or None. Raises `TrackingError` if its format is too new."""
     if not store_exists():
         return None
     client = open_store()
@@ -144,7 +155,7 @@ def find_sweep(name: str) -> StoredSweep | None:
         return None
     if layout.FORMAT not in experiment.tags:
         return None
-    if experiment.tags[layout.FORMAT] not in layout.READABLE_VERSIONS:
+    if experiment.tags[layout.FORMAT] not in (layout.FORMAT_VERSION, *FORMER_VERSIONS):
         raise TrackingError(f"the sweep {name!r} was written by a newer corefsweep; upgrade")
     runs: dict[str, StoredRun] = {}
     means = []
@@ -178,6 +189,7 @@ def sweep_to_resume(name: str) -> StoredSweep:
 
 
 def read_sweep(name: str) -> StoredSweep:
+    """The sweep of this name. Raises `TrackingError`, with a suggestion, if there is none."""
     if sweep := find_sweep(name):
         return sweep
     names = sweep_names()
@@ -190,6 +202,7 @@ def read_sweep(name: str) -> StoredSweep:
 
 
 def find_run(client: MlflowClient, experiment_id: str, identity: str) -> StoredRun | None:
+    """The experiment's run of this identity, or None."""
     found = client.search_runs([experiment_id], f"tags.`{layout.IDENTITY}` = '{identity}'")
     return StoredRun.of(found[0]) if found else None
 

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
 
@@ -37,9 +37,7 @@ _EXIT_PATIENCE_SECONDS = 5
 
 
 @contextmanager
-def recording(
-    name: str, cells: Sequence[Description], defaults: Mapping[str, Any] | None = None
-) -> Iterator[Recorder]:
+def recording(name: str, cells: Sequence[Description]) -> Iterator[Recorder]:
     """Open the sweep, creating it if need be, and mend what a killed launch left behind."""
     client = open_store()
     experiment_id = retry(partial(_find_or_create_experiment, client, name))
@@ -49,7 +47,7 @@ def recording(
         with closing(Outbox(sweep_folder(name), writer.deliver)) as outbox:
             recorder = Recorder(client, sweep, outbox)
             try:
-                recorder.begin(cells, defaults or {})
+                recorder.begin(cells)
                 yield recorder
             except BaseException:
                 recorder.abandon()
@@ -57,18 +55,21 @@ def recording(
 
 
 class Recorder:
+    """Writes a launch's results to MLflow, and its files to the sweep's summary run."""
+
     def __init__(self, client: MlflowClient, sweep: StoredSweep, outbox: Outbox) -> None:
         self._client = client
         self._outbox = outbox
         self._summary_id = ""
-        self._plan_tags: dict[str, str] = {}
+        self._declared_tags: dict[str, str] = {}
         self._histories: dict[str, tuple[Step, ...]] = {}
         self._is_stale = False
         self.sweep = sweep
         """As of the last `flush`."""
 
-    def begin(self, cells: Sequence[Description], defaults: Mapping[str, Any]) -> None:
-        for state in self._outbox.leftovers():
+    def begin(self, cells: Sequence[Description]) -> None:
+        """Deliver what a killed launch left, declare these cells, and fetch their steps so far."""
+        for state in self._outbox.spool.undelivered():
             killed = state.status == "RUNNING"
             self.write(state.model_copy(update={"status": "KILLED"}) if killed else state)
         self.flush()
@@ -76,7 +77,7 @@ class Recorder:
             if run.status == "RUNNING":
                 retry(partial(self._client.set_terminated, run.run_id, "KILLED"))
         self._summary_id = retry(self._find_or_create_summary)
-        self._declare(cells, defaults)
+        self._declare(cells)
         self._fetch_histories(cells)
 
     def history(self, identity: str) -> tuple[Step, ...]:
@@ -84,10 +85,12 @@ class Recorder:
         return self._histories.get(identity, ())
 
     def write(self, state: CellState) -> None:
+        """Queue a cell's latest state. Returns at once."""
         self._is_stale = True
         self._outbox.put(state)
 
     def check(self) -> None:
+        """Raise `TrackingError` if the store refuses results for good."""
         if self._outbox.refusal:
             self._check_experiment()
             raise TrackingError(
@@ -117,13 +120,14 @@ class Recorder:
         return summary is not None and summary.tags.get(layout.REPORTED) == self._contents()
 
     def attach_report(self, folder: Path) -> None:
+        """Attach the folder to the summary run, as the report of the cells finished so far."""
         retry_through_outage(partial(self._client.log_artifacts, self._summary_id, str(folder)))
         retry_through_outage(
             partial(self._client.set_tag, self._summary_id, layout.REPORTED, self._contents())
         )
 
     def attach(self, files: Mapping[str, bytes]) -> None:
-        """To the summary run, by relative path."""
+        """Attach files, by relative path, to the summary run."""
         with TemporaryDirectory() as folder:
             for name, content in files.items():
                 Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
@@ -131,15 +135,18 @@ class Recorder:
             retry_through_outage(partial(self._client.log_artifacts, self._summary_id, folder))
 
     def attached(self, name: str) -> bytes:
+        """The contents of one of the summary run's files."""
         with TemporaryDirectory() as folder:
             download = partial(self._client.download_artifacts, self._summary_id, name, folder)
             return Path(retry_through_outage(download)).read_bytes()
 
     def attached_names(self, folder: str | None = None) -> list[str]:
+        """The paths of the summary run's files in `folder`, or at the top."""
         listing = partial(self._client.list_artifacts, self._summary_id, folder)
         return [artifact.path for artifact in retry_through_outage(listing)]
 
     def finish(self, *, failed: bool) -> None:
+        """End the summary run, as failed if any cell did."""
         status = "FAILED" if failed else "FINISHED"
         retry_through_outage(partial(self._client.set_terminated, self._summary_id, status))
 
@@ -168,11 +175,11 @@ class Recorder:
         if self._summary_id and not retry_through_outage(find):
             logger.warning("the summary run was deleted while the sweep ran; making another")
             self._summary_id = retry_through_outage(self._find_or_create_summary)
-            retry_through_outage(self._log_plan)
+            retry_through_outage(self._log_declared)
 
-    def _log_plan(self) -> None:
+    def _log_declared(self) -> None:
         params = {layout.KIND_PARAM: layout.SUMMARY}
-        log_batches(self._client, self._summary_id, (), params, self._plan_tags)
+        log_batches(self._client, self._summary_id, (), params, self._declared_tags)
 
     def _contents(self) -> str:
         finished = sorted(run.identity for run in self.sweep.runs if run.is_finished)
@@ -186,25 +193,22 @@ class Recorder:
         run = self._client.create_run(self.sweep.experiment_id, tags=tags, run_name=layout.SUMMARY)
         return run.info.run_id
 
-    def _declare(self, cells: Sequence[Description], defaults: Mapping[str, Any]) -> None:
+    def _declare(self, cells: Sequence[Description]) -> None:
         """Make these cells' conditions the sweep's, and count what is planned under them."""
         conditions = self.sweep.conditions.after(cells)
         if warning := describe_changes(self.sweep, cells):
             logger.warning(warning)
         runs = self.sweep.every_run
         kept = {key for key, run in runs.items() if not conditions.broken(run.conditions)}
-        plan = {
-            "accepted": conditions.accepted,
-            "cells": len(kept | {cell.identity for cell in cells}),
-            "defaults": {**self.sweep.defaults, **defaults},
-        }
-        self._plan_tags = layout.split_into_tags(layout.PLAN, layout.compact_json(plan))
-        retry(self._log_plan)
+        count = len(kept | {cell.identity for cell in cells})
+        declared = layout.compact_json({"accepted": conditions.accepted, "cells": count})
+        self._declared_tags = layout.split_into_tags(layout.DECLARED, declared)
+        retry(self._log_declared)
         known = self.sweep.summary.tags if self.sweep.summary else {}
-        self._is_stale = not self._plan_tags.items() <= known.items()
+        self._is_stale = not self._declared_tags.items() <= known.items()
 
     def _fetch_histories(self, cells: Sequence[Description]) -> None:
-        """Fetched now, so that an outage later on holds nothing up."""
+        """Fetch the unfinished cells' steps now, so that a later outage holds nothing up."""
         pending = [cell for cell in cells if not self.sweep.is_finished(cell.identity)]
         wanted = {cell.identity for cell in pending} | {cell.parent for cell in pending}
         for identity, run in self.sweep.every_run.items():
@@ -235,7 +239,7 @@ def retry_through_outage(action: Callable[[], T]) -> T:
 
 
 def describe_changes(sweep: StoredSweep, cells: Sequence[Description]) -> str:
-    """Say which of the sweep's results these cells would set aside, or nothing if none."""
+    """A warning of which results these cells would set aside. Empty if there are none."""
     conditions = sweep.conditions.after(cells)
     broken = [names for run in sweep.runs if (names := conditions.broken(run.conditions))]
     if not broken:
@@ -248,7 +252,7 @@ def describe_changes(sweep: StoredSweep, cells: Sequence[Description]) -> str:
 
 
 def _find_or_create_experiment(client: MlflowClient, name: str) -> str:
-    """If another launch creates it first, this fails once and then finds it."""
+    """The experiment's id. If another launch creates it first, a retry finds it."""
     experiment = client.get_experiment_by_name(name)
     if experiment is None:
         location = None if is_server() else (artifact_root() / digest(name)[:12]).as_uri()

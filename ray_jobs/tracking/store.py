@@ -23,7 +23,7 @@ from coref.errors import CorefsweepError
 from coref.storage import atomic_path, home, make_private_folder
 from ray_jobs.cluster.loopback import MLFLOW_ENVIRONMENT
 from ray_jobs.errors import OutageError, TrackingError
-from ray_jobs.tracking.relocation import relocate
+from ray_jobs.tracking.database import relocate
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -51,18 +51,22 @@ def tracking_uri() -> str:
 
 
 def shown_uri() -> str:
+    """The store's address, fit to print."""
     return hide_passwords(tracking_uri())
 
 
 def hide_passwords(text: str) -> str:
+    """`text`, with the password of any URI in it replaced by stars."""
     return re.sub(r"(://[^/:@\s]*):[^/\s]*@", r"\1:***@", text)
 
 
 def is_server() -> bool:
+    """Whether the store is a tracking server, which decides where artifacts go."""
     return tracking_uri().startswith(("http://", "https://", "databricks"))
 
 
 def is_database() -> bool:
+    """Whether the store is a database that can be read directly."""
     return tracking_uri().startswith(("sqlite", "postgresql"))
 
 
@@ -73,6 +77,7 @@ def artifact_root() -> Path:
 
 
 def store_exists() -> bool:
+    """False only if the store is an SQLite file that has not been created."""
     database = _sqlite_path()
     return database is None or database.exists()
 
@@ -104,7 +109,10 @@ def open_store() -> MlflowClient:
 
 
 def retry(action: Callable[[], T]) -> T:
-    """Do something to the store that is safe to repeat, and ride out a brief fault."""
+    """Do something to the store that is safe to repeat, and ride out a brief fault.
+
+    Raises `TrackingError` if the store refuses, and `OutageError` if it does not answer.
+    """
     briefly = Retrying(
         # MLflow lets through the exceptions of every driver under it.
         retry=retry_if_exception_type(Exception) & retry_if_not_exception_type(CorefsweepError),
@@ -151,7 +159,7 @@ def _sqlite_path() -> Path | None:
 
 
 def _create_database(database: Path) -> None:
-    """MLflow's migrations survive neither a kill nor a rival, so they run on a private file."""
+    """Create it under another name, as MLflow's set-up survives neither a kill nor a rival."""
     from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 
     make_private_folder(artifact_root())

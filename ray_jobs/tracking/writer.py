@@ -40,6 +40,8 @@ class _Run:
 
 
 class Writer:
+    """Writes cells' states to their runs, sending only what each run is known to lack."""
+
     def __init__(
         self, client: MlflowClient, experiment_id: str, runs: Mapping[str, StoredRun]
     ) -> None:
@@ -50,6 +52,7 @@ class Writer:
         self._in_doubt = runs.keys() - self._runs.keys()
 
     def deliver(self, state: CellState) -> None:
+        """Bring the cell's run up to this state, creating it if need be. A finished run is left."""
         identity = state.description.identity
         try:
             run = self._runs.pop(identity, None) or self._find_or_create(state.description)

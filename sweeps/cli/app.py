@@ -9,7 +9,8 @@ from importlib.metadata import version
 from cyclopts import App, CycloptsError, Group, Parameter
 
 from coref.errors import CorefsweepError
-from sweeps.messages import progress_shown
+from ray_jobs.cluster.loopback import restore_user_home
+from sweeps.terminal import progress_shown
 
 app = App(
     name="corefsweep",
@@ -120,6 +121,7 @@ for _title, _commands in _COMMANDS.items():
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command. A user's mistake exits 2; a command may return another code."""
+    restore_user_home()  # In a Ray job, before a command's imports read HOME.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)
     try:

@@ -1,4 +1,4 @@
-"""`corefsweep cache`."""
+"""`corefsweep cache`: see, check and prune what has been computed once and kept."""
 
 import time
 from collections.abc import Sequence

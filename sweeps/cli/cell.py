@@ -15,20 +15,29 @@ if TYPE_CHECKING:
 
 @Parameter(name="*", group="A sweep's trial")
 @dataclass(frozen=True, kw_only=True)
-class CellFlags:
+class TrialFlags:
+    """Which trial, and which of its cycles."""
+
     sweep: str | None = None
     """The sweep's name."""
     cell: str | None = None
-    """A trial's run name or run id, or a domain's name for its best plan. A sweep of one domain
-    needs none."""
+    """A trial's run name or run id, or a domain's name for its best plan."""
     cycle: int | None = None
-    """The last one unless given."""
+    """The cycle whose model to take. By default the last."""
+
+
+@Parameter(name="*", group="A sweep's trial")
+@dataclass(frozen=True, kw_only=True)
+class CellFlags(TrialFlags):
+    """A trial, and where its inputs are now. A sweep of one domain needs no --cell."""
+
     corpus: str | None = None
     """Your own corpus, if it is not where the sweep found it."""
     model: str | None = None
-    """Your own source model, likewise."""
+    """Your own source model, if it is not where the sweep found it."""
 
     def opened(self) -> RecordedCell:
+        """The stored trial. Raises `SettingsError` if the flags do not name one."""
         from sweeps.results.recorded_cells import open_cell
 
         if self.sweep is None:

@@ -1,4 +1,4 @@
-"""The `corpus` commands."""
+"""`corefsweep corpus`: list, fetch, count and convert corpora."""
 
 import json
 from pathlib import Path

@@ -1,20 +1,18 @@
-"""The flags that price an annotator's time, for `report` and `recommend`."""
+"""The flags that price an annotator's time."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from cyclopts import Parameter
 
-if TYPE_CHECKING:
-    from analysis import AnnotationCosts
+from coref.settings import AnnotationCosts
 
 
 @Parameter(name="*", group="An annotator's time")
 @dataclass(frozen=True, kw_only=True)
 class Costs:
+    """The prices that the command line gives, each in seconds."""
+
     span_seconds: float | None = None
     """To label a span. By default, 32."""
     word_seconds: float | None = None
@@ -26,16 +24,19 @@ class Costs:
     costs_from: Path | None = None
     """A labelling project whose measured times replace those defaults."""
 
-    def if_given(self) -> AnnotationCosts | None:
-        return None if self == Costs() else self.resolved()
+    def given(self) -> dict[str, float]:
+        """The prices that the flags set, by name. A price's own flag overrides --costs-from."""
+        own = {k: v for k, v in vars(self).items() if k != "costs_from" and v is not None}
+        if not self.costs_from:
+            return own
+        from sweeps.annotation.costs import costs_of
+
+        return asdict(costs_of(self.costs_from)) | own
 
     def resolved(self) -> AnnotationCosts:
-        from analysis import AnnotationCosts
+        """Every price: as given, or else its default."""
+        return AnnotationCosts(**self.given())
 
-        costs = AnnotationCosts()
-        if self.costs_from:
-            from sweeps.annotation.costs import costs_of
-
-            costs = costs_of(self.costs_from)
-        given = {k: v for k, v in vars(self).items() if k != "costs_from" and v is not None}
-        return replace(costs, **given)
+    def if_given(self) -> AnnotationCosts | None:
+        """Every price, or None if no flag sets any."""
+        return None if self == Costs() else self.resolved()

@@ -1,4 +1,4 @@
-"""`corefsweep errors`."""
+"""`corefsweep errors`: a system's or a trial's errors, by kind."""
 
 import json
 from pathlib import Path

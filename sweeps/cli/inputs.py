@@ -1,6 +1,6 @@
-"""The flags of every command that reads documents."""
+"""Flags that several commands have, for reading documents and choosing a model by them."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
@@ -21,4 +21,11 @@ TextColumn = Annotated[
 Language = Annotated[
     str | None,
     Parameter(help="The text's language, as a code such as `de`. By default it is detected."),
+]
+Entities = Annotated[
+    Literal["all", "some", "people"] | None,
+    Parameter(
+        help="Whether your guidelines mark all entities, some types, or only people. It decides "
+        "which shipped model fits."
+    ),
 ]

@@ -35,6 +35,7 @@ def model_file(given: str | None, device: str = "auto") -> str | None:
 
 
 def model_files(given: list[str] | None) -> list[str] | None:
+    """`model_file` of each value of a flag that takes several."""
     return given and [str(model_file(each)) for each in given]
 
 

@@ -1,4 +1,4 @@
-"""`corefsweep models`."""
+"""`corefsweep models`: the shipped models' cards."""
 
 import json
 from typing import Annotated, Any

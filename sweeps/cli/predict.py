@@ -1,4 +1,4 @@
-"""`corefsweep predict`."""
+"""`corefsweep predict`: find the clusters of documents."""
 
 from __future__ import annotations
 
@@ -112,7 +112,7 @@ def _check(sources: Sequence[str], min_confidence: float, threads: int | None) -
 
 
 def _documents(sources: Sequence[str], *options: str | None) -> Iterator[Document]:
-    """An id that an earlier source had too is put after its own source's path."""
+    """The sources' documents. An id that an earlier source also had is prefixed with its path."""
     from coref.corpora.unlabelled import stream_piped, stream_unlabelled
 
     owners: dict[str, int] = {}

@@ -1,4 +1,4 @@
-"""`corefsweep register`."""
+"""`corefsweep register`: put a model in MLflow's registry, ready to serve."""
 
 from __future__ import annotations
 
@@ -11,14 +11,26 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
+from coref.annotation.folder import read_manifest
 from coref.errors import SettingsError
+from coref.formats.raw import language_code
+from coref.models.store import SHIPPED, read_model
+from coref.storage import digest
+from ray_jobs.tracking.models import (
+    ModelListing,
+    find_model,
+    log_model,
+    loose_experiment,
+    plain_name,
+    register_model,
+)
+from ray_jobs.tracking.packaging import Servable
+from ray_jobs.tracking.store import open_store, retry, shown_uri
 from sweeps.cli.cell import CellFlags
 from sweeps.cli.model_argument import project_model
 
 if TYPE_CHECKING:
     from mlflow.entities import LoggedModel
-
-    from ray_jobs.tracking.packaging import Servable
 
 logger = logging.getLogger(__name__)
 
@@ -49,9 +61,6 @@ def register(
     device
         Where the model is fine-tuned: `cpu`, `cuda` or `auto`.
     """
-    from coref.formats.raw import language_code
-    from ray_jobs.tracking.models import plain_name, register_model
-    from ray_jobs.tracking.store import open_store, retry, shown_uri
 
     if (source is None) == (cell == CellFlags()):
         raise SettingsError("give either a project or a model, or else a trial with --sweep")
@@ -60,8 +69,8 @@ def register(
             f"--name may have letters, digits, _ and inner hyphens, as in {plain_name(name)}"
         )
     asked = {"language": language and language_code(language), "singletons": singletons}
-    answers = {key: value for key, value in asked.items() if value is not None}
-    model, default = _loose(source, device, answers) if source else _of_cell(cell, device, answers)
+    serving = {key: value for key, value in asked.items() if value is not None}
+    model, default = _loose(source, device, serving) if source else _of_cell(cell, device, serving)
     uri = retry(partial(register_model, open_store(), model, name or plain_name(default)))
     print(uri, flush=True)
     logger.info(
@@ -71,23 +80,22 @@ def register(
     )
 
 
-def _of_cell(flags: CellFlags, device: str, answers: dict) -> tuple[LoggedModel, str]:
-    """A model that the sweep logged is not made again, and so needs no corpus."""
-    from coref.storage import digest
-    from ray_jobs.tracking.models import find_model, log_model
-    from ray_jobs.tracking.packaging import Servable
-    from ray_jobs.tracking.store import open_store, retry
+def _of_cell(flags: CellFlags, device: str, serving: dict) -> tuple[LoggedModel, str]:
+    """A trial's logged model, and its default name. `serving` overrides a request's defaults.
+
+    A model that the sweep logged is not made again, and so needs no corpus.
+    """
 
     cell, client = flags.opened(), open_store()
-    entry = cell.entry.refitted() if cell.is_refitted else cell.entry
-    if answers:
-        entry = replace(entry, key=digest(entry.key, answers))
-    if not (logged := retry(partial(find_model, client, entry))):
+    listing = cell.listing.refitted() if cell.is_refitted else cell.listing
+    if serving:
+        listing = replace(listing, key=digest(listing.key, serving))
+    if not (logged := retry(partial(find_model, client, listing))):
         model = Servable(cell.model(device), cell.run.tags.get("language"), cell.data[1].singletons)
-        logged = retry(partial(log_model, client, entry, replace(model, **answers)))
+        logged = retry(partial(log_model, client, listing, replace(model, **serving)))
     elif cell.is_refitted:
         cell.warn_if_refitted()
-    elif cell.is_outdated and cell.had_quick_features() and not answers:
+    elif cell.is_outdated and cell.had_quick_features() and not serving:
         logger.warning(
             "the sweep scored this model on quick features, but logged it to be served on exact "
             "ones. For the very score, register the file that `corefsweep train --sweep` writes"
@@ -96,26 +104,17 @@ def _of_cell(flags: CellFlags, device: str, answers: dict) -> tuple[LoggedModel,
     return logged, "-".join(dict.fromkeys(names))
 
 
-def _loose(source: str, device: str, answers: dict) -> tuple[LoggedModel, str]:
-    from coref.models.store import SHIPPED, read_model
-    from coref.storage import digest
-    from ray_jobs.tracking.models import Entry, log_model, loose_experiment
-    from ray_jobs.tracking.packaging import Servable
-    from ray_jobs.tracking.store import open_store, retry
-
+def _loose(source: str, device: str, serving: dict) -> tuple[LoggedModel, str]:
+    """A project's or a file's logged model, and its default name."""
     path = Path(source).expanduser().resolve()
     is_project = path.is_dir() and source not in SHIPPED
-    model = _of_project(path, device) if is_project else Servable(read_model(source))
-    model, name = replace(model, **answers), path.name if is_project else path.stem
+    if is_project:
+        model = Servable(project_model(path, device), singletons=read_manifest(path).singletons)
+    else:
+        model = Servable(read_model(source))
+    model, name = replace(model, **serving), path.name if is_project else path.stem
     saved = model.saved
     client, key = open_store(), digest(saved.fingerprint, model.language, model.singletons)
     experiment = retry(partial(loose_experiment, client))
-    entry = Entry(experiment, name, key, {"model_hash": saved.fingerprint})
-    return retry(partial(log_model, client, entry, model)), name
-
-
-def _of_project(folder: Path, device: str) -> Servable:
-    from coref.annotation.folder import read_manifest
-    from ray_jobs.tracking.packaging import Servable
-
-    return Servable(project_model(folder, device), singletons=read_manifest(folder).singletons)
+    listing = ModelListing(experiment, name, key, {"model_hash": saved.fingerprint})
+    return retry(partial(log_model, client, listing, model)), name

@@ -1,4 +1,4 @@
-"""`corefsweep results`."""
+"""`corefsweep results`: a sweep's results, in the terminal or as CSV."""
 
 import logging
 import sys
@@ -19,17 +19,15 @@ def results(names: list[str], /, *, online: bool = False, csv: bool = False) -> 
         Write every row as CSV, with scores as fractions.
     """
     from analysis.tables.formulas import without_formulas
-    from ray_jobs.tracking.reader import read_sweep
-    from sweeps.results.joining import warn_of_differences
+    from sweeps.results.joining import read_sweeps
     from sweeps.results.standings import active_standings, online_standings
     from sweeps.results.tables import active_table, online_table
 
-    sweeps = [read_sweep(name) for name in dict.fromkeys(names)]
+    sweeps = read_sweeps(names)
     for sweep in sweeps:
         done, planned = sweep.progress
         if done < planned:
             logger.warning("%s is partial: %d of its %d cells are done", sweep.name, done, planned)
-    warn_of_differences(sweeps)
     table = online_table(*sweeps) if online else active_table(*sweeps)
     if table.empty:
         kind = "online evaluations" if online else "active-learning trials (try --online)"

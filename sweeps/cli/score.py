@@ -1,4 +1,4 @@
-"""The `score` command."""
+"""`corefsweep score`: CoNLL scores of a response against a key."""
 
 import json
 from pathlib import Path

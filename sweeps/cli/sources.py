@@ -16,6 +16,8 @@ _TABLE_SUFFIXES = (".csv", ".tsv", ".gz")
 
 @dataclass(frozen=True)
 class Results:
+    """The rows of all sources, as an active-learning table and an online one."""
+
     active: pd.DataFrame
     online: pd.DataFrame
     progress: tuple[int, int]
@@ -23,7 +25,10 @@ class Results:
 
 
 def gather(sources: Sequence[str], domains: Sequence[str], *, in_full: bool) -> Results:
-    """Join the sources' rows. `in_full` also reads a sweep's online table and its counts."""
+    """Join the sources' rows, keeping only `domains` if any are given.
+
+    `in_full` also reads each sweep's online table and its document and error counts.
+    """
     tables: dict[Layout, list[pd.DataFrame]] = {ACTIVE: [], ONLINE: []}
     for source in filter(is_file, dict.fromkeys(sources)):
         table = read_results(source)
@@ -50,12 +55,10 @@ def gather(sources: Sequence[str], domains: Sequence[str], *, in_full: bool) -> 
 
 def _stored(names: list[str], in_full: bool) -> Results:
     """Sweeps are joined by their runs, which know more of what they share than their rows do."""
-    from ray_jobs.tracking.reader import read_sweep
-    from sweeps.results.joining import warn_of_differences
+    from sweeps.results.joining import read_sweeps
     from sweeps.results.tables import active_table, online_table
 
-    sweeps, label = [read_sweep(name) for name in names], f"sweep {' + '.join(names)}"
-    warn_of_differences(sweeps)
+    sweeps, label = read_sweeps(names), f"sweep {' + '.join(names)}"
     done, planned = map(sum, zip(*(sweep.progress for sweep in sweeps), strict=True))
     return Results(
         tidy(active_table(*sweeps, document_counts=in_full, error_counts=in_full), ACTIVE, label),

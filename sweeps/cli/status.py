@@ -1,12 +1,12 @@
-"""`corefsweep status`."""
-
-from __future__ import annotations
+"""`corefsweep status`: how far each sweep has got."""
 
 from collections import Counter
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from ray_jobs.tracking.reader import StoredRun, StoredSweep
+from ray_jobs.tracking.layout import ERROR
+from ray_jobs.tracking.lease import is_live
+from ray_jobs.tracking.reader import StoredRun, StoredSweep, read_sweep, sweep_names
+from ray_jobs.tracking.store import shown_uri
+from sweeps.terminal import columns
 
 _STATES = ("done", "running", "failed", "interrupted")
 
@@ -19,9 +19,6 @@ def status(name: str | None = None, /) -> None:
     name
         One sweep, whose unfinished cells are listed too.
     """
-    from ray_jobs.tracking.reader import read_sweep, sweep_names
-    from ray_jobs.tracking.store import shown_uri
-    from sweeps.terminal import columns
 
     sweeps = [read_sweep(each) for each in (sweep_names() if name is None else [name])]
     if not sweeps:
@@ -44,7 +41,6 @@ def _counts(sweep: StoredSweep) -> tuple[object, ...]:
 
 
 def _unfinished(sweep: StoredSweep) -> list[tuple[str, ...]]:
-    from ray_jobs.tracking.layout import ERROR
 
     return [
         (state, run.name, f"{len(run.curve)} steps", run.tags.get(ERROR, ""))
@@ -54,8 +50,7 @@ def _unfinished(sweep: StoredSweep) -> list[tuple[str, ...]]:
 
 
 def _states(sweep: StoredSweep) -> list[tuple[StoredRun, str]]:
-    """A run that MLflow calls RUNNING is not, if its launch was killed."""
-    from ray_jobs.tracking.lease import is_live
+    """Each run's state in a word. A run is only running while its launch lives."""
 
     names = {"FINISHED": "done", "FAILED": "failed"}
     if is_live(sweep.name, sweep.driver):

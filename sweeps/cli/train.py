@@ -1,4 +1,4 @@
-"""`corefsweep train`."""
+"""`corefsweep train`: train a model on a corpus, or rebuild a trial's."""
 
 import logging
 from dataclasses import dataclass, replace
@@ -16,7 +16,8 @@ from coref.models.sources import fitting_sources, marked_entities, with_lineage
 from coref.models.store import Origin, read_model, save_model
 from coref.settings import EncoderSettings, Mask, ModelSettings, TrainingSettings
 from coref.threads import use_one_thread
-from sweeps.cli.inputs import Format, Language
+from sweeps.cli.cell import TrialFlags
+from sweeps.cli.inputs import Entities, Format, Language
 from sweeps.cli.model_argument import model_file
 from sweeps.outputs import check_output, write_output
 from sweeps.specs.training_presets import TRAINING_PRESETS, TrainingPreset, with_flags
@@ -26,7 +27,9 @@ logger = logging.getLogger(__name__)
 
 @Parameter(name="*", group="A new model")
 @dataclass(frozen=True, kw_only=True)
-class Design:
+class NewModelFlags:
+    """The design of a head that is trained from random weights."""
+
     architecture: str | None = None
     """The linker, `icoref` or `c2f`. Any flag of this group trains a head from random weights."""
     encoder: str | None = None
@@ -35,6 +38,7 @@ class Design:
     """The encoder layers to read. By default, those at half and three quarters of its depth."""
 
     def settings(self, preset: TrainingPreset, mask: Mask | None) -> ModelSettings:
+        """The preset's model, as these flags change it."""
         encoder = preset.encoder
         if self.encoder:
             encoder = with_flags(encoder, name=self.encoder, layers=())
@@ -44,7 +48,9 @@ class Design:
 
 @Parameter(name="*", group="Training")
 @dataclass(frozen=True, kw_only=True)
-class Recipe:
+class TrainingFlags:
+    """How to train: a preset, and changes to it."""
+
     preset: Literal["source", "target", "encoder", "ontonotes"] | None = None
     """`target`, the default, fits the corpus itself best; `source`, the default for a new head,
     adapts best afterwards; `encoder` also trains low-rank updates of the encoder, which is far
@@ -54,7 +60,7 @@ class Recipe:
     epochs: int | None = None
     """Passes over the corpus."""
     learning_rate: float | None = None
-    """The span scorer's rate."""
+    """The span scorer's learning rate."""
     patience: int | None = None
     """Stop after this many epochs with no gain on the dev set."""
     encoder_layers: str | None = None
@@ -62,26 +68,16 @@ class Recipe:
     encoder_rank: int | None = None
     """Give those layers low-rank updates of this rank, and leave their own weights."""
     encoder_learning_rate: float | None = None
-    """The rate of those layers."""
+    """The learning rate of those layers."""
     seed: int = 0
     """Fixes the weights, the order, and the split of a corpus that has none."""
     all_documents: bool = False
     """Train on the dev and test documents too, and score nothing."""
 
     def settings(self, preset: TrainingPreset) -> TrainingSettings:
+        """The preset's training, as these flags change it."""
         flags = {k: v for k, v in vars(self).items() if k in TrainingSettings.model_fields}
         return with_flags(preset.training, **flags)
-
-
-@Parameter(name="*", group="Rebuilding a sweep's model")
-@dataclass(frozen=True, kw_only=True)
-class Recorded:
-    sweep: str | None = None
-    """The sweep's name."""
-    cell: str | None = None
-    """The cell's run name or run id in MLflow, or a domain's name for its best plan."""
-    cycle: int | None = None
-    """The last one unless given."""
 
 
 def train(
@@ -90,13 +86,13 @@ def train(
     *,
     output: Path,
     model: str | None = None,
-    entities: Literal["all", "some", "people"] | None = None,
+    entities: Entities = None,
     device: str = "auto",
     format: Format = None,
     language: Language = None,
-    design: Design = Design(),
-    recipe: Recipe = Recipe(),
-    recorded: Recorded = Recorded(),
+    design: NewModelFlags = NewModelFlags(),
+    recipe: TrainingFlags = TrainingFlags(),
+    trial: TrialFlags = TrialFlags(),
 ) -> None:
     """Train a model on a corpus, or rebuild the model of a sweep's cell from its labels.
 
@@ -109,25 +105,23 @@ def train(
     model
         Start from this saved model. Left out, it is `default`: the shipped one that fits the
         corpus's guidelines and language. To rebuild a cell, its source model if that has moved.
-    entities
-        Whether your guidelines mark all entities, some types, or only people. For `default`.
     device
         `cpu`, `cuda` or `auto`.
     """
     check_output(output, corpus)
     model = model_file(model, device)
-    if recorded != Recorded():
-        if not (recorded.sweep and recorded.cell):
+    if trial != TrialFlags():
+        if not (trial.sweep and trial.cell):
             raise SettingsError("rebuilding a cell's model needs both --sweep and --cell")
-        if (design, recipe, entities) != (Design(), Recipe(), None):
+        if (design, recipe, entities) != (NewModelFlags(), TrainingFlags(), None):
             raise SettingsError("a cell is rebuilt with its own settings; leave the others out")
         from sweeps.results.recorded_cells import open_cell
 
-        cell = open_cell(recorded.sweep, recorded.cell, recorded.cycle, corpus, model)
+        cell = open_cell(trial.sweep, trial.cell, trial.cycle, corpus, model)
         write_output(output, cell.model(device).content)
     elif corpus is None:
         raise SettingsError("name a corpus to train on, or a cell with --sweep and --cell")
-    elif model and design != Design():
+    elif model and design != NewModelFlags():
         raise SettingsError("--model fixes the architecture and the encoder; leave those out")
     else:
         _train(corpus, output, model, entities, device, design, recipe, format, language)
@@ -162,12 +156,12 @@ def _train(
     start: str | None,
     entities: str | None,
     device: str,
-    design: Design,
-    recipe: Recipe,
+    design: NewModelFlags,
+    recipe: TrainingFlags,
     format: str | None,
     language: str | None,
 ) -> None:
-    is_new = design != Design() or recipe.preset == "ontonotes"
+    is_new = design != NewModelFlags() or recipe.preset == "ontonotes"
     start = start or (None if is_new else DEFAULT)
     preset_name = recipe.preset or ("target" if start else "source")
     preset = TRAINING_PRESETS[preset_name]

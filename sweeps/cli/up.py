@@ -1,12 +1,9 @@
-"""`corefsweep up` and `corefsweep ui`."""
-
-from __future__ import annotations
+"""`corefsweep up` and `corefsweep ui`: servers on this machine."""
 
 import sys
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from ray_jobs.services import Service
+from ray_jobs.services import Service, mlflow_server, ray_head, serve
+from ray_jobs.tracking.store import is_server, shown_uri
 
 
 def up(*, ray_port: int = 8265, mlflow_port: int = 5000, api_port: int = 8000) -> None:
@@ -21,16 +18,10 @@ def up(*, ray_port: int = 8265, mlflow_port: int = 5000, api_port: int = 8000) -
     api_port
         The port of the recommender's page and API.
     """
-    from ray_jobs.services import Service, ray_head, serve
 
     command = [sys.executable, "-m", "sweeps.cli", "serve", f"--port={api_port}"]
-    serve(
-        [
-            ray_head(ray_port),
-            *_mlflow(mlflow_port),
-            Service("Recommender", api_port, "/health", command),
-        ]
-    )
+    recommender = Service("Recommender", api_port, "/health", command)
+    serve([ray_head(ray_port), *_mlflow(mlflow_port), recommender])
 
 
 def ui(*, port: int = 5000) -> None:
@@ -41,16 +32,13 @@ def ui(*, port: int = 5000) -> None:
     port
         The port to listen on.
     """
-    from ray_jobs.services import serve
 
     if services := _mlflow(port):
         serve(services)
 
 
 def _mlflow(port: int) -> list[Service]:
-    """None is needed where MLFLOW_TRACKING_URI names a server, which has the UI."""
-    from ray_jobs.services import mlflow_server
-    from ray_jobs.tracking.store import is_server, shown_uri
+    """The MLflow server to start, or none if MLFLOW_TRACKING_URI names one already."""
 
     if is_server():
         print(f"MLflow: {shown_uri()}", flush=True)

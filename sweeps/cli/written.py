@@ -1,4 +1,4 @@
-"""Documents written where a command's --to and --output say."""
+"""Writes documents in the format, and to the place, that a command's --to and --output say."""
 
 import shutil
 import sys
@@ -13,11 +13,11 @@ from coref.formats.writing import write_documents, write_files
 from sweeps.outputs import check_output, write_output
 
 VIEWS = HTML, BRACKETS = "html", "text"
-"""For people to read. They are no formats, as nothing reads them back."""
+"""Forms for people to read. Unlike a format, they cannot be read back."""
 
 
 def check_destination(to: str, output: Path | None, *inputs: str) -> None:
-    """Before the work, so that none is lost, and nothing is written over."""
+    """Raise `SettingsError` if writing would fail or replace an input. Call it before the work."""
     if not _is_folder(to, output):
         check_output(output, *inputs)
     elif output is None:
@@ -27,6 +27,7 @@ def check_destination(to: str, output: Path | None, *inputs: str) -> None:
 
 
 def write_to(documents: Sequence[Document], to: str, output: Path | None) -> None:
+    """Write the documents as `to`: to a file, to a new folder, or to standard output."""
     if to in VIEWS:
         _show(documents, to, output)
         return
@@ -62,7 +63,7 @@ def _show(documents: Sequence[Document], view: str, output: Path | None) -> None
 
 
 def _is_folder(to: str, output: Path | None) -> bool:
-    """A format that can be either is one file if the output is absent or has an extension."""
+    """Whether to write a folder. If `to` can be either, no output or an extension means a file."""
     if to in VIEWS:
         return False
     try:

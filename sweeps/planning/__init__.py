@@ -1,1 +1,1 @@
-"""From a spec to its cells. Every mistake that can be found without running one is found here."""
+"""Turns a spec into cells, and finds every mistake that can be found without running one."""

@@ -1,24 +1,22 @@
-"""From an active-learning spec to its cells."""
+"""Makes the cells of an active-learning sweep from its spec."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, replace
-from itertools import product
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from pathlib import Path
 
-from analysis.axes import Plan
+from analysis.axes import FINE_TUNING, MODEL
 from coref.errors import SettingsError
 from coref.parameters import split_call
-from coref.settings import AnnotationCosts, FineTuning, TrainingSettings, TrialSettings
+from coref.settings import TrainingSettings, TrialSettings
 from ray_jobs.cells.active import CEILING, TRIAL, CeilingCell, Stage, TrialCell
 from ray_jobs.cells.protocol import Cell, Description
 from ray_jobs.cells.user_code import UserCode, code_condition
 from ray_jobs.tracking.conditions import TRIAL_SETTINGS
 from ray_jobs.tracking.layout import DESCRIPTION, PLAN_NAME
 from ray_jobs.tracking.reader import sweep_to_resume
-from sweeps.planning.defaults import with_first_defaults
 from sweeps.planning.features import FeaturesSoFar
-from sweeps.planning.online_cells import joint_cells
+from sweeps.planning.online_cells import Timing, joint_cells
 from sweeps.planning.overlap import Overlap
 from sweeps.planning.plug_ins import find_plug_ins
 from sweeps.planning.source_models import encoders_of, source_models, staged
@@ -30,130 +28,111 @@ from sweeps.planning.targets import (
     load_targets,
     short_hash,
 )
-from sweeps.planning.timing import Timing
 from sweeps.results.commands import trial_description
 from sweeps.results.plans import plan_name
-from sweeps.specs.active import ActiveSpec
-from sweeps.specs.choices import recipe_name
+from sweeps.specs.active import MAX_CYCLES, TRIAL_AXES, ActiveSpec, as_plan
 
-MAX_CYCLES = 10_000
+_SHARED = {"spans", "hours", "growth", "costs", "document_rule"}
+_IN_PARAMS = {*TRIAL_AXES, *_SHARED, "seed"} - {FINE_TUNING.name}
+"""The settings that a trial's params spell out in full. Its identity has a hash of all others."""
 
 
-def plan_active(given: ActiveSpec, folders: Sequence[Path] = ()) -> PlannedSweep:
-    """Trials are grouped by model and split, which actors keep. Ceilings are slow, and go last."""
-    _check_size(given)
-    if any(r.method != "gradient" and r.training != TrainingSettings() for r in given.fine_tuning):
-        raise SettingsError("`fine_tuning.training` has no effect without `method: gradient`")
-    code = find_plug_ins(given.strategies, given.fine_tuning, folders)
-    sources = source_models(given, given.model)
-    targets = load_targets(given)
-    name = given.name or "+".join(target.name for target in targets)[:200]
-    stored = sweep_to_resume(name)
-    spec, defaults = with_first_defaults(given, stored)
-    if spec.model != given.model:
-        sources = source_models(spec, spec.model)
+def plan_active(spec: ActiveSpec, folders: Sequence[Path] = ()) -> PlannedSweep:
+    """Check the spec and list its cells. The user's own modules are looked for in `folders`.
+
+    Trials are grouped by model and split, which actors keep loaded. Ceilings are slow, and go last.
+    """
+    _check(spec)
+    code = find_plug_ins(spec.strategies, spec.fine_tuning, folders)
+    sources, domains = source_models(spec, spec.model), load_targets(spec)
+    name = spec.name or "+".join(domain.name for domain in domains)[:200]
+    features = FeaturesSoFar(sweep_to_resume(name), spec.encoding)
     trainings = [*(recipe.training for recipe in spec.fine_tuning), spec.ceiling]
     stops_early = any(training and training.patience for training in trainings)
     trials: list[TrialCell] = []
     online: list[Cell] = []
     ceilings: dict[str, Cell] = {}
-    overlap, timing, features = Overlap(), Timing(spec), FeaturesSoFar(stored)
-    for domain in targets:
+    overlap, timing = Overlap(), Timing(spec)
+    for domain in domains:
         splits = {seed: checked_split(spec, domain, seed, stops_early) for seed in spec.seeds}
         for model, source in sources.items():
             own: list[tuple[Target, TrialCell]] = []
             for seed, split in splits.items():
                 target, stage = staged(spec, domain, model, source, split, overlap, features)
-                own += [(target, trial) for trial in _trials(spec, target, stage, seed, code)]
+                for settings in spec.trial_settings(domain.domain, seed):
+                    own.append((target, _trial(spec, name, target, stage, settings, code)))
                 if spec.ceiling:
                     ceiling = _ceiling(target, stage, spec.ceiling)
                     ceilings[ceiling.description.identity] = ceiling
             trials += [trial for _, trial in own]
             online += joint_cells(spec, timing, own)
-    encoders = encoders_of(trial.stage for trial in trials)
-    trials = [_with_commands(trial, name) for trial in trials]
-    cells = [*trials, *online, *ceilings.values()]
-    return PlannedSweep(name, spec, cells, encoders, defaults, code=tuple(code.values()))
+    cells, encoders = [*trials, *online, *ceilings.values()], encoders_of(t.stage for t in trials)
+    return PlannedSweep(name, spec, cells, encoders, code=tuple(code.values()))
 
 
-def _check_size(spec: ActiveSpec) -> None:
-    grids = [(spec.setting(domain, "k"), spec.setting(domain, "m")) for domain in spec.domains]
-    axes = (spec.model, spec.fine_tuning, spec.annotator_error, spec.strategies, spec.seeds)
-    count = math.prod(map(len, axes)) * sum(len(k) * len(m) for k, m in grids)
-    check_cell_count(count * (1 + len(spec.rollback)))
-    smallest = min(min(k) for k, _ in grids)
+def _check(spec: ActiveSpec) -> None:
+    grids = [spec.grid(domain) for domain in spec.domains]
+    plans = len(spec.model) * sum(math.prod(map(len, grid.values())) for grid in grids)
+    check_cell_count(plans * len(spec.seeds) * (1 + len(spec.rollback)))
+    smallest = min(min(grid["k"]) for grid in grids)
     if max(map(spec.most_labels, spec.strategies)) > smallest * MAX_CYCLES:
         budget, unit = (f"{spec.hours:g}", "hours") if spec.hours else (f"{spec.spans:,}", "spans")
         raise SettingsError(
             f"{budget} {unit} at k = {smallest} are over the limit of {MAX_CYCLES:,} cycles "
             f"a trial; raise k, or lower `{unit}`"
         )
+    if any(r.method != "gradient" and r.training != TrainingSettings() for r in spec.fine_tuning):
+        raise SettingsError("`fine_tuning.training` has no effect without `method: gradient`")
 
 
-def _budget_params(spec: ActiveSpec) -> dict[str, str]:
-    params = {"budget": f"{spec.hours} hours" if spec.hours else str(spec.spans)}
-    if spec.growth:
-        params["budget"] += f", growth {spec.growth:g}"
-    if spec.costs != AnnotationCosts():
-        params["prices"] = " ".join(f"{key}={value}" for key, value in asdict(spec.costs).items())
-    return params
+def _trial(
+    spec: ActiveSpec,
+    sweep: str,
+    target: Target,
+    stage: Stage,
+    settings: TrialSettings,
+    code: Mapping[str, UserCode],
+) -> TrialCell:
+    plan = as_plan(settings, target.chosen[MODEL.name])
+    group = plan_name(target.name, plan)
+    name = f"{group}{target.source_suffix} seed={settings.seed}"
+    used = (split_call(settings.strategy)[0], settings.fine_tuning.method)
+    own_code = {each: code[each] for each in used if each in code}
+    description = Description(
+        kind=TRIAL,
+        name=name,
+        params={
+            **target.params,
+            **{axis: plan.params[axis] for axis in TRIAL_AXES},
+            **_shared_params(settings),
+            "split_hash": stage.split.value.fingerprint,
+            "seed": str(settings.seed),
+        },
+        conditions={
+            **target.conditions,
+            TRIAL_SETTINGS: short_hash(settings.model_dump(exclude=_IN_PARAMS)),
+            **{code_condition(each): source.short_hash for each, source in own_code.items()},
+        },
+        axis_values=target.axis_values | {TRIAL_SETTINGS: plan.fine_tuning},
+        tags={
+            **target.tags,
+            "settings": settings.model_dump_json(),
+            PLAN_NAME: group,
+            DESCRIPTION: trial_description(sweep, name),
+        },
+        chosen=target.chosen,
+        expected_steps=1 + _cycles(settings, spec.most_labels(settings.strategy)),
+        cycle_timeout=spec.cycle_timeout,
+    )
+    return TrialCell(description, stage, settings, tuple(own_code.values()))
 
 
-def _common_settings(spec: ActiveSpec, recipe: FineTuning, error: float) -> TrialSettings:
-    """All but the strategy, k, m and the seed."""
-    budget = {"hours": spec.hours} if spec.hours else {"spans": spec.spans}
-    return TrialSettings(
-        document_rule=spec.document_rule,
-        fine_tuning=recipe,
-        annotator_error=error,
-        costs=spec.costs,
-        growth=spec.growth,
-    ).model_copy(update=budget)
-
-
-def _trials(
-    spec: ActiveSpec, target: Target, stage: Stage, seed: int, code: Mapping[str, UserCode]
-) -> Iterator[TrialCell]:
-    """Stored sweeps are found by these params and conditions, so their forms must not change."""
-    params = {
-        **target.params,
-        **_budget_params(spec),
-        "split_hash": stage.split.value.fingerprint,
-        "document_rule": spec.document_rule,
-        "seed": str(seed),
-    }
-    ks, ms = (spec.setting(target.domain, key) for key in ("k", "m"))
-    for recipe, error in product(spec.fine_tuning, spec.annotator_error):
-        common = _common_settings(spec, recipe, error)
-        conditions = target.conditions | {TRIAL_SETTINGS: short_hash(common.model_dump())}
-        named = target.chosen | {"fine_tuning": recipe_name(recipe)}
-        axis_values = target.axis_values | {TRIAL_SETTINGS: f"{named['fine_tuning']} {error}"}
-        for k, m, strategy in product(ks, ms, spec.strategies):
-            place = {"strategy": strategy, "k": k, "m": m}
-            plan = Plan.of({**named, **place, "annotator_error": error})
-            settings = common.model_copy(update=place | {"seed": seed})
-            identifying = {key: value for key, value in plan.params.items() if key not in named}
-            own = {n: code[n] for n in (split_call(strategy)[0], recipe.method) if n in code}
-            sources = {code_condition(name): each.short_hash for name, each in own.items()}
-            group = plan_name(target.name, plan)
-            description = Description(
-                kind=TRIAL,
-                name=f"{group}{target.source_suffix} seed={seed}",
-                params=params | identifying | {"fine_tuning": recipe.method},
-                conditions=conditions | sources,
-                axis_values=axis_values,
-                tags=target.tags | {"settings": settings.model_dump_json(), PLAN_NAME: group},
-                chosen=named,
-                expected_steps=1 + _cycles(settings, spec.most_labels(strategy)),
-                cycle_timeout=spec.cycle_timeout,
-            )
-            yield TrialCell(description, stage, settings, tuple(own.values()))
-
-
-def _with_commands(trial: TrialCell, sweep: str) -> TrialCell:
-    own = trial.description
-    tags = own.tags | {DESCRIPTION: trial_description(sweep, own.name)}
-    return replace(trial, description=own.model_copy(update={"tags": tags}))
+def _shared_params(settings: TrialSettings) -> dict[str, str]:
+    """The settings that are no axis, and so must be the same in the whole grid."""
+    budget = f"{settings.hours} hours" if settings.hours else str(settings.spans)
+    growth = f", growth {settings.growth:g}" if settings.growth else ""
+    prices = " ".join(f"{key}={seconds}" for key, seconds in asdict(settings.costs).items())
+    return {"budget": budget + growth, "prices": prices, "document_rule": settings.document_rule}
 
 
 def _cycles(settings: TrialSettings, labels: float) -> int:

@@ -1,13 +1,12 @@
 """Keeps a sweep that is resumed on another machine to the kind of features that it began with."""
 
-import json
 import logging
 from collections import defaultdict
 from dataclasses import replace
 
 from ray_jobs.cells.active import CEILING, TRIAL, Stage
 from ray_jobs.cells.search import CANDIDATE
-from ray_jobs.tracking.layout import PLACEMENT
+from ray_jobs.tracking.conditions import ENCODING
 from ray_jobs.tracking.reader import StoredSweep
 from sweeps.planning.targets import Target
 
@@ -15,14 +14,15 @@ logger = logging.getLogger(__name__)
 
 
 class FeaturesSoFar:
-    """Whether a sweep's runs had quick features, by source model and by encoder."""
+    """Whether a sweep's runs under one `encoding` had quick features, by model and by encoder."""
 
-    def __init__(self, sweep: StoredSweep) -> None:
+    def __init__(self, sweep: StoredSweep, encoding: str) -> None:
         self._by_model: dict[str, set[bool]] = defaultdict(set)
         self._by_encoder: dict[tuple[str, str], set[bool]] = defaultdict(set)
-        for run in sweep.runs:
-            device = json.loads(run.tags.get(PLACEMENT, "{}")).get("device")
-            if device and run.kind in (TRIAL, CEILING, CANDIDATE):
+        accepted = sweep.conditions.requiring(ENCODING, encoding)
+        for run in sweep.every_run.values():
+            device, is_current = run.placement.get("device"), not accepted.broken(run.conditions)
+            if device and is_current and run.kind in (TRIAL, CEILING, CANDIDATE):
                 from coref.encoding.placement import had_quick_features
 
                 quick = had_quick_features(device)
@@ -32,7 +32,7 @@ class FeaturesSoFar:
         if {True, False} in self._by_model.values():
             logger.warning(
                 "%s has cells from both quick and exact features, as it ran on several kinds of "
-                "machine. For one kind, launch it under a new name with `encoding: exact`",
+                "machine. For one kind, launch it with `encoding: exact`",
                 sweep.name,
             )
 

@@ -17,9 +17,8 @@ from ray_jobs.cells.protocol import Cell
 from ray_jobs.cells.source_models import SharedModel
 from ray_jobs.cells.trained_models import TrainedModel
 from ray_jobs.tracking.reader import sweep_to_resume
-from sweeps.planning.defaults import with_first_defaults
 from sweeps.planning.model_variants import can_retrain, continued, variant
-from sweeps.planning.online_cells import accuracy_cell, latency_cell
+from sweeps.planning.online_cells import Timing, accuracy_cell, latency_cell
 from sweeps.planning.overlap import Overlap
 from sweeps.planning.source_models import MASKED_STAND_IN, check_stand_in
 from sweeps.planning.sweep import PlannedSweep
@@ -30,7 +29,6 @@ from sweeps.planning.targets import (
     load_targets,
     short_hash,
 )
-from sweeps.planning.timing import Timing
 from sweeps.specs.base import AUTO
 from sweeps.specs.online import OnlineSpec
 
@@ -53,8 +51,7 @@ def plan_online(spec: OnlineSpec) -> PlannedSweep:
     _check(spec)
     targets = load_targets(spec)
     name = spec.name or f"online-{'+'.join(target.name for target in targets)}"[:200]
-    stored = sweep_to_resume(name)
-    spec, defaults = with_first_defaults(spec, stored)
+    sweep_to_resume(name)  # Refuses a sweep of another method.
     stops_early = bool(spec.training and spec.training.patience)
     overlap, timing, warned = Overlap(), Timing(spec), set[str]()
     cells: dict[str, Cell] = {}
@@ -70,7 +67,7 @@ def plan_online(spec: OnlineSpec) -> PlannedSweep:
         own = _cells(spec, target, splits, choices, overlap, timing)
         cells |= {cell.description.identity: cell for cell in own}
     ordered = sorted(cells.values(), key=lambda cell: cell.description.kind != MODEL)
-    return PlannedSweep(name, spec, ordered, list(encoders), defaults)
+    return PlannedSweep(name, spec, ordered, list(encoders))
 
 
 def _check(spec: OnlineSpec) -> None:

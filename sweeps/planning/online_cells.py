@@ -1,15 +1,43 @@
 """Describes online cells, for an online sweep and for the trials of an active-learning one."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
 
 from coref.settings import OnlineSettings
 from ray_jobs.cells.active import Stage, TrialCell
 from ray_jobs.cells.online import LATENCY, ONLINE, UNADAPTED, LatencyCell, OnlineCell
 from ray_jobs.cells.protocol import Cell, Description
 from ray_jobs.cells.source_models import SharedModel
-from sweeps.planning.targets import Target
-from sweeps.planning.timing import Timing
+from ray_jobs.cluster import gpus
+from ray_jobs.errors import ClusterError
+from sweeps.planning.targets import Target, short_hash
 from sweeps.specs.active import ActiveSpec
+from sweeps.specs.base import SweepSpec
+
+
+@dataclass(frozen=True)
+class Timing:
+    """How a sweep's latency is measured, which is part of its latency cells' identity."""
+
+    spec: SweepSpec
+
+    @cached_property
+    def device(self) -> Literal["cpu", "cuda"]:
+        """The device to time. Under `auto`, this asks the cluster whether it has a usable GPU."""
+        if self.spec.device != "auto":
+            return self.spec.device
+        try:
+            return "cuda" if gpus.has_usable_gpu() else "cpu"
+        except ClusterError:  # A dry run needs no cluster, and a launch will say what is wrong.
+            return "cpu"
+
+    def condition(self, target: Target) -> dict[str, str]:
+        """A hash of the sample, the device and the cores, as a condition of the domain's cells."""
+        spec = self.spec
+        timed = (spec.timed_documents, spec.timed_prefixes, self.device, spec.cpus_per_trial)
+        return {f"what is timed of {target.name}": short_hash(*timed)}
 
 
 def accuracy_cell(

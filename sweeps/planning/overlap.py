@@ -12,11 +12,14 @@ from sweeps.results.plans import SIBLING
 
 
 class Overlap:
+    """Checks each source model against each split once, however many cells they share."""
+
     def __init__(self) -> None:
         self._relations: dict[tuple[str, str, str], Relation] = {}
         self._paired: set[tuple[str, str]] = set()
 
     def relation(self, target: Target, source: SharedModel, split: Split) -> Relation:
+        """How the source's training data relates to the split."""
         key = (target.name, source.model.key, split.fingerprint)
         if key not in self._relations:
             corpus = "private" if target.corpus.private else target.corpus.name
@@ -24,7 +27,10 @@ class Overlap:
         return self._relations[key]
 
     def checked(self, target: Target, source: SharedModel, name: str, split: Split) -> Target:
-        """The target, tagged with whether the source is a sibling."""
+        """The target, tagged with whether the source is a sibling.
+
+        Raises `ModelError` if the source was trained on a document that it would be scored on.
+        """
         if (name, target.language) not in self._paired:
             self._paired.add((name, target.language))
             warn_if_unknown(target.language, source.model.value, name)

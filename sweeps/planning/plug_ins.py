@@ -13,7 +13,10 @@ from ray_jobs.cells.user_code import UserCode, find_code
 def find_plug_ins(
     strategies: Iterable[str], recipes: Iterable[FineTuning], folders: Sequence[Path]
 ) -> dict[str, UserCode]:
-    """By `module:name`. Each is left importable."""
+    """Check each strategy and recipe, and return the user's own code by `module:name`.
+
+    That code is looked for in `folders` first, and is left importable.
+    """
     found: dict[str, UserCode] = {}
 
     def install(name: str) -> None:

@@ -1,4 +1,4 @@
-"""A spec's domains, checked and described in the way that every kind of cell shares."""
+"""Loads a spec's domains, checks their splits, and describes what all of a domain's cells share."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -14,10 +14,11 @@ from coref.models.routing import language_of
 from coref.models.sources import marked_entities
 from coref.storage import digest
 from ray_jobs.cells.active import Stage
+from ray_jobs.cells.inputs import Shared
 from ray_jobs.cells.protocol import Description
-from ray_jobs.cells.shared import Shared
 from ray_jobs.cells.source_models import SharedModel
-from ray_jobs.tracking.conditions import METHOD, SOURCE_MODEL
+from ray_jobs.tracking.conditions import ENCODING, METHOD, SOURCE_MODEL
+from sweeps.specs.active import ActiveSpec
 from sweeps.specs.base import Domain, SweepSpec
 
 MAX_CELLS = 100_000
@@ -25,15 +26,16 @@ MAX_CELLS = 100_000
 
 @dataclass(frozen=True)
 class Target:
-    """A domain, and what all of its cells have in common."""
+    """A loaded domain, with the parts of a `Description` that all of its cells have."""
 
     name: str
     domain: Domain
     corpus: Corpus
     language: str
     entities: str | None
-    """Which its guidelines mark, if the spec or the catalogue says."""
+    """Which entities the domain's guidelines mark, if the spec or the catalogue says."""
     private: bool
+    """Whether the domain's words must be kept out of MLflow and the logs."""
     params: dict[str, str]
     conditions: dict[str, str]
     tags: dict[str, str]
@@ -41,10 +43,11 @@ class Target:
     axis_values: dict[str, str] = field(default_factory=dict)
 
     def under(self, conditions: Mapping[str, str]) -> "Target":
+        """A copy whose cells also have these conditions."""
         return replace(self, conditions={**self.conditions, **conditions})
 
     def of_model(self, source: SharedModel, path: str, role: str) -> "Target":
-        """For the cells of one model. `role` names it among the sweep's conditions."""
+        """A copy for the cells of one model. `role` is the condition that holds its hash."""
         model = source.model.value
         encoder = model.settings.encoder
         tags = {"model": Path(path).name, "encoder": encoder.name, "train_mask": encoder.mask}
@@ -54,7 +57,7 @@ class Target:
         return described.under({role: short_hash(model.fingerprint)})
 
     def on_axis(self, source: SharedModel, name: str) -> "Target":
-        """For the cells of one of an active-learning sweep's source models."""
+        """A copy for the cells of the source model that the axis `model` calls `name`."""
         described = self.of_model(source, name, SOURCE_MODEL)
         return replace(
             described,
@@ -65,7 +68,7 @@ class Target:
 
     @property
     def source_suffix(self) -> str:
-        """For a run's name: the source model, unless the axis `model` names it already."""
+        """The part of a run's name that gives its source, unless `model=` already does."""
         source = self.chosen.get(SOURCE)
         return f" {SOURCE}={source}" if source not in (None, self.chosen.get(MODEL.name)) else ""
 
@@ -78,7 +81,7 @@ class Target:
         tags: Mapping[str, str] | None = None,
         parent: str | None = None,
     ) -> Description:
-        """A cell that has all that the target has, and these."""
+        """Describe a cell of this domain, with params, conditions and tags of its own."""
         model = self.chosen.get(MODEL.name, MODEL.default)
         suffix = f" model={model}" * (model != MODEL.default) + self.source_suffix
         return Description(
@@ -93,12 +96,14 @@ class Target:
         )
 
     def stage(self, source: SharedModel, split: Split) -> Stage:
+        """What an actor needs to run this source model on a split of the domain."""
         shared = Shared(f"split-{split.fingerprint}", split)
         corpus = "private" if self.corpus.private else self.corpus.name
         return Stage(source, shared, self.private, corpus=corpus)
 
 
 def load_targets(spec: SweepSpec) -> list[Target]:
+    """Load the spec's domains. Raises `SettingsError` if two have one name."""
     targets = [_target(spec, domain) for domain in spec.domains]
     name, count = Counter(target.name for target in targets).most_common(1)[0]
     if count > 1:
@@ -109,6 +114,7 @@ def load_targets(spec: SweepSpec) -> list[Target]:
 
 
 def checked_split(spec: SweepSpec, target: Target, seed: int, stops_early: bool) -> Split:
+    """A seed's split, within the spec's caps. Raises if it lacks labels, or a needed dev set."""
     caps = (spec.setting(target.domain, key) for key in ("pool_words", "pool_documents"))
     split = target.corpus.split(seed, spec.evaluate_on, *caps)
     for part, documents in (("pool", split.pool), (f"{spec.evaluate_on} set", split.evaluation)):
@@ -132,6 +138,7 @@ def checked_split(spec: SweepSpec, target: Target, seed: int, stops_early: bool)
 
 
 def check_cell_count(count: int) -> None:
+    """Raise `SettingsError` if a grid of this size is over the limit."""
     if count > MAX_CELLS:
         raise SettingsError(
             f"the grid has {count:,} cells, over the limit of {MAX_CELLS:,}; narrow it, or split "
@@ -140,6 +147,7 @@ def check_cell_count(count: int) -> None:
 
 
 def short_hash(*parts: object) -> str:
+    """A hash of JSON values, short enough to store with every run."""
     return digest(*parts)[:16]
 
 
@@ -160,6 +168,8 @@ def _target(spec: SweepSpec, domain: Domain) -> Target:
         "evaluate_on": spec.evaluate_on,
         METHOD: str(METHOD_VERSION),
     }
+    if isinstance(spec, ActiveSpec):
+        conditions[ENCODING] = spec.encoding
     private = corpus.private and not spec.share_text
     tags = {"version": version("corefsweep"), **{key: how for key, how in reading.items() if how}}
     language = language_of(corpus.documents, corpus.language)

@@ -21,9 +21,10 @@ if TYPE_CHECKING:
 def cell_errors(
     cell: RecordedCell, device: str, singletons: bool, examples: int | None
 ) -> dict[str, Any]:
-    """The last cycle's errors, as for any response, and then how they came to be.
+    """The errors of a trial's model, which of its source's it mended, and what it picked.
 
-    Singletons count if they do both here and in the corpus.
+    The result is JSON, with at most `examples` of each kind. Singletons count if `singletons` and
+    the corpus both say so.
     """
     adapted, (_, split) = cell.model(device), cell.data
     before, after = (

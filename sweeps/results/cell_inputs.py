@@ -19,6 +19,7 @@ from ray_jobs.cells.trained_models import trained_here
 from ray_jobs.cells.user_code import code_condition, find_code
 from ray_jobs.tracking.reader import StoredRun, StoredSweep
 from ray_jobs.tracking.store import open_store, retry
+from sweeps.results.migrations import upgraded_spec
 from sweeps.results.plans import CHOICES, choices_hash
 
 SPEC_FILE = "spec.yaml"
@@ -26,7 +27,7 @@ CAPS = ("pool_words", "pool_documents", "evaluation_documents")
 
 
 def launched_spec(sweep: StoredSweep) -> dict[str, Any]:
-    """The spec of the last launch that computed anything, or nothing."""
+    """The stored spec of the last launch that computed anything. Empty if there is none."""
     if sweep.summary is None:
         return {}
     client, run_id = open_store(), sweep.summary.run_id
@@ -34,7 +35,7 @@ def launched_spec(sweep: StoredSweep) -> dict[str, Any]:
         return {}
     with tempfile.TemporaryDirectory() as folder:
         path = retry(lambda: client.download_artifacts(run_id, SPEC_FILE, folder))
-        return yaml.safe_load(Path(path).read_bytes())
+        return upgraded_spec(yaml.safe_load(Path(path).read_bytes()))
 
 
 def launched_corpora(spec: Mapping[str, Any]) -> dict[str, str]:
@@ -49,15 +50,11 @@ def launched_corpora(spec: Mapping[str, Any]) -> dict[str, str]:
     return corpora
 
 
-def launched_models(spec: Mapping[str, Any]) -> list[str]:
-    models = spec.get("model", [])
-    return [models] if isinstance(models, str) else models
-
-
 def source_of(run: StoredRun, given: str | None, elsewhere: Sequence[str] = ()) -> SavedModel:
-    """With none given, it is looked for among the shipped models, and then `elsewhere`.
+    """The source model that a run started from. Raises `ModelError` if it is not found.
 
-    It is known by its fingerprint, since a name such as `default` may now mean another model.
+    It is `given`, or else is looked for among the shipped models and then `elsewhere`. Only its
+    fingerprint counts, since a name such as `default` may now mean another model.
     """
     wanted = run.params["model_hash"]
     if not given and (trained := trained_here(wanted)):
@@ -75,7 +72,7 @@ def source_of(run: StoredRun, given: str | None, elsewhere: Sequence[str] = ()) 
 
 
 def chosen_source(run: StoredRun, name: str) -> SavedModel:
-    """One of the shipped models that a cell of `--model auto` chose among."""
+    """The named one of the shipped models that the run chose among, if those are unchanged."""
     choices = {each: read_model(each) for each in run.tags[CHOICES].split()}
     if choices_hash(choices) != run.params["model_hash"]:
         raise ModelError(f"the shipped models have changed since {run.name} ran")
@@ -83,7 +80,10 @@ def chosen_source(run: StoredRun, name: str) -> SavedModel:
 
 
 def check_recipe(run: StoredRun, recipe: FineTuning) -> None:
-    """A user's recipe is looked for in the working folder, and must be the code that ran."""
+    """Make a user's recipe importable from the working folder, if it is the code that ran.
+
+    Raises `SettingsError` if it is missing or has changed.
+    """
     wanted = run.conditions.get(code_condition(recipe.method))
     if wanted is None:
         return
@@ -97,6 +97,7 @@ def check_recipe(run: StoredRun, recipe: FineTuning) -> None:
 
 
 def corpus_of(run: StoredRun, given: str | None) -> Corpus:
+    """Load the run's corpus from the path `given`, or else from the catalogue."""
     domain = run.params["domain"]
     if not given and domain not in CATALOGUE:
         raise CorpusError(f"{domain} is a corpus of your own; give its path (see --help)")

@@ -11,7 +11,8 @@ _ACTIONS = {
 
 
 def cell_command(command: str, sweep: str, cell: str) -> str:
-    """
+    """The shell command that runs `corefsweep COMMAND` on one trial.
+
     >>> print(cell_command("register", "-pilot", "notes badge k=5 m=2 seed=0"))
     corefsweep register --sweep=-pilot --cell 'notes badge k=5 m=2 seed=0'
     """
@@ -19,7 +20,7 @@ def cell_command(command: str, sweep: str, cell: str) -> str:
 
 
 def trial_description(sweep: str, cell: str) -> str:
-    """Markdown. In an indented block, no name can be taken for markup."""
+    """The Markdown that MLflow shows for a trial. Code blocks keep names from being markup."""
     return "\n\n".join(
         f"{action}\n\n{textwrap.indent(cell_command(command, sweep, cell), '    ')}"
         for command, action in _ACTIONS.items()

@@ -1,4 +1,4 @@
-"""Several sweeps' finished runs as one grid."""
+"""Joins several sweeps' finished runs into one grid."""
 
 import logging
 from collections import defaultdict
@@ -10,7 +10,7 @@ from analysis.axes import Plan
 from analysis.names import listed
 from coref.errors import SettingsError
 from ray_jobs.tracking.conditions import SOURCE_MODEL, TRIAL_SETTINGS
-from ray_jobs.tracking.reader import StoredRun, StoredSweep
+from ray_jobs.tracking.reader import StoredRun, StoredSweep, read_sweep
 from sweeps.results.plans import plan_of
 
 logger = logging.getLogger(__name__)
@@ -19,13 +19,18 @@ _PLACE = ("domain", "seed", "system", "architecture", "rollback", "train_mask", 
 
 
 class PlacedRun(NamedTuple):
+    """A finished run and its plan."""
+
     run: StoredRun
     plan: Plan | None
     """None for an online evaluation that follows no trial."""
 
 
 def finished_runs(sweeps: Sequence[StoredSweep], kind: str) -> list[PlacedRun]:
-    """A cell in several sweeps counts once. Two cells that a table would confuse are refused."""
+    """The sweeps' finished runs of one kind. A cell that several sweeps have counts once.
+
+    Raises `SettingsError` if two different cells would have the same place in a table.
+    """
     _check_methods(sweeps)
     found = {
         run.identity: (sweep, run, plan_of(run, sweep) if "strategy" in run.params else None)
@@ -49,8 +54,9 @@ def finished_runs(sweeps: Sequence[StoredSweep], kind: str) -> list[PlacedRun]:
     return [placed for _, placed in places.values()]
 
 
-def warn_of_differences(sweeps: Sequence[StoredSweep]) -> None:
-    """Plans compare fairly only if all else is the same."""
+def read_sweeps(names: Sequence[str]) -> list[StoredSweep]:
+    """Read the named sweeps, and warn where two differ in something that is no axis."""
+    sweeps = [read_sweep(name) for name in dict.fromkeys(names)]
     conditions = {
         sweep.name: {name: value for run in sweep.runs for name, value in run.conditions.items()}
         for sweep in sweeps
@@ -58,6 +64,7 @@ def warn_of_differences(sweeps: Sequence[StoredSweep]) -> None:
     for first, second in combinations(conditions, 2):
         if causes := _differences(conditions[first], conditions[second]):
             logger.warning("%s and %s also differ in %s", first, second, listed(causes))
+    return sweeps
 
 
 def _check_methods(sweeps: Sequence[StoredSweep]) -> None:
@@ -76,7 +83,7 @@ def _differences(first: dict[str, str], second: dict[str, str]) -> list[str]:
 
 
 def _model_names(runs: Sequence[tuple[StoredRun, Plan]]) -> dict[str, str]:
-    """By hash. A model has one name, and models that share a name get their hashes added."""
+    """One name for each source model's hash. Models that share a name get their hashes added."""
     names = {
         run.conditions[SOURCE_MODEL]: plan.model
         for run, plan in runs

@@ -1,30 +1,49 @@
-"""What the runs of earlier releases did not record, or recorded under another name."""
+"""Reads what the runs of earlier releases did not record, or recorded under another name."""
 
+import json
 from collections.abc import Mapping
+from typing import Any
 
 from coref.active.strategies import question_of
 from coref.corpora import CATALOGUE
-from coref.models.cards import DEFAULT, ONTOGUM_HEADS
-from coref.models.store import SavedModel, as_saved, read_model
-from coref.settings import AnnotationCosts
+from coref.migrations import completed_trial
+from coref.models.store import SavedModel, as_saved
+from coref.settings import TrialSettings
 from ray_jobs.tracking.conditions import SOURCE_MODEL
 from ray_jobs.tracking.reader import StoredRun
 
+_FORMER_DEFAULT = "ontogum-icoref"
+_ONTOGUM_HEADS = {
+    "ad512e2a3a56fa6e57f60be1f6b0bc9f": _FORMER_DEFAULT,
+    "3abb78aeea8d9bcc376e2fbfa7ac841a": "default-c2f",
+}
+"""The first release's shipped models, by fingerprint."""
+
 
 def todays_name(model: str, run: StoredRun) -> str:
-    """What the run's source model is called now. `default` was once the name of one model."""
-    if model != DEFAULT:
+    """The name of the run's source model in a table. `default` was once the name of one model."""
+    if model != "default":
         return model
     # Under `train_mask`, that model was trained again, and so has another fingerprint.
-    return _ontogum_head(run) or (
-        ONTOGUM_HEADS["icoref"] if SOURCE_MODEL in run.conditions else model
-    )
+    otherwise = _FORMER_DEFAULT if SOURCE_MODEL in run.conditions else model
+    return _ONTOGUM_HEADS.get(run.params.get("model_hash", ""), otherwise)
 
 
 def is_sibling(run: StoredRun) -> bool:
-    """For a run with no tag that says whether its source was trained on its domain's corpus."""
+    """Whether the source was trained on the domain's corpus, for a run with no tag that says."""
     domain = run.params["domain"]
-    return domain in CATALOGUE and "gum" in domain and bool(_ontogum_head(run))
+    return domain in CATALOGUE and "gum" in domain and run.params["model_hash"] in _ONTOGUM_HEADS
+
+
+def stored_settings(run: StoredRun) -> TrialSettings:
+    """A trial's settings, with the values that an earlier release left out."""
+    return TrialSettings(**completed_trial(json.loads(run.tags["settings"])))
+
+
+def upgraded_spec(spec: Mapping[str, Any]) -> dict[str, Any]:
+    """A stored spec whose `model` is a list. The first release stored a single one."""
+    model = spec.get("model", [])
+    return {**spec, "model": [model] if isinstance(model, str) else model}
 
 
 def ceiling_f1(run: StoredRun) -> float:
@@ -34,21 +53,14 @@ def ceiling_f1(run: StoredRun) -> float:
 
 
 def hours_of(run: StoredRun, metrics: Mapping[str, float]) -> float:
-    """A cycle's annotator hours. The first release stored none, and had only the default prices."""
+    """A cycle's annotator hours, which the first release did not store."""
     if "hours" in metrics:
         return metrics["hours"]
-    return question_of(run.params["strategy"]).hours(
-        AnnotationCosts(), metrics["spans"], metrics["words_read"]
-    )
+    settings, amounts = stored_settings(run), (metrics["spans"], metrics["words_read"])
+    return question_of(settings.strategy).hours(settings.costs, *amounts)
 
 
 def marked_as_quick(logged: SavedModel) -> SavedModel:
     """A model that was scored on quick features, in a file that says so. Method 1's do not."""
     model = logged.with_features(quick=True).load()
     return as_saved(model, logged.origin) if model.settings.encoder.quick else logged
-
-
-def _ontogum_head(run: StoredRun) -> str | None:
-    """Which of the first release's shipped models the run started from, by its fingerprint."""
-    names = {read_model(name).fingerprint: name for name in ONTOGUM_HEADS.values()}
-    return names.get(run.params.get("model_hash", ""))

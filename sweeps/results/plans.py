@@ -9,7 +9,7 @@ from coref.storage import digest
 from ray_jobs.cells.active import CHOSEN_SOURCE
 from ray_jobs.tracking.conditions import SOURCE_MODEL
 from ray_jobs.tracking.reader import StoredRun, StoredSweep
-from sweeps.results.migrations import is_sibling, todays_name
+from sweeps.results.migrations import is_sibling, stored_settings, todays_name
 from sweeps.specs.choices import recipe_name
 
 SIBLING = "sibling"
@@ -33,7 +33,7 @@ def cycle_source(run: StoredRun, plan: Plan, metrics: Mapping[str, float]) -> tu
 
 def settings_of(run: StoredRun) -> TrialSettings:
     """Of a trial, or of an online evaluation that follows one."""
-    return TrialSettings.model_validate_json(run.tags["settings"])
+    return stored_settings(run)
 
 
 def plan_name(domain: str, plan: Plan) -> str:

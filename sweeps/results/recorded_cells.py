@@ -1,4 +1,4 @@
-"""A trial in MLflow, with its data and its source model found again."""
+"""Opens one trial of a stored sweep, and finds its data, its source model and its model again."""
 
 import logging
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from coref.models.store import SavedModel
 from coref.threads import use_one_thread
 from ray_jobs.cells.active import TRIAL, cycle_records
 from ray_jobs.cells.protocol import Step
-from ray_jobs.tracking.models import Entry, download_model, find_cycle_model
+from ray_jobs.tracking.models import ModelListing, download_model, find_cycle_model
 from ray_jobs.tracking.reader import StoredRun, StoredSweep, read_steps, read_sweep
 from ray_jobs.tracking.store import open_store, retry
 from sweeps.results import cell_inputs
@@ -31,29 +31,33 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class RecordedCell:
-    """The paths say where its inputs are, if not where the sweep's spec has them."""
+    """A stored trial, up to one of its cycles."""
 
     sweep: StoredSweep
     run: StoredRun
     steps: tuple[Step, ...]
     """Up to the cycle that was asked for."""
     corpus_path: str | None
+    """Where the corpus is, if not where the sweep's spec says."""
     model_path: str | None
+    """Where the source model is, if not where the sweep's spec says."""
 
     @cached_property
     def records(self) -> list[CycleRecord]:
+        """The record of each cycle, with its labels."""
         return cycle_records(self.steps)
 
     @cached_property
     def data(self) -> tuple[Corpus, Split]:
+        """The corpus, and the split that the trial had."""
         launched = cell_inputs.launched_corpora(self._spec).get(self.run.params["domain"])
         corpus = cell_inputs.corpus_of(self.run, self.corpus_path or launched)
         return corpus, cell_inputs.split_of(self.run, corpus)
 
     @property
-    def entry(self) -> Entry:
+    def listing(self) -> ModelListing:
         """Where MLflow has, or would have, the model that the last cycle scored."""
-        return Entry.of_cycle(self.sweep.experiment_id, self.run, self.steps[-1])
+        return ModelListing.of_cycle(self.sweep.experiment_id, self.run, self.steps[-1])
 
     @property
     def is_outdated(self) -> bool:
@@ -66,6 +70,7 @@ class RecordedCell:
         return self.is_outdated and self._logged is None
 
     def had_quick_features(self, cycle: int = -1) -> bool:
+        """Whether this cycle was computed from quick features."""
         from coref.encoding.placement import had_quick_features
 
         return had_quick_features(self.steps[cycle].device)
@@ -75,12 +80,11 @@ class RecordedCell:
         if chosen := self.records[cycle].source:
             saved = cell_inputs.chosen_source(self.run, chosen)
         else:
-            launched = cell_inputs.launched_models(self._spec)
-            saved = cell_inputs.source_of(self.run, self.model_path, launched)
+            saved = cell_inputs.source_of(self.run, self.model_path, self._spec.get("model", ()))
         return saved.with_features(self.had_quick_features(cycle))
 
     def placed(self, device: str) -> "Device":
-        """`auto` is as near as can be to the trial's own device, and `cpu` the same with no GPU."""
+        """The device to rebuild on. `auto` and `cpu` come as near as they can to the trial's."""
         from coref.encoding.placement import nearest_device
 
         if device not in ("auto", "cpu"):
@@ -88,7 +92,10 @@ class RecordedCell:
         return nearest_device(self.steps[-1].device, has_gpu=device == "auto")
 
     def model(self, device: str) -> SavedModel:
-        """The last cycle's, from its labels. An earlier method's is the logged one, if any."""
+        """The last cycle's model, fitted again to its labels.
+
+        If the trial ran under an earlier method and its model was logged, that one is returned.
+        """
         if self.is_outdated and self._logged:
             logger.info("taking the logged model of %s", self.run.name)
             saved = retry(partial(download_model, self._logged))
@@ -111,6 +118,7 @@ class RecordedCell:
         return rebuilt.model
 
     def warn_if_refitted(self) -> None:
+        """Warn if `model` gives another model than the one that was scored."""
         if self.is_refitted:
             logger.warning(
                 "this is not the model that was scored: %s ran under an earlier method, and the "
@@ -121,7 +129,7 @@ class RecordedCell:
 
     @cached_property
     def _logged(self) -> "LoggedModel | None":
-        return retry(partial(find_cycle_model, open_store(), self.entry))
+        return retry(partial(find_cycle_model, open_store(), self.listing))
 
     @cached_property
     def _spec(self) -> dict:
@@ -131,7 +139,10 @@ class RecordedCell:
 def open_cell(
     sweep: str, cell: str | None, cycle: int | None, corpus: str | None, model: str | None
 ) -> RecordedCell:
-    """With no `cycle`, the last. With no `cell`, the best plan of a sweep of one domain."""
+    """Open a sweep's trial at a cycle, by default its last. Raises `SettingsError` if none fits.
+
+    `cell` is a run's id or name, or a domain for its best plan. A sweep of one domain needs none.
+    """
     stored = read_sweep(sweep)
     run = _find(stored, cell)
     steps = read_steps(open_store(), run)
@@ -145,7 +156,7 @@ def open_cell(
 
 
 def _find(stored: StoredSweep, cell: str | None) -> StoredRun:
-    """By its run's id or name, by enough words of its name, or as its domain's best plan."""
+    """The trial with this id or name, or with all these words in its name, or a domain's best."""
     for run in stored.every_run.values():
         if run.kind == TRIAL and run.run_id == cell:
             return run
@@ -174,7 +185,7 @@ def _find(stored: StoredSweep, cell: str | None) -> StoredRun:
 
 
 def _words(name: str, run: StoredRun, stored: StoredSweep) -> set[str]:
-    """Those of a trial's names, and `axis=value` for the defaults that its names leave out."""
+    """The words that find a trial: those of its names, and `axis=value` for every axis."""
     values = (f"{axis}={value}" for axis, value in plan_of(run, stored).params.items())
     return {*name.split(), *run.name.split(), *values}
 

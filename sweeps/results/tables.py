@@ -1,4 +1,4 @@
-"""Stored sweeps as a tidy table: the form in which results leave MLflow."""
+"""Makes tables of stored sweeps, which is the form in which results leave MLflow."""
 
 import json
 import logging
@@ -15,7 +15,7 @@ from ray_jobs.cells.active import CEILING, TRIAL, cycle_records
 from ray_jobs.cells.online import LATENCY, ONLINE, UNADAPTED
 from ray_jobs.tracking.reader import StoredRun, StoredSweep, read_steps
 from ray_jobs.tracking.store import open_store
-from sweeps.results.joining import finished_runs
+from sweeps.results.joining import finished_runs, read_sweeps
 from sweeps.results.migrations import ceiling_f1, hours_of
 from sweeps.results.plans import cycle_source
 
@@ -24,9 +24,26 @@ logger = logging.getLogger(__name__)
 _DOWNLOAD_THREADS = 4
 
 
+def sweep_table(
+    name: str | Sequence[str],
+    online: bool = False,
+    document_counts: bool = False,
+    error_counts: bool = False,
+) -> pd.DataFrame:
+    """The finished cells of a sweep, or of several: a row for each cycle, or online evaluation."""
+    sweeps = read_sweeps([name] if isinstance(name, str) else name)
+    if online:
+        return online_table(*sweeps)
+    return active_table(*sweeps, document_counts=document_counts, error_counts=error_counts)
+
+
 def active_table(
     *sweeps: StoredSweep, document_counts: bool = False, error_counts: bool = False
 ) -> pd.DataFrame:
+    """A row of `ACTIVE_COLUMNS` for each cycle of each finished trial.
+
+    Each flag adds the column of its name, which takes a download for each run.
+    """
     ceilings = {_stage_of(run): ceiling_f1(run) for run in _finished(sweeps, CEILING)}
     trials = finished_runs(sweeps, TRIAL)
     rows = [
@@ -45,7 +62,7 @@ def active_table(
 
 
 def online_table(*sweeps: StoredSweep) -> pd.DataFrame:
-    """Each evaluation, with its system's latency and, after a trial, its source model's scores."""
+    """A row for each online evaluation, with its latency and its source model's scores."""
     # An online sweep times one model of each architecture, whichever it evaluates.
     latencies = {
         (_system_of(run), model): run.curve[-1]

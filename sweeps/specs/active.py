@@ -1,54 +1,60 @@
-"""What the spec of an active-learning sweep may say. docs/specs.md describes each key."""
+"""The spec of an active-learning sweep, and the trials that it stands for. See docs/specs.md."""
 
+from collections.abc import Iterator
 from dataclasses import fields
+from itertools import product
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from analysis.axes import FINE_TUNING, MODEL, PLAN_AXES, Plan
 from coref.active.strategies import DEFAULT_STRATEGIES, question_of
-from coref.settings import AnnotationCosts, FineTuning, Mask, TrainingSettings
-from sweeps.specs.base import SweepSpec, Training
-from sweeps.specs.choices import Recipes, Strategies
-from sweeps.specs.fields import (
-    Count,
-    Interval,
-    Keyword,
-    Limit,
-    Several,
-    SeveralOrNone,
-    Share,
-)
+from coref.settings import AnnotationCosts, Mask, TrainingSettings, TrialSettings
+from sweeps.specs.base import Domain, SweepSpec, Training
+from sweeps.specs.choices import Recipes, Strategies, recipe_name
+from sweeps.specs.fields import Count, Interval, Keyword, Limit, Several, SeveralOrNone, Share
 
 Positive = Annotated[float, Field(gt=0)]
 
+TRIAL_AXES = tuple(axis.name for axis in PLAN_AXES if axis is not MODEL)
+"""The fields of `TrialSettings` that a sweep varies. A trial is given its source model apart."""
+MAX_CYCLES = 10_000
+
+_DEFAULT = TrialSettings()
+
 
 class ActiveSpec(SweepSpec):
+    """A grid of trials. A key that is also a field of `TrialSettings` means what it means there."""
+
     kind = "al"
 
-    fine_tuning: Recipes = (FineTuning(),)
-    annotator_error: Several[Share] = (0.0,)
+    # The values to try on each axis.
+    fine_tuning: Recipes = (_DEFAULT.fine_tuning,)
+    annotator_error: Several[Share] = (_DEFAULT.annotator_error,)
     strategies: Strategies = DEFAULT_STRATEGIES
-    k: Several[Count] = (50,)
-    growth: float = Field(0.0, ge=0, le=1000)
-    """A cycle asks for this share of the labels so far, where that is more than k."""
-    m: Several[Limit] = (5,)
-    spans: Count = 300
-    hours: Positive | None = None
-    """A budget in annotator hours, in place of `spans`."""
-    span_seconds: Positive = AnnotationCosts.span_seconds
-    word_seconds: float = Field(AnnotationCosts.word_seconds, ge=0)
-    mention_seconds: Positive = AnnotationCosts.mention_seconds
-    boundary_seconds: Positive = AnnotationCosts.boundary_seconds
+    k: Several[Count] = (_DEFAULT.k,)
+    m: Several[Limit] = (_DEFAULT.m,)
+
+    # What all trials share.
+    growth: float = Field(_DEFAULT.growth, ge=0, le=1000)
+    spans: Count = _DEFAULT.spans
+    hours: Positive | None = _DEFAULT.hours
+    span_seconds: Positive = _DEFAULT.costs.span_seconds
+    word_seconds: float = Field(_DEFAULT.costs.word_seconds, ge=0)
+    mention_seconds: Positive = _DEFAULT.costs.mention_seconds
+    boundary_seconds: Positive = _DEFAULT.costs.boundary_seconds
+    document_rule: Keyword[Literal["top-spans", "first-distinct"]] = _DEFAULT.document_rule
+
     model_preset: str | None = None
     """Refuse a model that this training preset did not make."""
-    document_rule: Keyword[Literal["top-spans", "first-distinct"]] = "top-spans"
     ceiling: Training = TrainingSettings()
+    """How to train on the whole pool, for the score that trials are measured against."""
     encoding: Keyword[Literal["quick", "exact"]] = "quick"
     """Whether a CPU without bfloat16 may round, and repeat less context, to halve the time."""
     cycle_timeout: Annotated[float, Field(gt=0, le=10**8)] | None = None
     """Seconds. A cycle that takes longer fails its trial, and the sweep goes on."""
     train_mask: Keyword[Mask | None] = None
-    """Left out, the model's own. Another means that the source model is trained again with it."""
+    """The attention mask that source models must have been trained with. Left out, their own."""
     rollback: SeveralOrNone[Interval] = ()
     """Evaluate each trial's final model online, at each of these intervals."""
 
@@ -60,14 +66,32 @@ class ActiveSpec(SweepSpec):
 
     @property
     def costs(self) -> AnnotationCosts:
+        """The four prices together."""
         return AnnotationCosts(*(getattr(self, price.name) for price in fields(AnnotationCosts)))
+
+    def grid(self, domain: Domain) -> dict[str, tuple[Any, ...]]:
+        """The values to try in a domain, for each of `TRIAL_AXES`."""
+        return {name: self.setting(domain, self.key(name)) for name in TRIAL_AXES}
+
+    def trial_settings(self, domain: Domain, seed: int = 0) -> Iterator[TrialSettings]:
+        """The settings of each combination of the grid's values."""
+        common = {key: value for key, value in self if key in TrialSettings.model_fields}
+        common |= {"costs": self.costs, "seed": seed}
+        for values in product(*self.grid(domain).values()):
+            yield TrialSettings(**common | dict(zip(TRIAL_AXES, values, strict=True)))
+
+    def most_labels(self, strategy: str) -> float:
+        """How many labels the budget buys, if reading takes no time."""
+        if self.hours:
+            return self.hours / question_of(strategy).hours(self.costs, 1, 0)
+        return self.spans
 
     def as_file(self) -> dict[str, Any]:
         unused = "spans" if self.hours else "hours"
         return {key: value for key, value in super().as_file().items() if key != unused}
 
-    def most_labels(self, strategy: str) -> float:
-        """What the budget buys, if reading takes no time."""
-        return (
-            self.hours / question_of(strategy).hours(self.costs, 1, 0) if self.hours else self.spans
-        )
+
+def as_plan(settings: TrialSettings, model: str) -> Plan:
+    """Where a trial of these settings, from the source model of this name, lies on the axes."""
+    names = {MODEL.name: model, FINE_TUNING.name: recipe_name(settings.fine_tuning)}
+    return Plan.of(dict(settings) | names)

@@ -1,4 +1,4 @@
-"""What every spec may say. docs/specs.md describes each key."""
+"""The keys that all kinds of spec have. docs/specs.md describes each."""
 
 import re
 from pathlib import Path
@@ -28,13 +28,17 @@ DECLARED = "declared"
 CHOOSERS = (AUTO, DEFAULT)
 
 
+KEY_OF = {"domain": "domains", "strategy": "strategies", "system": "systems", "mask": "masks"}
+"""The keys that are the plural of their flag. A spec may use either word."""
+
+
 def is_built_in(name: str) -> bool:
-    """Such a name wins over a file that has it."""
+    """Whether this names a corpus of the catalogue or a shipped model, and so is no path."""
     return name in CATALOGUE or name in SHIPPED or name in (*CHOOSERS, DECLARED)
 
 
 def absolute(name: str) -> str:
-    """A corpus or a model, for a spec that may be kept anywhere."""
+    """A corpus's or a model's path made absolute. Any other name is returned as it is."""
     is_path = not is_built_in(name) and Path(name.partition("#")[0]).expanduser().exists()
     return str(Path(name).expanduser().absolute()) if is_path else name
 
@@ -80,8 +84,10 @@ class Domain(Settings):
 
 
 class SweepSpec(Resources):
+    """What a sweep, an online sweep and a search share: domains, models, seeds and resources."""
+
     kind: ClassVar[str]
-    """The command that runs it."""
+    """The command that runs this kind of spec."""
 
     name: Name | None = None
     device: Keyword[Literal["auto", "cpu", "cuda"]] = "auto"
@@ -92,13 +98,13 @@ class SweepSpec(Resources):
         Domain(corpus="sample-dialogue"),
     )
     format: str | None = None
-    """Of the corpora that are files. Left out, each file is known by what it holds."""
+    """The format of corpora that are files. Left out, each file is known by what it holds."""
     language: str | None = None
-    """Of the corpora that are files. Left out, it is detected."""
+    """The language of corpora that are files. Left out, it is detected."""
     singletons: bool | None = None
     """Whether clusters of one mention count. Left out, as each corpus has it."""
     entities: Entities = None
-    """Which the guidelines mark, for `default` and `auto`. Left out, as the catalogue says."""
+    """Which entities the guidelines mark. Left out, the catalogue says."""
     model: Several[ModelName] = (DEFAULT,)
     seeds: Seeds = (0, 1, 2, 3, 4)
     evaluate_on: Keyword[Literal["test", "dev"]] = "test"
@@ -114,8 +120,13 @@ class SweepSpec(Resources):
     timed_prefixes: Limit = 20
     """Steps of `naive-c2f` that are timed for its percentiles."""
 
+    @classmethod
+    def key(cls, name: str) -> str:
+        """The key that holds a flag's, or an axis's, values."""
+        return KEY_OF.get(name, name)
+
     def as_file(self) -> dict[str, Any]:
-        """Every key, in a form that reads back as this spec anywhere, and under any defaults."""
+        """Every key with its value, in a form that reads back as this spec in any folder."""
         keys = self.model_dump(mode="json")
         domains = [
             domain.model_dump(mode="json", exclude_unset=True) | {"corpus": absolute(domain.corpus)}
@@ -124,9 +135,9 @@ class SweepSpec(Resources):
         return keys | {"domains": domains, "model": [absolute(path) for path in keys["model"]]}
 
     def model_paths(self) -> list[str]:
-        """Every source model that it names."""
+        """The name or path of every source model in the spec."""
         return list(self.model)
 
     def setting(self, domain: Domain, key: str) -> Any:
-        """The domain's own value, or else the spec's."""
+        """The value of `key` in this domain: the domain's own, or else the spec's."""
         return getattr(domain if key in domain.model_fields_set else self, key)

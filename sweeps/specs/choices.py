@@ -1,4 +1,4 @@
-"""Strategies and recipes in a spec: a name, `name(key=value,...)`, or a mapping."""
+"""How a spec writes a strategy or a recipe: as a name, `name(key=value,...)`, or a mapping."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any
@@ -15,7 +15,7 @@ PAPER = "paper"
 
 
 def recipe_name(recipe: FineTuning) -> str:
-    """As the axis has it, with the parameters that are not defaults. A spec reads it back.
+    """A recipe as text, with the parameters that are not defaults. `read_recipe` reads it back.
 
     >>> recipe_name(FineTuning(method="gradient", training=TrainingSettings(epochs=2)))
     'gradient(epochs=2)'
@@ -28,6 +28,7 @@ def recipe_name(recipe: FineTuning) -> str:
 
 
 def read_recipe(name: str) -> FineTuning:
+    """The recipe that `name` or `name(key=value,...)` stands for."""
     return FineTuning.model_validate(_recipe(name))
 
 
@@ -59,7 +60,7 @@ def _name_and_parameters(value: Any, default: str | None = None) -> tuple[str, d
 
 
 def _typed(value: Any) -> JsonValue:
-    """A spec's scalars arrive as text."""
+    """Convert the scalars in `value`, which a spec's reader leaves as text."""
     if isinstance(value, Mapping):
         return {key: _typed(inner) for key, inner in value.items()}
     if isinstance(value, list | tuple):
@@ -87,7 +88,7 @@ def _recipe(value: Any) -> Any:
 
 
 def _whole_calls(value: Any) -> list[Any]:
-    """YAML cuts `[a(x=1, y=2)]` at its comma, and a shell at its space."""
+    """Rejoin `a(x=1, y=2)`, which a YAML list cuts at its comma and a shell at its space."""
     items: list[Any] = []
     for item in as_list(value):
         last = items[-1] if items else None

@@ -30,7 +30,8 @@ def _whole_number(value: Any) -> Any:
 
 
 def _share(value: Any) -> Any:
-    """
+    """Convert a percentage to a fraction.
+
     >>> _share("7 %"), _share("0.07")
     (0.07, '0.07')
     """
@@ -44,6 +45,7 @@ def _limit(value: Any) -> Any:
 
 
 def as_list(value: Any) -> Any:
+    """A list as it is, or a single value in one. Raises `ValueError` if there is no value."""
     if value is None or value == [] or value == ():
         raise ValueError("it is empty; give at least one value, or leave it out")
     return value if isinstance(value, list | tuple) else [value]
@@ -63,7 +65,8 @@ def _seeds(value: Any) -> Any:
 
 
 def keyword(value: Any) -> Any:
-    """
+    """A built-in name in its canonical spelling. Anything but text is returned as it is.
+
     >>> keyword("Ment_Ent")
     'ment-ent'
     """
@@ -71,14 +74,14 @@ def keyword(value: Any) -> Any:
 
 
 def with_keywords(value: Any) -> Any:
-    """Every word in the settings of training is a built-in name, at any depth."""
+    """Training settings with each word spelled canonically. All their words are built-in names."""
     if isinstance(value, dict):
         return {key: with_keywords(inner) for key, inner in value.items()}
     return keyword(value) if isinstance(value, str) and value.isalpha() else value
 
 
 def shorthand(expand: Callable[[str], Any]) -> BeforeValidator:
-    """Lets one word stand for a mapping."""
+    """A validator that lets one word stand for the mapping which `expand` makes of it."""
     return BeforeValidator(lambda value: expand(value) if isinstance(value, str) else value)
 
 

@@ -1,4 +1,4 @@
-"""From a file or a preset, and flags, to a validated spec."""
+"""Makes a validated spec of a file, a preset or a mapping, and the flags that override it."""
 
 import difflib
 import logging
@@ -14,7 +14,7 @@ from pydantic_core import ErrorDetails
 
 from coref.errors import SettingsError
 from coref.formats.input_file import stem
-from sweeps.specs.base import Domain, SweepSpec, is_built_in
+from sweeps.specs.base import KEY_OF, Domain, SweepSpec, is_built_in
 from sweeps.specs.fields import as_list, keyword
 from sweeps.specs.yaml_reading import Location, YamlFile, read_yaml
 
@@ -24,44 +24,47 @@ ModelT = TypeVar("ModelT", bound=BaseModel)
 logger = logging.getLogger(__name__)
 
 PRESETS = Path(__file__).parents[1] / "presets"
+"""Has the presets of `al`, and a folder for those of each other command."""
 
-_FLAGS = {"domains": "domain", "strategies": "strategy", "systems": "system", "masks": "mask"}
-ALIASES = {flag: key for key, flag in _FLAGS.items()}
+_FLAGS = {key: flag for flag, key in KEY_OF.items()}
 _PROBLEMS_SHOWN = 10
 _UNION_TAGS = ("[range]", "[choices]", "constrained-int", "literal['all']")
 
 
 @dataclass(frozen=True)
-class Loaded(Generic[SpecT]):
+class LoadedSpec(Generic[SpecT]):
+    """A spec, and the folders in which its user's modules may lie."""
+
     spec: SpecT
     folders: tuple[Path, ...]
-    """Where a user's code is looked for: beside the spec, then in the working folder."""
+    """The spec's own folder, if it is a file, and then the working folder."""
 
 
 def load_spec(
     kind: type[SpecT],
     source: str | Mapping[str, Any] | None,
     flags: Mapping[str, Any],
-    presets: Path = PRESETS,
     *,
     as_flags: bool = True,
-) -> Loaded[SpecT]:
-    """`flags` override the file. A spec with no name takes the file's.
+) -> LoadedSpec[SpecT]:
+    """Read `source`, and override it with `flags`. Raises `SettingsError` for a mistake in either.
 
-    On the command line, None is a flag that was not given. From Python, it is the value None.
+    `source` is a path, a preset's name, a mapping or None. A spec with no name takes its file's.
+    With `as_flags`, a value of None is a flag that was not given, and errors name flags, not keys.
     """
-    flags = {key: value for key, value in flags.items() if value is not None or not as_flags}
+    flags = {kind.key(k): value for k, value in flags.items() if value is not None or not as_flags}
     spec, folders = kind(), [Path.cwd()]
+    presets = PRESETS if kind.kind == "al" else PRESETS / kind.kind
     if isinstance(source, Mapping):
         spec = _validate(kind, source, as_flags=False)
     elif source is not None:
         path = _find(source, presets)
-        file = read_yaml(path, ALIASES)
+        file = read_yaml(path, KEY_OF)
         spec = _validate(kind, {"name": stem(path) or None} | file.values, path, file)
         if path.parent != presets:
             folders.insert(0, path.parent.absolute())
             spec = _anchor(spec, folders[0])
-    return Loaded(_override(spec, flags, as_flags), tuple(dict.fromkeys(folders)))
+    return LoadedSpec(_override(spec, flags, as_flags), tuple(dict.fromkeys(folders)))
 
 
 def _find(source: str, presets: Path) -> Path:
@@ -78,7 +81,7 @@ def _find(source: str, presets: Path) -> Path:
 
 
 def _anchor(spec: SpecT, folder: Path) -> SpecT:
-    """Make the paths in a spec relative to its own folder."""
+    """Resolve the spec's relative paths against its own folder."""
     domains = tuple(
         domain.model_copy(update={"corpus": _beside(folder, domain.corpus)})
         for domain in spec.domains
@@ -88,7 +91,7 @@ def _anchor(spec: SpecT, folder: Path) -> SpecT:
 
 
 def _anchor_models(settings: ModelT, folder: Path) -> ModelT:
-    """Those of the spec, and those in a search's space."""
+    """Resolve the paths under `model`, both in a spec and in a search's `space`."""
     changes: dict[str, Any] = {}
     for key in settings.model_fields_set & {"model", "space"}:
         given = getattr(settings, key)
@@ -101,7 +104,7 @@ def _anchor_models(settings: ModelT, folder: Path) -> ModelT:
 
 
 def _beside(folder: Path, name: str) -> str:
-    """A bare word with no such file is left for its error."""
+    """The path that `name` means in `folder`. A bare word that is no file is left as it is."""
     if is_built_in(name):
         return name
     path, exists = folder / os.path.expanduser(name), os.path.exists  # noqa: PTH111 (never raises)
@@ -121,12 +124,12 @@ def _copy_in(folder: Path, path: Path) -> Path | None:
 
 
 def _is_there(path: Path) -> bool:
-    """It may end in a selector, such as `#folds`."""
+    """Whether the path exists, with or without a selector such as `#folds` at its end."""
     return any(map(os.path.exists, (str(path), str(path).rpartition("#")[0])))
 
 
 def _override(spec: SpecT, flags: Mapping[str, Any], as_flags: bool) -> SpecT:
-    """A flag holds for every domain, whatever the domain's own setting."""
+    """Apply the flags. Each holds for every domain, whatever the domain's own setting."""
     given = _validate(type(spec), flags, as_flags=as_flags)
     changes = {key: getattr(given, key) for key in flags}
     if "spans" in flags:
@@ -165,7 +168,7 @@ def _validate(
     file: YamlFile | None = None,
     as_flags: bool = True,
 ) -> ModelT:
-    """Problems are placed by their line in `file`, or else by their flag."""
+    """Validate the values. Each problem is reported with its line in `file`, or else its flag."""
     try:
         return kind.model_validate(values)
     except ValidationError as error:
@@ -186,7 +189,7 @@ def _validate(
 
 
 def _keys(location: Location) -> list[str]:
-    """Without list positions, and the names that pydantic gives the members of a union."""
+    """The keys in a location, without list positions or pydantic's tags for a union's members."""
     return [part for part in location if isinstance(part, str) and part not in _UNION_TAGS]
 
 

@@ -1,4 +1,4 @@
-"""Named recipes for `corefsweep train`, and the way flags change them."""
+"""The presets of `corefsweep train`, and how its flags change them."""
 
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -20,6 +20,8 @@ SettingsT = TypeVar("SettingsT", bound=Settings)
 
 @dataclass(frozen=True)
 class TrainingPreset:
+    """An encoder and a way to train. `singletons`, if set, overrides the corpus's own rule."""
+
     encoder: EncoderSettings
     training: TrainingSettings
     singletons: bool | None = None

@@ -1,7 +1,8 @@
-"""YAML as plain mappings, lists and strings, with the line of each value.
+"""Reads a spec's YAML as plain mappings, lists and strings, with the line of each value.
 
-Scalars stay strings, and the spec's fields convert them. YAML's own guesses would read `010` as 8,
-`1e-4` as a word, and a corpus named `no` as false.
+Scalars stay strings, and the spec's fields convert them. A YAML loader, even of version 1.2, would
+read the name `007` as 7 and the ambiguous `1.000` as 1. It would also miss that `k` and `K` are one
+key, and set no limit on what aliases expand to.
 """
 
 from dataclasses import dataclass
@@ -16,7 +17,7 @@ from coref.formats.text import read_text
 MAX_BYTES = 256 * 2**10
 MAX_DEPTH = 20
 MAX_VALUES = 20_000
-"""Counted with every alias written out."""
+"""The most values in a spec, counted with every alias written out."""
 
 Location = tuple[str | int, ...]
 
@@ -27,6 +28,8 @@ _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 @dataclass(frozen=True)
 class YamlFile:
+    """A file's mapping, and the line number of each value by its path of keys and positions."""
+
     values: dict[str, Any]
     lines: dict[Location, int]
 
@@ -40,7 +43,10 @@ class YamlFile:
 
 
 def read_yaml(path: Path, aliases: dict[str, str] | None = None) -> YamlFile:
-    """Read a mapping. Keys come back in snake_case, and those at the top under their `aliases`."""
+    """Read the file's one mapping, or raise `SettingsError` with the line at fault.
+
+    Keys come back in snake_case. Those at the top level are renamed by `aliases`.
+    """
     text = read_text(path, error=SettingsError, max_bytes=MAX_BYTES).replace("\u00a0", " ")
     builder = _Builder(path, aliases or {})
     try:
@@ -60,6 +66,8 @@ def read_yaml(path: Path, aliases: dict[str, str] | None = None) -> YamlFile:
 
 
 class _Builder:
+    """Turns YAML nodes into plain values, within the limits on depth and size."""
+
     def __init__(self, path: Path, aliases: dict[str, str]) -> None:
         self._path = path
         self._aliases = aliases
@@ -70,7 +78,7 @@ class _Builder:
         return SettingsError(f"{self._path}, line {where.start_mark.line + 1}: {problem}")
 
     def check_depth(self, text: str) -> None:
-        """From the parser's events, because composing nodes recurses."""
+        """Check the parser's events, before composing nodes can overflow the stack."""
         depth = 0
         for event in yaml.parse(text, _Loader):
             depth += isinstance(event, yaml.CollectionStartEvent)

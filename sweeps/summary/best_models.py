@@ -1,8 +1,7 @@
-"""The model of each domain's best plan, logged in MLflow."""
+"""Logs the model of each domain's best plan in MLflow."""
 
 from __future__ import annotations
 
-import json
 import logging
 import socket
 from functools import partial
@@ -10,14 +9,12 @@ from typing import TYPE_CHECKING
 
 from coref.errors import ModelError
 from ray_jobs.cells.active import TrialCell, cycle_records
-from ray_jobs.cells.final_model import FinalModel
 from ray_jobs.cells.user_code import code_condition
 from ray_jobs.cluster import connection
 from ray_jobs.cluster.resources import Allocation
 from ray_jobs.errors import ClusterError
-from ray_jobs.execution.tasks import TaskError, run_in_driver, run_on_cluster
-from ray_jobs.tracking import layout
-from ray_jobs.tracking.models import Entry, find_model, log_model, mark_best, model_uri
+from ray_jobs.execution.final_model import FinalModel
+from ray_jobs.tracking.models import ModelListing, find_model, log_model, mark_best, model_uri
 from ray_jobs.tracking.packaging import Servable
 from ray_jobs.tracking.reader import StoredRun, StoredSweep, read_steps
 from ray_jobs.tracking.recorder import retry_through_outage
@@ -34,12 +31,12 @@ logger = logging.getLogger(__name__)
 
 
 def log_best_models(planned: PlannedSweep, sweep: StoredSweep) -> dict[str, str]:
-    """Their URIs, by their trials' names. One that cannot be made does not fail the sweep."""
+    """Log the models, and return their URIs by trial name. A failure is only a warning."""
     leaders, models = leading_trials(sweep), {}
     for domain, run in leaders.items():
         try:
             models[domain] = _logged(planned, sweep, run)
-        except (ClusterError, ModelError, TaskError) as error:
+        except (ClusterError, ModelError) as error:
             logger.warning(
                 "the model of %s is not logged: %s. To try again: %s",
                 *(run.name, error, cell_command("register", sweep.name, run.name)),
@@ -53,30 +50,29 @@ def _logged(planned: PlannedSweep, sweep: StoredSweep, run: StoredRun) -> Logged
     client = open_store()
     steps = retry_through_outage(partial(read_steps, client, run))
     if len(steps) < len(run.curve):
-        raise TaskError("its run has lost its labels")
-    entry = Entry.of_cycle(sweep.experiment_id, run, steps[-1])
-    if found := retry_through_outage(partial(find_model, client, entry)):
+        raise ModelError("its run has lost its labels")
+    listing = ModelListing.of_cycle(sweep.experiment_id, run, steps[-1])
+    if found := retry_through_outage(partial(find_model, client, listing)):
         return found
     cell, settings = _like(planned, run), settings_of(run)
     scored_on = steps[-1].device
-    task = FinalModel(cell.stage, settings, tuple(cycle_records(steps)), cell.code, scored_on)
+    final = FinalModel(cell.stage, settings, tuple(cycle_records(steps)), cell.code, scored_on)
     logger.info("logging the model of %s", run.name)
-    placement = json.loads(run.tags.get(layout.PLACEMENT, "{}"))
-    gpus = int("cuda" in scored_on)
+    placement, gpus = run.placement, int("cuda" in scored_on)
     # The trial's node has the features cached, and the driver has no claim on a cluster's GPUs.
     is_here = placement.get("host") == socket.gethostname() and not placement.get("gpus")
     if connection.is_local() or (is_here and not gpus):
-        rebuilt = run_in_driver(task, Allocation(planned.spec.cpus_per_trial, gpus))
+        rebuilt = final.rebuild_here(Allocation(planned.spec.cpus_per_trial, gpus))
     else:
         alone = {"device": "cuda" if gpus else "cpu", "trials_per_gpu": 1}
-        rebuilt = run_on_cluster(task, planned.spec.model_copy(update=alone))
-    if difference := rebuilt.difference(task.records[-1], scored_on):
+        rebuilt = final.rebuild_on_cluster(planned.spec.model_copy(update=alone))
+    if difference := rebuilt.difference(final.records[-1], scored_on):
         logger.warning("%s: %s", run.name, difference)
     singletons, encoder = cell.stage.split.value.singletons, cell.stage.source.encoder
     model = Servable(
         rebuilt.model, run.tags.get("language"), singletons, encoder.value if encoder else None
     )
-    return retry_through_outage(partial(log_model, client, entry, model))
+    return retry_through_outage(partial(log_model, client, listing, model))
 
 
 def _like(planned: PlannedSweep, run: StoredRun) -> TrialCell:
@@ -91,4 +87,4 @@ def _like(planned: PlannedSweep, run: StoredRun) -> TrialCell:
     trials = (cell for cell in planned.cells if isinstance(cell, TrialCell))
     if cell := next(filter(fits, trials), None):
         return cell
-    raise TaskError("this launch does not have its data, source model or recipe")
+    raise ModelError("this launch does not have its data, source model or recipe")

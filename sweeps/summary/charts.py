@@ -27,6 +27,7 @@ _MEAN_SCORES = ("f1", "muc_f1", "f1_without_singletons")
 
 
 def log_charts(sweep: StoredSweep) -> None:
+    """Log each plan's mean curves, and its trials' curves at the same steps."""
     plans: dict[tuple[str, Plan], list[StoredRun]] = defaultdict(list)
     names = {}
     current = {run.identity for run in sweep.runs}
@@ -70,7 +71,7 @@ def _final_f1(mean: MeanRun) -> float:
 
 
 def span_steps(settings: TrialSettings, end: float) -> list[int]:
-    """Round numbers and the ends of full cycles, up to the first that reaches `end`.
+    """The label counts to draw: round numbers and ends of cycles, until one reaches `end`.
 
     >>> span_steps(TrialSettings(k=25, spans=300), end=41)
     [0, 10, 20, 25, 30, 40, 50]
@@ -83,7 +84,8 @@ def span_steps(settings: TrialSettings, end: float) -> list[int]:
 
 
 def minute_steps(settings: TrialSettings, end: float) -> list[int]:
-    """
+    """The annotator minutes to draw: round numbers and the budget, until one reaches `end`.
+
     >>> minute_steps(TrialSettings(hours=2), end=11.5)
     [0, 5, 10, 15]
     """

@@ -1,4 +1,4 @@
-"""What it takes to repeat a launch, kept with its summary run: all but the corpus."""
+"""Keeps what it takes to repeat a launch, all but the corpus, with the sweep's summary run."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ import yaml
 
 from coref.models.store import read_model
 from coref.storage import atomic_path
-from ray_jobs.cells.file_transfer import Files
+from ray_jobs.cells.inputs import Files
 from ray_jobs.tracking.recorder import Recorder
 from sweeps.planning.source_models import model_name
 from sweeps.planning.sweep import PlannedSweep
@@ -24,18 +24,18 @@ from sweeps.specs.base import is_built_in
 
 VERSIONS_FILE = "requirements.txt"
 LIST_FILE = "launch.json"
-"""Has the hash of each of a launch's other files."""
+"""Lists the hash of each of a launch's other files."""
 EARLIER_FOLDER = "earlier"
 
 
 class LaunchFiles:
-    """They are read once, since the user's files may change or go while the sweep runs."""
+    """A launch's spec, modules, models and versions. They are read once, as they may change."""
 
     def __init__(self, planned: PlannedSweep, folder: Path) -> None:
         self._planned, self._folder = planned, folder
 
     def keep(self, recorder: Recorder) -> None:
-        """The folder gets a copy of all but the models. MLflow is sent only what has changed."""
+        """Attach what has changed to the summary run, and copy all but the models to the folder."""
         texts, models = self._files
         for name, content in texts.items():
             with atomic_path(self._folder / name) as path:
@@ -57,19 +57,20 @@ class LaunchFiles:
 
 
 def spec_text(planned: PlannedSweep) -> str:
+    """The sweep's spec as YAML, with every key written out."""
     keys = planned.spec.as_file() | {"name": planned.name}
     note = f"# To repeat: corefsweep {planned.spec.kind} {SPEC_FILE}\n"
     return note + yaml.safe_dump(keys, sort_keys=False)
 
 
 def _texts(planned: PlannedSweep) -> Files:
-    """A plug-in lies beside the spec, where it is looked for. An installed one has its version."""
+    """The spec, the versions, and the user's modules that are not in an installed package."""
     code = {name: text for own in planned.code if own.root for name, text in own.files.items()}
     return {**code, SPEC_FILE: spec_text(planned).encode(), VERSIONS_FILE: _versions().encode()}
 
 
 def _versions() -> str:
-    """Of two copies of a package, the one that is first on the path.
+    """A pin for each installed package, taking the first copy on the path.
 
     A local version, such as torch's `+cpu`, becomes a comment, since PyPI has no such builds.
     """
@@ -83,7 +84,7 @@ def _versions() -> str:
 
 
 def _own_models(planned: PlannedSweep) -> Files:
-    """Each under the end of its path, by which a spec finds it."""
+    """The user's source models, each under the end of its path, by which a spec finds it."""
     paths = planned.spec.model_paths() if planned.spec.log_models else []
     return {
         _inside(model_name(path, paths)): read_model(path).content
@@ -97,15 +98,12 @@ def _inside(name: str) -> str:
 
 
 def _stored_hashes(recorder: Recorder) -> Mapping[str, str]:
-    """A sweep from before the list has a spec alone."""
-    names = recorder.attached_names()
-    if LIST_FILE in names:
-        return json.loads(recorder.attached(LIST_FILE))["files"]
-    return {SPEC_FILE: ""} if SPEC_FILE in names else {}
+    is_listed = LIST_FILE in recorder.attached_names()
+    return json.loads(recorder.attached(LIST_FILE))["files"] if is_listed else {}
 
 
 def _keep_as_earlier(recorder: Recorder, stored: Mapping[str, str]) -> None:
-    """That launch made cells which this one's spec would not."""
+    """Copy the last launch's files aside, since it made cells that this launch would not."""
     place = f"{EARLIER_FOLDER}/{1 + len(recorder.attached_names(EARLIER_FOLDER))}"
     names = (name for name in stored if name == _inside(name))
     recorder.attach({f"{place}/{name}": recorder.attached(name) for name in names})

@@ -38,7 +38,10 @@ _MOST_DRAWS = 1000
 
 
 class Search:
-    """Implements `schedule.Steering`. `make` gives a placeholder cell its values."""
+    """Chooses each candidate's values with Optuna, as a `schedule.Steering`.
+
+    `make` gives a placeholder cell its values, and `path` is where the study is written.
+    """
 
     def __init__(
         self,
@@ -67,6 +70,7 @@ class Search:
             self._study.add_trial(trial)
 
     def prepare(self, cell: Cell) -> Cell:
+        """The cell with its values: those of its stored run, or else new ones."""
         identity = cell.description.identity
         if cell.description.params[NUMBER] == AS_GIVEN:
             return self._make(cell, {})
@@ -92,12 +96,14 @@ class Search:
         return trial
 
     def should_stop(self, identity: str, step: Step) -> bool:
+        """Report a candidate's score at a rung, and say whether Optuna gives up on it."""
         if (trial := self._trials.get(identity)) is None:
             return False
         trial.report(step.metrics["dev_f1"], step.position)
         return step.position < RUNGS and trial.should_prune()
 
     def ended(self, state: CellState) -> None:
+        """Tell the study that a candidate finished, was stopped early, or failed."""
         if (trial := self._trials.pop(state.description.identity, None)) is None:
             return
         if state.status == "FINISHED" and len(state.steps) == RUNGS:
@@ -107,7 +113,7 @@ class Search:
 
 
 def candidates(sweep: StoredSweep) -> list[StoredRun]:
-    """Those that ran to their end or were stopped early, in the order of their numbers."""
+    """The runs of the candidates that finished or were stopped early, in order of number."""
     runs = [run for run in sweep.runs if run.kind == CANDIDATE and run.is_finished]
     return sorted(runs, key=lambda run: run.params[NUMBER].replace(AS_GIVEN, "").rjust(9))
 

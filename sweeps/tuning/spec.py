@@ -1,22 +1,25 @@
-"""What the spec of a search may say. docs/tuning.md describes each key."""
+"""The spec of a search: a sweep's keys, and the space to search. See docs/tuning.md."""
 
 import math
 from collections.abc import Iterable, Mapping
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import Discriminator, Field, Tag, model_validator
+from pydantic import Discriminator, Field, Tag, create_model, model_validator
 
+from analysis.axes import PLAN
 from coref.settings import FineTuning, Settings, TrainingSettings, TrialSettings
 from sweeps.planning.source_models import model_name
 from sweeps.specs.active import ActiveSpec
-from sweeps.specs.base import ModelName, absolute
-from sweeps.specs.choices import Recipes, Strategies, read_recipe, recipe_name
-from sweeps.specs.fields import Count, Keyword, Limit, Seeds, Several, Share
+from sweeps.specs.base import absolute
+from sweeps.specs.choices import Strategies, read_recipe, recipe_name
+from sweeps.specs.fields import Count, Keyword, Limit, Seeds, Several
 
 T = TypeVar("T")
 
 
 class Range(Settings):
+    """The numbers from `low` to `high`, drawn on a linear or a logarithmic scale."""
+
     low: float
     high: float
     log: bool = False
@@ -38,13 +41,21 @@ Dimension = Annotated[
 ]
 
 
-class Space(Settings):
-    """Each is a list of choices or, for a number, a range. Any other stays as the spec says."""
+_LISTS: dict[str, Any] = {
+    name: (ActiveSpec.model_fields[ActiveSpec.key(name)].rebuild_annotation(), ()) for name in PLAN
+}
+_Axes: Any = create_model("Axes", __base__=Settings, **_LISTS)
+"""Each axis of a plan, as a list of the values that a sweep's spec would take."""
 
-    model: Several[ModelName] = ()
-    fine_tuning: Recipes = ()
-    annotator_error: Several[Share] = ()
-    strategy: Strategies = ()
+
+class Space(_Axes):
+    """What to search: axes, and a recipe's settings. Whatever is left out stays as in the spec."""
+
+    if TYPE_CHECKING:
+        model: tuple[str, ...] = ()
+        fine_tuning: tuple[FineTuning, ...] = ()
+        strategy: tuple[str, ...] = ()
+
     k: Dimension[Count] = ()
     m: Dimension[Limit] = ()
     method: Several[Keyword[Literal["head", "encoder", "adapt", "threshold", "gradient"]]] = ()
@@ -58,7 +69,7 @@ class Space(Settings):
     dropout: Dimension[float] = ()
 
     def dimensions(self) -> dict[str, Range | tuple[Any, ...]]:
-        """Choices are plain values, which Optuna and MLflow can store."""
+        """What is searched, by name. Choices are plain values that Optuna and MLflow can store."""
         given = dict(self) | {
             "model": tuple(model_name(path, self.model) for path in self.model),
             "fine_tuning": tuple(map(recipe_name, self.fine_tuning)),
@@ -66,7 +77,7 @@ class Space(Settings):
         return {name: values for name, values in given.items() if values}
 
     def size(self) -> float:
-        """How many settings there are. Infinite with a range of real numbers."""
+        """How many candidates there are, which is infinite with a range of real numbers."""
         return math.prod(
             len(given)
             if isinstance(given, tuple)
@@ -81,6 +92,8 @@ WHOLE_NUMBERS = ("k", "m", "epochs")
 
 
 class TuneSpec(ActiveSpec):
+    """One plan, and the `space` in which to look for a better one."""
+
     kind = "tune"
 
     space: Space = Space(
@@ -91,7 +104,7 @@ class TuneSpec(ActiveSpec):
     sampler: Keyword[Literal["tpe", "random"]] = "tpe"
     sampler_seed: int = Field(0, ge=0, lt=2**31)
     early_stopping: bool = True
-    strategies: Strategies = ("ment-ent",)
+    strategies: Strategies = (TrialSettings().strategy,)
     seeds: Seeds = (0, 1, 2)
     evaluate_on: Keyword[Literal["dev"]] = "dev"
 
@@ -109,13 +122,14 @@ class TuneSpec(ActiveSpec):
         return paths[values["model"]] if "model" in values else self.model[0]
 
     def searching(self, axes: Iterable[str]) -> Self:
-        """Each of these axes gets its first value, and any others make it a dimension.
+        """The spec after flags gave these axes their values.
 
-        With one value it stops being one, since a flag overrides the spec.
+        An axis with several values is searched, starting from the first. One with a single value is
+        not, even if the spec's `space` lists it.
         """
-        values = {key: getattr(self, key) for key in axes}
-        dimensions = {key: given if len(given) > 1 else () for key, given in values.items()}
-        changes: dict[str, Any] = {key: given[:1] for key, given in values.items()}
+        values = {axis: getattr(self, self.key(axis)) for axis in axes}
+        dimensions = {axis: given if len(given) > 1 else () for axis, given in values.items()}
+        changes: dict[str, Any] = {self.key(axis): given[:1] for axis, given in values.items()}
         if "space" in self.model_fields_set:
             changes["space"] = self.space.model_copy(update=dimensions)
         elif any(dimensions.values()):
@@ -124,7 +138,7 @@ class TuneSpec(ActiveSpec):
 
 
 def with_values(base: TrialSettings, values: Mapping[str, Any]) -> TrialSettings:
-    """Each value goes to the one of the nested settings that has its name."""
+    """`base`, with each of a candidate's values in the (nested) field of its name."""
 
     def part(kind: type[Settings], settings: Settings) -> dict[str, Any]:
         return dict(settings) | {name: values[name] for name in kind.model_fields.keys() & values}

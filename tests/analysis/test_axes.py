@@ -11,7 +11,7 @@ from analysis.axes import Plan
 from tests.analysis.synthetic import curves, grid
 
 
-def test_a_released_run_keeps_its_name_and_params():
+def test_a_plan_has_a_name_and_reads_back_from_its_params():
     plan = Plan.of({"strategy": "ment-ent", "k": 50, "m": None})
     assert plan.run_name == "ment-ent k=50 m=all"
     assert plan.params.items() >= {"k": "50", "m": "all", "annotator_error": "0.0"}.items()

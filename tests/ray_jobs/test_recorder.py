@@ -13,8 +13,8 @@ import pytest
 from ray_jobs.errors import TrackingError
 from ray_jobs.tracking import layout, lease, recorder
 from ray_jobs.tracking import store as stores
-from ray_jobs.tracking.journal import Journal
-from ray_jobs.tracking.launches import holder
+from ray_jobs.tracking.layout import holder
+from ray_jobs.tracking.outbox import Spool
 from ray_jobs.tracking.reader import read_steps, read_sweep
 from ray_jobs.tracking.recorder import describe_changes, recording
 from ray_jobs.tracking.writer import Writer
@@ -155,24 +155,24 @@ def test_a_launch_waits_out_an_outage_at_its_very_end(monkeypatch):
         recorder.retry_through_outage(refuse)
 
 
-def test_a_journal_gives_back_its_last_whole_state_that_was_not_delivered(tmp_path):
-    journal, path = Journal(tmp_path), tmp_path / f"{A.identity}.jsonl"
+def test_a_spool_gives_back_its_last_whole_state_that_was_not_delivered(tmp_path):
+    spool, path = Spool(tmp_path), tmp_path / f"{A.identity}.jsonl"
     for count in (1, 2):
-        journal.write(state(A, count, "RUNNING"))
-    journal.mark_delivered(state(A, 2, "RUNNING"))
+        spool.write(state(A, count, "RUNNING"))
+    spool.mark_delivered(state(A, 2, "RUNNING"))
     for count in (3, 5):
-        journal.write(state(A, count, "RUNNING"))
-    assert Journal(tmp_path).undelivered() == [state(A, 5, "RUNNING")]
+        spool.write(state(A, count, "RUNNING"))
+    assert Spool(tmp_path).undelivered() == [state(A, 5, "RUNNING")]
     path.write_bytes(path.read_bytes()[:-9])
-    assert Journal(tmp_path).undelivered() == [state(A, 3, "RUNNING")]
+    assert Spool(tmp_path).undelivered() == [state(A, 3, "RUNNING")]
     path.unlink()
     with pytest.raises(FileNotFoundError):
-        journal.write(state(A, 6, "RUNNING"))
-    journal.write(state(A, 7, "RUNNING"))
-    assert Journal(tmp_path).undelivered() == [state(A, 7, "RUNNING")]
-    journal.mark_delivered(state(A, 7, "RUNNING"))
-    (tmp_path / f"{B.identity}.json").write_text(state(B).model_dump_json())  # As first released.
-    assert Journal(tmp_path).undelivered() == [state(B)]
+        spool.write(state(A, 6, "RUNNING"))
+    spool.write(state(A, 7, "RUNNING"))
+    assert Spool(tmp_path).undelivered() == [state(A, 7, "RUNNING")]
+    spool.mark_delivered(state(A, 7, "RUNNING"))
+    spool.write(state(B))
+    assert Spool(tmp_path).undelivered() == [state(B)]
 
 
 def test_a_step_costs_as_many_bytes_late_as_early(store):
@@ -235,7 +235,7 @@ def test_a_refusal_is_not_waited_out(store, monkeypatch):
 @pytest.mark.parametrize("carry", [shutil.move, shutil.copytree])
 @pytest.mark.parametrize("store_moves", [True, False])
 def test_a_home_in_a_new_place(store, tmp_path, monkeypatch, carry, store_moves):
-    """It was killed with a finished cell in MLflow, and an unfinished one in its journal."""
+    """It was killed with a finished cell in MLflow, and an unfinished one in its spool."""
     old, new = tmp_path / "home", tmp_path / "new 100% home"
     if not store_moves:
         shutil.move(old / "mlflow.db", tmp_path)
@@ -245,7 +245,7 @@ def test_a_home_in_a_new_place(store, tmp_path, monkeypatch, carry, store_moves)
     stores.open_store().set_experiment_tag(
         experiment, layout.DRIVER, f"{holder(old)} {time.time()}"
     )
-    Journal(lease.sweep_folder("sweep")).write(state(B, 2, "RUNNING"))
+    Spool(lease.sweep_folder("sweep")).write(state(B, 2, "RUNNING"))
     carry(old, new)
     before = set(old.rglob("*"))
     monkeypatch.setenv("COREFSWEEP_HOME", str(new))

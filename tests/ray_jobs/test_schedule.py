@@ -4,14 +4,13 @@ import pytest
 
 from ray_jobs.cells.protocol import Step
 from ray_jobs.cells.timeouts import GRACE_SECONDS
-from ray_jobs.execution.progress import Progress
+from ray_jobs.execution.progress import Progress, StepTimes
 from ray_jobs.execution.schedule import MAX_DEATHS, Schedule
-from ray_jobs.execution.timings import Timings
-from tests.ray_jobs.toys import Ledger, Toy, describe, steps
+from tests.ray_jobs.toys import StateStore, Toy, describe, steps
 
 
 def scheduled(*descriptions, histories=None):
-    ledger = Ledger(histories)
+    ledger = StateStore(histories)
     return Schedule([Toy(d) for d in descriptions], ledger, Progress(descriptions)), ledger
 
 
@@ -99,7 +98,7 @@ def test_time_left_comes_from_the_most_similar_steps():
         return describe(strategy, params={"domain": "d", "strategy": strategy}, expected_steps=10)
 
     slow, unseen, other = trial("slow"), trial("unseen"), describe("other", kind="ceiling")
-    timings = Timings()
+    timings = StepTimes()
     timings.add("toy", slow.params, [30, 30])
     timings.add("toy", trial("quick").params, [6, 6])
     progress = Progress(
@@ -112,7 +111,7 @@ def test_time_left_comes_from_the_most_similar_steps():
 
 
 def test_one_online_system_is_not_timed_by_another():
-    timings, icoref = Timings(), {"domain": "d", "system": "icoref", "rollback": "0"}
+    timings, icoref = StepTimes(), {"domain": "d", "system": "icoref", "rollback": "0"}
     timings.add("online", icoref, [6])
     assert timings.step_seconds("online", icoref | {"domain": "other"}) == 6
     assert timings.step_seconds("online", icoref | {"rollback": "5"}) is None

@@ -42,7 +42,7 @@ class Toy:
     needs: tuple = ()
 
 
-class Ledger:
+class StateStore:
     def __init__(self, histories=None):
         self.histories = histories or {}
         self.latest = {}

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from ray_jobs.cluster.connection import environment
-from ray_jobs.tracking import launches, layout
+from ray_jobs.tracking import layout
 from sweeps.cli.app import main
 from tests.released.make_fixtures import placeholders
 
@@ -28,7 +28,7 @@ def unpacked(release, root, corefsweep_home):
         # The launch that was killed ran on this machine.
         killed = "UPDATE experiment_tags SET value = ? WHERE key = ? AND value != ''"
         with environment({"COREFSWEEP_HOME": str(home)}), database:
-            database.execute(killed, (f"{launches.holder(home)} 0", layout.DRIVER))
+            database.execute(killed, (f"{layout.holder(home)} 0", layout.DRIVER))
     (corefsweep_home / "cache").mkdir(exist_ok=True)
     (home / "cache").symlink_to(corefsweep_home / "cache")
     with pytest.MonkeyPatch.context() as patch, chdir(root / "user"):

@@ -5,11 +5,9 @@
 
 The archive is a user's folder and their COREFSWEEP_HOME, with the database as SQL. `printed/` has
 what the released commands said about them. To keep it small, it lacks reports and wheels, and has
-`placeholders` for what the tests can supply. The first release also gives `surface.json`.
+`placeholders` for what the tests can supply.
 """
 
-import importlib
-import inspect
 import io
 import json
 import os
@@ -26,8 +24,6 @@ import tempfile
 import time
 from contextlib import closing, redirect_stdout
 from pathlib import Path
-
-from cyclopts import Parameter
 
 HERE = Path(__file__).resolve().parent
 
@@ -78,18 +74,6 @@ COMMANDS = {"online": "online", "search": "tune"}
 PROJECTS = {"spans": "ment-ent", "documents": "whole-doc"}
 PASSAGE_PROJECTS = {"passages": "passages(words=30)", "mentions": "mentions-only(words=30)"}
 REQUEST = ["Maria told her brother that she had sold the bike. He was sorry to lose it."]
-NAMES = [
-    *(f"analysis:{name}" for name in ("AnnotationCosts", "compare_at_equal_hours", "recommend")),
-    *(f"analysis:{name}" for name in ("compare_strategies", "online_frontier", "penalty_matrix")),
-    *(f"analysis:{name}" for name in ("read_results", "write_report")),
-    *(f"coref.active.simulation:Simulation{method}" for method in ("", ".run")),
-    *(f"coref.corpora:{name}" for name in ("load_corpus", "Corpus.split")),
-    *(f"coref.models.store:{name}" for name in ("read_model", "SavedModel.load")),
-    *(f"coref.online:OnlineResolver.{method}" for method in ("load", "feed", "reset")),
-    *(f"coref.settings:{name}" for name in ("FineTuning", "TrainingSettings", "TrialSettings")),
-    "coref.document:Text",
-    "sweeps.tables:sweep_table",
-]
 
 
 def corefsweep(*words, printed=None):
@@ -262,71 +246,9 @@ def _is_kept(path):
     return path.is_file() and path.suffix not in (".lock", ".pyc", ".whl")
 
 
-def parameters(name):
-    module, _, attributes = name.partition(":")
-    found = importlib.import_module(module)
-    for attribute in attributes.split("."):
-        found = getattr(found, attribute)
-    return inspect.signature(found).parameters
-
-
-def flags(app, words=()):
-    """By command, with `project batch` and its like spelled out."""
-    found = {}
-    for name in (name for name in app if not name.startswith("-")):
-        if app[name].default_command:
-            arguments = app[name].assemble_argument_collection(
-                default_parameter=Parameter(negative=())
-            )
-            names = {flag for each in arguments if each.parse for flag in each.names}
-            found[" ".join((*words, name))] = sorted(n for n in names if n.startswith("-"))
-        found |= flags(app[name], (*words, name))
-    return found
-
-
-def routes(app):
-    return sorted(
-        f"{method.upper()} {path}"
-        for path, methods in app.openapi()["paths"].items()
-        for method in methods
-    )
-
-
-def surface():
-    import sweeps
-    from analysis.api.app import create_app
-    from analysis.recommender.adviser import Adviser
-    from coref.metrics import COUNT_COLUMNS
-    from sweeps.cli.app import app
-
-    checkout = Path(sweeps.__file__).parents[1]
-    pages = [checkout / "README.md", *sorted(checkout.glob("docs/*.md"))]
-    specs = {"al": "spec:ActiveSpec", "online": "online_spec:OnlineSpec"}
-    specs |= {"tune": "tuning.spec:TuneSpec"}
-
-    def blocks(language):
-        pattern = re.compile(rf"```{language}\n(.*?)```", re.DOTALL)
-        return {page.stem: found for page in pages if (found := pattern.findall(page.read_text()))}
-
-    shell = "".join(block for page in blocks("sh").values() for block in page)
-    return {
-        "flags": flags(app),
-        "commands": re.findall(r"^corefsweep (.*?)(?: +[>&#].*)?$", shell, re.M),
-        "routes": routes(create_app(Adviser())),
-        "spec_keys": {name: list(parameters(f"sweeps.{kind}")) for name, kind in specs.items()},
-        "python": {
-            name: [f"{p.name} {p.kind.name}" for p in parameters(name).values()] for name in NAMES
-        },
-        "count_columns": COUNT_COLUMNS,
-        "examples": blocks("python"),
-        "specs": blocks("yaml"),
-    }
-
-
 def first_release():
     from ray_jobs.tracking.lease import sweep_folder
 
-    (HERE / "surface.json").write_text(json.dumps(surface(), indent=1) + "\n")
     Path("mine.py").write_text(PLUG_IN)
     launch(FIRST_SPECS)
     assert not list(sweep_folder("interrupted").glob("*.json")), "a result was not delivered"

@@ -20,7 +20,7 @@ from ray_jobs.tracking.reader import read_sweep
 from ray_jobs.tracking.store import open_store, tracking_uri
 from sweeps.cli.app import main
 from sweeps.results.recorded_cells import open_cell
-from sweeps.tables import sweep_table
+from sweeps.results.tables import sweep_table
 from tests.released.make_fixtures import RELEASES, REQUEST, UNNAMED
 from tests.shortcuts import without_pictures
 

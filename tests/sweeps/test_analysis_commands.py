@@ -33,7 +33,7 @@ def test_penalty_adds_up_several_files(capsys):
 
 def test_penalty_joins_a_partial_sweep_to_a_file(capsys, monkeypatch):
     partial = SimpleNamespace(name="pilot", runs=[], progress=(6, 8))
-    monkeypatch.setattr("ray_jobs.tracking.reader.read_sweep", lambda name: partial)
+    monkeypatch.setattr("sweeps.results.joining.read_sweep", lambda name: partial)
     rows = curves(RESULTS, domain="pilot")
     monkeypatch.setattr("sweeps.results.tables.active_table", lambda sweep, **_: rows)
     answer = penalty_json(capsys, "pilot", "first.csv")

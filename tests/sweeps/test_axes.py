@@ -6,17 +6,17 @@ import sys
 import pytest
 
 from coref.errors import ModelError, SettingsError
-from coref.settings import PAPER_FINE_TUNING, FineTuning, TrainingSettings
+from coref.settings import PAPER_FINE_TUNING, FineTuning, TrainingSettings, TrialSettings
 from ray_jobs.cells.protocol import CellState, Step
 from ray_jobs.tracking.reader import read_sweep
 from ray_jobs.tracking.recorder import describe_changes, recording
 from sweeps.cli.app import main
 from sweeps.planning.active import plan_active
 from sweeps.results.recorded_cells import _find
-from sweeps.specs.active import ActiveSpec
+from sweeps.results.tables import sweep_table
+from sweeps.specs.active import TRIAL_AXES, ActiveSpec, as_plan
 from sweeps.specs.choices import read_recipe, recipe_name
 from sweeps.specs.loading import load_spec
-from sweeps.tables import sweep_table
 from tests.ray_jobs.toys import store  # noqa: F401
 
 SCORES = (
@@ -130,7 +130,7 @@ def finish(**keys):
     cells = [cell.description for cell in plan.cells]
     counts = dict.fromkeys(("cycle", "spans", "documents_read", "words_read", "seconds"), 0)
     steps = (Step(metrics=counts | dict.fromkeys(SCORES, 0.5), time=1),)
-    with recording(plan.name, cells, plan.defaults) as recorder:
+    with recording(plan.name, cells) as recorder:
         for cell in cells:
             recorder.write(CellState(description=cell, status="FINISHED", steps=steps))
         recorder.flush()
@@ -230,13 +230,39 @@ def test_a_recipe_s_source_is_part_of_its_cells_alone(tmp_path, monkeypatch):
     assert all(b"edited" in cell.code[0].files["edited_recipe.py"] for cell in changed)
 
 
-def test_a_sweep_keeps_the_features_that_it_began_with(store):  # noqa: F811
-    def is_quick(**keys):
-        return planned(**keys).cells[0].stage.quick
+def test_a_table_never_mixes_two_encodings(store):  # noqa: F811
+    finish(encoding="exact")
+    (cell,) = planned().cells
+    assert cell.stage.quick and not planned(encoding="exact").cells[0].stage.quick
+    assert "the encoding. 1 earlier" in describe_changes(read_sweep("grid"), [cell.description])
+    finish(fine_tuning="threshold")
+    assert [recipe for _, recipe, _ in plans()] == ["threshold"]
 
-    finish(name="exact", encoding="exact")
-    finish(name="quick")
-    assert [is_quick(name=name) for name in ("exact", "quick", "new")] == [False, True, True]
-    assert planned(name="exact").spec.as_file()["encoding"] == "exact"
-    with pytest.raises(SettingsError, match="began with `encoding: quick`"):
-        planned(name="quick", encoding="exact")
+
+def test_a_spec_and_the_axes_have_the_defaults_of_a_trial():
+    spec, trial = ActiveSpec(strategies=TrialSettings().strategy), TrialSettings()
+    assert list(spec.trial_settings(spec.domains[0])) == [trial]
+    assert as_plan(trial, *spec.model).run_name == f"{trial.strategy} k={trial.k} m={trial.m}"
+
+
+OTHER_VALUES = {
+    **{"strategy": "badge", "k": 7, "m": 2, "fine_tuning": "threshold", "annotator_error": 0.1},
+    **{"growth": 1, "spans": 9, "hours": 1, "document_rule": "first-distinct"},
+}
+
+
+def test_every_setting_of_a_trial_is_in_its_cell_s_identity():
+    changes = [{ActiveSpec.key(name): value} for name, value in OTHER_VALUES.items()]
+    changes += [{}, {"seeds": [1]}, {"span_seconds": 9}]
+    assert {*OTHER_VALUES, "seed", "costs"} == TrialSettings.model_fields.keys()
+    assert len({planned(**keys).cells[0].description.identity for keys in changes}) == len(changes)
+
+
+@pytest.mark.parametrize("command", ["al", "tune"])
+@pytest.mark.parametrize("axis", TRIAL_AXES)
+def test_every_axis_is_a_flag_of_a_sweep_and_of_a_search(capsys, command, axis):
+    usual = as_plan(TrialSettings(), "").params[axis]
+    flags = [f"--{axis.replace('_', '-')}", usual, str(OTHER_VALUES[axis])]
+    flags += ["--strategy", "random"] * (axis != "strategy")
+    assert main([command, *flags, "--domain", "sample-quiz", "--seeds", "1", "--dry-run"]) == 0
+    assert ": 3 cells" in capsys.readouterr().out  # The third is the ceiling, or `as given`.

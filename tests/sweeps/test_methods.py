@@ -10,7 +10,7 @@ from coref.models.store import read_model
 from ray_jobs.tracking.conditions import METHOD
 from ray_jobs.tracking.reader import sweep_to_resume
 from ray_jobs.tracking.recorder import recording
-from sweeps.tables import sweep_table
+from sweeps.results.tables import sweep_table
 from tests.analysis.recommender.made_up import MODEL, domain, evidence_file
 from tests.ray_jobs.toys import describe
 

@@ -52,6 +52,16 @@ def test_a_machine_without_quick_features_refuses_to_go_on_from_them(is_quick, m
         is_quick([QUICK], torch.float32, **machine)
 
 
+def test_features_of_another_encoding_bind_nothing(monkeypatch):
+    first = planned().cells[0].description
+    tags = {CONDITIONS: json.dumps(first.conditions), PLACEMENT: json.dumps({"device": QUICK})}
+    run = StoredRun("", "", "FINISHED", first.params | {KIND_PARAM: first.kind}, first.tags | tags)
+    stored = StoredSweep("grid", every_run={first.identity: run})
+    monkeypatch.setattr("sweeps.planning.active.sweep_to_resume", lambda _: stored)
+    assert planned().cells[0].stage.began_quick
+    assert not planned(encoding="exact").cells[0].stage.quick
+
+
 def test_a_sweep_that_has_both_kinds_says_so(is_quick, caplog):
     is_quick([QUICK, EXACT], torch.float32)
     assert "both quick and exact" in caplog.text

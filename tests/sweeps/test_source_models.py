@@ -27,8 +27,8 @@ from sweeps.cli.app import main
 from sweeps.planning.active import plan_active
 from sweeps.results.migrations import todays_name
 from sweeps.results.recorded_cells import _find
+from sweeps.results.tables import sweep_table
 from sweeps.specs.active import ActiveSpec
-from sweeps.tables import sweep_table
 from tests.ray_jobs.toys import store  # noqa: F401
 from tests.sweeps.test_axes import SCORES
 
@@ -107,7 +107,7 @@ def test_default_is_one_plan_that_names_each_domain_s_source(store, capsys):  # 
             "general-characters",
         ),
     ]
-    with recording(plan.name, cells, plan.defaults) as recorder:
+    with recording(plan.name, cells) as recorder:
         for cell, own in zip(plan.cells, cells, strict=True):
             metrics = dict.fromkeys(("documents_read", "words_read", "seconds"), 0)
             metrics |= dict.fromkeys(SCORES, 0.5) | dict.fromkeys(
@@ -175,7 +175,7 @@ def test_auto_logs_its_choices_and_its_cells_are_rebuilt(store, corefsweep_home,
     (cell,) = plan.cells
     workspace = Workspace({need.key: need.value for need in cell.needs}.get, Allocation(1, 0))
     steps = [event for event in cell.steps(workspace, (), ()) if isinstance(event, Step)]
-    with recording(plan.name, [cell.description], plan.defaults) as recorder:
+    with recording(plan.name, [cell.description]) as recorder:
         recorder.write(CellState(description=cell.description, status="FINISHED", steps=steps))
         recorder.flush()
 

@@ -12,7 +12,7 @@ from coref.encoding import quick
 from coref.models.store import read_model
 from ray_jobs.tracking.store import tracking_uri
 from sweeps.cli.app import main
-from sweeps.tables import sweep_table
+from sweeps.results.tables import sweep_table
 from tests.coref.encoding.test_quick import needs_avx2
 from tests.shortcuts import without_ray
 

@@ -1,4 +1,6 @@
+import json
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,8 +15,10 @@ from ray_jobs.cells.workspace import Workspace
 from ray_jobs.cluster.resources import Allocation
 from ray_jobs.tracking.reader import StoredSweep
 from sweeps.cli.app import main
-from sweeps.specs.loading import PRESETS, load_spec
-from sweeps.tuning.plan import plan_search
+from sweeps.specs.active import ActiveSpec
+from sweeps.specs.loading import load_spec
+from sweeps.tuning.candidates import plan_search
+from sweeps.tuning.outcome import _spec_text
 from sweeps.tuning.spec import TuneSpec
 
 
@@ -62,6 +66,17 @@ def test_a_candidate_is_scored_at_equal_hours_over_seeds_and_resumes(planned, sm
     assert [s.metrics for s in steps(replace(cell), found[:2])] == [s.metrics for s in found[2:]]
 
 
+def test_the_winner_s_spec_has_its_values_and_the_search_s_other_keys(planned, tmp_path):
+    search = planned("hours: 2\nword_seconds: 1\nspace: {m: [1, all], link_freedom: [2]}")
+    values = json.dumps({"m": None, "link_freedom": 2.0})
+    best = SimpleNamespace(tags={"values": values}, curve=[{"dev_f1": 0.5}])
+    (tmp_path / "best.yaml").write_text(_spec_text(search, best))
+    spec = load_spec(ActiveSpec, str(tmp_path / "best.yaml"), {}).spec
+    wanted = {"m": None, "fine_tuning": FineTuning(link_freedom=2)}
+    assert list(spec.trial_settings(spec.domains[0])) == [search.base.model_copy(update=wanted)]
+    assert (spec.hours, spec.word_seconds, spec.evaluate_on) == (2, 1, "test")
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -98,7 +113,7 @@ def test_the_freedoms_of_head_are_searched(planned, space, methods):
 
 @pytest.mark.parametrize("preset", ["demo", "litbank"])
 def test_the_presets_load(preset):
-    assert "strategy" in load_spec(TuneSpec, preset, {}, PRESETS / "tune").spec.space.dimensions()
+    assert "strategy" in load_spec(TuneSpec, preset, {}).spec.space.dimensions()
 
 
 def test_a_small_space_is_tried_once(planned):

@@ -57,7 +57,7 @@ def test_a_preset(path, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for corpus in ("preco", "qbcoref"):
         (tmp_path / corpus).mkdir()
-    spec = load_spec(KINDS[path.parent.name], path.stem, {}, path.parent).spec
+    spec = load_spec(KINDS[path.parent.name], path.stem, {}).spec
     again = read_back(spec, tmp_path)
     assert again.as_file() == spec.as_file()
 

@@ -19,7 +19,7 @@ from coref.formats import write_documents
 from ray_jobs.cluster.connection import environment
 from ray_jobs.tracking.reader import find_sweep
 from ray_jobs.tracking.store import open_store
-from sweeps.tables import sweep_table
+from sweeps.results.tables import sweep_table
 
 PLANTED = "Zebulonia"
 ROOT = Path(__file__).parents[3]

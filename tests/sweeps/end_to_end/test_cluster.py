@@ -30,8 +30,8 @@ from ray_jobs.tracking import layout
 from ray_jobs.tracking.lease import sweep_folder
 from ray_jobs.tracking.reader import read_sweep
 from ray_jobs.tracking.store import open_store
-from sweeps.tables import sweep_table
-from tests.ray_jobs.toys import Ledger, describe
+from sweeps.results.tables import sweep_table
+from tests.ray_jobs.toys import StateStore, describe
 from tests.sweeps.end_to_end.project import (
     PATIENCE,
     checked_table,
@@ -180,7 +180,7 @@ def check_gpu_sharing(folder):
 
     folder.mkdir()
     cells = [Meeting(describe(str(number)), folder, size=4) for number in range(5)]
-    ledger, progress = Ledger(), Progress([cell.description for cell in cells])
+    ledger, progress = StateStore(), Progress([cell.description for cell in cells])
     with connection.connected():
         with pytest.raises(ClusterError, match="3 cores and 1 GPU, which no node can give"):
             run_cells(cells, ledger, progress, Resources(cpus_per_trial=3, device="cuda"))

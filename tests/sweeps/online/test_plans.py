@@ -10,7 +10,7 @@ import pytest
 from coref.corpora.sample import read_sample
 from coref.errors import ModelError
 from coref.formats import write_documents
-from ray_jobs.execution.phases import phases
+from ray_jobs.execution.capacity import phases
 from ray_jobs.tracking.conditions import Conditions
 from sweeps.cli.app import main
 from sweeps.planning.active import plan_active
@@ -73,7 +73,7 @@ def test_presets_take_ontonotes_by_genre_and_qbcoref(folder, preset, models, eva
     Path("quiz.conll").write_text(write_documents(unseen, "conll"))
     domains = ["onto.conll#conversational", "onto.conll#text", "qbcoref=quiz.conll#folds"]
     flags = {"domains": domains, "model": ["again.safetensors"], "seeds": 2}
-    plan = plan_online(load_spec(OnlineSpec, preset, flags, PRESETS / "online").spec)
+    plan = plan_online(load_spec(OnlineSpec, preset, flags).spec)
     assert kinds(plan) == {"model": 6 * models, "online": 6 * evaluations, "latency": 3 * timings}
     names = {cell.description.params["domain"] for cell in plan.cells}
     assert names == {"onto-conversational", "onto-text", "qbcoref"}

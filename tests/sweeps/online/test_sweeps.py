@@ -18,7 +18,7 @@ from ray_jobs.tracking import layout
 from ray_jobs.tracking.recorder import Recorder
 from ray_jobs.tracking.store import open_store
 from sweeps.cli.app import main
-from sweeps.tables import sweep_table
+from sweeps.results.tables import sweep_table
 from tests.shortcuts import without_pictures, without_ray
 
 BOTH = "domains: notes.jsonlines\nseeds: 1\ntimed_documents: 1\ntimed_prefixes: 3\n"

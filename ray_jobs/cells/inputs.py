@@ -1,15 +1,34 @@
-"""Folders that travel to nodes which have no shared disk."""
+"""How large inputs and files reach actors on nodes that share no disk with the driver."""
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Generic, TypeVar
 
 from coref.storage import atomic_path, home
+
+T_co = TypeVar("T_co", covariant=True)
+
+
+class Shared(Generic[T_co]):
+    """An input that reaches actors once, through Ray's object store, and not with each cell.
+
+    The driver reads `value`. A pickled copy has only the key, for `Workspace.fetch`.
+    """
+
+    def __init__(self, key: str, value: T_co) -> None:
+        self.key = key
+        self.value = value
+
+    def __getstate__(self) -> dict[str, str]:
+        return {"key": self.key}
+
 
 Files = Mapping[str, bytes]
 """Contents by relative path."""
 
 
 def holds(folder: Path, files: Files) -> bool:
+    """Whether the folder has every one of these files, with the same contents."""
     return all(_has(folder / name, content) for name, content in files.items())
 
 

@@ -1,17 +1,17 @@
-"""From the spec of a search to its cells, whose values Optuna fills in as they start."""
+"""Makes a search's cells: one for each candidate, whose values Optuna fills in as it starts."""
 
 import json
 import logging
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
 from pydantic import ValidationError
 
-from analysis.axes import SOURCE
+from analysis.axes import PLAN, SOURCE
 from analysis.names import listed
 from coref.errors import SettingsError
 from coref.settings import TrainingSettings, TrialSettings
@@ -20,14 +20,13 @@ from ray_jobs.cells.search import CANDIDATE, RUNGS, CandidateCell
 from ray_jobs.tracking.conditions import TRIAL_SETTINGS
 from ray_jobs.tracking.reader import sweep_to_resume
 from sweeps.launch import report_folder
-from sweeps.planning.active import MAX_CYCLES
-from sweeps.planning.defaults import with_first_defaults
 from sweeps.planning.features import FeaturesSoFar
 from sweeps.planning.overlap import Overlap
 from sweeps.planning.plug_ins import find_plug_ins
 from sweeps.planning.source_models import encoders_of, source_models, staged
 from sweeps.planning.sweep import PlannedSweep
 from sweeps.planning.targets import Target, checked_split, load_targets, short_hash
+from sweeps.specs.active import MAX_CYCLES
 from sweeps.tuning.search import AS_GIVEN, NUMBER, VALUES, Search
 from sweeps.tuning.spec import Range, TuneSpec, with_values
 
@@ -38,10 +37,13 @@ _WITH_FREEDOMS = ("head", "encoder", "adapt")
 
 
 @dataclass(frozen=True)
-class Tuning:
+class PlannedSearch:
+    """A search that is ready to launch, and what it takes to report on it afterwards."""
+
     planned: PlannedSweep
     spec: TuneSpec
     base: TrialSettings
+    """The spec's own settings, which each candidate changes."""
     folders: Sequence[Path]
     dev_documents: int
     dev_mentions: int
@@ -49,21 +51,18 @@ class Tuning:
     """The domains whose test set depends on the seed."""
 
 
-def plan_search(given: TuneSpec, folders: Sequence[Path] = ()) -> Tuning:
-    domains = load_targets(given)
+def plan_search(spec: TuneSpec, folders: Sequence[Path] = ()) -> PlannedSearch:
+    """Check the spec and list its candidates. The user's modules are looked for in `folders`."""
+    domains = load_targets(spec)
     joined = "+".join(target.name for target in domains)
-    name = given.name or f"tune-{joined}"[:200]
-    stored = sweep_to_resume(name)
-    spec, defaults = with_first_defaults(given, stored)
+    name = spec.name or f"tune-{joined}"[:200]
+    features = FeaturesSoFar(sweep_to_resume(name), spec.encoding)
     base = _base(spec)
     by_method = [with_values(base, {"method": name}).fine_tuning for name in spec.space.method]
-    strategies, recipes = (
-        [base.strategy, *spec.space.strategy],
-        [base.fine_tuning, *spec.space.fine_tuning, *by_method],
-    )
-    code = tuple(find_plug_ins(strategies, recipes, folders).values())
+    recipes = [base.fine_tuning, *spec.space.fine_tuning, *by_method]
+    code = tuple(find_plug_ins([base.strategy, *spec.space.strategy], recipes, folders).values())
     paths = spec.model_paths()
-    sources, overlap, features = source_models(spec, paths), Overlap(), FeaturesSoFar(stored)
+    sources, overlap = source_models(spec, paths), Overlap()
     splits = [
         (domain, seed, checked_split(spec, domain, seed, False))
         for domain in map(_without_test, domains)
@@ -94,7 +93,7 @@ def plan_search(given: TuneSpec, folders: Sequence[Path] = ()) -> Tuning:
                 expected_steps=RUNGS,
                 cycle_timeout=spec.cycle_timeout,
             ),
-            *(stages, paths[0], base, spec.hours, code),
+            *(stages, paths[0], _budgeted(spec, base), spec.hours, code),
             trains_encoder=any(recipe.trains_encoder for recipe in recipes),
         )
         for number in (AS_GIVEN, *range(int(min(spec.trials, spec.space.size()))))
@@ -104,12 +103,15 @@ def plan_search(given: TuneSpec, folders: Sequence[Path] = ()) -> Tuning:
         for path, own in placed.items()
     }
     steering = partial(
-        Search, spec, partial(_with_values, spec, named), path=report_folder(name) / STUDY_FILE
+        Search,
+        spec,
+        partial(_with_values, spec, base, named),
+        path=report_folder(name) / STUDY_FILE,
     )
     encoders = encoders_of(stage for own in stages.values() for _, stage in own)
     dev = {document for _, _, split in splits for document in split.evaluation}
-    return Tuning(
-        PlannedSweep(name, spec, cells, encoders, defaults, steering, code),
+    return PlannedSearch(
+        PlannedSweep(name, spec, cells, encoders, steering, code),
         *(spec, base, folders, len(dev), sum(len(cluster) for d in dev for cluster in d.clusters)),
         unfixed=[target.name for target in domains if not target.corpus.parts],
     )
@@ -117,16 +119,16 @@ def plan_search(given: TuneSpec, folders: Sequence[Path] = ()) -> Tuning:
 
 def _search_hash(spec: TuneSpec, models: Mapping[str, list[str]], targets: Sequence[Target]) -> str:
     searched = spec.model_dump(
-        include={"space", "sampler", "sampler_seed", "early_stopping", "seeds", "hours"}
+        include={"space", "sampler", "sampler_seed", "early_stopping", "seeds"}
     )
     if spec.space.model:
         names = spec.space.dimensions()["model"]
         searched["space"]["model"] = [names, [models[path] for path in spec.space.model]]
-    return short_hash(searched, asdict(spec.costs), [target.name for target in targets])
+    return short_hash(searched, [target.name for target in targets])
 
 
 def _without_test(target: Target) -> Target:
-    """Where the seed draws the test set, seed 0's is kept out of every seed's split."""
+    """The domain with seed 0's test set fixed, so that no seed's pool or dev set has any of it."""
     corpus = target.corpus
     pool, dev, test = corpus.divide(0)
     parts = ("train",) * len(pool) + ("dev",) * len(dev) + ("test",) * len(test)
@@ -135,8 +137,8 @@ def _without_test(target: Target) -> Target:
 
 
 def _base(spec: TuneSpec) -> TrialSettings:
-    """The spec's own settings, once they and the ends of every dimension are known to be valid."""
-    for key in ("model", "fine_tuning", "annotator_error", "strategies", "k", "m"):
+    """The spec's own settings. Raises `SettingsError` if they, or the space's ends, are invalid."""
+    for key in map(spec.key, PLAN):
         if len(getattr(spec, key)) > 1 or any(key in d.model_fields_set for d in spec.domains):
             raise SettingsError(f"a search has one `{key}`; list its choices under `space`")
     if spec.rollback:
@@ -151,15 +153,7 @@ def _base(spec: TuneSpec) -> TrialSettings:
         raise SettingsError("space: give `method` or `fine_tuning`, not both")
     recipes = spec.space.fine_tuning or spec.fine_tuning
     methods = spec.space.method or [recipe.method for recipe in recipes]
-    base = TrialSettings(
-        strategy=spec.strategies[0],
-        k=spec.k[0],
-        m=spec.m[0],
-        spans=spec.spans,
-        document_rule=spec.document_rule,
-        fine_tuning=spec.fine_tuning[0],
-        annotator_error=spec.annotator_error[0],
-    )
+    base = next(spec.trial_settings(spec.domains[0]))
     for name, given in dimensions.items():
         needs = _recipes_with(name)
         if needs and not set(needs) & set(methods):
@@ -179,25 +173,32 @@ def _base(spec: TuneSpec) -> TrialSettings:
 
 
 def _recipes_with(dimension: str) -> tuple[str, ...]:
-    """The recipes that have this parameter. None for a dimension that is no recipe's."""
+    """The recipes that have this parameter, or none if it is not a recipe's parameter."""
     if dimension in TrainingSettings.model_fields:
         return ("gradient",)
     return _WITH_FREEDOMS if dimension.endswith("_freedom") else ()
 
 
 def _budgeted(spec: TuneSpec, settings: TrialSettings) -> TrialSettings:
-    """Under hours, enough cycles to pass the budget even if most of them cannot be filled."""
+    """The settings with a budget in spans, since a candidate is read between whole cycles.
+
+    Under `hours`, there are enough cycles to pass the budget even if most cannot be filled.
+    """
     cycles = math.ceil(4 * spec.most_labels(settings.strategy) / settings.k)
     spans = settings.k * cycles if spec.hours else settings.spans
-    return settings.model_copy(update={"spans": spans, "costs": spec.costs})
+    return settings.model_copy(update={"spans": spans, "hours": None})
 
 
 def _with_values(
-    spec: TuneSpec, sources: Mapping[str, str], cell: Cell, values: Mapping[str, Any]
+    spec: TuneSpec,
+    base: TrialSettings,
+    sources: Mapping[str, str],
+    cell: Cell,
+    values: Mapping[str, Any],
 ) -> Cell:
-    """`sources` says which source models each of the spec's `model` values stands for."""
+    """Give a candidate its values. `sources` names the models that each `model` stands for."""
     cell = cast(CandidateCell, cell)
-    settings = _budgeted(spec, with_values(cell.settings, values))
+    settings = _budgeted(spec, with_values(base, values))
     chosen = {name: "all" if value is None else str(value) for name, value in values.items()}
     changes = {
         "chosen": chosen | {SOURCE: sources[spec.model_path(values)]},
