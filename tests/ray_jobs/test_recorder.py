@@ -43,7 +43,7 @@ def test_results_that_were_never_delivered_arrive_with_the_next_launch(store, mo
         with pytest.raises(TrackingError, match="run the same command to deliver"):
             record(state(A), state(B, 2, "RUNNING"))
     assert read_sweep("sweep").progress == (0, 2)
-    (lease.sweep_folder("sweep") / "damaged.json").write_text('{"descrip')
+    (lease.sweep_folder("sweep") / "damaged.jsonl").write_text('{"descrip')
     with recording("sweep", [A, B]) as sweep:
         assert {run.name: run.status for run in sweep.sweep.runs} == {
             "a": "FINISHED",
