@@ -23,7 +23,8 @@ class StateStore(Protocol):
     def history(self, identity: str) -> tuple[Step, ...]:
         """The steps that a cell had when the launch began."""
 
-    def write(self, state: CellState) -> None: ...
+    def write(self, state: CellState) -> None:
+        """Keep a cell's latest state."""
 
     def check(self) -> None:
         """Raise if what is written can never be kept, so that no more is computed."""
@@ -37,9 +38,11 @@ class Steering(Protocol):
         """Give the cell its values, once a launch. It must keep its identity and its needs."""
         ...
 
-    def should_stop(self, identity: str, step: Step) -> bool: ...
+    def should_stop(self, identity: str, step: Step) -> bool:
+        """Whether to end the cell after this step."""
 
-    def ended(self, state: CellState) -> None: ...
+    def ended(self, state: CellState) -> None:
+        """Learn how a cell ended."""
 
 
 class Schedule:

@@ -38,8 +38,8 @@ MEAN_OF = "corefsweep.mean_of"
 
 # Tags of the summary run, which has SUMMARY for its kind and its identity.
 SUMMARY = "summary"
-DECLARED = "corefsweep.plan"
-"""What the latest launch declared: the conditions that it accepts, and how many cells there are."""
+GRID = "corefsweep.plan"
+"""The grid as the latest launch declared it: the conditions that hold, and the number of cells."""
 REPORTED = "corefsweep.reported"
 
 # Tags of a logged model.

@@ -11,10 +11,8 @@ OMITTED_PARAMS = {"prices": "default"}
 """What a trial's params said by leaving these out."""
 
 
-def upgraded_declaration(
-    stored: Mapping[str, Any], models: Mapping[str | None, str]
-) -> Mapping[str, Any]:
-    """The tag `layout.DECLARED` in today's format. `models` names the sweep's sources by hash."""
+def upgraded_grid(stored: Mapping[str, Any], models: Mapping[str | None, str]) -> Mapping[str, Any]:
+    """The tag `layout.GRID` in today's format. `models` names the sweep's sources by hash."""
     if "conditions" not in stored:
         return stored
     accepted = {

@@ -17,7 +17,7 @@ from ray_jobs.tracking import layout
 from ray_jobs.tracking.checkpoints import fetch_steps
 from ray_jobs.tracking.conditions import METHOD, SOURCE_MODEL, Conditions, with_shared_params
 from ray_jobs.tracking.database import select_runs
-from ray_jobs.tracking.migrations import FORMER_VERSIONS, OMITTED_PARAMS, upgraded_declaration
+from ray_jobs.tracking.migrations import FORMER_VERSIONS, OMITTED_PARAMS, upgraded_grid
 from ray_jobs.tracking.store import (
     is_database,
     open_store,
@@ -58,6 +58,7 @@ class StoredRun:
 
     @property
     def kind(self) -> str:
+        """The `Description.kind` of the run's cell, such as `trial`."""
         return self.params.get(layout.KIND_PARAM, "")
 
     @property
@@ -101,19 +102,19 @@ class StoredSweep:
     """The runs that hold plans' mean curves."""
 
     @cached_property
-    def _declared(self) -> Mapping[str, Any]:
+    def _grid(self) -> Mapping[str, Any]:
         tags = self.summary.tags if self.summary else {}
         models = {
             run.conditions.get(SOURCE_MODEL): run.tags.get("model", "")
             for run in self.every_run.values()
         }
-        stored = json.loads(layout.join_tags(layout.DECLARED, tags) or "{}")
-        return upgraded_declaration(stored, models)
+        stored = json.loads(layout.join_tags(layout.GRID, tags) or "{}")
+        return upgraded_grid(stored, models)
 
     @cached_property
     def conditions(self) -> Conditions:
         """The data, models and settings that the sweep accepts now."""
-        return Conditions(self._declared.get("accepted", {}))
+        return Conditions(self._grid.get("accepted", {}))
 
     @property
     def method(self) -> int:
@@ -130,7 +131,7 @@ class StoredSweep:
     @property
     def progress(self) -> tuple[int, int]:
         """Cells done, and cells planned."""
-        planned = max(self._declared.get("cells", 0), len(self.runs))
+        planned = max(self._grid.get("cells", 0), len(self.runs))
         return sum(run.is_finished for run in self.runs), planned
 
     def is_finished(self, identity: str) -> bool:

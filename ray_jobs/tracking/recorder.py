@@ -61,7 +61,7 @@ class Recorder:
         self._client = client
         self._outbox = outbox
         self._summary_id = ""
-        self._declared_tags: dict[str, str] = {}
+        self._grid_tags: dict[str, str] = {}
         self._histories: dict[str, tuple[Step, ...]] = {}
         self._is_stale = False
         self.sweep = sweep
@@ -175,11 +175,11 @@ class Recorder:
         if self._summary_id and not retry_through_outage(find):
             logger.warning("the summary run was deleted while the sweep ran; making another")
             self._summary_id = retry_through_outage(self._find_or_create_summary)
-            retry_through_outage(self._log_declared)
+            retry_through_outage(self._log_grid)
 
-    def _log_declared(self) -> None:
+    def _log_grid(self) -> None:
         params = {layout.KIND_PARAM: layout.SUMMARY}
-        log_batches(self._client, self._summary_id, (), params, self._declared_tags)
+        log_batches(self._client, self._summary_id, (), params, self._grid_tags)
 
     def _contents(self) -> str:
         finished = sorted(run.identity for run in self.sweep.runs if run.is_finished)
@@ -202,10 +202,10 @@ class Recorder:
         kept = {key for key, run in runs.items() if not conditions.broken(run.conditions)}
         count = len(kept | {cell.identity for cell in cells})
         declared = layout.compact_json({"accepted": conditions.accepted, "cells": count})
-        self._declared_tags = layout.split_into_tags(layout.DECLARED, declared)
-        retry(self._log_declared)
+        self._grid_tags = layout.split_into_tags(layout.GRID, declared)
+        retry(self._log_grid)
         known = self.sweep.summary.tags if self.sweep.summary else {}
-        self._is_stale = not self._declared_tags.items() <= known.items()
+        self._is_stale = not self._grid_tags.items() <= known.items()
 
     def _fetch_histories(self, cells: Sequence[Description]) -> None:
         """Fetch the unfinished cells' steps now, so that a later outage holds nothing up."""
