@@ -143,7 +143,7 @@ class Plan(NamedTuple):
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> "Plan":
         """The plan of a table's row or a run's params. An axis that they lack has its default."""
-        defaults = {axis.name: axis.default for axis in PLAN_AXES if axis.default is not None}
+        defaults = {axis.name: axis.default for axis in OPTIONAL_AXES}
         values = {**defaults, **given}
         return cls(*(axis.value(values[axis.name]) for axis in PLAN_AXES))
 
@@ -159,7 +159,7 @@ class Plan(NamedTuple):
     @property
     def run_name(self) -> str:
         """The part of a run's name between the domain and the seed. Defaults are left out."""
-        chosen = [axis for axis in PLAN_AXES if axis.default not in (None, self.on(axis))]
+        chosen = [axis for axis in OPTIONAL_AXES if self.on(axis) != axis.default]
         values = (f"{axis.name}={self.on(axis)}" for axis in (K, M, *chosen))
         return " ".join([self.strategy, *values])
 
@@ -187,6 +187,8 @@ PLAN = Plan._fields
 PLAN_AXES: tuple[Axis, ...] = tuple(
     hint.__metadata__[0] for hint in get_type_hints(Plan, include_extras=True).values()
 )
+OPTIONAL_AXES = tuple(axis for axis in PLAN_AXES if axis.default is not None)
+"""Those that have a default, and so may be left out of a name or a table."""
 AXES = {axis.name: axis for axis in (*PLAN_AXES, SEED, ROLLBACK)}
 TRIAL = ("domain", *PLAN, SEED.name)
 """The columns that name a trial."""

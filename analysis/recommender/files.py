@@ -11,7 +11,7 @@ from typing import Any, Literal
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, JsonValue
 
-from analysis.axes import ANNOTATOR_ERROR, FINE_TUNING
+from analysis.axes import FINE_TUNING, OPTIONAL_AXES
 from analysis.errors import EvidenceError
 from analysis.recommender.migrations import with_todays_names
 from analysis.recommender.profile import Profile
@@ -127,9 +127,8 @@ class EvidenceFile(Stored):
         """With all of a plan's columns. The model goes by the start of its hash."""
         return pd.DataFrame(self.trials, columns=list(TRIAL_COLUMNS)).assign(
             **{name: self.trials.get(name, usual) for name, usual in LATER_COLUMNS.items()},
-            model=self.model.hash[:8],
-            fine_tuning=self.recipe,
-            annotator_error=self.method.get(ANNOTATOR_ERROR.name, ANNOTATOR_ERROR.default),
+            **{axis.name: self.method.get(axis.name, axis.default) for axis in OPTIONAL_AXES}
+            | {"model": self.model.hash[:8], "fine_tuning": self.recipe},
         )
 
     def online_table(self) -> pd.DataFrame:

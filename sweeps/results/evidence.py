@@ -10,9 +10,7 @@ from typing import Any
 import pandas as pd
 
 from analysis.axes import (
-    ANNOTATOR_ERROR,
-    FINE_TUNING,
-    MODEL,
+    OPTIONAL_AXES,
     Plan,
     varying_axes,
 )
@@ -43,7 +41,7 @@ from sweeps.specs.base import AUTO
 
 logger = logging.getLogger(__name__)
 
-_UNPOOLED = (MODEL, FINE_TUNING, ANNOTATOR_ERROR)
+_UNPOOLED = OPTIONAL_AXES
 
 
 def evidence_of(
@@ -168,7 +166,7 @@ def _file(
 
 def _method(run: StoredRun) -> dict[str, Any]:
     settings = settings_of(run)
-    kept = {"fine_tuning", "document_rule", "annotator_error"}
+    kept = {"document_rule", *(axis.name for axis in _UNPOOLED)}
     unusual = settings.model_dump(mode="json", include=kept, exclude_defaults=True)
     recipe = {"method": settings.fine_tuning.method, **unusual.get("fine_tuning", {})}
     return {"version": str(run.method), **unusual, "fine_tuning": recipe}
