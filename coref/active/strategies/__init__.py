@@ -35,7 +35,7 @@ DEFAULT_STRATEGIES = (
     *("cond-ent", "joint-ent", "li-clust-ent", "whole-doc"),
     *("passages", "random-passages"),
 )
-"""Those of a spec that names none. A stored sweep keeps the list that it began with."""
+"""Those of a spec that names none."""
 
 
 def load_strategy(text: str) -> Strategy:
