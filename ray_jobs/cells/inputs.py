@@ -9,6 +9,10 @@ from coref.storage import atomic_path, home
 T_co = TypeVar("T_co", covariant=True)
 
 
+Files = Mapping[str, bytes]
+"""Contents by relative path."""
+
+
 class Shared(Generic[T_co]):
     """An input that reaches actors once, through Ray's object store, and not with each cell.
 
@@ -21,10 +25,6 @@ class Shared(Generic[T_co]):
 
     def __getstate__(self) -> dict[str, str]:
         return {"key": self.key}
-
-
-Files = Mapping[str, bytes]
-"""Contents by relative path."""
 
 
 def holds(folder: Path, files: Files) -> bool:

@@ -13,6 +13,11 @@ from ray_jobs.errors import ClusterError
 logger = logging.getLogger(__name__)
 
 
+SURVEY_SECONDS = 5.0
+NODE_PATIENCE_SECONDS = 300.0
+"""How long a sweep waits for a new node after losing the last one that fits a trial."""
+
+
 def phases(cells: Sequence[Cell], given: Resources) -> Iterator[tuple[list[Cell], Resources]]:
     """Group the cells by the actors that they need. One group ends before the next starts.
 
@@ -32,11 +37,6 @@ def phases(cells: Sequence[Cell], given: Resources) -> Iterator[tuple[list[Cell]
     if timed:
         alone = {"actors": 1, "trials_per_gpu": 1, "device": timed[0].device}
         yield [*timed], given.model_copy(update=alone)
-
-
-SURVEY_SECONDS = 5.0
-NODE_PATIENCE_SECONDS = 300.0
-"""How long a sweep waits for a new node after losing the last one that fits a trial."""
 
 
 class Capacity:

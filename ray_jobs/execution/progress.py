@@ -13,6 +13,14 @@ from ray_jobs.cells.protocol import Description, Step
 logger = logging.getLogger(__name__)
 
 
+_INTERVAL_SECONDS = 10
+_QUIET_INTERVAL_SECONDS = 60
+
+OVERDUE_SECONDS = 60
+OVERDUE_RATIO = 10
+"""A step is overdue once it has taken that long, and this many times what similar ones took."""
+
+
 class StepTimes:
     """The mean time of a step, for each kind of cell, domain, recipe and strategy."""
 
@@ -64,14 +72,6 @@ def duration(seconds: float) -> str:
         return f"{seconds:.0f} s"
     hours, minutes = divmod(round(seconds / 60), 60)
     return f"{hours} h {minutes:02} min" if hours else f"{minutes} min"
-
-
-_INTERVAL_SECONDS = 10
-_QUIET_INTERVAL_SECONDS = 60
-
-OVERDUE_SECONDS = 60
-OVERDUE_RATIO = 10
-"""A step is overdue once it has taken that long, and this many times what similar ones took."""
 
 
 class Progress:

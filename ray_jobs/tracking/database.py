@@ -18,6 +18,14 @@ Row = tuple[str, str, str, dict[str, str], dict[str, str]]
 """A run's id, name, status, params and tags."""
 
 
+_LOCATIONS = (
+    ("runs", "artifact_uri"),
+    ("logged_models", "artifact_location"),
+    ("model_versions", "source"),
+    ("model_versions", "storage_location"),
+)
+
+
 def _connect(uri: str) -> Any:
     from sqlalchemy import NullPool, create_engine
 
@@ -50,14 +58,6 @@ def select_runs(uri: str, experiment_id: str) -> list[Row]:
         runs = select(f"SELECT run_uuid, name, status FROM runs {_ACTIVE} ORDER BY start_time, 1")
         params, tags = by_run("params"), by_run("tags")
     return [(run_id, name, status, params[run_id], tags[run_id]) for run_id, name, status in runs]
-
-
-_LOCATIONS = (
-    ("runs", "artifact_uri"),
-    ("logged_models", "artifact_location"),
-    ("model_versions", "source"),
-    ("model_versions", "storage_location"),
-)
 
 
 def relocate(uri: str, root: Path) -> None:

@@ -21,6 +21,12 @@ _DELIVERED = "delivered"
 """A line that says that MLflow has everything above it."""
 
 
+_FIRST_PAUSE_SECONDS = 0.25
+_LONGEST_PAUSE_SECONDS = 5
+_MOST_REFUSALS = 3
+"""In a row, for one cell. After the first, the writer replaces a run that has been deleted."""
+
+
 class Spool:
     """Undelivered states on disk: a file for each cell, which grows by a line for each state.
 
@@ -86,12 +92,6 @@ def _read(path: Path) -> CellState | None:
             break
         steps += state.steps if state else ()
     return state and state.model_copy(update={"steps": tuple(steps)})
-
-
-_FIRST_PAUSE_SECONDS = 0.25
-_LONGEST_PAUSE_SECONDS = 5
-_MOST_REFUSALS = 3
-"""In a row, for one cell. After the first, the writer replaces a run that has been deleted."""
 
 
 class Outbox:

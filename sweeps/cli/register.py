@@ -61,7 +61,6 @@ def register(
     device
         Where the model is fine-tuned: `cpu`, `cuda` or `auto`.
     """
-
     if (source is None) == (cell == CellFlags()):
         raise SettingsError("give either a project or a model, or else a trial with --sweep")
     if name is not None and name != plain_name(name):
@@ -85,7 +84,6 @@ def _of_cell(flags: CellFlags, device: str, serving: dict) -> tuple[LoggedModel,
 
     A model that the sweep logged is not made again, and so needs no corpus.
     """
-
     cell, client = flags.opened(), open_store()
     listing = cell.listing.refitted() if cell.is_refitted else cell.listing
     if serving:

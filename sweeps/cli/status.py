@@ -19,7 +19,6 @@ def status(name: str | None = None, /) -> None:
     name
         One sweep, whose unfinished cells are listed too.
     """
-
     sweeps = [read_sweep(each) for each in (sweep_names() if name is None else [name])]
     if not sweeps:
         print(f"no sweeps yet in {shown_uri()}; `corefsweep al` runs the demo")
@@ -51,7 +50,6 @@ def _unfinished(sweep: StoredSweep) -> list[tuple[str, ...]]:
 
 def _states(sweep: StoredSweep) -> list[tuple[StoredRun, str]]:
     """Each run's state in a word. A run is only running while its launch lives."""
-
     names = {"FINISHED": "done", "FAILED": "failed"}
     if is_live(sweep.name, sweep.driver):
         names["RUNNING"] = "running"

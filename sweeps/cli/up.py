@@ -18,7 +18,6 @@ def up(*, ray_port: int = 8265, mlflow_port: int = 5000, api_port: int = 8000) -
     api_port
         The port of the recommender's page and API.
     """
-
     command = [sys.executable, "-m", "sweeps.cli", "serve", f"--port={api_port}"]
     recommender = Service("Recommender", api_port, "/health", command)
     serve([ray_head(ray_port), *_mlflow(mlflow_port), recommender])
@@ -32,14 +31,12 @@ def ui(*, port: int = 5000) -> None:
     port
         The port to listen on.
     """
-
     if services := _mlflow(port):
         serve(services)
 
 
 def _mlflow(port: int) -> list[Service]:
     """The MLflow server to start, or none if MLFLOW_TRACKING_URI names one already."""
-
     if is_server():
         print(f"MLflow: {shown_uri()}", flush=True)
         return []

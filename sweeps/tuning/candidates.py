@@ -1,7 +1,6 @@
 """Makes a search's cells: one for each candidate, whose values Optuna fills in as it starts."""
 
 import json
-import logging
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -29,8 +28,6 @@ from sweeps.planning.targets import Target, checked_split, load_targets, short_h
 from sweeps.specs.active import MAX_CYCLES
 from sweeps.tuning.search import AS_GIVEN, NUMBER, VALUES, Search
 from sweeps.tuning.spec import Range, TuneSpec, with_values
-
-logger = logging.getLogger(__name__)
 
 STUDY_FILE = "study.log"
 _WITH_FREEDOMS = ("head", "encoder", "adapt")
