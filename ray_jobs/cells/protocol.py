@@ -8,9 +8,8 @@ from typing import Literal, Protocol
 from pydantic import JsonValue
 
 from coref.active.records import Record
-from coref.settings import added
 from coref.storage import digest
-from ray_jobs.cells.shared import Shared
+from ray_jobs.cells.inputs import Shared
 from ray_jobs.cells.workspace import Workspace
 
 Status = Literal["RUNNING", "FINISHED", "FAILED", "KILLED"]
@@ -39,13 +38,14 @@ class Description(Record):
     """Params outside the identity, shown in place of any of the same name: the values that a
     search decides as the cell starts, and names for what `conditions` hold as hashes."""
     expected_steps: int = 1
-    cycle_timeout: float | None = added(None)
+    cycle_timeout: float | None = None
     """The seconds after which one cycle fails the cell."""
     parent: str | None = None
     """The identity of a cell that must finish first, and whose steps this one is given."""
 
     @cached_property
     def identity(self) -> str:
+        """The hash by which a launch knows that the cell is already done."""
         return digest(self.kind, self.params, self.conditions, self.parent)
 
 
@@ -61,8 +61,8 @@ class Step(Record):
     """Texts for people to read, which become the run's artifacts under these names."""
     time: int = 0
     """Milliseconds since the epoch. The actor sets it, and adds the metric `seconds`."""
-    device: str = added("")
-    """What computed it, in words. The actor sets it."""
+    device: str = ""
+    """The device that computed the step, in words. The actor sets it."""
 
 
 @dataclass(frozen=True)
@@ -90,11 +90,12 @@ class Cell(Protocol):
     def description(self) -> Description: ...
 
     @property
-    def needs(self) -> Sequence[Shared[object]]: ...
+    def needs(self) -> Sequence[Shared[object]]:
+        """The large inputs that the cell fetches from its workspace."""
 
     @property
     def trains_encoder(self) -> bool:
-        """Such a cell gets a GPU to itself."""
+        """Whether the cell trains an encoder, and so needs a GPU to itself."""
         ...
 
     def steps(

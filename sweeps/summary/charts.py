@@ -14,6 +14,7 @@ from itertools import count, takewhile
 import numpy as np
 
 from analysis.axes import Plan
+from coref.active.strategies import question_of
 from coref.settings import TrialSettings
 from ray_jobs.cells.active import TRIAL
 from ray_jobs.tracking.means import Curves, MeanRun, log_means, set_plan_tags
@@ -26,6 +27,7 @@ _MEAN_SCORES = ("f1", "muc_f1", "f1_without_singletons")
 
 
 def log_charts(sweep: StoredSweep) -> None:
+    """Log each plan's mean curves, and its trials' curves at the same steps."""
     plans: dict[tuple[str, Plan], list[StoredRun]] = defaultdict(list)
     names = {}
     current = {run.identity for run in sweep.runs}
@@ -69,7 +71,7 @@ def _final_f1(mean: MeanRun) -> float:
 
 
 def span_steps(settings: TrialSettings, end: float) -> list[int]:
-    """Round numbers and the ends of full cycles, up to the first that reaches `end`.
+    """The label counts to draw: round numbers and ends of cycles, until one reaches `end`.
 
     >>> span_steps(TrialSettings(k=25, spans=300), end=41)
     [0, 10, 20, 25, 30, 40, 50]
@@ -82,7 +84,8 @@ def span_steps(settings: TrialSettings, end: float) -> list[int]:
 
 
 def minute_steps(settings: TrialSettings, end: float) -> list[int]:
-    """
+    """The annotator minutes to draw: round numbers and the budget, until one reaches `end`.
+
     >>> minute_steps(TrialSettings(hours=2), end=11.5)
     [0, 5, 10, 15]
     """
@@ -91,7 +94,7 @@ def minute_steps(settings: TrialSettings, end: float) -> list[int]:
 
 
 def _label_hours(settings: TrialSettings) -> float:
-    return settings.costs.hours(settings.strategy, 1, 0)
+    return question_of(settings.strategy).hours(settings.costs, 1, 0)
 
 
 def _steps(budget: float, end: float, others: Sequence[int]) -> list[int]:

@@ -14,13 +14,14 @@ from safetensors import deserialize
 from analysis.recommender.files import evidence_paths, own_folder, read_evidence
 from coref.active.records import METHOD_CHANGES
 from coref.encoding.int8 import has_int8
+from coref.models.migrations import REPLACED
 from coref.models.store import read_model
 from coref.storage import home
 from ray_jobs.tracking.reader import read_sweep
 from ray_jobs.tracking.store import open_store, tracking_uri
 from sweeps.cli.app import main
 from sweeps.results.recorded_cells import open_cell
-from sweeps.tables import sweep_table
+from sweeps.results.tables import sweep_table
 from tests.released.make_fixtures import RELEASES, REQUEST, UNNAMED
 from tests.shortcuts import without_pictures
 
@@ -131,18 +132,20 @@ def test_a_relaunch_says_what_changed_and_writes_nothing(stored, run, capsys, li
 
 
 @second_release
-def test_each_cell_finds_its_split_its_source_and_its_labels(stored):
+def test_each_cell_finds_its_split_its_source_and_its_labels(stored, caplog):
     """`default` named another model then, and the splits were drawn by other rules."""
     for name in ("own", "auto", "sample-quiz"):
         for trial in (run for run in read_sweep(name).runs if run.kind == "trial"):
             cell = open_cell(name, trial.run_id, None, None, None)
             assert cell.data[1].fingerprint == trial.params["split_hash"]
             assert sum(len(record.labels) for record in cell.records) == trial.curve[-1]["spans"]
-            chosen = cell.records[-1].source
-            wanted = read_model(chosen).fingerprint if chosen else trial.params["model_hash"]
+            wanted = trial.params["model_hash"]
+            if source := cell.records[-1].source or REPLACED.get(wanted):
+                wanted = read_model(source).fingerprint
             assert cell.source(-1).fingerprint == wanted
     by_its_old_name = open_cell("sample-quiz", None, None, None, "default")
-    assert by_its_old_name.source(0).origin.trained_on == "ontogum"
+    assert by_its_old_name.source(0).shipped.name == "ontonotes-rules"
+    assert "the weights of ontogum-icoref that this sweep started from are no longer" in caplog.text
 
 
 @second_release

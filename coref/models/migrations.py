@@ -1,0 +1,46 @@
+"""Reads model files of formats 1 to 3, and knows the shipped models that have been replaced."""
+
+import hashlib
+from collections.abc import Mapping
+from typing import Any
+
+from coref.migrations import OMITTED_FROM_TRAINING, completed
+
+SUCCESSORS = {"ontogum-icoref": "ontonotes-rules"}
+"""For a name that stored specs may hold, today's model of the same texts and guidelines."""
+
+REPLACED = {
+    "ad512e2a3a56fa6e57f60be1f6b0bc9f": "ontogum-icoref",
+    "3abb78aeea8d9bcc376e2fbfa7ac841a": "default-c2f",
+    "999d31d2817289fd8a7807e6484ad72b": "general",
+    "82052eceacf7c52bdc5583e69266a0ab": "general-ontonotes-rules",
+    "0c56db81452ec5cd91d2d2d86aa6505a": "general-people-places",
+    "85727e3f23e3945a838cbf1250e77b89": "general-characters",
+}
+"""The names of weights that are no longer shipped, by fingerprint."""
+
+_OMITTED = {
+    "settings": {
+        "encoder": {"keep_case": False, "quick": False},
+        "link_encoder": False,
+        "attention_heads": [],
+        "word_classes": False,
+        "mention_threshold": 0.0,
+    },
+    "origin": {
+        "training": OMITTED_FROM_TRAINING,
+        "corpora": [],
+        "documents": [],
+        "languages": ["en"],
+    },
+}
+
+
+def upgraded_header(header: Mapping[str, Any]) -> Mapping[str, Any]:
+    """The header with every value written out. A fingerprint is of the header as it was stored."""
+    return completed(header, _OMITTED) if header["format_version"] <= 3 else header
+
+
+def former_fingerprint(header: Mapping[str, Any], content: bytes) -> str | None:
+    """A format 1 file's fingerprint, which is a hash of its bytes. None for any later format."""
+    return hashlib.sha256(content).hexdigest()[:32] if header["format_version"] == 1 else None
