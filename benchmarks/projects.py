@@ -1,6 +1,6 @@
 """Labelling projects with a simulated annotator: their own measure of F1, and their waits.
 
-python -m benchmarks.projects fit | fit-gain  the constants of `coref.annotation.measuring`
+python -m benchmarks.projects fit | fit-gain  the constants of `measuring.accuracy`
 python -m benchmarks.projects check FOLDER    projects are kept in FOLDER, and not run again
 python -m benchmarks.projects wait
 """
@@ -17,15 +17,16 @@ from pathlib import Path
 
 import numpy as np
 
-from coref.active.annotator import SimulatedAnnotator
+from coref.active.annotators.gold import GoldAnnotator
+from coref.active.answers import Answers
 from coref.active.evaluator import Evaluator
 from coref.active.learner import Learner
-from coref.active.questions import Answers, PassageQuestion
-from coref.annotation import folder as files
-from coref.annotation.events import AnyReply, PassageReply, Reply, Task
-from coref.annotation.measuring import Measurement, gain, measure, passage_row, within
+from coref.active.questions import PassageQuestion, Query
+from coref.annotation.backlog import Backlog
+from coref.annotation.measuring.accuracy import Measurement, gain, measure, passage_row, within
 from coref.annotation.project import Project
-from coref.annotation.sharing import Work
+from coref.annotation.storage import folder as files
+from coref.annotation.tasks import PassageReply, Reply, SpanReply, Task
 from coref.corpora import CATALOGUE, Split, load_corpus
 from coref.document import Cluster, Document
 from coref.metrics import count, f1_scores
@@ -87,8 +88,8 @@ def fit_gain() -> None:
         learner, question = Learner(source, [d.text for d in split.pool]), PassageQuestion()
         places = question.open_passages(split.pool, ())
         order = np.random.default_rng(seed).permutation(places)
-        given = question.simulate(SimulatedAnnotator(split.pool), order, Answers(), 400, None)
-        model = learner.learn(given.labels, given.passages, TrialSettings())
+        *_, given = question.ask(GoldAnnotator(split.pool), Query(order, 400))
+        model = learner.learn(given, TrialSettings())
         read = {(passage.document, passage.start) for passage in given.passages}
         unread = [(document, start) not in read for document, start, _ in places.tolist()]
         evaluator, tables, tested = Evaluator(split.evaluation, True), [], []
@@ -131,16 +132,14 @@ def _run(folder: Path, split: Split, source: SavedModel, seed: int) -> None:
     project.advance()
     budget = {"settings": settings.model_copy(update={"hours": HOURS})}
     files.write_manifest(folder, project.manifest.model_copy(update=budget))
-    gold, evaluator, cycles = SimulatedAnnotator(split.pool), Evaluator(split.evaluation, True), []
-    tester = Learner(project.assistant.source("")[1], ())
+    gold, evaluator, cycles = GoldAnnotator(split.pool), Evaluator(split.evaluation, True), []
     while True:
         progress = project.advance()
-        model = project.assistant.learned(progress)[1]
-        f1 = evaluator.score(tester.predict(model, evaluator.texts)).scores["f1"]
+        f1 = evaluator.score(project.assistant.loop(progress).predict(evaluator.texts)).scores["f1"]
         cycles.append({"hours": progress.spent.hours, "held_out": len(progress.held_out), "f1": f1})
-        if Work(progress).is_closed:
+        if Backlog(progress).is_closed:
             break
-        while task := next(Work(project.progress()).open_tasks(), None):
+        while task := next(Backlog(project.progress()).open_tasks(), None):
             project.answer(_gold_reply(project, gold, task))
     (folder / "test.json").write_text(json.dumps(cycles))
 
@@ -197,24 +196,24 @@ def wait() -> None:
             settings = TrialSettings.model_validate(plan)
             project = _project(Path(folder), pool, read_model(source.strip()), settings)
             project.advance()
-            waits, busy, idle = _waits(project, SimulatedAnnotator(pool))
+            waits, busy, idle = _waits(project, GoldAnnotator(pool))
         print(f"{source.strip()}, {settings.strategy}: CPU-seconds by labels, {waits}")
         print(f"  ms a request, median and most: {_summary(busy)} of wall time while it learns")
         print(f"  and {_summary(idle)} of CPU time from an answer to the next task", flush=True)
 
 
-def _waits(project: Project, gold: SimulatedAnnotator) -> tuple[dict, list[float], list[float]]:
+def _waits(project: Project, gold: GoldAnnotator) -> tuple[dict, list[float], list[float]]:
     """A batch's answers are stored at once, so no fit has a head start."""
     waits, busy, idle = {}, [], []
     sender = {"project": project.identity}
     with serving(create_app(project)) as client:
-        while not Work(project.progress()).is_closed:
+        while not Backlog(project.progress()).is_closed:
             task = Task(*client.post("/api/next", json=sender).json()["asked"]["task"])
             reply, started = _gold_reply(project, gold, task).model_dump(), time.process_time()
             client.post("/api/answer", json=sender | {"reply": reply}).raise_for_status()
             client.post("/api/next", json=sender).raise_for_status()
             idle.append(time.process_time() - started)
-            while task := next(Work(project.progress()).open_tasks(), None):
+            while task := next(Backlog(project.progress()).open_tasks(), None):
                 project.answer(_gold_reply(project, gold, task))
             started, phase = time.process_time(), "learning"
             while phase == "learning":
@@ -234,17 +233,19 @@ def _summary(seconds: list[float]) -> str:
 def _project(
     folder: Path, pool: Sequence[Document], source: SavedModel, settings: TrialSettings
 ) -> Project:
-    plan = files.Plan(settings=settings, held_out=0.2)
+    plan = files.ProjectSetup(settings=settings, held_out=0.2)
     files.create(folder, "corpus", [document.text for document in pool], {"": source}, plan)
     return Project(folder)
 
 
-def _gold_reply(project: Project, gold: SimulatedAnnotator, task: Task) -> AnyReply:
+def _gold_reply(project: Project, gold: GoldAnnotator, task: Task) -> Reply:
     if task.kind == "span":
-        return Reply(**gold.label(task.document, task.span).model_dump())
+        return SpanReply(
+            **gold.judge_span(task.document, task.span).model_dump(exclude={"searched_from"})
+        )
     read = Answers(passages=project.progress().answers.passages * (task.kind != "held-out"))
-    labels = PassageQuestion().simulate(gold, np.array([task[:3]]), read, 10**6, None).labels
-    links = tuple((label.span, label.antecedent) for label in labels)
+    *_, answers = PassageQuestion().ask(gold, Query(np.array([task[:3]]), 10**6, earlier=read))
+    links = tuple((label.span, label.antecedent) for label in answers.labels)
     return PassageReply(task=task, answer="confirmed", links=links)
 
 

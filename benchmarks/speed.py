@@ -19,8 +19,7 @@ from torch.overrides import TorchFunctionMode
 
 from coref.active.learner import Learner
 from coref.active.simulation import Simulation
-from coref.active.strategies.bounds import deciding_scores
-from coref.active.strategies.uncertainty import binary_entropy, joint_entropy
+from coref.active.strategies.uncertainty import binary_entropy, deciding_scores, joint_entropy
 from coref.corpora import Split, load_corpus
 from coref.document import Text
 from coref.models import compiled

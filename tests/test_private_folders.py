@@ -3,9 +3,9 @@
 import os
 
 import pytest
+from coref.cache.counted import cache_folder
 
-from coref.annotation import folder as files
-from coref.cache.entries import cache_folder
+from coref.annotation.storage import folder as files
 from coref.document import Text
 from coref.models.store import read_model
 from coref.settings import TrialSettings
@@ -51,7 +51,7 @@ def test_a_store_outside_the_home_is_private(tmp_path, monkeypatch):
 
 
 def test_a_project_is_private_and_an_output_follows_the_umask(tmp_path):
-    plan, models = files.Plan(settings=TrialSettings()), {"": read_model("ontogum-icoref")}
+    plan, models = files.ProjectSetup(settings=TrialSettings()), {"": read_model("ontogum-icoref")}
     files.create(tmp_path / "project", "nowhere", [Text("a", [["Hello"]])], models, plan)
     write_output(tmp_path / "out" / "table.csv", "")
     assert modes(tmp_path / "project", tmp_path / "out") == [0o700, 0o755]

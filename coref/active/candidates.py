@@ -6,16 +6,21 @@ from functools import cached_property
 import numpy as np
 import torch
 
-from coref.active.selection import is_among
 from coref.document import Span, Text
 from coref.models.linker import NEW
 from coref.models.model import DOCUMENTS_IN_STEP, Model, Shortlist
 from coref.models.spans import COMPONENTS, HIDDEN_SIZE, Spans
 from coref.training.partial_annotation import PartialAnnotation
 
+Stretches = Sequence[tuple[int, int, int]]
+"""Each is (document, first word, last word)."""
+
 
 class Candidates:
-    """Each array has a row for each candidate that is not `labelled`, in reading order."""
+    """A model's candidates in some texts, but for those that `is_open` rules out.
+
+    Each array has a row for each, in reading order. `Pool` says what the arrays mean.
+    """
 
     def __init__(
         self,
@@ -23,6 +28,7 @@ class Candidates:
         texts: Sequence[Text],
         shortlists: Sequence[Sequence[Shortlist]],
         labelled: np.ndarray,
+        closed: Stretches = (),
     ) -> None:
         self.texts = tuple(texts)
         self._model, self._shortlists = model, shortlists
@@ -36,7 +42,7 @@ class Candidates:
                 logits.append(scores.detach())
                 before += len(block.spans)
         table = torch.cat(rows).cpu().numpy()
-        unlabelled = ~is_among(table[:, :3], labelled)
+        unlabelled = is_open(table[:, :3], labelled, closed)
         self.spans = _read_only(table[unlabelled, :3])
         probability = torch.cat(logits).double().sigmoid().cpu().numpy()
         self.mention_probability = _read_only(probability[unlabelled])
@@ -53,14 +59,14 @@ class Candidates:
 
     @property
     def highest_entropy(self) -> np.ndarray:
-        """A bound on each span's cluster entropy, rounding included."""
+        """An upper bound on each span's cluster entropy, rounding included."""
         settings = self._model.settings
         entities = np.array([antecedents.count(NEW) for _, antecedents in self._resolved])
         options = 1 + entities.clip(max=max(settings.max_entities, settings.max_antecedents))
         return np.log(options)[self.spans[:, 0]] + 1e-3
 
     def embeddings(self, with_bias: bool = False) -> np.ndarray:
-        """A new array of the inputs of the mention scorer's last layer, then perhaps a 1."""
+        """A new array of the inputs of the mention scorer's last layer. `with_bias` appends a 1."""
         size = self._model.mention_output.in_features
         result = np.ones((len(self.spans), size + with_bias), dtype=np.float32)
         for document, blocks in enumerate(self._shortlists):
@@ -81,7 +87,7 @@ class Candidates:
 
     @torch.no_grad()
     def embeddings_of(self, spans: Sequence[tuple[int, Span]]) -> np.ndarray:
-        """The same for any (document, span), whatever pruning made of it."""
+        """The embeddings of any (document, span), be it a candidate or not."""
         model = self._model
         result = np.zeros((len(spans), model.mention_output.in_features), dtype=np.float32)
         for document in {document for document, _ in spans}:
@@ -101,6 +107,7 @@ class Candidates:
         return result
 
     def rows_of(self, document: int) -> np.ndarray:
+        """The positions of one document's candidates in `spans`."""
         return np.arange(*self._first_rows[document : document + 2])
 
     @torch.no_grad()
@@ -132,6 +139,46 @@ class Candidates:
             links, _ = model.linker.link(mentions, model.linker.start(len(group)))
             resolved += zip(mentions, (own.antecedents for own in links), strict=True)
         return resolved
+
+
+def all_spans(texts: Sequence[Text], width: int) -> np.ndarray:
+    """Every span within a sentence and at most `width` words wide, as (document, start, end)."""
+    parts = []
+    for document, text in enumerate(texts):
+        starts = np.array(text.sentence_starts)
+        room = np.repeat(starts[1:], np.diff(starts)) - np.arange(starts[-1])
+        start, extra = np.nonzero(np.arange(width) < room[:, None])
+        parts.append(np.stack([np.full_like(start, document), start, start + extra], 1, dtype="i4"))
+    return np.concatenate(parts)
+
+
+def is_open(spans: np.ndarray, labelled: np.ndarray, closed: Stretches = ()) -> np.ndarray:
+    """Which of `spans`, in reading order, are not `labelled` and do not start in `closed` text.
+
+    >>> spans = np.array([[0, 1, 1], [0, 2, 9], [0, 4, 4], [1, 2, 2]])
+    >>> is_open(spans, spans[:1], [(0, 2, 3)]).tolist()
+    [False, False, True, True]
+    """
+    result = ~is_among(spans, labelled)
+    if closed:
+        starts = spans[:, 0].astype(np.int64) << 32 | spans[:, 1]
+        for document, first, last in closed:
+            place = document << 32
+            result[slice(*starts.searchsorted([place + first, place + last + 1]))] = False
+    return result
+
+
+def is_among(spans: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Which rows of `spans` are also rows of `others`."""
+    result = np.zeros(len(spans), dtype=bool)
+    if len(others):
+        # Starts rule out nearly every row, at a fraction of the cost of comparing whole rows.
+        near = np.flatnonzero(
+            np.isin(spans[:, 1], others[:, 1]) & np.isin(spans[:, 0], others[:, 0])
+        )
+        known = set(map(tuple, others.tolist()))
+        result[near] = [tuple(row) in known for row in spans[near].tolist()]
+    return result
 
 
 def _read_only(array: np.ndarray) -> np.ndarray:

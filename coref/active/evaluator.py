@@ -12,12 +12,15 @@ from coref.metrics import count, f1_scores
 
 
 class Evaluator:
+    """Offers the documents as `texts`, with no clusters, and scores what is predicted for them."""
+
     def __init__(self, documents: Sequence[Document], singletons: bool) -> None:
         self.texts = tuple(document.text for document in documents)
         self._keys = [document.clusters for document in documents]
         self._singletons = singletons
 
     def score(self, predictions: Sequence[Sequence[Cluster]]) -> Evaluation:
+        """Score the predicted clusters of each of `texts`, in their order."""
         pairs = list(zip(self._keys, predictions, strict=True))
         counts = {rule: np.array([count(*pair, rule) for pair in pairs]) for rule in (True, False)}
         by_rule = {rule: f1_scores(rows.sum(0)) for rule, rows in counts.items()}

@@ -20,17 +20,17 @@ class Rebuilt:
     model: SavedModel
     f1: float
     device: str
-    """Where it was made and scored, as `describe_device` says."""
+    """Where the model was made and scored, as `describe_device` says."""
 
     def difference(self, record: CycleRecord, scored_on: str) -> str:
-        """A sentence on how it departs from the score of its cycle, or nothing if it does not."""
+        """A sentence on how `f1` differs from the cycle's recorded F1. Empty if it does not."""
         now, then = (f"{100 * f1:.2f}" for f1 in (self.f1, record.evaluation.scores["f1"]))
         if now == then:
             return ""
-        moved = f"; the cell ran on {scored_on}, and this model was made on {self.device}"
-        return f"the model scores {now}, where the sweep reported {then}" + moved * (
-            scored_on not in ("", self.device)
-        )
+        said = f"the model scores {now}, where the sweep reported {then}"
+        if scored_on in ("", self.device):
+            return said
+        return f"{said}; the cell ran on {scored_on}, and this model was made on {self.device}"
 
 
 def rebuilt_model(
@@ -42,9 +42,10 @@ def rebuilt_model(
     device: Device,
     encoder_name: str | None = None,
 ) -> Rebuilt:
-    """Of the last of `records`. `trained_on` is a catalogue name, or `private`.
+    """Make the model of the last of `records` as a file, and score that file.
 
-    `encoder_name` is what the file is to call the encoder, if not what `source` calls it.
+    `trained_on` is a catalogue name, or `private`. `encoder_name` is what the file is to call the
+    encoder, if not what `source` calls it.
     """
     start = source.load(device)
     model = Simulation(start, split).rebuild(settings, records)
@@ -57,7 +58,7 @@ def rebuilt_model(
     read = {passage.document for record in records for passage in record.passages}
     labelled = (split.pool[number] for number in asked | read)
     saved = as_saved(model, with_lineage(origin, source, labelled))
-    # The file is what is scored, since a recipe may make a model that it does not bring back.
+    # The file is what is scored, since a user's recipe may make changes that a file cannot hold.
     here = replace(saved, settings=saved.settings.with_encoder_name(source.settings.encoder.name))
     evaluator = Evaluator(split.evaluation, split.singletons)
     f1 = evaluator.score(here.load(device).predict(evaluator.texts)).scores["f1"]

@@ -1,11 +1,10 @@
 """What a trial leaves behind: offsets and counts, never words. Imports no torch."""
 
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict
 
 from coref.document import Span
-from coref.settings import added
 
 METHOD_CHANGES = {
     2: "the recipes are settings of one gradient trainer, `passages` chooses in another way, "
@@ -18,11 +17,14 @@ METHOD_VERSION = max(METHOD_CHANGES)
 """Part of every cell's identity. Results of two versions are never mixed."""
 
 Answer = Literal["not-mention", "first-mention", "linked", "mention"]
-"""`mention` says nothing of its links."""
+"""`mention` says that a span is one, and nothing of its links."""
 Kind = Literal["non_mention", "pronoun", "singleton", "linked"]
+"""What a span truly is. `linked` is any other mention of an entity that has several."""
 
 
 class Record(BaseModel):
+    """Stored data: immutable, and with no unknown keys."""
+
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
@@ -38,10 +40,24 @@ class Label(Record):
 
     In a passage, it is the most recent one that the annotator has read.
     """
-    searched_from: int = added(0)
-    """The entity has no other mention since this word. Not all that comes before was read."""
-    asked: Span | None = added(None)
+    searched_from: int = 0
+    """The annotator looked for an antecedent back to this word, and may have missed one before."""
+    asked: Span | None = None
     """The span that was shown, where the annotator corrected its boundary."""
+
+    @classmethod
+    def of_link(
+        cls, document: int, span: Span, antecedent: Span | None, searched_from: int = 0
+    ) -> Self:
+        """Label a mention whose annotator read all the text from the word `searched_from` on."""
+        is_most_recent = antecedent and antecedent[0] >= searched_from
+        return cls(
+            document=document,
+            span=span,
+            answer="linked" if antecedent else "first-mention",
+            antecedent=antecedent,
+            searched_from=0 if is_most_recent else searched_from,
+        )
 
 
 class Passage(Record):
@@ -51,9 +67,9 @@ class Passage(Record):
     """
 
     document: int
-    start: int = added(0)
+    start: int = 0
     last: Span
-    read_up_to: bool = added(False)
+    read_up_to: bool = False
     """Whether the text before `start` had to be read too."""
 
 
@@ -65,8 +81,8 @@ class Evaluation(Record):
     `f1_without_singletons`. All but the last two follow the corpus's own rule on singletons."""
     document_counts: tuple[tuple[float, ...], ...]
     """A row of `coref.metrics.COUNT_COLUMNS` for each evaluation document."""
-    errors: dict[str, tuple[int, float]] | None = added(None)
-    """By kind, how many there are and the F1 that they cost."""
+    errors: dict[str, tuple[int, float]] | None = None
+    """For each kind of error, how many there are and the F1 that they cost."""
 
 
 class CycleRecord(Record):
@@ -82,10 +98,10 @@ class CycleRecord(Record):
     corrections: int = 0
     """Boundaries corrected so far."""
     hours: float | None = None
-    """Annotator hours so far. Format 1 has none; `AnnotationCosts.hours` gives them."""
-    out_of_hours: bool = added(False)
+    """Annotator hours so far. Where they were not recorded, `QuestionKind.hours` gives them."""
+    out_of_hours: bool = False
     """The budget in hours cut this cycle short, so it is the last."""
-    source: str | None = added(None)
+    source: str | None = None
     """The source model that the labels chose, where there were several."""
     labels: tuple[Label, ...]
     """This cycle's labels."""

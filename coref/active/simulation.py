@@ -1,19 +1,21 @@
-"""Algorithm 1 with a simulated annotator. One trial is one call, with no Ray and no MLflow."""
+"""The loop with a program as its annotator. One trial is one call, with no Ray and no MLflow."""
 
 import time
-from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property, partial
-from typing import Any, get_args
+from typing import get_args
 
 from pydantic import ValidationError
 
-from coref.active.annotator import SimulatedAnnotator
+from coref.active.annotators import Annotator
+from coref.active.annotators.gold import GoldAnnotator
+from coref.active.answers import Answers
 from coref.active.evaluator import Evaluator
 from coref.active.learner import Learner
-from coref.active.questions import Answers
+from coref.active.loop import Loop
+from coref.active.questions import Query, QuestionKind
 from coref.active.records import METHOD_VERSION, CycleRecord, Evaluation, Kind
 from coref.active.source_choice import likeliest_source
 from coref.active.strategies import load_strategy, question_of
@@ -30,72 +32,74 @@ from coref.training.supervised import check_dev, dev_f1, train_on_split
 
 
 class Simulation:
-    """Trials of one source model on one split. They share its scores and cycle 0.
+    """Runs trials of a source model on one split. They share its scores and cycle 0.
 
     Given several models by name, a trial starts from the first, and its labels choose among them
     in each cycle.
     """
 
     def __init__(self, model: Model | Mapping[str, Model], split: Split) -> None:
-        sources: Mapping[Any, Model] = model if isinstance(model, Mapping) else {None: model}
-        self._split, self._texts = split, [document.text for document in split.pool]
+        sources = model if isinstance(model, Mapping) else {"": model}
+        self._split, texts = split, [document.text for document in split.pool]
         self._pool = [d if split.singletons else d.without_singletons() for d in split.pool]
-        self._learners = {n: Learner(m, self._texts, split.singletons) for n, m in sources.items()}
+        self._learners = {
+            name: Learner(source, texts, split.singletons, dev_score=partial(dev_f1, split))
+            for name, source in sources.items()
+        }
         self._declared = next(iter(sources))
         self._evaluator = Evaluator(split.evaluation, split.singletons)
-        self._dev_score = partial(dev_f1, split)
 
     def run(
-        self, settings: TrialSettings, history: Sequence[CycleRecord] = ()
+        self,
+        settings: TrialSettings,
+        history: Sequence[CycleRecord] = (),
+        *,
+        annotator: Annotator | None = None,
     ) -> Iterator[CycleRecord]:
-        """Yield each cycle that follows `history`, until the budget or the pool runs out."""
+        """Yield a record of each cycle after `history`, until the budget or the pool runs out.
+
+        By default, the annotator reads its answers off the pool's gold clusters.
+        """
         question = load_strategy(settings.strategy).question
         load_recipe(settings.fine_tuning)
         check_dev(self._split, settings.fine_tuning.training)
-        error, singletons = settings.annotator_error, self._split.singletons
-        annotator = SimulatedAnnotator(self._pool, error, settings.seed, singletons)
-        records = list(history)
+        gold = GoldAnnotator(self._pool, settings.annotator_error, settings.seed)
+        loop, records = self._resumed(settings, history), list(history)
         if not records:
             clock = _Clock()
             with clock.timing("evaluate"):
                 evaluation = self._source_evaluation
-            record = _record(settings, annotator, [], Answers(), evaluation, clock)
-            records.append(record.model_copy(update={"source": self._declared}))
+            records.append(_record(loop, 0, Answers(), gold, evaluation, clock))
             yield records[0]
-        model: Callable[[], Model] = partial(self.rebuild, settings, tuple(records))
         while (k := _batch_size(settings, records)) > 0:
-            clock, earlier = _Clock(), _answers(records)
+            clock, cycle = _Clock(), len(records)
             with clock.timing("select"):
-                learner = self._learners[records[-1].source]
-                batch = learner.batch(model, earlier, k, settings, len(records))
-                simulate = partial(question.simulate, annotator, batch, earlier, m=settings.m)
-                affordable = _affordable(settings, earlier, simulate, k)
-                answers = simulate(affordable)
+                query = loop.query(k, cycle)
+                answers, out_of_hours = _paid_answers(question, annotator or gold, query, settings)
             if not answers:
                 return
+            for label in answers.labels:
+                question.check(label, self._pool[label.document])
             with clock.timing("fine_tune"):
-                source = self._likeliest(question.annotations(earlier + answers, self._texts))
-                tuned = self._learn(source, settings, earlier + answers)
+                loop = loop.updated(answers)
+                model = loop.model
             with clock.timing("evaluate"):
-                evaluation = self._evaluate(source, tuned)
-            model = partial(_itself, tuned)
-            record = _record(settings, annotator, records, answers, evaluation, clock)
-            update = {"out_of_hours": affordable < k, "source": source}
-            records.append(record.model_copy(update=update))
+                evaluation = self._evaluate(loop.learner, model)
+            records.append(_record(loop, cycle, answers, gold, evaluation, clock, out_of_hours))
             yield records[-1]
 
     def rebuild(self, settings: TrialSettings, history: Sequence[CycleRecord]) -> Model:
-        """The model of the last cycle in `history`, from its labels."""
-        source = history[-1].source if history and self._declared else self._declared
-        return self._learn(source, settings, _answers(history))
+        """Make the model of the last cycle in `history` again, from the recorded labels."""
+        return self._resumed(settings, history).model
 
     def ceiling(self, training: TrainingSettings) -> Evaluation:
-        """The source model's score after training on the whole pool with all its labels.
+        """Score the source model after training on the whole pool with all its labels.
 
-        Of several sources, it is the one that all those labels choose.
+        Of several sources, it takes the one that those labels choose. The result is cached on disk.
         """
-        name = self._likeliest([PartialAnnotation.of_gold(document) for document in self._pool])
-        source = self._learners[name].source
+        gold = [PartialAnnotation.of_gold(document) for document in self._pool]
+        learner = self._learners[likeliest_source(self._learners, gold)]
+        source = learner.source
         key = digest(
             METHOD_VERSION,
             source.features.recipe,
@@ -109,91 +113,69 @@ class Simulation:
             if is_intact(path):
                 return Evaluation.model_validate_json(path.read_bytes())
         model = train_on_split(source, self._split, training, seed=0)
-        evaluation = self._evaluate(name, model)
+        evaluation = self._evaluate(learner, model)
         with checksummed_path(path) as temporary:
             temporary.write_text(evaluation.model_dump_json())
         return evaluation
 
+    def _resumed(self, settings: TrialSettings, history: Sequence[CycleRecord]) -> Loop:
+        answers = sum((Answers(record.labels, record.passages) for record in history), Answers())
+        had_choice = history and len(self._learners) > 1
+        source = history[-1].source if had_choice else self._declared
+        return Loop(self._learners, settings, answers, source)
+
     @cached_property
     def _source_evaluation(self) -> Evaluation:
-        return self._evaluate(self._declared, self._learners[self._declared].source)
+        learner = self._learners[self._declared]
+        return self._evaluate(learner, learner.source)
 
-    def _likeliest(self, annotations: Sequence[PartialAnnotation]) -> str | None:
-        if len(self._learners) == 1:
-            return self._declared
-        return likeliest_source({n: x.shortlists for n, x in self._learners.items()}, annotations)
-
-    def _learn(self, source: str | None, settings: TrialSettings, answers: Answers) -> Model:
-        learner = self._learners[source]
-        return learner.learn(answers.labels, answers.passages, settings, self._dev_score)
-
-    def _evaluate(self, source: str | None, model: Model) -> Evaluation:
-        return self._evaluator.score(self._learners[source].predict(model, self._evaluator.texts))
-
-
-def _itself(model: Model) -> Model:
-    return model
+    def _evaluate(self, learner: Learner, model: Model) -> Evaluation:
+        return self._evaluator.score(learner.predict(model, self._evaluator.texts))
 
 
 def _batch_size(settings: TrialSettings, records: Sequence[CycleRecord]) -> int:
-    """What earlier cycles asked for counts as spent, whether or not they could be filled."""
+    """How many labels the next cycle asks for. At 0, the budget is spent.
+
+    Of a budget in labels, what a cycle asked for counts as spent, even if it could not be filled.
+    """
+    if settings.hours is not None:
+        return 0 if records[-1].out_of_hours else settings.batch_size(records[-1].spans)
     asked = 0
     for _ in records[1:]:
         asked += settings.batch_size(asked)
-    if settings.hours is not None:
-        return 0 if records[-1].out_of_hours else settings.batch_size(records[-1].spans)
     return min(settings.batch_size(asked), settings.spans - asked)
 
 
-def _affordable(
-    settings: TrialSettings, earlier: Answers, simulate: Callable[[int], Answers], k: int
-) -> int:
-    """How many of a batch's k labels are done before the hours run out."""
-    if settings.hours is None:
-        return k
-    sizes = range(1, k + 1)
-    return bisect_right(
-        sizes, settings.hours, key=lambda n: _hours(settings, earlier + simulate(n))
-    )
+def _paid_answers(
+    question: QuestionKind, annotator: Annotator, query: Query, settings: TrialSettings
+) -> tuple[Answers, bool]:
+    """Ask until the query is answered or the hours run out, and say whether they did.
 
-
-def _hours(settings: TrialSettings, answers: Answers) -> float:
-    words = sum(question_of(settings.strategy).words_read(answers).values())
-    return settings.costs.hours(settings.strategy, len(answers.labels), words, answers.corrections)
-
-
-def _record(
-    settings: TrialSettings,
-    annotator: SimulatedAnnotator,
-    history: Sequence[CycleRecord],
-    answers: Answers,
-    evaluation: Evaluation,
-    clock: "_Clock",
-) -> CycleRecord:
-    every = _answers(history) + answers
-    read = question_of(settings.strategy).words_read(every)
-    kinds = Counter(map(annotator.kind, answers.labels))
-    kinds.update(history[-1].kinds if history else {})
-    return CycleRecord(
-        cycle=len(history),
-        spans=len(every.labels),
-        documents_read=len(read),
-        words_read=sum(read.values()),
-        kinds={kind: kinds[kind] for kind in get_args(Kind)},
-        corrections=every.corrections,
-        hours=_hours(settings, every),
-        labels=answers.labels,
-        passages=answers.passages,
-        evaluation=evaluation,
-        seconds=clock.seconds,
-    )
-
-
-def _answers(history: Sequence[CycleRecord]) -> Answers:
-    return sum((Answers(record.labels, record.passages) for record in history), Answers())
+    The label during which they run out is dropped.
+    """
+    earlier, paid = query.earlier, Answers()
+    read = question.words_read(earlier)
+    for answers in question.ask(annotator, query):
+        if settings.hours is not None:
+            # The last passage that was paid for may have been read further since.
+            latest = Answers(answers.labels[-1:], answers.passages[len(paid.passages[1:]) :])
+            for document, words in question.words_read(latest).items():
+                read[document] |= words
+            hours = question.hours(
+                settings.costs,
+                len(earlier.labels) + len(answers.labels),
+                sum(map(len, read.values())),
+                earlier.corrections + answers.corrections,
+            )
+            if hours > settings.hours:
+                return paid, True
+        paid = answers
+    return paid, False
 
 
 class _Clock:
+    """Adds up the wall time of each step of a cycle, and the CPU time of all."""
+
     def __init__(self) -> None:
         self.seconds = dict.fromkeys(("select", "fine_tune", "evaluate", "cpu"), 0.0)
 
@@ -203,3 +185,33 @@ class _Clock:
         yield
         self.seconds[step] += time.perf_counter() - wall
         self.seconds["cpu"] += time.process_time() - cpu
+
+
+def _record(
+    loop: Loop,
+    cycle: int,
+    answers: Answers,
+    gold: GoldAnnotator,
+    evaluation: Evaluation,
+    clock: _Clock,
+    out_of_hours: bool = False,
+) -> CycleRecord:
+    """The record of a cycle whose `answers` the loop has just been told."""
+    settings, every, question = loop.settings, loop.answers, question_of(loop.settings.strategy)
+    read = question.words_read(every)
+    words, kinds = sum(map(len, read.values())), Counter(map(gold.true_kind, every.labels))
+    return CycleRecord(
+        cycle=cycle,
+        spans=len(every.labels),
+        documents_read=len(read),
+        words_read=words,
+        kinds={kind: kinds[kind] for kind in get_args(Kind)},
+        corrections=every.corrections,
+        hours=question.hours(settings.costs, len(every.labels), words, every.corrections),
+        out_of_hours=out_of_hours,
+        source=loop.source or None,
+        labels=answers.labels,
+        passages=answers.passages,
+        evaluation=evaluation,
+        seconds=clock.seconds,
+    )

@@ -1,10 +1,11 @@
-"""`--model auto`: the source model that best predicts the trial's own labels."""
+"""For `--model auto`: chooses the source model that best predicts the labels so far."""
 
 from collections.abc import Mapping, Sequence
 
 import torch
 from torch import Tensor
 
+from coref.active.learner import Learner
 from coref.models.shortlists import ShortlistCache
 from coref.training.examples import mention_labels
 from coref.training.partial_annotation import PartialAnnotation
@@ -13,19 +14,24 @@ DECLARED_ODDS = 5.0
 """The head start, in nats, of the source that fits the declared guidelines."""
 
 SURPRISE = 0.05
-"""The share of answers that no source is expected to foresee. It bounds what one can cost."""
+"""The share of answers that no source is expected to foresee. It caps the loss of any one."""
 
 
 @torch.no_grad()
 def likeliest_source(
-    sources: Mapping[str, ShortlistCache], annotations: Sequence[PartialAnnotation]
+    learners: Mapping[str, Learner], annotations: Sequence[PartialAnnotation]
 ) -> str:
-    """By which spans are mentions. The first of `sources` is the declared one."""
+    """The name of the learner whose source best tells which labelled spans are mentions.
+
+    The first is the declared one, and has a head start.
+    """
+    if len(learners) == 1:
+        return next(iter(learners))
     losses = {}
-    for position, (name, cache) in enumerate(sources.items()):
+    for position, (name, learner) in enumerate(learners.items()):
         losses[name] = DECLARED_ODDS * (position > 0)
         for annotation in annotations:
-            logits, is_mention = _labelled_scores(cache, annotation)
+            logits, is_mention = _labelled_scores(learner.shortlists, annotation)
             right = logits.where(is_mention, -logits).sigmoid()
             losses[name] -= (SURPRISE + (1 - SURPRISE) * right).log().sum().item()
     return min(losses, key=losses.__getitem__)

@@ -1,107 +1,74 @@
-"""The model's part in a project: the simulation's `Learner`, given the project's answers."""
+"""The model's part in a project: the loop after its answers, and what the model would suggest."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import lru_cache
 
-import numpy as np
 import torch
 
+from coref.active.answers import Answers
 from coref.active.learner import Learner
-from coref.active.questions import Answers, SpanQuestion
-from coref.active.source_choice import likeliest_source
-from coref.annotation.events import Task
+from coref.active.loop import Loop
 from coref.annotation.progress import Progress
-from coref.document import Cluster, Span, Text
+from coref.document import Cluster, Span
 from coref.models.linker import NEW
 from coref.models.model import Model, Shortlist, gather_clusters
 from coref.models.spans import Spans
-from coref.settings import FineTuning, TrialSettings
+from coref.settings import TrialSettings
 from coref.training.partial_annotation import PartialAnnotation
 
 
 class Assistant:
-    """Of several sources, the first is the declared one, and the labels choose."""
+    """Holds a project's source models, and the last few that were fitted. It encodes the texts."""
 
-    def __init__(
-        self, sources: Mapping[str, Model], texts: Sequence[Text], pool: int, singletons: bool
-    ) -> None:
-        """The texts after the first `pool` are learned from, and never asked about."""
-        for source in sources.values():
-            source.features.fill(texts)
-        self._texts, self._pool = texts, pool
-        self._learners = {n: Learner(model, texts, singletons) for n, model in sources.items()}
-        self._askers = {n: Learner(model, texts[:pool], singletons) for n, model in sources.items()}
-        for name, asker in self._askers.items():
-            asker.shortlists = self._learners[name].shortlists
-        self._learned = lru_cache(maxsize=4)(self._learn)
-        self._blocks = lru_cache(maxsize=16)(self._shortlist)
-        self._resolved = lru_cache(maxsize=16)(self._resolve)
-        self._at_batch: tuple[int, tuple[str, Model]] | None = None
+    def __init__(self, sources: Mapping[str, Model], progress: Progress) -> None:
+        pool, others = progress.pool, progress.texts[len(progress.pool) :]
+        self._learners = {}
+        for name, source in sources.items():
+            source.features.fill(progress.texts)
+            learner = Learner(source, pool, progress.setup.singletons, other_texts=others)
+            self._learners[name] = learner
+        self._fitted = lru_cache(maxsize=4)(self._fit)
+        self._resolved = lru_cache(maxsize=16)(_resolve)
+        self._behind_batch: tuple[int, Loop] | None = None
 
-    def learned(self, progress: Progress) -> tuple[str, Model]:
-        """The source's name, and the model that every answer makes of it."""
-        settings = progress.settings
-        return self._learned(progress.answers, settings.fine_tuning, settings.seed)
+    def loop(self, progress: Progress) -> Loop:
+        """The loop that has been told every answer so far, with its model fitted."""
+        return self._fitted(progress.settings, progress.answers)
 
-    def behind_batch(self, progress: Progress) -> tuple[str, Model]:
-        """Those that chose the present batch. No later answer makes them wait for a fit."""
-        seen, known = progress.cycles[-1].seen if progress.cycles else 0, self._at_batch
+    def loop_behind_batch(self, progress: Progress) -> Loop:
+        """The loop that chose the present batch. Its model gives hints without a new fit."""
+        seen, known = progress.cycles[-1].seen if progress.cycles else 0, self._behind_batch
         if not known or known[0] != seen:
-            self._at_batch = known = seen, self.learned(progress.at_batch())
+            self._behind_batch = known = seen, self.loop(progress.at_batch())
         return known[1]
 
-    def source(self, name: str) -> tuple[str, Model]:
-        return name, self._learners[name].source
-
-    def choose(self, progress: Progress, size: int, cycle: int, barred: np.ndarray) -> np.ndarray:
-        """The strategy's batch, as rows of (document, start, end)."""
-        (name, model), every = self.learned(progress), progress.answers
-        answers = Answers(
-            tuple(label for label in every.labels if label.document < self._pool),
-            tuple(passage for passage in every.passages if passage.document < self._pool),
-        )
-        asker, skipped = self._askers[name], barred.tolist()
-        return asker.batch(lambda: model, answers, size, progress.settings, cycle, skipped)
-
-    def predict(
-        self, fitted: tuple[str, Model], documents: Sequence[int]
-    ) -> list[tuple[Cluster, ...]]:
-        return self._learners[fitted[0]].predict(fitted[1], [self._texts[n] for n in documents])
-
     def clusters(self, progress: Progress, document: int) -> tuple[Cluster, ...]:
-        """As the model behind the present batch has them."""
-        mentions, antecedents = self._resolved(self.behind_batch(progress), document)
+        """A document's clusters, by the model behind the present batch."""
+        _, mentions, antecedents = self._resolved(self.loop_behind_batch(progress), document)
         return gather_clusters([(a, b) for a, b in mentions.bounds.tolist()], antecedents)
 
     @torch.no_grad()
-    def antecedents(self, progress: Progress, task: Task, span: Span) -> list[Span]:
-        """The latest mention of each entity that the model sees, the likeliest first."""
-        fitted, text = self.behind_batch(progress), self._texts[task.document]
-        model, blocks = fitted[1], self._blocks(fitted, task.document)
+    def antecedents(self, progress: Progress, document: int, span: Span) -> list[Span]:
+        """The latest mention of each entity that a span might join, the likeliest first."""
+        loop, text = self.loop_behind_batch(progress), progress.texts[document]
+        model, (blocks, mentions, antecedents) = loop.model, self._resolved(loop, document)
         proposable = PartialAnnotation(text).clip(span, model.settings.max_span_width)
         asked = model.described(text, blocks, [proposable], model.describe_alone).for_linking()
-        mentions, antecedents = self._resolved(fitted, task.document)
         (options,) = model.linker.options(asked, mentions, antecedents)
         ranked = options.mention[0, options.scores[0].argsort(descending=True)]
         return [(start, end) for start, end in mentions.bounds[ranked[ranked != NEW]].tolist()]
 
-    def _learn(self, answers: Answers, recipe: FineTuning, seed: int) -> tuple[str, Model]:
-        name = next(iter(self._learners))
-        if len(self._learners) > 1:
-            caches = {name: learner.shortlists for name, learner in self._learners.items()}
-            name = likeliest_source(caches, SpanQuestion().annotations(answers, self._texts))
-        settings = TrialSettings(fine_tuning=recipe, seed=seed)
-        return name, self._learners[name].learn(answers.labels, answers.passages, settings)
+    def _fit(self, settings: TrialSettings, answers: Answers) -> Loop:
+        loop = Loop(self._learners, settings, answers)
+        _ = loop.model
+        return loop
 
-    @torch.no_grad()
-    def _shortlist(self, fitted: tuple[str, Model], document: int) -> list[Shortlist]:
-        """A recipe that moves the span scorer proposes other spans than the source."""
-        name, model = fitted
-        return list(self._learners[name].shortlists.of_descendant(model, self._texts[document]))
 
-    @torch.no_grad()
-    def _resolve(self, fitted: tuple[str, Model], document: int) -> tuple[Spans, list[int]]:
-        model = fitted[1]
-        mentions = Spans.concatenate([*map(model.mentions, self._blocks(fitted, document))])
-        (choices,), _ = model.linker.link([mentions], model.linker.start(1))
-        return mentions, choices.antecedents
+@torch.no_grad()
+def _resolve(loop: Loop, document: int) -> tuple[list[Shortlist], Spans, list[int]]:
+    """A document's shortlists, its predicted mentions, and their antecedents."""
+    model, text = loop.model, loop.learner.training_texts[document]
+    blocks = list(loop.learner.shortlists.of_descendant(model, text))
+    mentions = Spans.concatenate([*map(model.mentions, blocks)])
+    (choices,), _ = model.linker.link([mentions], model.linker.start(1))
+    return blocks, mentions, choices.antecedents

@@ -5,12 +5,14 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from coref.annotation.events import AnyReply, PassageReply, Reply, Task, clusters_of
 from coref.annotation.progress import Progress
+from coref.annotation.tasks import PassageReply, Reply, SpanReply, Task, clusters_of
 from coref.document import Span, reading_key
 
 
 class Contradiction(NamedTuple):
+    """Answers that cannot all be right."""
+
     tasks: tuple[Task, ...]
     """Changing any one of their answers may resolve it."""
     wording: str
@@ -19,7 +21,9 @@ class Contradiction(NamedTuple):
 
 
 class Entities:
-    def __init__(self, replies: Iterable[AnyReply]) -> None:
+    """The mentions and clusters that some replies about one document make together."""
+
+    def __init__(self, replies: Iterable[Reply]) -> None:
         self._replies = [reply for reply in replies if reply.answer != "skip"]
         self.links = [link for reply in self._replies for link in reply.links]
         self.clusters = clusters_of(self.links)
@@ -29,29 +33,24 @@ class Entities:
         self._refused = {
             reply.task.span: reply
             for reply in self._replies
-            if isinstance(reply, Reply) and (reply.asked or not reply.links)
+            if isinstance(reply, SpanReply) and (reply.asked or not reply.links)
         }
 
     @classmethod
     def around(cls, progress: Progress, task: Task) -> "Entities":
-        """From every answer that trains, but the task's own."""
+        """The entities of a task's document, by every reply that trains but the task's own."""
         return cls(
-            entry.reply
-            for other, entry in progress.entries.items()
-            if other.document == task.document
-            and other.kind != "held-out"
-            and (other != task or not progress.is_answered(task))
+            stored.reply
+            for other, stored in progress.counted.items()
+            if other.document == task.document and other.kind != "held-out" and other != task
         )
 
     def denial(self, span: Span) -> Task | None:
         """The task whose answer says that the span is no mention."""
         if span in self._refused:
             return self._refused[span].task
-        for passage in () if span in self._marked else self._passages:
-            is_read = not passage.last or reading_key(span) <= reading_key(passage.last)
-            if is_read and passage.task.holds(span):
-                return passage.task
-        return None
+        holding = (passage.task for passage in self._passages if passage.task.holds(span))
+        return None if span in self._marked else next(holding, None)
 
     def as_meant(self, span: Span) -> Span | None:
         """The span as the annotator corrected it, or None if it is no mention."""
@@ -65,6 +64,7 @@ class Entities:
         return max(own, key=reading_key, default=span)
 
     def contradictions(self) -> Iterator[Contradiction]:
+        """Yield each contradiction among the replies, perhaps more than once."""
         said: dict[Span, list[tuple[Task, Span | None]]] = defaultdict(list)
         for reply in self._replies:
             for span, antecedent in reply.links:
@@ -98,16 +98,17 @@ class Entities:
 
 @lru_cache(maxsize=1)
 def contradictions(progress: Progress) -> list[Contradiction]:
+    """All the contradictions in a project. A held-out passage is compared only with itself."""
     by_document = defaultdict(list)
-    for task, entry in progress.entries.items():
+    for task, stored in progress.counted.items():
         if task.document < len(progress.pool):
-            by_document[task if task.kind == "held-out" else task.document].append(entry.reply)
+            by_document[task if task.kind == "held-out" else task.document].append(stored.reply)
     found = (each for own in by_document.values() for each in Entities(own).contradictions())
     return [*dict.fromkeys(found)]
 
 
 def is_near_miss(span: Span, other: Span) -> bool:
-    """Whether they look like one mention with two sets of boundaries.
+    """Whether two spans look like one mention with two sets of boundaries.
 
     The last word of a long one is a mention of its own, as in "the man who shot himself".
 

@@ -6,8 +6,8 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from coref.annotation.entities import Entities, is_near_miss
-from coref.annotation.events import Task, clusters_of
 from coref.annotation.progress import Progress
+from coref.annotation.tasks import Task, clusters_of
 from coref.document import Cluster, Span, reading_key
 
 if TYPE_CHECKING:
@@ -19,9 +19,10 @@ OWN_SUGGESTIONS = 2
 
 
 def proposals(assistant: Assistant, progress: Progress, task: Task) -> tuple[Cluster, ...]:
-    """A passage's clusters, each with at most one mention in the text before it.
+    """The clusters that a passage is shown with. A held-out one has none.
 
-    That one is the annotator's own, unless they are to read that text anyway.
+    Each has at most one mention before the passage. That is one which an annotator has marked,
+    unless they are to read the earlier text anyway.
     """
     if task.kind == "held-out":
         return ()
@@ -29,7 +30,7 @@ def proposals(assistant: Assistant, progress: Progress, task: Task) -> tuple[Clu
     given = {span: antecedent for span, antecedent in own.links if task.holds(span)}
     links = dict.fromkeys(filter(task.holds, own.cluster_of), None) | given
     for cluster in assistant.clusters(progress, task.document):
-        if len(cluster) == 1 and not progress.plan.singletons:
+        if len(cluster) == 1 and not progress.setup.singletons:
             continue
         spans = sorted(set(filter(None, map(own.as_meant, cluster))), key=reading_key)
         earlier = [span for span in spans if span[0] < task.start]
@@ -53,7 +54,7 @@ def suggestions(assistant: Assistant, progress: Progress, task: Task, span: Span
         earlier = (other for other in latest if reading_key(other) < reading_key(span))
         return [*dict.fromkeys(other for other in earlier if not is_near_miss(span, other))]
 
-    ranked = fitting(assistant.antecedents(progress, task, span))
+    ranked = fitting(assistant.antecedents(progress, task.document, span))
     nearest = fitting(sorted(own.cluster_of, key=reading_key, reverse=True))
     best = ranked[: SUGGESTIONS - OWN_SUGGESTIONS]
     found = [other for other in nearest if other not in best][:OWN_SUGGESTIONS]
@@ -61,7 +62,7 @@ def suggestions(assistant: Assistant, progress: Progress, task: Task, span: Span
 
 
 def adjustments(assistant: Assistant, progress: Progress, task: Task) -> list[Span]:
-    """Mentions that an asked span nearly is."""
+    """Up to two mentions of which an asked span is a near miss."""
     own = Entities.around(progress, task)
     predicted = (
         span for cluster in assistant.clusters(progress, task.document) for span in cluster

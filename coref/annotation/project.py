@@ -1,33 +1,25 @@
-"""A labelling project: its answers, and the turn from one cycle to the next."""
+"""A labelling project: hands out its tasks, stores their replies, and moves to the next cycle."""
 
 from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 from unicodedata import normalize
 
-from coref.annotation import folder as files
+from coref.annotation.backlog import Backlog
 from coref.annotation.batches import next_batch
 from coref.annotation.checking import checked
-from coref.annotation.events import (
-    AnyReply,
-    Batch,
-    Claim,
-    Event,
-    Replies,
-    StaleError,
-    Task,
-    Undo,
-)
-from coref.annotation.journal import Journal
 from coref.annotation.progress import PROBE, Progress
-from coref.annotation.sharing import Work
-from coref.errors import AnswerError
+from coref.annotation.storage import folder as files
+from coref.annotation.storage.events import Batch, Claim, Event, Replies, Undo
+from coref.annotation.storage.source_files import changed_sources
+from coref.annotation.tasks import Reply, Task
+from coref.errors import AnswerError, CorefsweepError
 from coref.formats.raw import as_raw
 from coref.models.sources import with_lineage
 from coref.models.store import Origin, SavedModel, as_saved
@@ -39,34 +31,39 @@ if TYPE_CHECKING:
 PAGE_SECONDS = 30 * 60
 """How long a task stays an annotator's after their page was last in view."""
 FILE_SECONDS = 14 * 24 * 3600
+"""How long it stays theirs if it went out as a file."""
 LONGEST_NAME = 60
 
 
+class StaleError(CorefsweepError):
+    """The project has moved on since the caller last looked."""
+
+
 class Project:
-    """Several threads and processes may use one at once."""
+    """The project in a folder. Several threads and processes may use it at once."""
 
     def __init__(self, folder: Path, device: str = "cpu") -> None:
         self.folder, self._device = folder, device
         self.texts = files.read_texts(folder, self.manifest)
         self.raw = cache(lambda document: as_raw(self.texts[document]))
-        self._journal = Journal(folder / files.JOURNAL)
+        self._journal = files.open_journal(folder, self.texts)
         self._progress: Progress | None = None
         self._assistant: tuple[int, Assistant] | None = None
         self._loading = threading.Lock()
 
     @property
     def manifest(self) -> files.Manifest:
-        """Read afresh, since another command may have changed the plan."""
+        """The manifest, read afresh, since another command may have changed the plan."""
         return files.read_manifest(self.folder)
 
     @property
     def identity(self) -> str:
-        """Differs between any two projects, even those of the same texts, and copies."""
+        """A hash that differs between any two projects, even between copies of one."""
         return digest(str(self.folder.resolve()), self.manifest.id, self.manifest.texts)
 
     @property
     def assistant(self) -> Assistant:
-        """Loading it encodes the texts, if that has not been done."""
+        """The project's models. The first use loads them, and encodes any texts not yet cached."""
         from coref.annotation.assistant import Assistant
 
         progress = self.progress()
@@ -74,37 +71,36 @@ class Project:
             if not self._assistant or self._assistant[0] != progress.ledger.plans:
                 saved = files.read_models(self.folder, self.manifest)
                 sources = {name: model.load(self._device) for name, model in saved.items()}
-                given = progress.texts, len(self.texts), progress.plan.singletons
-                self._assistant = progress.ledger.plans, Assistant(sources, *given)
+                self._assistant = progress.ledger.plans, Assistant(sources, progress)
             return self._assistant[1]
 
     def progress(self) -> Progress:
+        """The project's state now."""
         events, manifest, known = self._journal.read(), self.manifest, self._progress
-        if not known or len(known.events) != len(events) or known.plan != manifest:
+        if not known or len(known.events) != len(events) or known.setup != manifest:
             self._progress = known = Progress(events, self.texts, manifest)
         return known
 
     def record(self, decide: Callable[[Progress], Event | list[Event] | None]) -> None:
-        """Store what is decided on while nobody else can change the project."""
+        """Call `decide` while nobody else can change the project, and store what it returns."""
 
         def decided() -> list[Event]:
             events = decide(self.progress()) or []
-            if events and (manifest := self.manifest).format_version < files.FORMAT_VERSION:
-                files.write_manifest(self.folder, manifest)
             return events if isinstance(events, list) else [events]
 
         self._journal.append(decided)
 
     def answer(
         self,
-        reply: AnyReply,
+        reply: Reply,
         annotator: str = "",
         id: str | None = None,
         changes: int | None = None,
     ) -> None:
-        """`changes` is the number of the answer that this replaces, as the annotator saw it.
+        """Store a reply, unless one with this `id` is there. Raises `AnswerError` or `StaleError`.
 
-        Where anybody else has answered the task, a change settles it.
+        `changes` is the number of the reply that this replaces, as the annotator saw it. Where
+        anybody else has answered the task, a change settles it.
         """
 
         def decide(progress: Progress) -> Replies | None:
@@ -115,7 +111,7 @@ class Project:
             if changes is None:
                 if annotator in given or (given and not annotator):
                     raise StaleError("that was answered already, in another tab or by a file")
-            elif task not in progress.entries or progress.entries[task].number != changes:
+            elif task not in progress.counted or progress.counted[task].number != changes:
                 raise StaleError("that answer was changed meanwhile")
             settles = changes is not None and ledger.involves_others(task, annotator)
             replies = (checked(progress, reply),)
@@ -132,34 +128,31 @@ class Project:
     ) -> None:
         """Take back the annotator's last answer or change, or make it again.
 
-        `number` is that of the answer which they believe this to be.
+        `number` is that of the reply which they believe this to be. Raises as `answer` does.
         """
 
         def decide(progress: Progress) -> Undo | None:
             if id in progress.ledger.ids:
                 return None
             ledger = progress.ledger
-            done = [entry for entry, _ in ledger.done[annotator][-1:]]
-            if not (last := done if way == "undo" else ledger.undone[annotator][-1:]):
+            if not (last := ledger.last_step(way, annotator)):
                 raise AnswerError(f"there is nothing to {way}")
-            if number not in (None, last[0].number):
+            if number not in (None, last.number):
                 raise StaleError("you have answered since, in another tab or by a file")
-            task = last[0].reply.task
-            settled = ledger.settled.get(task)
-            if way == "undo" and settled and settled is not last[0]:
-                raise AnswerError("that answer has been settled since; change it in the list")
             if way == "redo":
-                checked(progress, last[0].reply)
+                checked(progress, last.reply)
+            elif ledger.settled.get(last.reply.task, last) is not last:
+                raise AnswerError("that answer has been settled since; change it in the list")
             return Undo(event=way, annotator=annotator, id=id, until=time.time() + PAGE_SECONDS)
 
         self.record(decide)
 
     def take(self, annotator: str, most: int | None, seconds: float) -> list[Task]:
-        """The annotator's next tasks, which are then offered to nobody else for that long."""
+        """Give an annotator their next tasks, and offer those to nobody else for `seconds`."""
         tasks: list[Task] = []
 
         def decide(progress: Progress) -> Claim | None:
-            tasks.extend(islice(Work(progress).open_tasks(annotator), most))
+            tasks.extend(islice(Backlog(progress).open_tasks(annotator), most))
             now, claims = time.time(), progress.ledger.claims
             due = [t for t in tasks if claims.get((t, annotator), 0) < now + seconds / 2]
             return (
@@ -174,7 +167,7 @@ class Project:
         tasks: list[Task] = []
 
         def decide(progress: Progress) -> Claim | None:
-            tasks.extend(task for task, holder in Work(progress).claims if holder == annotator)
+            tasks.extend(task for task, holder in Backlog(progress).claims if holder == annotator)
             return Claim(annotator=annotator, tasks=tuple(tasks), until=0) if tasks else None
 
         self.record(decide)
@@ -183,33 +176,30 @@ class Project:
     def advance(self, annotator: str = "") -> Progress:
         """If the batch has nothing more for the annotator, learn from it and store the next."""
         while True:
-            work = Work(self.progress())
-            if work.is_closed or any(work.open_tasks(annotator)):
-                return work.progress
-            self.record(partial(_if_still_due, next_batch(self.assistant, work, annotator)))
+            backlog = Backlog(self.progress())
+            if backlog.is_closed or any(backlog.open_tasks(annotator)):
+                return backlog.progress
+            self.record(partial(_if_still_due, next_batch(self.assistant, backlog, annotator)))
 
     def changed_sources(self, source: str | None = None) -> list[str]:
-        """`source` is where the texts are now, if they have moved."""
-        labelled = {task.document for task in self.progress().entries}
+        """The labelled documents whose files differ now. `source` is their place, if it moved."""
+        labelled = {task.document for task in self.progress().counted}
         source = source or self.manifest.source
         reading = self.manifest.format, self.manifest.text_column
-        return files.changed_sources(source, self.texts, labelled, *reading)
+        return changed_sources(source, self.texts, labelled, *reading)
 
     def adapted_model(self) -> SavedModel:
         """The source model, adapted to every label so far that is not held out."""
         progress = self.progress()
-        name, model = self.assistant.learned(progress)
-        parent = files.read_models(self.folder, self.manifest)[name]
-        origin = Origin(
-            trained_on="private", seed=progress.settings.seed, parent=parent.fingerprint
-        )
-        answers: Sequence = (*progress.answers.labels, *progress.answers.passages)
-        labelled = [progress.texts[document] for document in {each.document for each in answers}]
-        return as_saved(model, with_lineage(origin, parent, labelled))
+        loop = self.assistant.loop(progress)
+        parent = files.read_models(self.folder, self.manifest)[loop.source]
+        origin = Origin(trained_on="private", seed=loop.settings.seed, parent=parent.fingerprint)
+        labelled = [progress.texts[document] for document in loop.answers.documents]
+        return as_saved(loop.model, with_lineage(origin, parent, labelled))
 
 
 def annotator_name(name: str) -> str:
-    """As it is stored, so that `Ann ` and `ann` are one person.
+    """A name as it is stored, so that `Ann ` and `ann` are one person.
 
     >>> annotator_name("  Ann   Lee ")
     'ann lee'
@@ -221,6 +211,6 @@ def annotator_name(name: str) -> str:
 
 
 def _if_still_due(batch: Batch, progress: Progress) -> Batch | None:
-    """Answers and claims may come in while the model learns. Anything else means a new start."""
+    """Keep a batch if nothing but replies and claims came in while its model learned."""
     since = progress.events[batch.seen :]
     return batch if all(isinstance(event, Replies | Claim) for event in since) else None

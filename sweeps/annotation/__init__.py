@@ -1,1 +1,1 @@
-"""The annotator's page."""
+"""Starts labelling projects from flags and advice, serves their page, and words their status."""

@@ -11,10 +11,8 @@ from analysis.names import points
 from analysis.recommender.adviser import Adviser, ask
 from analysis.recommender.messages import Advice
 from analysis.recommender.wording import Paths
-from coref.active.questions import SpanQuestion
-from coref.active.strategies import question_of
-from coref.annotation.exporting import confirmed_passages
-from coref.annotation.folder import is_project
+from coref.annotation.exchange.exporting import confirmed_passages
+from coref.annotation.storage.folder import is_project
 from coref.corpora import load_corpus
 from coref.document import Document, Text
 from sweeps.specs.active import ActiveSpec
@@ -28,14 +26,13 @@ def advised(
     given: dict[str, Any],
     probe: str | None,
     language: str | None,
-    spans_only: bool,
 ) -> dict[str, Any]:
-    """`given`, completed. It has the keys of `annotate`'s flags.
+    """Complete `given`, the values of `annotate`'s flags, by the recommender's advice.
 
     Where the advice is a whole plan for fewer hours than were offered, those are the budget.
     """
     try:
-        advice = _advice(texts, given, _labelled(probe, language), language, spans_only)
+        advice = _advice(texts, given, _labelled(probe, language), language)
     except EvidenceError as error:
         logger.warning(
             "the recommender has no advice (%s), so the settings are the defaults", error
@@ -76,7 +73,6 @@ def _advice(
     given: dict[str, Any],
     probe: Sequence[Document],
     language: str | None,
-    spans_only: bool,
 ) -> Advice:
     model = given.get("model")
     try:
@@ -86,13 +82,9 @@ def _advice(
         adviser = Adviser()
     bases = (adviser.basis, *adviser.domains.values())
     known = {plan.strategy for basis in bases for plan in basis.evidence.curves.plans}
-    wanted = known
-    if "strategy" in given:
-        wanted = known & {given["strategy"]}
-    elif spans_only:
-        wanted = {name for name in known if isinstance(question_of(name), SpanQuestion)}
     # A strategy of the user's own may be in their evidence, and not in this folder.
-    wanted = wanted if "strategy" in given else {name for name in wanted if ":" not in name}
+    built_in = {name for name in known if ":" not in name}
+    wanted = known & {given["strategy"]} if "strategy" in given else built_in
     question = ask(
         **{key: given.get(key) for key in ("spans", "hours", "singletons", "entities")},
         **(asdict(given["costs"]) if "costs" in given else {}),

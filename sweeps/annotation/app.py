@@ -12,12 +12,11 @@ from pydantic import BaseModel, Field
 
 from analysis.api.app import STATIC as SHARED_STATIC
 from analysis.api.guards import Guards
-from coref.annotation import folder as files
-from coref.annotation.entities import contradictions
-from coref.annotation.events import Kind, PassageReply, Reply, StaleError, Task
+from coref.annotation.backlog import Backlog
 from coref.annotation.hints import suggestions
-from coref.annotation.project import PAGE_SECONDS, Project, annotator_name
-from coref.annotation.sharing import Work
+from coref.annotation.project import PAGE_SECONDS, Project, StaleError, annotator_name
+from coref.annotation.storage import folder as files
+from coref.annotation.tasks import Reply, Task, TaskKind
 from coref.document import Span
 from coref.errors import AnswerError, CorefsweepError
 from sweeps.annotation import views
@@ -31,14 +30,16 @@ View = dict[str, Any]
 
 
 class Change(BaseModel):
+    """What every request that may change the project says of its sender."""
+
     project: str
-    """The one that the page was showing. A tab may outlive its server, and meet another."""
+    """The `identity` of the page's project. A tab may outlive its server, and meet another."""
     annotator: str = ""
     id: Annotated[str, Field(min_length=1, max_length=64)] | None = None
 
 
 class Answer(Change):
-    reply: Reply | PassageReply
+    reply: Reply
     changes: int | None = None
 
 
@@ -51,6 +52,7 @@ class Notes(Change):
 
 
 def create_app(project: Project, token: str | None = None) -> FastAPI:
+    """The page and its routes. With a `token`, every request to `/api` must bear it."""
     app = FastAPI(openapi_url=None)
     app.add_middleware(Guards, max_body_bytes=MAX_BODY_BYTES, token=token, protected=("/api",))
     app.mount("/static", StaticFiles(directory=STATIC))
@@ -62,9 +64,9 @@ def create_app(project: Project, token: str | None = None) -> FastAPI:
             raise HTTPException(410, "this address now has another project")
         return annotator_name(body.annotator)
 
-    def answered_task(document: int, start: int, end: int, kind: Kind) -> Task:
+    def answered_task(document: int, start: int, end: int, kind: TaskKind) -> Task:
         task = Task(document, start, end, kind)
-        if task not in project.progress().entries or document >= len(project.texts):
+        if task not in project.progress().counted or document >= len(project.texts):
             raise HTTPException(404, "that answer is no longer there")
         return task
 
@@ -94,29 +96,25 @@ def create_app(project: Project, token: str | None = None) -> FastAPI:
         """The annotator's task, which is theirs for as long as they keep asking for it."""
         name = sender(body)
         tasks = project.take(name, 1, PAGE_SECONDS)
-        work = Work(project.progress())
-        phase = "learning" if not work.is_closed else "waiting" if work.claims else "finished"
+        backlog = Backlog(project.progress())
+        phase = "learning" if not backlog.is_closed else "waiting" if backlog.claims else "finished"
         if not tasks and phase == "learning":
             learning.ensure(name)
-        elif tasks and all(task.kind == "held-out" for task in work.open_tasks(name)):
+        elif tasks and all(task.kind == "held-out" for task in backlog.open_tasks(name)):
             learning.begin_early()
         return {
             "phase": "asking" if tasks else phase,
             "asked": views.task_view(project, tasks[0]) if tasks else None,
-            "left_in_batch": work.left_in_batch(name),
+            "left_in_batch": backlog.left_in_batch(name),
             "status": status(project),
-            **_steps(project, name),
+            "undo": views.step_view(project, "undo", name),
+            "redo": views.step_view(project, "redo", name),
         }
 
     @app.post("/api/answer")
     def answer(body: Answer) -> View:
         project.answer(body.reply, sender(body), body.id, body.changes)
-        task = body.reply.task
-        problems = [
-            wording.format(*(views.quoted(project.raw(task.document), span) for span in spans))
-            for tasks, wording, spans in contradictions(project.progress())
-            if task in tasks
-        ]
+        problems = views.problems_by_task(project).get(body.reply.task, [])
         return {"stored": views.in_words(project, body.reply), "problems": problems}
 
     @app.post("/api/steps/{way}")
@@ -161,23 +159,6 @@ def create_app(project: Project, token: str | None = None) -> FastAPI:
     return app
 
 
-def _steps(project: Project, annotator: str) -> View:
-    """What undo and redo would act on."""
-    ledger = project.progress().ledger
-    done = [entry for entry, _ in ledger.done[annotator][-1:]]
-    return {
-        way: next(
-            (
-                {"number": e.number, "task": e.reply.task, "says": views.in_words(project, e.reply)}
-                | {"clusters": getattr(e.reply, "clusters", None)}
-                for e in entries
-            ),
-            None,
-        )
-        for way, entries in {"undo": done, "redo": ledger.undone[annotator][-1:]}.items()
-    }
-
-
 class _Learning:
     """Fine-tunes in the background, so that no request waits for it."""
 
@@ -187,7 +168,7 @@ class _Learning:
         self._lock = threading.Lock()
 
     def ensure(self, annotator: str) -> None:
-        """Start, unless it is under way. A failure is raised once, and then it tries again."""
+        """Advance the project, unless that is under way. A failure is raised once, then retried."""
         with self._lock:
             if self._job and self._job.done():
                 job, self._job = self._job, None
@@ -195,5 +176,5 @@ class _Learning:
             self._job = self._job or self._thread.submit(self._project.advance, annotator)
 
     def begin_early(self) -> None:
-        """Held-out passages come last and teach nothing, so the next model need not wait."""
-        self._thread.submit(lambda: self._project.assistant.learned(self._project.progress()))
+        """Fit the next model while the batch's held-out passages, which teach nothing, are done."""
+        self._thread.submit(lambda: self._project.assistant.loop(self._project.progress()))

@@ -4,16 +4,19 @@ import logging
 from dataclasses import asdict
 from pathlib import Path
 
-from coref.active.costs import AnnotationCosts
-from coref.annotation.events import ProjectError
+from coref.annotation.measuring.timing import FEWEST_ANSWERS, FEWEST_PASSAGES, timing_of
 from coref.annotation.project import Project
-from coref.annotation.timing import FEWEST_ANSWERS, FEWEST_PASSAGES, timing_of
+from coref.annotation.storage.events import ProjectError
+from coref.settings import AnnotationCosts
 
 logger = logging.getLogger(__name__)
 
 
 def costs_of(folder: Path) -> AnnotationCosts:
-    """A project times one kind of label. The other prices keep their ratios to it."""
+    """The prices that a project has measured. Raises `ProjectError` if it has timed too little.
+
+    A project times one kind of label. The other prices keep their ratios to that one.
+    """
     timing, usual = timing_of(Project(folder).progress()), AnnotationCosts()
     if timing is None or not timing.label_seconds:
         raise ProjectError(

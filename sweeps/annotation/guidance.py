@@ -6,7 +6,7 @@ An example is written as the page shows it: `[words]1` is a mention of entity 1.
 import re
 from typing import NamedTuple
 
-from coref.annotation.folder import Plan
+from coref.annotation.storage.folder import ProjectSetup
 
 
 class Rule(NamedTuple):
@@ -91,11 +91,12 @@ _SINGLETONS = {
 }
 
 
-def guidance(plan: Plan) -> Guidance:
-    summary, rules = _BY_ENTITIES[plan.entities or "all"]
-    if not plan.singletons:
+def guidance(setup: ProjectSetup) -> Guidance:
+    """What the page's guide says under a project's guidelines."""
+    summary, rules = _BY_ENTITIES[setup.entities]
+    if not setup.singletons:
         rules = [Rule(says, _without_singletons(example)) for says, example in rules]
-    return Guidance(summary, [*rules, _SINGLETONS[plan.singletons]])
+    return Guidance(summary, [*rules, _SINGLETONS[setup.singletons]])
 
 
 def _without_singletons(example: str) -> str:

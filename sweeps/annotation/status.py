@@ -5,31 +5,31 @@ from dataclasses import asdict
 from typing import Any
 
 from analysis.names import counted, points
-from coref.annotation.agreement import Agreement, agreement
+from coref.annotation.backlog import Backlog
 from coref.annotation.entities import contradictions
-from coref.annotation.measuring import (
+from coref.annotation.measuring.accuracy import (
     FEWEST_PASSAGES,
     LEVEL,
     WORTHWHILE_GAIN,
+    Estimate,
     Measurement,
-    Score,
-    can_measure,
     measurement,
 )
+from coref.annotation.measuring.agreement import Agreement, agreement
+from coref.annotation.measuring.held_out import can_measure
+from coref.annotation.measuring.timing import timing_of
 from coref.annotation.progress import PROBE, Progress
 from coref.annotation.project import Project
-from coref.annotation.sharing import Work
-from coref.annotation.timing import timing_of
 from coref.shell import as_path
 
 
 def status(project: Project) -> dict[str, Any]:
-    """Scores are fractions, apart from those in `says`."""
+    """What `project status --json` prints. Scores are fractions, apart from those in `says`."""
     progress = project.progress()
-    work, settings, spent = Work(progress), progress.settings, progress.spent
-    measured, agreed, people = measurement(progress), agreement(progress), _people(work)
+    backlog, settings, spent = Backlog(progress), progress.settings, progress.spent
+    measured, agreed, people = measurement(progress), agreement(progress), _people(backlog)
     faults = len(contradictions(progress))
-    is_finished = work.is_closed and not work.claims
+    is_finished = backlog.is_closed and not backlog.claims
     says = {
         "budget": budget_in_words(progress),
         "plan": plan_in_words(progress),
@@ -40,7 +40,7 @@ def status(project: Project) -> dict[str, Any]:
     return {
         "plan": settings.model_dump(include={"strategy", "k", "m"})
         | {"growth": settings.growth, "fine_tuning": settings.fine_tuning.method}
-        | {name: getattr(progress.plan, name) for name in ("singletons", "entities")},
+        | {name: getattr(progress.setup, name) for name in ("singletons", "entities")},
         "budget": spent.budget,
         "unit": "hours" if settings.hours else "labels",
         "spent": spent.spent,
@@ -61,6 +61,7 @@ def status(project: Project) -> dict[str, Any]:
 
 
 def budget_in_words(progress: Progress) -> str:
+    """Such as `12 of 300 labels`."""
     spent, labels = progress.spent, counted(progress.spent.labels, "label")
     if progress.settings.hours:
         budget, so_far = f"{spent.budget:g} h", f"{spent.hours:.2f}"
@@ -71,11 +72,12 @@ def budget_in_words(progress: Progress) -> str:
 
 
 def plan_in_words(progress: Progress) -> str:
-    settings, plan = progress.settings, progress.plan
+    """Such as `passages, k = 50, m = all, learning by head`."""
+    settings, setup = progress.settings, progress.setup
     parts = [settings.strategy, f"k = {settings.k}", f"m = {settings.m or 'all'}"]
     parts += [f"growth {settings.growth:g}"] * bool(settings.growth)
     parts += [f"learning by {settings.fine_tuning.method}"]
-    parts += [f"{plan.held_out:.0%} held out"] * can_measure(plan)
+    parts += [f"{setup.held_out:.0%} held out"] * can_measure(setup)
     chosen = [cycle.batch.source for cycle in progress.cycles[-1:] if cycle.batch.source]
     return ", ".join([*parts, *(f"from {name}" for name in chosen)])
 
@@ -97,7 +99,7 @@ def _as_json(measured: Measurement) -> dict[str, Any]:
     }
 
 
-def _ranged(score: Score, signed: bool = False) -> str:
+def _ranged(score: Estimate, signed: bool = False) -> str:
     value, low, high = (points(each, signed=signed) for each in score)
     return f"{value} ({low} to {high})"
 
@@ -112,11 +114,11 @@ def _f1_in_words(progress: Progress, measured: Measurement | None) -> str:
         )
     if len(progress.reserved) >= FEWEST_PASSAGES:
         return f"F1 appears once {FEWEST_PASSAGES} held-out passages with mentions are labelled."
-    if not progress.plan.held_out:
+    if not progress.setup.held_out:
         return (
             "F1 is not measured, since nothing is held out. `annotate --held-out 0.2` starts that."
         )
-    scarce = "unlabelled text" if can_measure(progress.plan) else "budget"
+    scarce = "unlabelled text" if can_measure(progress.setup) else "budget"
     return f"F1 is not measured, since there is too little {scarce} to hold passages out."
 
 
@@ -142,18 +144,18 @@ def _agreement_in_words(agreed: Agreement) -> str:
     )
 
 
-def _people(work: Work) -> list[dict[str, Any]]:
-    ledger = work.progress.ledger
-    entries = [*ledger.marks, *(e for given in ledger.opinions.values() for e in given.values())]
-    holding = Counter(name for _, name in work.claims)
+def _people(backlog: Backlog) -> list[dict[str, Any]]:
+    ledger = backlog.progress.ledger
+    replies = list(ledger.all_opinions())
+    holding = Counter(name for _, name in backlog.claims)
     people = []
-    for name in sorted({*(entry.annotator for entry in entries), *holding} - {PROBE}):
-        own, timing = [e for e in entries if e.annotator == name], timing_of(work.progress, name)
+    for name in sorted({*(stored.annotator for stored in replies), *holding} - {PROBE}):
+        own, timing = [e for e in replies if e.annotator == name], timing_of(backlog.progress, name)
         people.append(
             {
                 "name": name,
                 "answers": len(own),
-                "labels": sum(entry.reply.size for entry in own),
+                "labels": sum(stored.reply.size for stored in own),
                 "timed_hours": ledger.seconds.get(name, 0) / 3600,
                 "label_seconds": timing and timing.label_seconds,
                 "holding": holding[name],

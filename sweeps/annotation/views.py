@@ -1,14 +1,15 @@
 """What the page is sent of a task, and of the answers so far."""
 
-from typing import Any
+from typing import Any, Literal
 
-from coref.annotation.agreement import agreement
+from analysis.names import counted
+from coref.annotation.backlog import Backlog
 from coref.annotation.entities import Entities, contradictions
-from coref.annotation.events import AnyReply, PassageReply, Task
 from coref.annotation.hints import adjustments, proposals, suggestions
-from coref.annotation.ledger import Entry
+from coref.annotation.measuring.agreement import agreement
 from coref.annotation.project import Project
-from coref.annotation.sharing import Work
+from coref.annotation.storage.ledger import StoredReply
+from coref.annotation.tasks import PassageReply, Reply, Task
 from coref.document import Span
 from coref.formats.raw import RawText
 
@@ -16,7 +17,7 @@ QUOTED_WORDS = 12
 
 
 def task_view(project: Project, task: Task, to_change: bool = False) -> dict[str, Any]:
-    """A second annotator is not shown the first one's answer."""
+    """A task with its hints. Earlier replies are shown only when one is `to_change`."""
     progress = project.progress()
     known = () if task.kind == "held-out" else Entities.around(progress, task).clusters
     view: dict[str, Any] = {
@@ -26,14 +27,14 @@ def task_view(project: Project, task: Task, to_change: bool = False) -> dict[str
         "read_up_to": progress.reads_up_to(task),
     }
     if to_change:
-        entry = progress.entries[task]
+        stored = progress.counted[task]
         others = progress.ledger.opinions.get(task, {}).values()
-        view["changes"] = entry.number
-        view["versions"] = [_version(each) for each in (entry, *others)]
+        view["changes"] = stored.number
+        view["versions"] = [_version(each) for each in (stored, *others)]
     if task.kind == "span":
         view["suggestions"] = suggestions(project.assistant, progress, task, task.span)
         view["adjustments"] = adjustments(project.assistant, progress, task)
-    elif not (to_change and progress.entries[task].reply.answer == "confirmed"):
+    elif not (to_change and progress.counted[task].reply.answer == "confirmed"):
         view["clusters"] = proposals(project.assistant, progress, task)
     else:
         view["clusters"] = view["versions"][0]["clusters"]
@@ -41,35 +42,28 @@ def task_view(project: Project, task: Task, to_change: bool = False) -> dict[str
 
 
 def document_view(raw: RawText) -> dict[str, Any]:
-    """`gaps` holds what comes before each word, and then what follows the last."""
+    """A document's words, and the `gaps` before each word and after the last."""
     edges = [0, *(edge for word in raw.characters for edge in word), len(raw.source)]
     gaps = [raw.source[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
     return {"words": raw.words, "gaps": gaps}
 
 
 def answers_view(project: Project, annotator: str) -> list[dict[str, Any]]:
-    """The latest first. Those that the annotator is about to label too are left out."""
+    """The list of answers, latest first, without those that the annotator is about to repeat."""
     progress = project.progress()
-    agreed, hidden = (
-        agreement(progress),
-        {t for t, who in Work(progress).claims if who == annotator},
-    )
-    problems: dict[Task, list[str]] = {}
-    for tasks, wording, spans in contradictions(progress):
-        quotes = (quoted(project.raw(tasks[0].document), span) for span in spans)
-        for task, problem in dict.fromkeys(tasks, wording.format(*quotes)).items():
-            problems.setdefault(task, []).append(problem)
+    agreed, problems = agreement(progress), problems_by_task(project)
+    hidden = {task for task, holder in Backlog(progress).claims if holder == annotator}
     rows = []
-    for task, entry in progress.entries.items():
+    for task, stored in progress.counted.items():
         given = progress.ledger.opinions.get(task, {})
         if task.document < len(project.texts) and (task not in hidden or annotator in given):
             rows.append(
                 {
                     "task": task,
                     "name": project.texts[task.document].id,
-                    "says": in_words(project, entry.reply),
-                    "annotators": [*given] or [entry.annotator],
-                    "cycle": entry.cycle,
+                    "says": in_words(project, stored.reply),
+                    "annotators": [*given] or [stored.annotator],
+                    "cycle": stored.cycle,
                     "problems": problems.get(task, []),
                     "disputed": bool(agreed and task in agreed.unsettled),
                 }
@@ -77,35 +71,55 @@ def answers_view(project: Project, annotator: str) -> list[dict[str, Any]]:
     return rows[::-1]
 
 
-def in_words(project: Project, reply: AnyReply) -> str:
+def step_view(
+    project: Project, way: Literal["undo", "redo"], annotator: str
+) -> dict[str, Any] | None:
+    """The reply that the annotator would undo or redo next, if there is one."""
+    if not (stored := project.progress().ledger.last_step(way, annotator)):
+        return None
+    return {
+        "number": stored.number,
+        "task": stored.reply.task,
+        "says": in_words(project, stored.reply),
+        "clusters": getattr(stored.reply, "clusters", None),
+    }
+
+
+def problems_by_task(project: Project) -> dict[Task, list[str]]:
+    """A sentence for each contradiction that a task's reply takes part in."""
+    problems: dict[Task, list[str]] = {}
+    for tasks, wording, spans in contradictions(project.progress()):
+        problem = wording.format(*(_quoted(project.raw(tasks[0].document), s) for s in spans))
+        for task in set(tasks):
+            problems.setdefault(task, []).append(problem)
+    return problems
+
+
+def in_words(project: Project, reply: Reply) -> str:
+    """A reply in one line, with the words that it is about."""
     raw = project.raw(reply.document)
     if isinstance(reply, PassageReply):
         what = "held-out passage" if reply.task.kind == "held-out" else "passage"
-        done = (
-            "skipped"
-            if reply.answer == "skip"
-            else f"{reply.size} mention" + "s" * (reply.size != 1)
-        )
-        return f"The {what} {quoted(raw, reply.task.span)}: {done}"
-    if not reply.span:
-        return f"The end of {raw.id}"
+        done = "skipped" if reply.answer == "skip" else counted(reply.size, "mention")
+        return f"The {what} {_quoted(raw, reply.task.span)}: {done}"
     said = {"not-mention": "not a mention", "first-mention": "a first mention", "skip": "skipped"}
-    answer = said.get(reply.answer) or f"linked to {quoted(raw, reply.antecedent or reply.span)}"
-    corrected = f" (adjusted from {quoted(raw, reply.asked)})" if reply.asked else ""
-    return f"{quoted(raw, reply.span)}{corrected}: {answer}"
+    answer = said.get(reply.answer) or f"linked to {_quoted(raw, reply.antecedent or reply.span)}"
+    corrected = f" (adjusted from {_quoted(raw, reply.asked)})" if reply.asked else ""
+    return f"{_quoted(raw, reply.span)}{corrected}: {answer}"
 
 
-def quoted(raw: RawText, span: Span) -> str:
+def _quoted(raw: RawText, span: Span) -> str:
+    """The first words of a span, in quotation marks."""
     end = min(span[1], span[0] + QUOTED_WORDS - 1)
     words = " ".join(raw.source[slice(*raw.stretch((span[0], end)))].split())
     return f"“{words}{'…' * (end < span[1])}”"
 
 
-def _version(entry: Entry) -> dict[str, Any]:
-    reply = entry.reply
+def _version(stored: StoredReply) -> dict[str, Any]:
+    reply = stored.reply
     clusters = {"clusters": reply.clusters} if isinstance(reply, PassageReply) else {}
     return {
-        "annotator": entry.annotator,
+        "annotator": stored.annotator,
         "reply": reply.model_dump(exclude={"seconds"}),
         **clusters,
     }

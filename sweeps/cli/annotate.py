@@ -1,4 +1,4 @@
-"""`corefsweep annotate`."""
+"""`corefsweep annotate`: starts or resumes a labelling project, and serves its page."""
 
 from __future__ import annotations
 
@@ -105,7 +105,7 @@ def annotate(
         `cpu`, `cuda` or `auto`.
     """
     from analysis.api.serving import address, listen, run
-    from coref.annotation import folder as files
+    from coref.annotation.storage import folder as files
     from coref.formats.text import read_text
     from sweeps.annotation import starting
     from sweeps.annotation.app import create_app
@@ -125,18 +125,18 @@ def annotate(
     path = Path(texts).expanduser()
     source = None if files.is_project(path) else str(path.resolve()) if path.exists() else texts
     folder = path if source is None else project or Path(f"{Path(source).stem}-labels")
-    request = starting.Request(given, probe, language, no_page, names_texts=bool(source))
+    options = starting.StartOptions(given, probe, language, names_texts=bool(source))
     token = None if no_page else token_for(host)
     listener = None if no_page else listen(host, port)
     if is_new := bool(source and not files.is_project(folder)):
-        labelled = starting.start(folder, str(source), format, text_column, request)
+        labelled = starting.start(folder, str(source), format, text_column, options)
         labelling = opened(folder, device)
         if labelled:
             starting.add_probe(labelling, labelled)
     else:
-        manifest = starting.check_resumable(folder, source, request)
+        manifest = starting.check_resumable(folder, source, options)
         labelling = opened(folder, device, manifest.source, refuse_changes=not ignore_changes)
-        starting.resume(labelling, manifest, request)
+        starting.resume(labelling, manifest, options)
     if rules is not None:
         files.write_notes(folder, rules)
     progress = labelling.progress()
@@ -152,7 +152,7 @@ def annotate(
     if listener is None:
         print(f"corefsweep project batch {as_path(folder)}")
         return
-    labelling.assistant.behind_batch(progress)  # Now, so that the page never waits for it.
+    labelling.assistant.loop_behind_batch(progress)  # Now, so that the page never waits for it.
     print(f"Annotate at {address(listener)}", flush=True)
     run(create_app(labelling, token), listener)
 
@@ -177,6 +177,7 @@ def _as_in_a_sweep(flags: dict[str, str | None]) -> dict[str, Any]:
 
 
 def _checked(flags: dict[str, Any]) -> dict[str, Any]:
+    """The flags that were given, of those that a sweep does not have."""
     given = {key: value for key, value in flags.items() if value is not None}
     if given.get("seed", 0) < 0:
         raise SettingsError(f"--seed must be at least 0, not {given['seed']}")

@@ -1,4 +1,4 @@
-"""`corefsweep project`."""
+"""`corefsweep project`: the commands that act on a labelling project without its page."""
 
 from __future__ import annotations
 
@@ -39,12 +39,12 @@ def status(project: Path, /, *, as_json: Annotated[bool, Parameter(name="--json"
     as_json
         Print JSON, with scores as fractions.
     """
-    from coref.annotation.sharing import Work
+    from coref.annotation.backlog import Backlog
     from sweeps.annotation.status import status
 
     labelling = opened(project)
-    work = Work(labelling.progress())
-    if not (work.claims or work.is_closed or any(work.open_tasks())):
+    backlog = Backlog(labelling.progress())
+    if not (backlog.claims or backlog.is_closed or any(backlog.open_tasks())):
         use_one_thread()  # A cycle is complete, so its model is due.
         find_own_code(labelling)
         labelling.advance()
@@ -77,10 +77,10 @@ def batch(
     output
         By default, standard output.
     """
-    from coref.annotation.exchange import batch_lines, document_lines, json_lines
+    from coref.annotation.backlog import Backlog
+    from coref.annotation.exchange.lines import batch_lines, json_lines
+    from coref.annotation.exchange.sheets import sheets
     from coref.annotation.project import FILE_SECONDS, annotator_name
-    from coref.annotation.sharing import Work
-    from coref.annotation.sheets import sheets
     from sweeps.cli.written import check_destination, write_to
 
     if most is not None and most < 1:
@@ -95,15 +95,12 @@ def batch(
     if name:
         tasks = labelling.take(name, most, FILE_SECONDS)
     else:
-        tasks = list(islice(Work(progress).open_tasks(), most))
-    if to != "json":
-        if tasks:
-            write_to(list(sheets(labelling, tasks)), to, output)
-    elif progress.by_document and not (name or most or progress.reserved):
-        write_output(output, json_lines(document_lines(labelling)))
-    else:
+        tasks = list(islice(Backlog(progress).open_tasks(), most))
+    if to == "json":
         write_output(output, json_lines(batch_lines(labelling, tasks, name)))
-    if not tasks and Work(progress).claims:
+    elif tasks:
+        write_to(list(sheets(labelling, tasks)), to, output)
+    if not tasks and Backlog(progress).claims:
         logger.info("all that is left is in other annotators' hands; see `project status`")
     elif not tasks:
         logger.info("the budget is spent, or there is nothing left to ask")
@@ -135,13 +132,12 @@ def answers(
         Take every brat or WebAnno document as finished, even if its word DONE is not marked.
         A held-out passage with no mention still needs that mark.
     """
+    from coref.annotation.backlog import Backlog
     from coref.annotation.entities import contradictions
-    from coref.annotation.exchange import read_lines
-    from coref.annotation.importing import store
-    from coref.annotation.marking import marks_left
+    from coref.annotation.exchange.importing import store
+    from coref.annotation.exchange.lines import read_lines
+    from coref.annotation.exchange.sheets import is_sheet, read_sheets
     from coref.annotation.project import annotator_name
-    from coref.annotation.sharing import Work
-    from coref.annotation.sheets import is_sheet, read_sheets
 
     name, labelling = annotator_name(annotator), opened(project)
     if file.is_dir() or is_sheet(file):
@@ -152,15 +148,14 @@ def answers(
         delivery, hint = read_lines(labelling, file, name), "add `answer` to a batch's lines"
     if not delivery.given and not delivery.faults:
         raise AnswerError(f"{file} holds no answers; {hint}")
-    store(labelling, delivery, replace)
-    work = Work(labelling.progress())
-    left = work.left_in_batch() + sum(bool(holder) for _, holder in work.claims)
-    left = marks_left(work) if left and work.progress.ledger.marks else left
+    new = store(labelling, delivery, replace)
+    backlog = Backlog(labelling.progress())
+    left = backlog.left_in_batch() + sum(bool(holder) for _, holder in backlog.claims)
     print(
-        f"stored {delivery.new} answers, and had {delivery.known} already; "
+        f"stored {new} answers, and had {len(delivery.given) - new} already; "
         f"{left} are left in this batch"
     )
-    if found := contradictions(work.progress):
+    if found := contradictions(backlog.progress):
         logger.warning("contradictions among the answers, which the page lists: %d", len(found))
     if delivery.unanswered:
         logger.info("tasks that came back unanswered, and stay open: %d", delivery.unanswered)
@@ -188,7 +183,7 @@ def labels(project: Path, /, *, every_annotator: bool = False) -> None:
     every_annotator
         Write each annotator's own answers instead, as they were before any was settled.
     """
-    from coref.annotation.exchange import json_lines, label_lines
+    from coref.annotation.exchange.lines import json_lines, label_lines
 
     sys.stdout.write(json_lines(label_lines(opened(project), every_annotator)))
 
@@ -215,7 +210,7 @@ def export(
     part
         Only the passages that train, or only the held-out ones.
     """
-    from coref.annotation.exporting import confirmed_passages, links_left_out
+    from coref.annotation.exchange.exporting import confirmed_passages, links_left_out
     from sweeps.cli.written import check_destination, write_to
 
     labelling = opened(project)
@@ -226,7 +221,7 @@ def export(
             f"{project} has no such passages with links; `project labels` writes its other answers"
         )
     progress = labelling.progress()
-    if left_out := sum(task.kind in ("span", "mentions") for task in progress.entries):
+    if left_out := sum(task.kind in ("span", "mentions") for task in progress.counted):
         logger.warning("answers left out, being of single spans or with no links: %d", left_out)
     if links := links_left_out(progress, part):
         logger.warning(
@@ -268,6 +263,7 @@ def _check_outside(project: Path, output: Path | None) -> None:
 
 
 def _described(found: dict[str, Any]) -> str:
+    """A project's status as text."""
     from analysis.names import NO_VALUE, points
     from sweeps.terminal import columns
 
@@ -305,7 +301,7 @@ def _described(found: dict[str, Any]) -> str:
 
 
 def find_own_code(project: Project, *, strategy: bool = True) -> None:
-    """As in a sweep, a strategy or recipe `module:name` may lie in the working folder."""
+    """Make a project's `module:name` strategy or recipe importable from the working folder."""
     from sweeps.planning.plug_ins import find_plug_ins
 
     settings = project.manifest.settings
@@ -319,10 +315,13 @@ def opened(
     *,
     refuse_changes: bool = False,
 ) -> Project:
-    """`device` is given by commands that run the model."""
+    """Open a project, and warn, or with `refuse_changes` raise, if its labelled files changed.
+
+    A command that runs the model gives a `device`. `source` is the texts' place, if they moved.
+    """
     from analysis.names import listed
-    from coref.annotation.events import ProjectError
     from coref.annotation.project import Project
+    from coref.annotation.storage.events import ProjectError
 
     project = Project(folder, device or "cpu")
     if changed := project.changed_sources(source):

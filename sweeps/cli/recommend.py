@@ -97,8 +97,8 @@ def recommend(
 
 
 def _labelled(probe: str | None, language: str | None) -> Sequence[Document]:
-    from coref.annotation.exporting import confirmed_passages
-    from coref.annotation.folder import is_project
+    from coref.annotation.exchange.exporting import confirmed_passages
+    from coref.annotation.storage.folder import is_project
     from coref.corpora import load_corpus
 
     if probe is None:

@@ -115,7 +115,7 @@ def _loose(source: str, device: str, answers: dict) -> tuple[LoggedModel, str]:
 
 
 def _of_project(folder: Path, device: str) -> Servable:
-    from coref.annotation.folder import read_manifest
+    from coref.annotation.storage.folder import read_manifest
     from ray_jobs.tracking.packaging import Servable
 
     return Servable(project_model(folder, device), singletons=read_manifest(folder).singletons)

@@ -6,10 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from coref.annotation.folder import read_manifest
+from coref.annotation.project import Project
+from coref.annotation.storage.folder import read_manifest
 from coref.metrics import count, f1_scores
 from coref.models.store import read_model
-from tests.released.make_fixtures import PASSAGE_PROJECTS, PROJECTS, RELEASES
+from tests.released.make_fixtures import PASSAGE_PROJECTS, RELEASES
 
 FIRST, SECOND = RELEASES
 SMALL = "small.safetensors"
@@ -53,7 +54,7 @@ def test_evidence_gives_the_advice_that_it_gave(stored, run, sweep):
 
 @pytest.mark.parametrize(
     ("release", "project"),
-    [*product(RELEASES, PROJECTS), *product([SECOND], PASSAGE_PROJECTS)],
+    [*product(RELEASES, ["spans"]), *product([SECOND], PASSAGE_PROJECTS)],
 )
 def test_a_project_opens_whole_and_goes_on(stored, run, release, project):
     def printed(name):
@@ -74,7 +75,7 @@ def test_a_project_opens_whole_and_goes_on(stored, run, release, project):
     run("project", "model", project, "--output", "adapted.safetensors")
     assert read_model("adapted.safetensors").origin.parent == read_model(SMALL).fingerprint
 
-    answer = {"spans": "not-mention", "documents": "end"}.get(project, "confirmed")
+    answer = "not-mention" if project == "spans" else "confirmed"
     answers = (json.dumps(line | {"answer": answer}) for line in batch)
     Path("answers.jsonl").write_text("\n".join(answers))
     run("project", "answers", project, "answers.jsonl")
@@ -83,3 +84,31 @@ def test_a_project_opens_whole_and_goes_on(stored, run, release, project):
     settings = read_manifest(Path(project)).settings
     recipe = "adapt" if release == FIRST else "head"
     assert (settings.spans, settings.fine_tuning.method) == (300, recipe)
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_project_s_marks_become_passages_and_it_reads_on_from_the_last(stored, run, release):
+    marks = lines(Path("printed/documents-labels.jsonl").read_text())
+    journal = Path("documents/journal.jsonl").read_bytes()
+    passages = lines(run("project", "labels", "documents"))
+    assert [(x["span"], x["cycle"]) for x in passages] == [([0, 10], 1), ([11, 16], 2)]
+    assert Path("documents/journal-with-marks.jsonl").read_bytes() == journal
+    progress = Project(Path("documents")).progress()
+    assert [(x.span, x.antecedent) for x in progress.answers.labels] == [
+        (tuple(x["span"]), x["antecedent"] and tuple(x["antecedent"]["span"])) for x in marks
+    ]
+    assert (progress.setup.held_out, progress.setup.overlap) == (0, 0.1 * (release == SECOND))
+    if release == SECOND:
+        then = json.loads(Path("printed/documents-status.json").read_text())
+        now = json.loads(run("project", "status", "documents", "--json"))
+        for key in then.keys() - {"says", "next", "passages", "annotators"}:
+            assert rounded(now[key]) == rounded(then[key]), key
+
+    (rest,) = lines(run("project", "batch", "documents"))
+    assert (rest["document"], rest["span"][0]) == (marks[0]["document"], 17)
+    Path("answers.jsonl").write_text(json.dumps(rest | {"answer": "confirmed"}))
+    run("project", "answers", "documents", "answers.jsonl")
+    (document,) = lines(run("project", "export", "documents"))
+    assert [[0, 1], [2, 3], [16, 17]] in [cluster[:3] for cluster in document["clusters"]]
+    run("annotate", "documents", "--spans", "300", "--no-page")
+    assert lines(run("project", "batch", "documents"))

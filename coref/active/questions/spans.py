@@ -1,17 +1,17 @@
-"""Is this span a mention, and what is its most recent antecedent?"""
+"""The question about a single span: is it a mention, and what is its most recent antecedent?"""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-import numpy as np
-
-from coref.active.annotator import SimulatedAnnotator
-from coref.active.questions.question import Answers, Question
+from coref.active.annotators import Annotator
+from coref.active.answers import Answers
+from coref.active.questions.kind import Query, QuestionKind
 from coref.active.records import Label
+from coref.document import Span
 
 
 @dataclass(frozen=True)
-class SpanQuestion(Question):
-    name = "span"
+class SpanQuestion(QuestionKind):
     price = "span_seconds"
     by_passage = False
     allowed = ("not-mention", "first-mention", "linked")
@@ -19,24 +19,23 @@ class SpanQuestion(Question):
     correct: bool = False
     """Shown a near miss, the annotator corrects its boundary and answers for that mention."""
 
-    def simulate(
-        self,
-        annotator: SimulatedAnnotator,
-        batch: np.ndarray,
-        earlier: Answers,
-        k: int,
-        m: int | None,
-    ) -> Answers:
-        asked = [(document, (start, end)) for document, start, end in batch[:k].tolist()]
-        taken = {*asked, *((label.document, label.span) for label in earlier.labels)}
+    def ask(self, annotator: Annotator, query: Query) -> Iterator[Answers]:
+        """A mention is labelled once, so a correction counts only if nothing else labels it."""
+        known = {(label.document, label.span) for label in query.earlier.labels}
         labels: list[Label] = []
-        for document, span in asked:
-            label = annotator.label(document, span)
-            meant = annotator.near_miss(document, span) if self.correct else None
-            if meant and label.answer == "not-mention" and (document, meant) not in taken:
-                corrected = annotator.label(document, meant)
-                if corrected.answer != "not-mention":
-                    label = corrected.model_copy(update={"asked": span})
-                    taken.add((document, meant))
+        corrected_to: dict[tuple[int, Span], int] = {}  # Positions in `labels`.
+        for document, start, end in query.rows[: query.k].tolist():
+            label = annotator.judge_span(document, (start, end), self.correct)
+            if (position := corrected_to.get((document, (start, end)))) is not None:
+                labels[position] = _uncorrected(labels[position])
+            if label.asked and (document, label.span) in known:
+                label = _uncorrected(label)
+            elif label.asked:
+                corrected_to[document, label.span] = len(labels)
+            known |= {(document, (start, end)), (document, label.span)}
             labels.append(label)
-        return Answers(tuple(labels))
+            yield Answers(tuple(labels))
+
+
+def _uncorrected(label: Label) -> Label:
+    return Label(document=label.document, span=label.asked or label.span, answer="not-mention")

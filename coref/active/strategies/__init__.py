@@ -2,17 +2,30 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import lru_cache, partial
 from typing import Any
 
-from coref.active.questions import DocumentQuestion, MentionsQuestion, PassageQuestion, Question
+from coref.active.questions import (
+    DocumentQuestion,
+    MentionsQuestion,
+    PassageQuestion,
+    QuestionKind,
+    SpanQuestion,
+)
 from coref.active.strategies import baselines, diversity, passages, uncertainty
-from coref.active.strategies.strategy import Pool, Strategy, by_rows, by_score
+from coref.active.strategies.selection import Choose, by_rows, by_score
 from coref.errors import StrategyError
 from coref.parameters import checked_parameters, checked_value, import_function, split_call, unknown
 
-__all__ = ["DEFAULT_STRATEGIES", "STRATEGIES", "Pool", "Strategy", "load_strategy", "question_of"]
+
+@dataclass(frozen=True)
+class Strategy:
+    """A way to choose a batch, and the kind of question that is asked about it."""
+
+    choose: Choose
+    question: QuestionKind = field(default_factory=SpanQuestion)
+
 
 STRATEGIES = {
     "random": Strategy(baselines.any_spans),
@@ -25,9 +38,9 @@ STRATEGIES = {
     "whole-doc": Strategy(baselines.unread_documents, DocumentQuestion()),
     "badge": Strategy(by_rows(diversity.badge)),
     "core-set": Strategy(by_rows(diversity.core_set)),
-    "random-passages": Strategy(passages.at_random, PassageQuestion()),
+    "random-passages": Strategy(baselines.any_passages, PassageQuestion()),
     "passages": Strategy(passages.by_design, PassageQuestion()),
-    "mentions-only": Strategy(passages.at_random, MentionsQuestion()),
+    "mentions-only": Strategy(baselines.any_passages, MentionsQuestion()),
 }
 
 DEFAULT_STRATEGIES = (
@@ -39,13 +52,16 @@ DEFAULT_STRATEGIES = (
 
 
 def load_strategy(text: str) -> Strategy:
-    """A built-in strategy by name, or the user's as `module:name`, with any parameters."""
+    """A built-in strategy by name, or the user's as `module:name`, with any parameters.
+
+    Raises `StrategyError` if there is none, or the parameters do not fit it.
+    """
     name, given = split_call(text)
     what = f"the strategy {name}"
     if name not in STRATEGIES and not all(name.partition(":")):
         raise StrategyError(unknown("strategy", name, STRATEGIES))
     question: Any = question_of(name)
-    declared = {field.name: field.type for field in fields(question)}
+    declared = {each.name: each.type for each in fields(question)}
     own = {key: value for key, value in given.items() if key not in declared}
     question = replace(
         question,
@@ -63,13 +79,14 @@ def load_strategy(text: str) -> Strategy:
 
 
 @lru_cache(maxsize=1024)
-def question_of(text: str) -> Question:
-    """The kind of question, without loading anything. A user's strategy asks about spans."""
+def question_of(text: str) -> QuestionKind:
+    """A strategy's kind of question, without its parameters. A user's strategy asks about spans."""
     name = text.partition("(")[0].strip()
     return STRATEGIES.get(name, STRATEGIES["random"]).question
 
 
 def _fixed_arguments(name: str, function: Callable[..., Any]) -> int:
+    """4 for a user's function of (pool, k, m, random), and 2 for one of (pool, random)."""
     required = [
         each
         for each in inspect.signature(function).parameters.values()

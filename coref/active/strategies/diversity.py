@@ -1,19 +1,23 @@
-"""Batches that spread out: BADGE (Ash et al. 2020) and core-set (Sener and Savarese 2018).
+"""Diverse batches: BADGE (Ash et al. 2020) and core-set (Sener and Savarese 2018).
 
 Both pick one span at a time. Once the batch lies in m documents, the rest come from those.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from coref.active.strategies.strategy import Pool
+if TYPE_CHECKING:
+    from coref.active.pool import Pool
 
 _CHUNK = 8192
 
 
 def badge(pool: Pool, k: int, m: int | None, random: np.random.Generator) -> list[int]:
-    """k-means++ seeding of the gradient embeddings, from the longest one."""
+    """Pick candidates by k-means++ seeding of their gradient embeddings, from the longest one."""
     points = pool.gradient_embeddings
     first = _farthest(_squares(points), random)
 
@@ -27,7 +31,7 @@ def badge(pool: Pool, k: int, m: int | None, random: np.random.Generator) -> lis
 
 
 def core_set(pool: Pool, k: int, m: int | None, random: np.random.Generator) -> list[int]:
-    """Greedy k-centre: each span is the farthest from all that are labelled or already picked."""
+    """Pick each time the candidate that is farthest from all that are labelled or picked."""
     points, centres = pool.span_embeddings, pool.labelled_embeddings
     distances = np.full(len(points), np.inf)
     if len(centres):
@@ -47,7 +51,10 @@ def _spread(
     m: int | None,
     random: np.random.Generator,
 ) -> list[int]:
-    """`pick` is given each open row's squared distance to its nearest centre."""
+    """Grow a batch from the row `first`, by `pick`.
+
+    That is given each remaining row's squared distance to the nearest labelled or picked one.
+    """
     rows, documents, squares = np.arange(len(points)), pool.spans[:, 0], _squares(points)
     is_open = np.ones(len(rows), dtype=bool)
     batch: list[int] = []

@@ -1,19 +1,21 @@
-"""Choosing passages. A batch lists them in the order of asking, and k cuts it short."""
+"""The strategy `passages`, which asks first for those that teach most about the whole pool."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
+from coref.active.questions import MentionsQuestion, PassageQuestion
+
 if TYPE_CHECKING:
-    from coref.active.pool import ScoredPool
+    from coref.active.pool import Pool
 
 MOST_COMPARED = 1000
 """Of more open passages than this, a seeded sample is compared."""
 
 DIMENSIONS = 96
-"""The principal components of the spans' states that the design works in."""
+"""The number of principal components of the spans' states that the design works in."""
 
 PRIOR = 30.0
 """The precision of the mention score's weights before any label."""
@@ -22,18 +24,20 @@ DOUBT = 0.02
 """Added to each span's variance p(1 - p), since a source is too sure of itself on new text."""
 
 
-def at_random(pool: ScoredPool, k: int, m: int | None, random: np.random.Generator) -> np.ndarray:
-    return random.permutation(pool.open_passages)
+def open_passages(pool: Pool) -> np.ndarray:
+    """The pool's passages that are not read to their end, as rows of (document, start, end)."""
+    question = cast(PassageQuestion | MentionsQuestion, pool.question)
+    return question.open_passages(pool.texts, pool.answers.passages)
 
 
-def by_design(pool: ScoredPool, k: int, m: int | None, random: np.random.Generator) -> np.ndarray:
-    """Each time, the passage that would do most per annotator-second for the whole pool.
+def by_design(pool: Pool, k: int, m: int | None, random: np.random.Generator) -> np.ndarray:
+    """All the open passages, led by those that do most per annotator-second.
 
-    It is the one that most reduces the variance of the mention score, summed over the pool's
-    candidates, were that score linear in their states: a greedy V-optimal design. The states are
-    the source model's, which chose as well as the latest model's, and need no second reading.
+    Each pick most reduces the variance of the mention score, summed over the pool's candidates,
+    were that score linear in their states: a greedy V-optimal design. The states are the source
+    model's, which choose as well as the latest model's, and need no second reading of the pool.
     """
-    passages = random.permutation(pool.open_passages)
+    passages = random.permutation(open_passages(pool))
     compared, candidates = passages[:MOST_COMPARED], pool.source_candidates
     read = [(each.document, each.start, each.last[0]) for each in pool.answers.passages]
     rows, owner = _candidates_in(compared, candidates.spans)
@@ -46,7 +50,7 @@ def by_design(pool: ScoredPool, k: int, m: int | None, random: np.random.Generat
     mentions = np.bincount(owner, probability[: len(rows)], len(compared))
     # One label more than expected keeps a passage with next to no mentions from looking free.
     words = compared[:, 2] - compared[:, 1] + 1
-    hours = pool.settings.costs.hours(pool.settings.strategy, mentions + 1, words)
+    hours = pool.question.hours(pool.settings.costs, mentions + 1, words)
 
     target, (points, labelled) = points.T @ points, np.split(points, [len(rows)])
     precision = PRIOR * np.eye(len(target), dtype=np.float32) + labelled.T @ labelled

@@ -13,7 +13,7 @@ from analysis.recommender.probe import SCORED_SUBWORDS, simulated_probe
 from analysis.recommender.profile import ENCODED_SUBWORDS, profile
 from analysis.recommender.situation import Situation
 from analysis.recommender.wording import Paths
-from coref.annotation.folder import read_manifest
+from coref.annotation.storage.folder import read_manifest
 from coref.corpora import load_corpus
 from coref.document import Document
 from coref.encoding.tensor_cache import TensorCache

@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from coref.active.annotator import SimulatedAnnotator
+from coref.active.annotators.gold import GoldAnnotator
 from coref.active.simulation import Simulation
 from coref.corpora import load_corpus
 from coref.document import reading_key
@@ -18,8 +18,8 @@ SPANS = [
 
 
 def answers(*arguments):
-    annotator = SimulatedAnnotator(DOCUMENTS, *arguments)
-    return [annotator.label(*place) for place in SPANS]
+    annotator = GoldAnnotator(DOCUMENTS, *arguments)
+    return [annotator.judge_span(*place) for place in SPANS]
 
 
 def test_the_given_share_of_answers_is_wrong_and_the_seed_says_which():
@@ -31,9 +31,11 @@ def test_the_given_share_of_answers_is_wrong_and_the_seed_says_which():
         assert reading_key(label.antecedent) < reading_key(label.span)
         clusters = DOCUMENTS[label.document].clusters
         assert not any({label.span, label.antecedent} <= set(cluster) for cluster in clusters)
-    backwards = SimulatedAnnotator(DOCUMENTS, 0.1, 0)
+    backwards = GoldAnnotator(DOCUMENTS, 0.1, 0)
     assert (
-        [backwards.label(*place) for place in SPANS[::-1]] == noisy[::-1] != answers(0.1, 1)[::-1]
+        [backwards.judge_span(*place) for place in SPANS[::-1]]
+        == noisy[::-1]
+        != answers(0.1, 1)[::-1]
     )
 
 

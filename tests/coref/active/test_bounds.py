@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 
 from coref.active.learner import Learner
-from coref.active.selection import select
-from coref.active.strategies.bounds import deciding_scores
-from coref.active.strategies.uncertainty import conditional_entropy, joint_entropy
+from coref.active.strategies.selection import select
+from coref.active.strategies.uncertainty import conditional_entropy, deciding_scores, joint_entropy
 from coref.corpora import load_corpus
 from coref.models.store import read_model
 from coref.settings import TrialSettings

@@ -8,7 +8,9 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from coref.active.answers import Answers
 from coref.active.learner import Learner
+from coref.active.loop import Loop
 from coref.active.records import Label
 from coref.active.strategies.diversity import badge, core_set
 from coref.corpora import load_corpus
@@ -80,7 +82,9 @@ def test_the_pool_s_gradients_are_autograd_s_and_its_costs_charge_reading_once(s
     everything = learner.score(model, np.zeros((0, 3), dtype=int))
     document, *span = everything.spans[8].tolist()
     label = Label(document=document, span=span, answer="not-mention")
-    learner.ask(model, [label], 1, TrialSettings(strategy=f"{__name__}:spy"), cycle=1)
+    loop = Loop({"": learner}, TrialSettings(strategy=f"{__name__}:spy"), Answers((label,)))
+    loop.model = model  # So that the embeddings are still the source's.
+    loop.query(1, cycle=1)
     pool = SEEN.pop()
 
     assert pool.labels == (label,)

@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
+from coref.active.answers import Answers
 from coref.active.learner import Learner
-from coref.active.questions import Answers
+from coref.active.loop import Loop
 from coref.active.records import Passage
 from coref.active.strategies import passages
 from coref.corpora import load_corpus
@@ -24,11 +25,11 @@ def texts():
 
 
 def batch(source, texts, k=500, read=(), words=1000, m=None):
-    def unused():
-        raise AssertionError("the latest model was asked for")
-
     settings = TrialSettings(strategy=f"passages(words={words})", m=m)
-    return Learner(source, texts).batch(unused, Answers((), tuple(read)), k, settings, 1).tolist()
+    loop = Loop({"": Learner(source, texts)}, settings, Answers((), tuple(read)))
+    rows = loop.query(k, cycle=1).rows.tolist()
+    assert "model" not in vars(loop), "the latest model was fitted"
+    return rows
 
 
 def test_a_reduction_is_that_of_inverting_the_precision_again():

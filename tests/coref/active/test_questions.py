@@ -3,8 +3,9 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from coref.active.annotator import SimulatedAnnotator
-from coref.active.questions import Answers, MentionsQuestion, PassageQuestion, SpanQuestion
+from coref.active.annotators.gold import GoldAnnotator
+from coref.active.answers import Answers
+from coref.active.questions import MentionsQuestion, PassageQuestion, Query, SpanQuestion
 from coref.active.records import Label
 from coref.corpora import load_corpus
 from coref.document import Document
@@ -17,8 +18,13 @@ FIRST, SECOND, THIRD, FOURTH = [0, 0, 3], [0, 4, 7], [0, 8, 13], [0, 14, 17]
 
 
 def ask(question, batch, earlier=None, k=99, singletons=True):
-    annotator = SimulatedAnnotator([STORY], singletons=singletons)
-    return question.simulate(annotator, np.array(batch), earlier or Answers(), k, None)
+    query = Query(np.array(batch), k, None, earlier or Answers(), singletons)
+    *_, answers = question.ask(GoldAnnotator([STORY]), query)
+    return answers
+
+
+def words_read(question, answers):
+    return {document: len(words) for document, words in question.words_read(answers).items()}
 
 
 def links(answers):
@@ -41,11 +47,11 @@ def test_a_passage_in_mid_document_links_only_to_what_was_read_and_pays_only_for
     question = PassageQuestion(words=4)
     alone = ask(question, [FOURTH])
     assert links(alone) == [(IT, None, 14), (HER, None, 14)]
-    assert question.words_read(alone) == {0: 4}
+    assert words_read(question, alone) == {0: 4}
     both = ask(question, [FIRST, FOURTH])
     assert links(both) == [(ANN, None, 0), (BO, None, 0), (IT, None, 14), (HER, ANN, 14)]
-    assert question.words_read(both) == {0: 8}
-    (annotation,) = question.annotations(both, [STORY.text])
+    assert words_read(question, both) == {0: 8}
+    (annotation,) = both.annotations([STORY.text])
     assert annotation.complete == ((0, (3, 3)), (14, (17, 17)))
     assert annotation.searched_from == {IT: 14, HER: 14}
 
@@ -55,22 +61,22 @@ def test_links_out_of_a_passage_cost_the_text_before_it(scope, singletons):
     question = PassageQuestion(words=4, links=scope)
     answers = ask(question, [FOURTH], singletons=singletons)
     assert links(answers) == [(IT, DOG, 0), (HER, SHE, 0)]
-    assert question.words_read(answers) == {0: 18}
+    assert words_read(question, answers) == {0: 18}
 
 
 def test_a_passage_that_was_cut_short_is_finished_first():
     question = PassageQuestion(words=4)
     begun = ask(question, [THIRD], k=1)
-    assert question.words_read(begun) == {0: 1}
+    assert words_read(question, begun) == {0: 1}
     more = ask(question, [FIRST, THIRD], begun, k=2)
     assert [label.span for label in more.labels] == [DOG, ANN]
-    (annotation,) = question.annotations(begun + more, [STORY.text])
+    (annotation,) = (begun + more).annotations([STORY.text])
     assert annotation.complete == ((8, (13, 13)), (0, ANN))
 
 
 def test_mentions_only_tells_training_nothing_of_links():
     question = MentionsQuestion(words=4)
-    (annotation,) = question.annotations(ask(question, [THIRD, FOURTH]), [STORY.text])
+    (annotation,) = ask(question, [THIRD, FOURTH]).annotations([STORY.text])
     assert (annotation.mentions(), annotation.antecedents) == ({SHE, DOG, IT, HER}, {})
 
 
@@ -80,10 +86,17 @@ def test_a_near_miss_is_corrected_once_and_stays_a_non_mention():
     question = SpanQuestion(correct=True)
     answers = ask(question, batch)
     assert answers.labels[0] == Label(document=0, span=DOG, answer="first-mention", asked=(10, 11))
-    (annotation,) = question.annotations(answers, [STORY.text])
+    (annotation,) = answers.annotations([STORY.text])
     assert (annotation.mentions(), answers.corrections) == ({DOG}, 1)
     assert annotation.non_mentions == {(start, end) for _, start, end in batch}
     assert not ask(question, [[0, 12, 12]]).corrections  # One word of three is not near.
+
+
+def test_a_correction_gives_way_once_its_mention_is_asked_about():
+    query = Query(np.array([[0, 10, 11], [0, *DOG]]), 2)
+    one, both = SpanQuestion(correct=True).ask(GoldAnnotator([STORY]), query)
+    assert [(x.span, x.asked) for x in one.labels] == [(DOG, (10, 11))]
+    assert [x.answer for x in both.labels] == ["not-mention", "first-mention"]
 
 
 def test_a_careless_reader_overlooks_mentions_moves_boundaries_and_links_wrongly():
@@ -91,11 +104,8 @@ def test_a_careless_reader_overlooks_mentions_moves_boundaries_and_links_wrongly
     question = PassageQuestion(words=10_000)
     batch = question.open_passages(documents, [])
     right, given = (
-        {
-            (x.document, x.span): x
-            for x in question.simulate(a, batch, Answers(), 10**6, None).labels
-        }
-        for a in (SimulatedAnnotator(documents), SimulatedAnnotator(documents, 0.3))
+        {(x.document, x.span): x for x in [*question.ask(a, Query(batch, 10**6))][-1].labels}
+        for a in (GoldAnnotator(documents), GoldAnnotator(documents, 0.3))
     )
     faults["moved"] = len(given.keys() - right.keys())
     faults["overlooked"] = len(right.keys() - given.keys()) - faults["moved"]

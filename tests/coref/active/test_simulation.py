@@ -3,12 +3,13 @@ from dataclasses import replace
 import pytest
 import torch
 
-from coref.active.records import CycleRecord
+from coref.active.annotators.gold import GoldAnnotator
+from coref.active.records import CycleRecord, Label
 from coref.active.simulation import Simulation
 from coref.active.strategies import STRATEGIES, question_of
 from coref.corpora import load_corpus
 from coref.document import Document, Text, reading_key
-from coref.errors import SettingsError
+from coref.errors import AnswerError, SettingsError
 from coref.models.store import read_model
 from coref.settings import FineTuning, TrainingSettings, TrialSettings
 
@@ -57,7 +58,7 @@ def test_every_strategy_keeps_to_its_budget_and_reports_what_it_read(simulation,
     furthest = sum(max(x.span[1] + 1 for x in labels if x.document == d) for d in read)
     if not last.passages:
         assert last.words_read == furthest
-    assert last.hours == settings.costs.hours(settings.strategy, 30, last.words_read)
+    assert last.hours == question_of(settings.strategy).hours(settings.costs, 30, last.words_read)
     for label in labels:
         question_of(settings.strategy).check(label, split.pool[label.document])
     assert sum(last.kinds.values()) == 30
@@ -97,6 +98,46 @@ def test_gold_beyond_the_queried_labels_changes_nothing(source, split, simulatio
     assert [record.labels for record in again] == [record.labels for record in records]
     assert same_weights(blind.rebuild(settings, again), simulation.rebuild(settings, records))
     assert not same_weights(source, simulation.rebuild(settings, records))
+
+
+class Billing:
+    """An annotator that notes each label that it is made to give."""
+
+    def __init__(self, documents):
+        self.gold, self.given = GoldAnnotator(documents), []
+
+    def judge_span(self, document, span, may_correct=False):
+        self.given.append((document, span))
+        return self.gold.judge_span(document, span, may_correct)
+
+    def read_document(self, document, after=None):
+        for label in self.gold.read_document(document, after):
+            self.given.append((document, label.span))
+            yield label
+
+    def mark_passage(self, document, passage, seen, after=None):
+        for span, antecedent in self.gold.mark_passage(document, passage, seen, after):
+            self.given.append((document, span))
+            yield span, antecedent
+
+
+@pytest.mark.parametrize("strategy", ["ment-ent(correct=true)", "whole-doc", "passages(words=30)"])
+def test_an_annotator_is_asked_nothing_twice_and_one_label_beyond_the_hours(
+    simulation, split, strategy
+):
+    recipe, annotator = FineTuning(method="threshold"), Billing(split.pool)
+    settings = TrialSettings(strategy=strategy, k=11, hours=0.15, fine_tuning=recipe)
+    *_, last = records = list(simulation.run(settings, annotator=annotator))
+    assert last.out_of_hours and last.cycle > 1 and 0.12 < last.hours <= 0.15
+    assert len(set(annotator.given)) == len(annotator.given) == last.spans + 1
+    assert results(records) == results(simulation.run(settings))
+
+
+def test_an_annotator_s_impossible_answer_is_refused(simulation, split):
+    annotator = Billing(split.pool)
+    annotator.judge_span = lambda document, span, _: Label.of_link(document, span, span)
+    with pytest.raises(AnswerError, match="must start before"):
+        list(simulation.run(TrialSettings(k=2), annotator=annotator))
 
 
 WIDTHS = []

@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coref.active.annotator import SimulatedAnnotator
-from coref.active.selection import all_spans, is_among, select
+from coref.active.annotators.gold import GoldAnnotator
+from coref.active.candidates import all_spans, is_among
 from coref.active.strategies import load_strategy, uncertainty
+from coref.active.strategies.selection import select
 from coref.document import Document, Text
 from coref.errors import StrategyError
 from coref.settings import TrialSettings
@@ -93,18 +94,16 @@ def test_a_strategy_that_cannot_be_loaded_says_why(name, cause):
 
 def test_the_annotator_gives_the_most_recent_antecedent():
     words = ["Ann", "told", "Bo", "she", "met", "Ann", "today"]
-    annotator = SimulatedAnnotator(
+    annotator = GoldAnnotator(
         [Document("d", [words], clusters=[[(0, 0), (3, 3), (5, 5)], [(2, 2)]])]
     )
-    labels = [annotator.label(0, span) for span in [(0, 0), (2, 2), (3, 3), (5, 5), (2, 3)]]
-    assert [(x.answer, x.antecedent, annotator.kind(x)) for x in labels] == [
+    labels = [annotator.judge_span(0, span) for span in [(0, 0), (2, 2), (3, 3), (5, 5), (2, 3)]]
+    assert [(x.answer, x.antecedent, annotator.true_kind(x)) for x in labels] == [
         ("first-mention", None, "linked"),
         ("first-mention", None, "singleton"),
         ("linked", (0, 0), "pronoun"),
         ("linked", (3, 3), "linked"),
         ("not-mention", None, "non_mention"),
     ]
-    marked, passage = annotator.read(0, None, 3)
-    assert (marked, passage.last) == (labels[:3], (3, 3))
-    marked, passage = annotator.read(0, passage.last, 3)
-    assert (marked, passage.last) == (labels[3:4], (6, 6))
+    assert list(annotator.read_document(0)) == labels[:4]
+    assert list(annotator.read_document(0, after=(3, 3))) == labels[3:4]

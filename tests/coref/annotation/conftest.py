@@ -1,8 +1,8 @@
 import pytest
 
-from coref.annotation import folder as files
-from coref.annotation.events import Batch
 from coref.annotation.project import Project
+from coref.annotation.storage import folder as files
+from coref.annotation.storage.events import Batch
 from coref.document import Text
 from coref.models.store import read_model
 from coref.settings import TrialSettings
@@ -15,7 +15,9 @@ def project_with(tmp_path_factory):
     def project_with(strategy="ment-ent", spans=99, overlap=0.0, **batch):
         folder = tmp_path_factory.mktemp("project")
         texts = [Text(name, [[name] * 10] * 30) for name in "abc"]
-        plan = files.Plan(settings=TrialSettings(strategy=strategy, spans=spans), overlap=overlap)
+        plan = files.ProjectSetup(
+            settings=TrialSettings(strategy=strategy, spans=spans), overlap=overlap
+        )
         files.create(folder, "nowhere", texts, {"": read_model("ontogum-icoref")}, plan)
         project = Project(folder)
         project.record(lambda _: Batch(**{"size": 99, "budget": spans} | batch))

@@ -4,12 +4,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coref.annotation.agreement import agreement
+from coref.annotation.backlog import Backlog
 from coref.annotation.entities import contradictions
-from coref.annotation.events import Batch, PassageReply, Replies, Reply, StaleError, Task, Undo
 from coref.annotation.hints import adjustments, proposals, suggestions
-from coref.annotation.ledger import Ledger
-from coref.annotation.sharing import Work
+from coref.annotation.measuring.agreement import agreement
+from coref.annotation.project import StaleError
+from coref.annotation.storage.events import Batch, Replies, Undo
+from coref.annotation.storage.ledger import Ledger
+from coref.annotation.tasks import PassageReply, SpanReply, Task
 
 QUERIES = [(0, word, word) for word in range(10, 30)]
 FIRST, SECOND, THIRD = PASSAGES = [Task(0, n, n + 99, "passage") for n in (0, 100, 200)]
@@ -17,7 +19,7 @@ FIRST, SECOND, THIRD = PASSAGES = [Task(0, n, n + 99, "passage") for n in (0, 10
 
 def said(word, answer="first-mention", antecedent=None, **more):
     fields = {"document": 0, "span": (word, word), "answer": "linked" if antecedent else answer}
-    return Reply(**fields | more, antecedent=antecedent)
+    return SpanReply(**fields | more, antecedent=antecedent)
 
 
 def marked(task, *links):
@@ -25,7 +27,7 @@ def marked(task, *links):
 
 
 def change(project, reply, annotator=""):
-    project.answer(reply, annotator, changes=project.progress().entries[reply.task].number)
+    project.answer(reply, annotator, changes=project.progress().counted[reply.task].number)
 
 
 class Model:
@@ -40,12 +42,12 @@ def test_a_correction_keeps_the_later_answers(project_with):
     project = project_with(queries=QUERIES)
     for word in range(10, 26):
         project.answer(said(word, seconds=5))
-    seen = project.progress().entries[said(17).task].number
+    seen = project.progress().counted[said(17).task].number
     change(project, said(17, "not-mention", seconds=2))
     progress = project.progress()
     expected = ["first-mention"] * 7 + ["not-mention"] + ["first-mention"] * 8
     assert [label.answer for label in progress.answers.labels] == expected
-    assert (progress.entries[said(17).task].seconds, progress.ledger.seconds[""]) == (5, 82)
+    assert (progress.counted[said(17).task].seconds, progress.ledger.seconds[""]) == (5, 82)
     with pytest.raises(StaleError):
         project.answer(said(17, "skip"), changes=seen)
 
@@ -96,7 +98,7 @@ def test_a_task_is_one_person_s_until_their_time_is_up(project_with):
     anns, bos = project.take("ann", 2, 600), project.take("bo", None, 6000)
     assert [task.start for task in (*anns, *bos)] == [10, 11, 12]
     assert not project.take("cy", None, 600)
-    later = Work(project.progress(), now=time.time() + 3000)
+    later = Backlog(project.progress(), now=time.time() + 3000)
     assert list(later.open_tasks("cy")) == anns
 
 
@@ -122,11 +124,11 @@ def test_a_set_share_is_labelled_twice_and_disagreements_are_settled(project_wit
     # Chance agreement is (2 * 2 + 2 * 1) / 16, and 11 and 12 are one entity.
     assert (agreed.identical, agreed.kappa) == (2, pytest.approx((0.5 - 0.375) / 0.625))
     assert [task.start for task in agreed.unsettled] == [18, 22]
-    assert project.progress().entries[said(18).task].reply == said(18)
+    assert project.progress().counted[said(18).task].reply == said(18)
 
     change(project, said(18, "not-mention"), "cy")
     progress = project.progress()
-    assert progress.entries[said(18).task].reply.answer == "not-mention"
+    assert progress.counted[said(18).task].reply.answer == "not-mention"
     assert (agreement(progress).kappa, len(agreement(progress).unsettled)) == (agreed.kappa, 1)
     assert (progress.spent.labels, len(progress.answers.labels)) == (20, 16)
     project.step("undo", "cy")

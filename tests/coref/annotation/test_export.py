@@ -2,8 +2,8 @@ from itertools import permutations
 
 import pytest
 
-from coref.annotation.events import PassageReply, Task
-from coref.annotation.exporting import confirmed_passages, links_left_out
+from coref.annotation.exchange.exporting import confirmed_passages, links_left_out
+from coref.annotation.tasks import PassageReply, Task
 from sweeps.cli.app import main
 
 LINKS = {

@@ -1,15 +1,16 @@
 import pytest
 
-from coref.annotation.events import ProjectError, Reply
 from coref.annotation.project import Project
+from coref.annotation.storage.events import ProjectError
+from coref.annotation.tasks import SpanReply
 
 
 def answer(project, word):
-    project.answer(Reply(document=0, span=(word, word), answer="first-mention"))
+    project.answer(SpanReply(document=0, span=(word, word), answer="first-mention"))
 
 
 def answered(project):
-    return [task.start for task in project.progress().entries]
+    return [task.start for task in project.progress().counted]
 
 
 @pytest.fixture

@@ -3,11 +3,11 @@ import math
 import numpy as np
 import pytest
 
-from coref.annotation.events import Batch, PassageReply, Prediction, Reply, Task
-from coref.annotation.ledger import Entry
-from coref.annotation.measuring import ALLOWANCE, gain, measure, passage_row, score, within
-from coref.annotation.timing import measure as measure_times
-from coref.document import Text
+from coref.annotation.measuring.accuracy import ALLOWANCE, gain, measure, passage_row, score, within
+from coref.annotation.measuring.timing import fit_times
+from coref.annotation.storage.events import Batch, Prediction
+from coref.annotation.storage.ledger import StoredReply
+from coref.annotation.tasks import PassageReply, SpanReply, Task
 
 KEY = tuple(tuple((word, word) for word in range(first, 20, 4)) for first in range(4))
 
@@ -76,25 +76,26 @@ def test_labels_stop_paying_when_even_the_top_of_the_gain_is_small(hours, last, 
 
 
 def test_time_is_divided_between_labelling_and_reading():
-    random, text = np.random.default_rng(0), Text("d", [["w"] * 20_000])
+    random = np.random.default_rng(0)
     steps = random.integers(0, 150, 200)
     entries = [
-        Entry(Reply(document=0, span=(place, place), answer="skip"), "", 1, 0, seconds)
+        StoredReply(SpanReply(document=0, span=(place, place), answer="skip"), "", 1, 0, seconds)
         for seconds, place in zip(
             [*(9 + 0.2 * steps + random.normal(size=200)), 3000],
             [*(steps.cumsum() - 1).tolist(), 0],
             strict=True,
         )
     ]
-    timing = measure_times(entries, [text], 0.13)
+    timing = fit_times(entries, 0.13)
     assert (timing.label_seconds, timing.word_seconds) == pytest.approx((9, 0.2), rel=0.05)
     assert (timing.answers, timing.price) == (200, "span_seconds")
-    assert measure_times(entries[:5], [text], 0.13) is None
+    assert fit_times(entries[:5], 0.13) is None
 
     links = [((word, word), None) for word in range(10)]
     tasks = [Task(0, first, first + 99, "passage") for first in (0, 500, 900)]
     passages = [
-        Entry(PassageReply(task=t, answer="confirmed", links=links), "", 1, 0, 73) for t in tasks
+        StoredReply(PassageReply(task=t, answer="confirmed", links=links), "", 1, 0, 73)
+        for t in tasks
     ]
-    timing = measure_times(passages, [text], 0.13)
+    timing = fit_times(passages, 0.13)
     assert (timing.price, timing.label_seconds) == ("mention_seconds", pytest.approx(6))

@@ -1,7 +1,7 @@
 import pytest
 
-from coref.annotation.events import Task
-from coref.annotation.sheets import _sheet, read_sheets
+from coref.annotation.exchange.sheets import _sheet, read_sheets
+from coref.annotation.tasks import Task
 from sweeps.cli.written import write_to
 
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from coref.annotation.folder import changed_sources
+from coref.annotation.storage.source_files import changed_sources
 from coref.corpora.unlabelled import load_texts
 from coref.document import Text
 from coref.formats.raw import RawText

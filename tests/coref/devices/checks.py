@@ -17,8 +17,8 @@ from torch.utils._python_dispatch import _disable_current_modes
 
 from benchmarks import gpu as benchmark
 from coref.active.simulation import Simulation
-from coref.annotation.events import Reply, Task
 from coref.annotation.project import Project
+from coref.annotation.tasks import SpanReply
 from coref.corpora import Split
 from coref.corpora.sample import read_sample
 from coref.devices import CPU, repeatable
@@ -223,13 +223,12 @@ def labelling(folder):
     project = Project(folder, GPU)
     progress = project.advance()
     first = progress.cycles[0].batch.queries
-    project.assistant.antecedents(progress, Task(*first[-1]), first[-1][1:])
+    project.assistant.antecedents(progress, first[-1][0], first[-1][1:])
     for document, *span in first:
-        project.answer(Reply(document=document, span=tuple(span), answer="first-mention"))
+        project.answer(SpanReply(document=document, span=tuple(span), answer="first-mention"))
     second = project.advance().cycles[1].batch.queries
     (folder / "adapted").write_bytes(project.adapted_model().content)
-    name, _ = project.assistant.learned(progress)
-    _, source = project.assistant.source(name)
+    source = project.assistant.loop(progress).learner.source
     assert read_model(folder / "adapted").load().spans.rating.bias > source.spans.rating.bias.cpu()
     return first, second
 

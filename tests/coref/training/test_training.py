@@ -1,7 +1,8 @@
 import pytest
 import torch
 
-from coref.active.annotator import SimulatedAnnotator
+from coref.active.annotators.gold import GoldAnnotator
+from coref.active.answers import Answers
 from coref.active.evaluator import Evaluator
 from coref.active.learner import Learner
 from coref.corpora import load_corpus
@@ -73,10 +74,12 @@ def test_link_labels_alone_improve_linking(name, least):
     """
     source, gains = read_model(name).load(), []
     for split in map(load_corpus("sample-quiz").split, range(6)):
-        annotator = SimulatedAnnotator(split.pool)
-        labels = [x for n in range(len(split.pool)) for x in annotator.read(n, None, 99)[0]]
+        annotator = GoldAnnotator(split.pool)
+        labels = Answers(
+            tuple(x for n in range(len(split.pool)) for x in annotator.read_document(n))
+        )
         settings = TrialSettings(fine_tuning=FineTuning(method="adapt"))
-        adapted = Learner(source, [d.text for d in split.pool]).learn(labels, [], settings)
+        adapted = Learner(source, [d.text for d in split.pool]).learn(labels, settings)
         adapted.mention_output = source.mention_output
         before, after = score(source, split.evaluation), score(adapted, split.evaluation)
         assert after["mention_f1"] == before["mention_f1"]

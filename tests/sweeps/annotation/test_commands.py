@@ -4,13 +4,12 @@ import shlex
 import pytest
 
 import coref
-from coref.active.costs import AnnotationCosts
-from coref.annotation.events import PassageReply
-from coref.annotation.folder import read_manifest, read_models, read_notes
+from coref.annotation.backlog import Backlog
 from coref.annotation.project import Project
-from coref.annotation.sharing import Work
+from coref.annotation.storage.folder import read_manifest, read_models, read_notes
 from coref.models.store import read_model
-from coref.settings import FineTuning, TrialSettings
+from coref.settings import AnnotationCosts, FineTuning, TrialSettings
+from sweeps.annotation.migrations import RELEASED_MODELS
 
 
 def lines(output):
@@ -95,9 +94,11 @@ def test_hours_alone_start_the_plan_that_the_advised_command_starts(
     assert read_manifest(alone).settings.hours == 50
 
 
-def test_a_tool_that_knows_only_spans_is_given_only_spans(notes, run, tmp_path):
+def test_a_project_without_its_page_has_the_advised_plan_and_measures(notes, run, tmp_path):
+    advice = json.loads(run("recommend", notes, "--json").out)
     run("annotate", notes, "--project", tmp_path / "plain", "--no-page")
-    assert {line["task"] for line in lines(run("project", "batch", tmp_path / "plain"))} == {"span"}
+    manifest = read_manifest(tmp_path / "plain")
+    assert (manifest.settings.strategy, manifest.held_out) == (advice["strategy"], 0.2)
 
 
 def test_measured_times_replace_the_default_costs(start, run, answer):
@@ -122,17 +123,18 @@ def test_a_lowered_budget_closes_the_open_batch(start, run, answer):
     run("annotate", project.folder, "--spans", "2", "--no-page")
     batch = lines(run("project", "batch", project.folder))
     answer(project, [line | {"answer": "first-mention"} for line in batch])
-    assert len(batch) == 2 and Work(project.advance()).is_closed
+    assert len(batch) == 2 and Backlog(project.advance()).is_closed
     run("annotate", project.folder, "--spans", "1", "--no-page")
     assert "2 labels; the budget of 1 is spent" in run("project", "status", project.folder).out
 
 
-def test_a_document_can_be_ended_after_the_mention_that_fills_the_batch(start, run, answer):
-    project = start("--strategy", "whole-doc", "--k", "2")
-    name = lines(run("project", "batch", project.folder))[0]["document"]
-    marks = [{"document": name, "span": [n, n], "answer": "first-mention"} for n in (0, 4)]
-    answer(project, [*marks, {"document": name, "answer": "end"}])
-    assert name not in [line["document"] for line in lines(run("project", "batch", project.folder))]
+def test_whole_documents_go_out_as_passages_and_take_no_single_mentions(start, batch, answer):
+    project = start("--strategy", "whole-doc")
+    (first,) = batch(project)
+    assert (first["task"], first["span"][0]) == ("passage", 0)
+    mention = {"document": first["document"], "span": [0, 0], "answer": "first-mention"}
+    refused = answer(project, [mention, mention | {"answer": "end"}], code=2).err
+    assert "line 1: no batch has asked" in refused and "line 2: answer: Input should be" in refused
 
 
 def test_a_single_file_can_move(start, notes, run, answer):
@@ -150,16 +152,23 @@ def test_a_new_project_learns_by_head(start):
     assert start().manifest.settings.fine_tuning.method == "head"
 
 
-def test_default_fits_the_guidelines_and_resumes_a_project_from_the_former_default(
-    start, run, tmp_path
+def test_default_fits_the_guidelines(start, run):
+    project = start("--model", "default", "--entities", "people")
+    assert read_models(project.folder, project.manifest)[""] == read_model("general-characters")
+    run("annotate", project.folder, "--model", "declared", "--no-page")
+
+
+@pytest.mark.parametrize("name", ["general", "ontogum-icoref"])
+def test_a_project_goes_on_from_its_copy_of_a_model_that_is_no_longer_shipped(
+    start, run, small_model, monkeypatch, name
 ):
-    new = start("--model", "default", "--entities", "people")
-    assert read_models(new.folder, new.manifest)[""] == read_model("general-characters")
-    run("annotate", new.folder, "--model", "declared", "--no-page")
-    old = start("--model", "ontogum-icoref", "--project", tmp_path / "old")
-    run("annotate", old.folder, "--model", "default", "--no-page")
-    assert read_models(old.folder, old.manifest)[""] == read_model("ontogum-icoref")
-    refused = run("annotate", old.folder, "--model", "general", "--no-page", code=2)
+    """The small model stands in for the weights that were released under the name."""
+    project, former = start(), read_model(small_model)
+    monkeypatch.setitem(RELEASED_MODELS, former.fingerprint, name)
+    for flag in (name, "default"):
+        run("annotate", project.folder, "--model", flag, "--no-page")
+    assert read_models(project.folder, project.manifest)[""] == former
+    refused = run("annotate", project.folder, "--model", "characters", "--no-page", code=2)
     assert "another --model" in refused.err
 
 
@@ -176,7 +185,7 @@ def test_hints_follow_a_recipe_that_moves_the_span_scorer(start, run, answer):
     batch = lines(run("project", "batch", project.folder))
     answer(project, [line | {"answer": "first-mention"} for line in batch])
     progress = project.advance()
-    (clusters,) = project.assistant.learned(progress)[1].predict(project.texts[:1])
+    (clusters,) = project.assistant.loop(progress).model.predict(project.texts[:1])
     assert project.assistant.clusters(progress, 0) == clusters
 
 
@@ -227,17 +236,6 @@ def test_a_model_is_written_over_no_other_kind_of_file(start, run, tmp_path):
         assert "no labels" in run(*command, tmp_path / "model").err
 
 
-def test_marks_come_in_any_order_and_an_early_end_can_be_withdrawn(start, run, answer, monkeypatch):
-    monkeypatch.setattr("coref.annotation.importing.LONGEST_GAP", 50)
-    project = start("--strategy", "whole-doc")
-    name = lines(run("project", "batch", project.folder))[0]["document"]
-    marks = [{"document": name, "span": [n, n], "answer": "first-mention"} for n in (4, 0)]
-    assert "not read" in answer(project, [{"document": name, "answer": "end"}, *marks]).err
-    *_, (task, entry) = project.progress().entries.items()
-    project.answer(PassageReply(task=task, answer="skip"), changes=entry.number)
-    assert all(passage.last[1] < task.start for passage in project.progress().answers.passages)
-
-
 def test_the_labels_choose_among_sources(start, batch, answer):
     project = start(
         "--model", "auto", "--strategy", "random-passages", "--k", "30", "--spans", "99"
@@ -252,4 +250,4 @@ def test_the_labels_choose_among_sources(start, batch, answer):
         )
         line |= {"answer": "confirmed", "clusters": [[{"span": [n, n]}] for n in places]}
     answer(project, lines)
-    assert project.assistant.learned(project.progress())[0] != "general"
+    assert project.assistant.loop(project.progress()).source != "general"

@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from coref.annotation.exporting import confirmed_passages
-from coref.annotation.sharing import Work
+from coref.annotation.backlog import Backlog
+from coref.annotation.exchange.exporting import confirmed_passages
 from coref.corpora import load_corpus
 from coref.formats import write_documents
 
@@ -61,7 +61,7 @@ def test_every_bad_line_is_named_and_nothing_is_stored(start, batch, answer):
     error = answer(project, [good, *(good | fault for fault in faults.values())], code=2).err
     for number, message in enumerate(faults, 2):
         assert re.search(f"line {number}: .*{message}", error), message
-    assert "line 1:" not in error and not project.progress().entries
+    assert "line 1:" not in error and not project.progress().counted
 
 
 def test_annotators_with_files_share_the_work(start, pool, split, batch, answer, run):
@@ -126,7 +126,7 @@ def test_spans_go_through_brat(start, run, tmp_path):
     )
     edited.unlink()
     run("project", "answers", project.folder, folder)
-    answers = {"{3}-{0}-{1}-{2}".format(*t): e.reply for t, e in project.progress().entries.items()}
+    answers = {"{3}-{0}-{1}-{2}".format(*t): e.reply for t, e in project.progress().counted.items()}
     assert [answers[path.stem].answer for path in (kept, deleted, linked, skipped)] == [
         *("first-mention", "not-mention", "linked", "skip")
     ]
@@ -179,8 +179,9 @@ def test_a_probe_trains_counts_and_is_not_asked_again(
         project = start("--k", "150", "--m", "all", "--spans", "500", *flags, texts=pool)
     progress = project.progress()
     assert progress.spent.labels == len(progress.answers.labels) == labels > 0
-    assert project.assistant.learned(progress) != project.assistant.source("")
-    asked = list(Work(progress).open_tasks())
+    loop = project.assistant.loop(progress)
+    assert loop.model is not loop.learner.source
+    asked = list(Backlog(progress).open_tasks())
     assert len(asked) == 150 and {task.kind for task in asked} == {"span"}
     assert not [t for t in asked for p in labelled if t.document == p.document and p.holds(t.span)]
     assert progress.ledger.plans == 1

@@ -1,9 +1,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from coref.annotation.events import PassageReply, Task
+from coref.annotation.backlog import Backlog
 from coref.annotation.hints import proposals, suggestions
-from coref.annotation.sharing import Work
+from coref.annotation.tasks import PassageReply, Task
 from sweeps.annotation.app import create_app
 from tests.serving import serving
 
@@ -39,7 +39,7 @@ def confirm(page):
 
 
 def held_by(project, name):
-    return next(task for task, holder in Work(project.progress()).claims if holder == name)
+    return next(task for task, holder in Backlog(project.progress()).claims if holder == name)
 
 
 @pytest.fixture
@@ -58,7 +58,7 @@ def test_questions_about_spans(start, open_page):
     project = start("--strategy", "cond-ent", "--m", "1", "--fine-tuning", "threshold")
 
     def replies():
-        return [entry.reply for entry in project.progress().entries.values()]
+        return [entry.reply for entry in project.progress().counted.values()]
 
     with serving(create_app(project, token="t" * 16)) as client:
         page = open_page(str(client.base_url))
@@ -158,7 +158,7 @@ def test_editing_a_passage_and_settling_a_disagreement(start, sign_in):
         press(page, "u", "u", "y")
         page.reload()
         assert idle(page).locator(".passage .bracket.open").count() == 4
-        assert not project.progress().entries
+        assert not project.progress().counted
         confirm(page)
         anns = (((0, 2), (8, 9)), ((1, 1), (4, 5)))
         assert [reply.clusters for reply in project.progress().confirmed] == [anns]

@@ -10,12 +10,13 @@ import numpy as np
 import pytest
 import torch
 
-from coref.active.annotator import SimulatedAnnotator
-from coref.active.questions import Answers
+from coref.active.annotators.gold import GoldAnnotator
+from coref.active.answers import Answers
+from coref.active.questions import Query
 from coref.active.simulation import Simulation
 from coref.active.strategies import load_strategy
-from coref.annotation.events import Task
 from coref.annotation.project import Project
+from coref.annotation.tasks import Task
 from coref.models.store import read_model
 from sweeps.annotation.app import create_app
 from sweeps.cli.app import main
@@ -72,7 +73,7 @@ def test_gold_answers_give_the_simulation_s_questions_and_model(
     start, small_model, split, pool, tmp_path, strategy, m, k, spans
 ):
     flags = ("--strategy", strategy, "--k", k, "--m", m, "--spans", spans, "--seed", "3")
-    project, gold = start(*flags, "--held-out", "0", texts=pool), SimulatedAnnotator(split.pool)
+    project, gold = start(*flags, "--held-out", "0", texts=pool), GoldAnnotator(split.pool)
     question, given = load_strategy(strategy).question, Answers()
     with serving(create_app(project)) as client:
         tab = Tab(client)
@@ -83,20 +84,20 @@ def test_gold_answers_give_the_simulation_s_questions_and_model(
             )
             if kind == "span":
                 earlier = Answers(project.progress().at_batch().answers.labels)
-                labels = question.simulate(gold, rows, earlier, 99, None).labels
+                labels = [*question.ask(gold, Query(rows, 99, earlier=earlier))][-1].labels
                 (label,) = (
                     x
                     for x in labels
                     if (x.document, x.asked or x.span) == (document, (first, last))
                 )
-                response = tab.say(**label.model_dump())
+                response = tab.say(**label.model_dump(exclude={"searched_from"}))
             else:
                 asked = (
                     load_strategy("passages(links=document)").question
                     if strategy == "whole-doc"
                     else question
                 )
-                answers = asked.simulate(gold, rows, given, 999, None)
+                *_, answers = asked.ask(gold, Query(rows, 999, earlier=given))
                 given += answers
                 response = tab.say(
                     "confirmed", links=[(x.span, x.antecedent) for x in answers.labels]
@@ -123,7 +124,7 @@ def test_racing_tabs_store_one_answer_and_a_repeated_request_counts_once(start):
         tab.next()
         assert [tab.say("skip", id="same").status_code for _ in range(2)] == [200, 200]
         assert [tab.post("steps/undo", id="back").status_code for _ in range(2)] == [200, 200]
-    assert len(project.progress().entries) == 1
+    assert len(project.progress().counted) == 1
 
 
 def test_people_at_work_together_never_get_the_same_task(start):
@@ -192,7 +193,7 @@ def test_bad_answers_and_foreign_requests_store_nothing(start, tmp_path):
         assert tab.client.get("/api/documents/0").status_code == 401
         tab.client.headers = {"Authorization": f"Bearer {'t' * 16}"}
         assert tab.say("skip").status_code == 410
-    assert not project.progress().entries and not twin.progress().entries
+    assert not project.progress().counted and not twin.progress().counted
 
 
 def test_a_killed_server_has_kept_every_answer_that_it_acknowledged(start):

@@ -12,12 +12,12 @@ from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import get_args
 
-from coref.annotation.events import AnyReply, Kind, PassageReply, Reply, Task, links_of
-from coref.annotation.exchange import shown_words, word_span
+from coref.annotation.backlog import Backlog
+from coref.annotation.exchange.importing import Delivery, FileReply
+from coref.annotation.exchange.lines import shown_words, word_span
 from coref.annotation.hints import proposals
-from coref.annotation.importing import Delivery, Given
 from coref.annotation.project import Project, annotator_name
-from coref.annotation.sharing import Work
+from coref.annotation.tasks import PassageReply, Reply, SpanReply, Task, TaskKind, links_of
 from coref.document import Cluster, Document, Span, reading_key
 from coref.errors import AnswerError, CorpusError
 from coref.formats.brat import text_of
@@ -34,11 +34,12 @@ _REQUESTS = {
     "mentions": "Below, mark every mention.",
 }
 _HEADING = re.compile(
-    rf"=====TASK({'|'.join(get_args(Kind))})-(\d+)-(\d+)-(\d+):.*?(DONE)or(SKIP)====="
+    rf"=====TASK({'|'.join(get_args(TaskKind))})-(\d+)-(\d+)-(\d+):.*?(DONE)or(SKIP)====="
 )
 
 
 def sheets(project: Project, tasks: Iterable[Task]) -> Iterator[Document]:
+    """Yield a document for each task, with the model's proposals as its clusters."""
     progress = project.progress()
     for task in tasks:
         clusters: Sequence[Cluster] = [(task.span,)]
@@ -49,8 +50,11 @@ def sheets(project: Project, tasks: Iterable[Task]) -> Iterator[Document]:
 
 
 def read_sheets(project: Project, path: Path, annotator: str, all_done: bool = False) -> Delivery:
-    """With no name given, a sheet is from the user who exported it, or who holds its task."""
-    delivery, holders = Delivery(), dict(Work(project.progress()).claims)
+    """Read a sheet, or a folder of them. With `all_done`, one needs no mark on its word DONE.
+
+    With no `annotator`, a sheet is from the user who exported it, or who holds its task.
+    """
+    delivery, holders = Delivery(), dict(Backlog(project.progress()).claims)
     files = list_files(path, Repairs()) if path.is_dir() else [path]
     for position, file in enumerate(f for f in files if is_sheet(f)):
         try:
@@ -61,7 +65,7 @@ def read_sheets(project: Project, path: Path, annotator: str, all_done: bool = F
                 if reply := _reply(project, document, all_done):
                     name = annotator or _exported_for(file) or holders.get(reply.task)
                     name = name or _author(project, reply)
-                    delivery.given.append(Given(position, str(file), reply, name))
+                    delivery.given.append(FileReply(position, str(file), reply, name))
                 else:
                     delivery.unanswered += 1
         except AnswerError as error:
@@ -72,19 +76,20 @@ def read_sheets(project: Project, path: Path, annotator: str, all_done: bool = F
 
 
 def is_sheet(path: Path) -> bool:
+    """Whether a file's name is that of a brat or WebAnno document that may hold answers."""
     return path.suffix.lower() in (".ann", ".tsv") and path.stem != "INITIAL_CAS"
 
 
 def _exported_for(file: Path) -> str:
-    """INCEpTION exports a project as annotation/DOCUMENT/USER.tsv."""
+    """The user of a file that INCEpTION exported as annotation/DOCUMENT/USER.tsv."""
     is_export = file.suffix == ".tsv" and file.absolute().parent.parent.name == "annotation"
     return annotator_name(file.stem) if is_export else ""
 
 
-def _author(project: Project, reply: AnyReply) -> str:
+def _author(project: Project, reply: Reply) -> str:
     """Who gave this very answer before, as when a folder comes back a second time."""
     given = project.progress().ledger.opinions.get(reply.task, {})
-    return next((name for name, entry in given.items() if entry.reply.links == reply.links), "")
+    return next((name for name, stored in given.items() if stored.reply.links == reply.links), "")
 
 
 def _sheet(raw: RawText, task: Task, words: Span, clusters: Sequence[Cluster]) -> Document:
@@ -121,6 +126,7 @@ def _sheet(raw: RawText, task: Task, words: Span, clusters: Sequence[Cluster]) -
 
 
 def _own_start(raw: RawText, task: Task) -> int:
+    """The first word of the sentence in which a task starts."""
     return raw.sentence_starts[bisect_right(raw.sentence_starts, task.start) - 1]
 
 
@@ -128,7 +134,8 @@ def _words_between(source: str, start: int, end: int) -> list[Stretch]:
     return [word.span() for word in re.compile(r"\S+").finditer(source, start, end)]
 
 
-def _reply(project: Project, document: Document, all_done: bool) -> AnyReply | None:
+def _reply(project: Project, document: Document, all_done: bool) -> Reply | None:
+    """What a sheet answers, or None if it is not finished."""
     sheet = written_text(document)
     solid = "".join(sheet.source.split())
     counts = list(accumulate((not c.isspace() for c in sheet.source), initial=0))
@@ -175,8 +182,8 @@ def _reply(project: Project, document: Document, all_done: bool) -> AnyReply | N
     return PassageReply(task=task, answer="confirmed", links=links)
 
 
-def _of_span(task: Task, clusters: list[list[Span]], skip: bool) -> Reply:
-    """The mention that shares most with the asked span is that span, perhaps corrected."""
+def _of_span(task: Task, clusters: list[list[Span]], skip: bool) -> SpanReply:
+    """The reply about a span. It is for the marked mention that overlaps the span most."""
 
     def shared(span: Span) -> float:
         both = min(span[1], task.end) - max(span[0], task.start) + 1
@@ -185,10 +192,10 @@ def _of_span(task: Task, clusters: list[list[Span]], skip: bool) -> Reply:
     links = dict(links_of(task._replace(start=0), clusters))
     span = max(links, key=shared, default=None)
     if skip or not span or shared(span) <= 0:
-        return Reply(
+        return SpanReply(
             document=task.document, span=task.span, answer="skip" if skip else "not-mention"
         )
-    return Reply(
+    return SpanReply(
         document=task.document,
         span=span,
         answer="linked" if links[span] else "first-mention",

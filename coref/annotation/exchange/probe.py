@@ -6,18 +6,23 @@ from dataclasses import asdict
 from itertools import accumulate
 from pathlib import Path
 
-from coref.annotation.events import EVENTS, AnyReply, PassageReply, Probe, Reply, Task, links_of
-from coref.annotation.folder import is_project
 from coref.annotation.project import Project
+from coref.annotation.storage.events import EVENTS, ProbeLabels
+from coref.annotation.storage.folder import is_project
+from coref.annotation.tasks import PassageReply, Reply, SpanReply, Task, links_of
 from coref.corpora import load_corpus
 from coref.document import Text
 from coref.errors import CorpusError
 
 SHORTEST_REPEAT = 40
-"""In characters. Fewer may be the same by chance, unless they are a whole document."""
+"""Fewer characters than this may be the same by chance, unless they are a whole document."""
 
 
-def read_probe(reference: str, pool: Sequence[Text], language: str | None = None) -> Probe:
+def read_probe(reference: str, pool: Sequence[Text], language: str | None = None) -> ProbeLabels:
+    """Read the labels of a project or a corpus, for a project of the texts `pool`.
+
+    Held-out passages become ones that train. Raises `CorpusError` if there are no labels.
+    """
     numbers = {text.text_hash: number for number, text in reversed(list(enumerate(pool)))}
     others: list[Text] = []
     replies, excerpts = [], []
@@ -26,7 +31,7 @@ def read_probe(reference: str, pool: Sequence[Text], language: str | None = None
             numbers[text.text_hash] = len(pool) + len(others)
             others.append(Text(text.id, text.sentences, text.speakers))
         number = numbers[text.text_hash]
-        if isinstance(reply, Reply):
+        if isinstance(reply, SpanReply):
             replies.append(reply.model_copy(update={"document": number, "seconds": None}))
             continue
         kind = "passage" if reply.task.kind == "held-out" else reply.task.kind
@@ -37,17 +42,18 @@ def read_probe(reference: str, pool: Sequence[Text], language: str | None = None
     if not any(reply.size for reply in replies):
         raise CorpusError(f"the probe {reference} has no labels yet")
     repeated = tuple(_repeats(excerpts, pool))
-    probe = Probe(texts=tuple(map(asdict, others)), replies=tuple(replies), repeated=repeated)
+    probe = ProbeLabels(texts=tuple(map(asdict, others)), replies=tuple(replies), repeated=repeated)
+    # As it will be read back, so that giving the same probe again is seen to change nothing.
     return EVENTS.validate_json(probe.model_dump_json())  # type: ignore[return-value]
 
 
-def _labelled(reference: str, language: str | None) -> Iterator[tuple[Text, AnyReply]]:
+def _labelled(reference: str, language: str | None) -> Iterator[tuple[Text, Reply]]:
     folder = Path(reference).expanduser()
     if is_project(folder):
         progress = Project(folder).progress()
-        for task, entry in progress.entries.items():
-            if entry.reply.answer != "skip":
-                yield progress.texts[task.document], entry.reply
+        for task, stored in progress.counted.items():
+            if stored.reply.answer != "skip":
+                yield progress.texts[task.document], stored.reply
         return
     for document in load_corpus(reference, language=language).documents:
         task = Task(0, 0, len(document.words) - 1, "passage")
@@ -56,7 +62,7 @@ def _labelled(reference: str, language: str | None) -> Iterator[tuple[Text, AnyR
 
 
 def _repeats(excerpts: Sequence[Sequence[str]], pool: Sequence[Text]) -> Iterator[Task]:
-    """Where the pool has the same characters, however they are divided into words."""
+    """Yield where the pool has an excerpt's characters, however they are divided into words."""
     wanted = ["".join("".join(words).split()) for words in excerpts]
     for number, text in enumerate(pool) if wanted else ():
         words = ["".join(word.split()) for word in text.words]

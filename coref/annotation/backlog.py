@@ -6,21 +6,23 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import chain, islice
 
-from coref.active.selection import unread
+from coref.active.answers import WordSet
+from coref.active.strategies.baselines import document_order
 from coref.annotation.budget import Meter
-from coref.annotation.events import Batch, Task
 from coref.annotation.progress import Progress
+from coref.annotation.storage.events import Batch
+from coref.annotation.tasks import Task
 
 
-class Work:
-    """What is left of a project at one moment."""
+class Backlog:
+    """The tasks that are left at one moment, since claims run out with time."""
 
     def __init__(self, progress: Progress, now: float | None = None) -> None:
         self.progress = progress
         now = time.time() if now is None else now
         claims = progress.ledger.claims.items() if progress.spent.left else ()
         self.claims = [key for key, until in claims if until > now and self._is_wanted(*key)]
-        """Tasks with their annotators."""
+        """The tasks that are in someone's hands, each with that person."""
         self._claimed = {task for task, _ in self.claims}
         cycles = [cycle for cycle in progress.cycles[-1:] if not cycle.is_dropped]
         self.batch: Batch | None = cycles[0].batch if cycles else None
@@ -38,7 +40,7 @@ class Work:
         )
 
     def open_tasks(self, annotator: str = "") -> Iterator[Task]:
-        """The annotator's own, any that wait for a second opinion, and then the batch's."""
+        """Yield the annotator's own tasks, those that want a second opinion, then the batch's."""
         yield from (task for task, holder in self.claims if holder == annotator)
         meter = self.committed.copy()
         yield from self._affordable(self._for_second_opinion(annotator), annotator, meter)
@@ -58,7 +60,7 @@ class Work:
         return meter
 
     @cached_property
-    def room(self) -> int:
+    def _room(self) -> int:
         """The labels that a batch of passages still takes."""
         if not self.batch:
             return 0
@@ -70,31 +72,24 @@ class Work:
 
         firsts = (next(iter(given.values())) for given in progress.ledger.opinions.values())
         done = [e.reply for e in firsts if e.cycle == number and counts(e.reply.task)]
-        done += [entry.reply for entry in progress.ledger.marks if entry.cycle == number]
-        held = (t for t in self._claimed if counts(t) and not progress.is_answered(t))
+        held = (t for t in self._claimed if counts(t) and t not in progress.counted)
         return self.batch.size - sum(r.size for r in done) - sum(map(self.expected_labels, held))
 
-    def begun_documents(self) -> list[int]:
-        """In this cycle."""
-        ledger, number = self.progress.ledger, len(self.progress.cycles)
-        entries = chain(ledger.marks, *(given.values() for given in ledger.opinions.values()))
-        own = (e for e in entries if e.cycle == number and e.reply.task.kind != "held-out")
-        return [*dict.fromkeys(entry.reply.document for entry in own)]
-
-    def documents_to_read(self, annotator: str = "") -> Iterator[list[Task]]:
-        """Under `whole-doc`: the free passages of each document that the cycle may take.
+    def _documents_to_read(self, annotator: str) -> Iterator[list[Task]]:
+        """Under `whole-doc`: yield the free passages of each document that the cycle may take.
 
         People keep to their own documents, and share one only when no other is left.
         """
         progress, settings = self.progress, self.progress.settings
-        begun = self.begun_documents()
+        in_cycle = (x for x in progress.ledger.all_opinions() if x.cycle == len(progress.cycles))
+        begun = {x.reply.document for x in in_cycle if x.reply.task.kind != "held-out"}
         others = {task.document for task, holder in self.claims if holder != annotator}
-        latest = [entry.reply.document for entry, _ in progress.ledger.done[annotator][-1:]]
-        order = [document for document, _ in unread(progress.pool, (), settings.seed)]
+        latest = [stored.reply.document for stored, _ in progress.ledger.done[annotator][-1:]]
+        order = document_order(progress.pool, settings.seed)
         order.sort(key=lambda d: (d in others, bool(annotator) and d not in latest, d not in begun))
         spare, has_own = settings.m - len(begun) if settings.m else math.inf, False
         for document in order:
-            free = list(filter(self.is_free, progress.passages_of(document, "passage")))
+            free = list(filter(self.is_free, progress.unlabelled_passages(document)))
             if not free or (has_own and document in others):
                 continue
             has_own = has_own or document not in others
@@ -102,18 +97,23 @@ class Work:
                 yield free
 
     def is_free(self, task: Task) -> bool:
+        """Whether a task is unanswered, in nobody's hands, and not in closed text."""
         progress = self.progress
         is_closed = task.kind != "held-out" and progress.is_closed(task)
-        return not (is_closed or task in self._claimed or progress.is_answered(task))
+        return not (is_closed or task in self._claimed or task in progress.counted)
 
     def expected_labels(self, task: Task) -> int:
+        """How many labels a task should yield, before it is answered."""
         density = self.progress.cycles[-1].batch.density
-        return 1 if task.kind == "span" else max(1, round(density * task.words))
+        return 1 if task.kind == "span" else max(1, round(density * len(task.words)))
 
     def charge(self, meter: Meter, task: Task, annotator: str) -> None:
-        meter.add(task, annotator, self.expected_labels(task), self.progress.reads_up_to(task))
+        """Add to a meter what a task should cost."""
+        words = WordSet.between(0 if self.progress.reads_up_to(task) else task.start, task.end)
+        meter.add(task, annotator, self.expected_labels(task), words)
 
     def left_in_batch(self, annotator: str = "") -> int:
+        """How many tasks are open to the annotator."""
         return sum(1 for _ in islice(self.open_tasks(annotator), 10_000))
 
     def _affordable(self, tasks: Iterable[Task], annotator: str, meter: Meter) -> Iterator[Task]:
@@ -127,7 +127,7 @@ class Work:
         if batch.queries:
             yield from filter(self.is_free, (Task(*row) for row in batch.queries))
             return
-        room, in_order = self.room, chain.from_iterable(self.documents_to_read(annotator))
+        room, in_order = self._room, chain.from_iterable(self._documents_to_read(annotator))
         for task in filter(self.is_free, batch.passages) if batch.passages else in_order:
             if room <= 0:
                 return
@@ -135,22 +135,27 @@ class Work:
             yield task
 
     def _for_second_opinion(self, annotator: str) -> Iterator[Task]:
-        """An even share of the tasks that people have answered under their names."""
-        ledger, share = self.progress.ledger, self.progress.plan.overlap
+        """Yield an evenly spread share of the tasks that people have answered under their names."""
+        ledger, share = self.progress.ledger, self.progress.setup.overlap
         if not (annotator and share):
             return
         firsts = ((task, next(iter(given.values()))) for task, given in ledger.opinions.items())
-        named = (task for task, entry in firsts if entry.annotator and entry.reply.answer != "skip")
+        named = (
+            task for task, stored in firsts if stored.annotator and stored.reply.answer != "skip"
+        )
         for position, task in enumerate(named):
-            is_chosen = math.ceil(round((position + 1) * share, 9)) > math.ceil(
-                round(position * share, 9)
-            )
+            before, now = (math.ceil(round(n * share, 9)) for n in (position, position + 1))
             is_alone = len(ledger.opinions[task]) == 1 and annotator not in ledger.opinions[task]
-            if is_chosen and is_alone and task not in self._claimed and task not in ledger.settled:
+            if (
+                now > before
+                and is_alone
+                and task not in self._claimed
+                and task not in ledger.settled
+            ):
                 yield task
 
     def _is_wanted(self, task: Task, annotator: str) -> bool:
-        """A probe may have labelled its text since. Second opinions need a name."""
-        if self.progress.is_answered(task):
+        """Whether a claim still serves. A task that is answered needs only a second opinion."""
+        if task in self.progress.counted:
             return bool(annotator) and task in self.progress.ledger.opinions
         return task.kind == "held-out" or not self.progress.is_closed(task)

@@ -8,32 +8,34 @@ from functools import lru_cache
 import numpy as np
 
 from coref.annotation.entities import Entities
-from coref.annotation.events import AnyReply, PassageReply, Reply, Task
 from coref.annotation.progress import Progress
+from coref.annotation.tasks import PassageReply, Reply, Task
 from coref.metrics import count, f1_scores
 
 
 @dataclass(frozen=True)
 class Agreement:
+    """How alike the first two replies are, over the tasks that have two."""
+
     tasks: int
     identical: int
     unsettled: tuple[Task, ...]
     kappa: float | None
-    """Cohen's, on spans: no mention, a first mention, or linked to the same entity."""
+    """Cohen's kappa on spans: no mention, a first mention, or linked to the same entity."""
     mention_f1: float | None
-    """On passages, with one annotator as the key."""
+    """The F1 of the passages' mentions, with one annotator as the key."""
     f1: float | None
-    """Likewise the CoNLL F1, on passages with links."""
+    """The CoNLL F1 of the passages that have links, likewise."""
 
 
 @lru_cache(maxsize=1)
 def agreement(progress: Progress) -> Agreement | None:
-    """None until some task has been labelled twice."""
+    """A project's agreement. None until some task has been labelled twice."""
     pairs = list(_pairs(progress))
     if not pairs:
         return None
     same = [_is_same(progress, *pair) for pair in pairs]
-    spans = [(*pair, agree) for pair, agree in zip(pairs, same, strict=True) if _of_spans(pair)]
+    spans = [(a, b, x) for (a, b), x in zip(pairs, same, strict=True) if a.task.kind == "span"]
     counts = {
         one.task: count(one.clusters, other.clusters)
         for one, other in pairs
@@ -51,30 +53,26 @@ def agreement(progress: Progress) -> Agreement | None:
     )
 
 
-def _pairs(progress: Progress) -> Iterator[tuple[AnyReply, AnyReply]]:
+def _pairs(progress: Progress) -> Iterator[tuple[Reply, Reply]]:
     for given in progress.ledger.opinions.values():
-        replies = [entry.reply for entry in given.values() if entry.reply.answer != "skip"]
+        replies = [stored.reply for stored in given.values() if stored.reply.answer != "skip"]
         if len(replies) > 1:
             yield replies[0], replies[1]
 
 
-def _of_spans(pair: tuple[AnyReply, AnyReply]) -> bool:
-    return isinstance(pair[0], Reply)
-
-
-def _is_same(progress: Progress, one: AnyReply, other: AnyReply) -> bool:
-    """Two antecedents agree if other answers make them one entity."""
+def _is_same(progress: Progress, one: Reply, other: Reply) -> bool:
+    """Whether two replies agree. Two antecedents do if other replies make them one entity."""
     if one.links == other.links:
         return True
     known = Entities.around(progress, one.task).cluster_of
 
-    def by_entity(reply: AnyReply) -> list[object]:
+    def by_entity(reply: Reply) -> list[object]:
         return [(span, known.get(antecedent, antecedent)) for span, antecedent in reply.links]  # type: ignore[arg-type]
 
     return by_entity(one) == by_entity(other)
 
 
-def _kappa(spans: list[tuple[AnyReply, AnyReply, bool]]) -> float | None:
+def _kappa(spans: list[tuple[Reply, Reply, bool]]) -> float | None:
     if not spans:
         return None
     first = Counter(one.answer for one, _, _ in spans)

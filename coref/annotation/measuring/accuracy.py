@@ -15,18 +15,17 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
-from coref.annotation.events import Batch, Task
-from coref.annotation.folder import Plan
 from coref.annotation.progress import Progress
+from coref.annotation.storage.events import Batch
+from coref.annotation.tasks import Task
 from coref.document import Cluster
 from coref.metrics import count, f1_scores
 
 Clusters = tuple[Cluster, ...]
 
 LEVEL = 0.9
+"""The confidence level of every interval."""
 FEWEST_PASSAGES = 3
-FEWEST_LABELS = 40
-"""A share of the budget that buys fewer is not spent on measuring."""
 
 ALLOWANCE = 0.108
 """The F1 that a passage overstates, for each unit of its entities' mean reach outside it."""
@@ -35,24 +34,27 @@ ALLOWANCE_ERROR = 0.026
 USUAL_SPREAD = 0.48
 """The standard error of an F1 is about this, over the root of the mentions that it is from."""
 GAIN_ERROR, GAIN_SPREAD = 0.024, 0.21
-"""The last two, for the gain from one model to another."""
+"""As `ALLOWANCE_ERROR` and `USUAL_SPREAD`, for the gain from one model to another."""
 USUAL_WEIGHT = 6
 """The passages that a usual spread is worth, beside the spread that is seen."""
 
 _KEY_MENTIONS, _OUTSIDE, _ENTITIES = 15, 16, 17
+"""Columns of a `passage_row`."""
 
 WORTHWHILE_GAIN = 0.01
 """F1 an hour. Labels have stopped paying once even the top of the gain's interval is below it."""
 
 
-class Score(NamedTuple):
+class Estimate(NamedTuple):
+    """A value with its interval."""
+
     value: float
     low: float
     high: float
 
 
 class Point(NamedTuple):
-    """One cycle's model."""
+    """One cycle's model: what it learned from, and its F1."""
 
     labels: int
     hours: float
@@ -63,7 +65,7 @@ class Recent(NamedTuple):
     """What the later half, or more, of the labels has gained on the pool's passages."""
 
     hours: float
-    gain: Score
+    gain: Estimate
 
     @property
     def has_stopped_paying(self) -> bool:
@@ -72,24 +74,23 @@ class Recent(NamedTuple):
 
 @dataclass(frozen=True)
 class Measurement:
+    """What the held-out passages show of a project's models."""
+
     passages: int
     mentions: int
-    source: Score
-    adapted: Score
+    source: Estimate
+    adapted: Estimate
     """Each estimates the CoNLL F1 on whole documents."""
-    gain: Score
+    gain: Estimate
     curve: list[Point]
     recent: Recent | None
 
 
-def can_measure(plan: Plan) -> bool:
-    settings = plan.settings
-    labels = settings.hours and 3600 * settings.hours / settings.costs.mention_seconds
-    return plan.held_out * (labels or settings.spans) >= FEWEST_LABELS
-
-
 def within(task: Task, clusters: Iterable[Cluster]) -> tuple[Clusters, float]:
-    """Their mentions in a passage, and the sum over those clusters of log(all / in the passage)."""
+    """Cut clusters down to a passage, and say how far they reach outside it.
+
+    That reach is the sum over the clusters of log(all their mentions / those in the passage).
+    """
     pairs = [(own, c) for c in clusters if (own := tuple(filter(task.holds, c)))]
     outside = sum(math.log(len(whole) / len(own)) for own, whole in pairs)
     return tuple(own for own, _ in pairs), round(outside, 3)
@@ -97,15 +98,18 @@ def within(task: Task, clusters: Iterable[Cluster]) -> tuple[Clusters, float]:
 
 @lru_cache(maxsize=1)
 def measurement(progress: Progress) -> Measurement | None:
-    """Of the model behind the present batch. None until enough passages are labelled."""
+    """Measure the model behind the present batch. None until enough passages are labelled."""
     keys = {reply.task: within(reply.task, reply.clusters)[0] for reply in progress.held_out}
-    return measure(keys, [cycle.batch for cycle in progress.cycles], progress.plan.singletons)
+    return measure(keys, [cycle.batch for cycle in progress.cycles], progress.setup.singletons)
 
 
 def measure(
     keys: Mapping[Task, Clusters], batches: Sequence[Batch], singletons: bool
 ) -> Measurement | None:
-    """An earlier model counts only if it predicted all the passages that the last one did."""
+    """Score the batches' predictions against the labelled clusters of passages, `keys`.
+
+    An earlier model counts only if it predicted all the passages that the last one did.
+    """
 
     def rows(batch: Batch, source: bool = False) -> np.ndarray:
         found = [
@@ -148,19 +152,20 @@ def measure(
 def passage_row(
     key: Clusters, response: Clusters, outside: float, singletons: bool
 ) -> tuple[float, ...]:
-    """Its `COUNT_COLUMNS`, the reach of the model's entities outside it, and their number."""
+    """A passage's `COUNT_COLUMNS`, the reach of the model's entities outside, and their number."""
     return *count(key, response, singletons), outside, len(response)
 
 
-def score(rows: np.ndarray) -> Score:
+def score(rows: np.ndarray) -> Estimate:
+    """The F1 on whole documents, from a `passage_row` for each passage."""
     total = rows.sum(0)
     variance = _toward_usual(_jackknife(_estimate(total - rows)), rows, USUAL_SPREAD)
     margins = _margins(variance + ALLOWANCE_ERROR**2, rows)
-    return Score(*np.clip(_estimate(total) + margins, 0, 1).tolist())
+    return Estimate(*np.clip(_estimate(total) + margins, 0, 1).tolist())
 
 
-def gain(before: np.ndarray, after: np.ndarray, error: float = GAIN_ERROR) -> Score:
-    """Both are scored on the same passages, so it is known better than either's F1.
+def gain(before: np.ndarray, after: np.ndarray, error: float = GAIN_ERROR) -> Estimate:
+    """The gain in F1 between two models' rows for the same passages.
 
     With no `error`, the interval is for the pool's passages, and not for other documents.
     """
@@ -169,7 +174,7 @@ def gain(before: np.ndarray, after: np.ndarray, error: float = GAIN_ERROR) -> Sc
     # Models that differ more than usual have a wider spread than usual.
     variance = max(seen, _toward_usual(seen, after, GAIN_SPREAD))
     margins = _margins(variance + error**2, after)
-    return Score(*(_estimate(new) - _estimate(old) + margins).tolist())
+    return Estimate(*(_estimate(new) - _estimate(old) + margins).tolist())
 
 
 def _estimate(totals: np.ndarray) -> np.ndarray:
@@ -182,7 +187,7 @@ def _jackknife(without_each: np.ndarray) -> float:
 
 
 def _toward_usual(variance: float, rows: np.ndarray, spread: float) -> float:
-    """A few passages may agree by chance."""
+    """Blend a variance with the usual one, since a few passages may agree by chance."""
     seen, usual = len(rows) - 1, spread**2 / max(rows[:, _KEY_MENTIONS].sum(), 1)
     return (seen * variance + USUAL_WEIGHT * usual) / (seen + USUAL_WEIGHT)
 

@@ -1,66 +1,70 @@
-"""The events replayed: the cycles, who said what of each task, and who holds which."""
+"""Replays a project's events: the cycles, who said what of each task, and who holds which."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
-from coref.annotation.events import (
-    AnyReply,
+from coref.annotation.storage.events import (
     Batch,
     Claim,
     Event,
-    Probe,
+    ProbeLabels,
     ProjectError,
     Replies,
-    Reply,
-    Task,
     Undo,
 )
-from coref.annotation.folder import JOURNAL
+from coref.annotation.storage.folder import JOURNAL
+from coref.annotation.tasks import Reply, Task
 
 
 @dataclass(frozen=True)
-class Entry:
-    reply: AnyReply
+class StoredReply:
+    """A reply, with who gave it and when."""
+
+    reply: Reply
     annotator: str
     cycle: int
-    """In which the task was first answered, from 1. A probe's answers have 0."""
+    """The cycle in which the task was first answered, from 1. A probe's answers have 0."""
     number: int
-    """That of its event."""
+    """The position of its event in the journal."""
     seconds: float | None = None
     """What the first try took, whatever was corrected later."""
     settles: bool = False
-    is_mark: bool = False
-    """A mention that a file marked in reading order, or its document's end."""
 
 
 @dataclass
 class Cycle:
     batch: Batch
     seen: int
+    """How many events the batch's model learned from."""
     answers: int = 0
     is_dropped: bool = False
+    """A new plan or a probe has ended it early."""
 
 
 class Ledger:
+    """What some events add up to. Raises `ProjectError` if one depends on a missing line."""
+
     def __init__(self, events: Sequence[Event]) -> None:
         self.cycles: list[Cycle] = []
-        self.opinions: dict[Task, dict[str, Entry]] = {}
-        """Tasks, and each one's annotators, in the order of their first answers."""
-        self.settled: dict[Task, Entry] = {}
-        self.marks: list[Entry] = []
-        self.probe = Probe(replies=())
+        self.opinions: dict[Task, dict[str, StoredReply]] = {}
+        """Each task's replies by annotator, all in the order in which they were first given."""
+        self.settled: dict[Task, StoredReply] = {}
+        self.probe = ProbeLabels(replies=())
         self.listed: set[Task] = set()
         """Every task that was ever on offer. A late answer to one is still welcome."""
         self.claims: dict[tuple[Task, str], float] = {}
-        self.done: dict[str, list[tuple[Entry, Entry | None]]] = defaultdict(list)
+        """Until when each task is an annotator's."""
+        self.done: dict[str, list[tuple[StoredReply, StoredReply | None]]] = defaultdict(list)
         """By annotator: each answer, and the one that it replaced."""
-        self.undone: dict[str, list[Entry]] = defaultdict(list)
+        self.undone: dict[str, list[StoredReply]] = defaultdict(list)
         self.seconds: dict[str, float] = defaultdict(float)
         self.ids: set[str] = set()
         self.last_change = -1
         """The number of the last event that altered any answer."""
         self.plans = 0
+        """How often a new plan or a probe came in."""
         for number, event in enumerate(events):
             try:
                 self._replay(event, number)
@@ -70,14 +74,23 @@ class Ledger:
                     "restore the file"
                 ) from error
 
-    def effective(self, task: Task) -> Entry:
+    def effective(self, task: Task) -> StoredReply:
         """The answer that counts: the settled one, or else the first that is no skip."""
         opinions = self.opinions[task].values()
-        given = (entry for entry in opinions if entry.reply.answer != "skip")
+        given = (stored for stored in opinions if stored.reply.answer != "skip")
         return self.settled.get(task) or next(given, None) or next(iter(opinions))
 
+    def all_opinions(self) -> Iterator[StoredReply]:
+        """Yield each annotator's own reply to each task, whether or not it counts."""
+        return (stored for given in self.opinions.values() for stored in given.values())
+
+    def last_step(self, way: Literal["undo", "redo"], annotator: str) -> StoredReply | None:
+        """The reply that the annotator would undo or redo next, if there is one."""
+        done = [stored for stored, _ in self.done[annotator][-1:]]
+        return next(iter(done if way == "undo" else self.undone[annotator][-1:]), None)
+
     def involves_others(self, task: Task, annotator: str) -> bool:
-        """If so, the annotator's change is a settlement."""
+        """Whether anybody else has had a say on a task, so that a change to it settles it."""
         return task in self.settled or bool(self.opinions.get(task, {}).keys() - {annotator})
 
     def _replay(self, event: Event, number: int) -> None:
@@ -90,6 +103,7 @@ class Ledger:
             return
         if isinstance(event, Claim):
             self.claims |= {(task, event.annotator): event.until for task in event.tasks}
+            self.listed.update(event.tasks)
             return
         self.last_change = number
         if isinstance(event, Replies | Undo) and event.id:
@@ -102,59 +116,53 @@ class Ledger:
         elif isinstance(event, Undo) and event.event == "undo":
             self._take_back(event)
         elif isinstance(event, Undo):
-            entry = self.undone[event.annotator].pop()
-            self._add(entry.reply, entry.annotator, number, entry.settles, entry.seconds)
+            stored = self.undone[event.annotator].pop()
+            self._add(stored.reply, stored.annotator, number, stored.settles, stored.seconds)
         else:
-            self.probe = event if isinstance(event, Probe) else self.probe
+            self.probe = event if isinstance(event, ProbeLabels) else self.probe
             self.listed.update(reply.task for reply in self.probe.replies)
             self.plans += 1
             for cycle in self.cycles[-1:]:
                 cycle.is_dropped = True
 
     def _add(
-        self, reply: AnyReply, annotator: str, number: int, settles: bool, seconds: float | None
+        self, reply: Reply, annotator: str, number: int, settles: bool, seconds: float | None
     ) -> None:
         task, cycle = reply.task, len(self.cycles)
-        is_mark = isinstance(reply, Reply) and task not in self.listed
+        self.listed.add(task)
         settles = settles and task in self.opinions
-        before = (self.settled if settles else {}).get(task)
-        if not (is_mark or settles):
-            before = self.opinions.setdefault(task, {}).get(annotator)
+        opinions = self.opinions.setdefault(task, {})
+        before = self.settled.get(task) if settles else opinions.get(annotator)
         if earlier := self.effective(task) if settles else before:
             cycle, seconds = earlier.cycle, earlier.seconds
         else:
             self.cycles[-1].answers += 1
-        entry = Entry(reply, annotator, cycle, number, seconds, settles, is_mark)
-        if is_mark:
-            self.marks.append(entry)
-        elif settles:
-            self.settled[task] = entry
+        stored = StoredReply(reply, annotator, cycle, number, seconds, settles)
+        if settles:
+            self.settled[task] = stored
         else:
-            self.opinions[task][annotator] = entry
+            opinions[annotator] = stored
         self.claims.pop((task, annotator), None)
-        self.done[annotator].append((entry, before))
+        self.done[annotator].append((stored, before))
 
     def _take_back(self, event: Undo) -> None:
-        entry, before = self.done[event.annotator].pop()
-        self.undone[event.annotator].append(entry)
-        task = entry.reply.task
-        if entry.settles:
+        stored, before = self.done[event.annotator].pop()
+        self.undone[event.annotator].append(stored)
+        task = stored.reply.task
+        if stored.settles:
             self.settled.pop(task, None)
             self.settled |= {task: before} if before else {}
             return
         if before:
-            self.opinions[task][entry.annotator] = before
+            self.opinions[task][stored.annotator] = before
             return
-        if len(self.cycles) > entry.cycle and not self.cycles[-1].answers:
-            self.cycles.pop()  # It was chosen in the light of that answer.
+        if len(self.cycles) > stored.cycle and not self.cycles[-1].answers:
+            self.cycles.pop()  # That batch was chosen in the light of that answer.
             on_page = (k for k, until in self.claims.items() if until <= event.until)
-            for key in [key for key in on_page if key[1] == entry.annotator]:
+            for key in [key for key in on_page if key[1] == stored.annotator]:
                 del self.claims[key]
-        if entry.is_mark:
-            self.marks.remove(entry)
-        else:
-            del self.opinions[task][entry.annotator]
-            if not self.opinions[task]:
-                del self.opinions[task]
-            self.claims = {(task, entry.annotator): event.until} | self.claims
-        self.cycles[entry.cycle - 1].answers -= 1
+        del self.opinions[task][stored.annotator]
+        if not self.opinions[task]:
+            del self.opinions[task]
+        self.claims = {(task, stored.annotator): event.until} | self.claims
+        self.cycles[stored.cycle - 1].answers -= 1

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Literal
 
 from coref.annotation.entities import Entities
-from coref.annotation.events import PassageReply, Task
 from coref.annotation.progress import Progress
 from coref.annotation.project import Project
+from coref.annotation.tasks import Task
 from coref.document import Cluster, Document, Text
 from coref.formats.raw import RawText
 
@@ -23,7 +23,7 @@ def confirmed_passages(folder: Path, part: Part = "all") -> list[Document]:
     with mentions only are left out, since their mentions would pass for entities of their own.
     """
     progress = Project(folder).progress()
-    least = 1 if progress.plan.singletons else 2
+    least = 1 if progress.setup.singletons else 2
     return [
         _excerpt(progress.texts[task.document], task, clusters, least)
         for task, clusters in _stretches(progress, part)
@@ -62,23 +62,20 @@ def _stretches(progress: Progress, part: Part) -> Iterator[tuple[Task, tuple[Clu
 
 
 def _runs(progress: Progress) -> Iterator[Task]:
-    """Of kind `span`, so that none is taken for a passage's own task."""
+    """Yield each run of adjacent passages that train.
+
+    Its kind is `span`, so that `Entities.around` does not take it for a passage's own task.
+    """
     run: Task | None = None
     passages = (reply for reply in progress.confirmed if reply.task.kind == "passage")
     for reply in sorted(passages, key=lambda reply: reply.task):
-        task = reply.task._replace(end=_last_word(reply), kind="span")
+        task = reply.task._replace(kind="span")
         if run and (run.document, run.end + 1) == task[:2]:
             run = run._replace(end=task.end)
             continue
         yield from filter(None, [run])
         run = task
     yield from filter(None, [run])
-
-
-def _last_word(reply: PassageReply) -> int:
-    """After a mention of several words, a shorter one might still have come."""
-    start, end = reply.last or (reply.task.end, reply.task.end)
-    return start - (start < end)
 
 
 def _excerpt(text: Text, task: Task, clusters: tuple[Cluster, ...], least: int) -> Document:

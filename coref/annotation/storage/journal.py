@@ -1,4 +1,4 @@
-"""A file of events that only grows. Several processes may read it and add to it."""
+"""The file that holds a project's events."""
 
 import logging
 import os
@@ -9,12 +9,14 @@ from pathlib import Path
 from filelock import FileLock
 from pydantic import ValidationError
 
-from coref.annotation.events import EVENTS, Event, ProjectError
+from coref.annotation.storage.events import EVENTS, Event, ProjectError
 
 logger = logging.getLogger(__name__)
 
 
 class Journal:
+    """A file of events, one a line. Several threads and processes may read it and add to it."""
+
     def __init__(self, path: Path) -> None:
         self._path = path
         self._events: list[Event] = []
@@ -26,7 +28,7 @@ class Journal:
         self._reading = threading.RLock()
 
     def read(self) -> list[Event]:
-        """A last line that a crash cut short was never acknowledged, and does not count.
+        """All the events so far. A last line that a crash cut short does not count.
 
         Raises `ProjectError` if the file no longer starts with what was read from it before.
         """
@@ -50,10 +52,7 @@ class Journal:
             return list(self._events)
 
     def append(self, decide: Callable[[], Sequence[Event]]) -> None:
-        """Add the events that are decided on while nobody else can add any.
-
-        They are on disk on return.
-        """
+        """Call `decide` while nobody else can add events, and flush those it returns to disk."""
         try:
             with self._reading, FileLock(self._path.with_suffix(".lock")):
                 self._version = ()  # A file's times are too coarse for a write to rely on.

@@ -9,23 +9,21 @@ from unicodedata import normalize
 
 from pydantic import BaseModel, ValidationError
 
-from coref.annotation.events import (
-    AnyReply,
-    Kind,
-    PassageReply,
-    Reply,
-    ReplyKind,
-    Seconds,
-    Task,
-    links_of,
-)
+from coref.annotation.exchange.importing import Delivery, FileReply
 from coref.annotation.hints import proposals, suggestions
-from coref.annotation.importing import Delivery, Given
-from coref.annotation.ledger import Entry
-from coref.annotation.marking import marks_left, open_documents
 from coref.annotation.progress import PROBE, Progress
 from coref.annotation.project import Project, annotator_name
-from coref.annotation.sharing import Work
+from coref.annotation.storage.ledger import StoredReply
+from coref.annotation.tasks import (
+    PassageReply,
+    Reply,
+    Seconds,
+    SpanAnswer,
+    SpanReply,
+    Task,
+    TaskKind,
+    links_of,
+)
 from coref.document import Cluster, Span, Text
 from coref.errors import AnswerError
 from coref.formats.raw import RawText
@@ -33,9 +31,9 @@ from coref.formats.text import read_text
 
 CONTEXT_CHARACTERS = 200
 EARLIER_WORDS = 5_000
-"""The text that goes with a task whose annotator is to read all that comes before it."""
+"""How much earlier text goes with a task whose annotator is to read all that comes before it."""
 NEARBY_WORDS = 300
-"""And with any other."""
+"""How much goes with any other task."""
 
 Line = dict[str, Any]
 
@@ -46,11 +44,11 @@ class _Place(BaseModel):
 
 
 class _Line(_Place):
-    """Other keys are ignored, so a line of a batch with its answer added will do."""
+    """A line of answers. Other keys are ignored, so a batch's line with an `answer` will do."""
 
     document: str
-    task: Kind | None = None
-    answer: Literal[ReplyKind, "confirmed", ""] | None = None
+    task: TaskKind | None = None
+    answer: Literal[SpanAnswer, "confirmed", ""] | None = None
     antecedent: _Place | None = None
     corrected: _Place | None = None
     clusters: list[list[_Place]] | None = None
@@ -59,6 +57,7 @@ class _Line(_Place):
 
 
 def batch_lines(project: Project, tasks: Iterable[Task], annotator: str = "") -> Iterator[Line]:
+    """Yield a line for each task, with the model's hints and the text to answer it by."""
     progress = project.progress()
     for task in tasks:
         raw = project.raw(task.document)
@@ -79,17 +78,8 @@ def batch_lines(project: Project, tasks: Iterable[Task], annotator: str = "") ->
         yield line | ({"annotator": annotator} if annotator else {})
 
 
-def document_lines(project: Project) -> Iterator[Line]:
-    """For a tool that marks mentions in reading order."""
-    work = Work(project.progress())
-    for document, after in open_documents(work):
-        raw = project.raw(document)
-        place = after and _describe(raw, after)
-        yield {"document": raw.id, "text": raw.source, "after": place, "left": marks_left(work)}
-
-
 def shown_words(progress: Progress, task: Task, hints: Sequence[Span]) -> Span:
-    """Enough whole sentences to answer a task by, with whatever the model points to."""
+    """The whole sentences that go out with a task: enough to answer it, and to see its hints."""
     text: Text = progress.pool[task.document]
     reach = EARLIER_WORDS if progress.reads_up_to(task) else NEARBY_WORDS
     first = max(0, min([task.start - reach, *(start for start, _ in hints)]))
@@ -98,25 +88,15 @@ def shown_words(progress: Progress, task: Task, hints: Sequence[Span]) -> Span:
 
 
 def label_lines(project: Project, everyone: bool = False) -> Iterator[Line]:
-    """The answers that count, or else each annotator's own."""
+    """Yield a line for each reply that counts, or with `everyone` for each annotator's own."""
     progress = project.progress()
-    ledger = progress.ledger
-    counted = [entry for entry in progress.entries.values() if entry.annotator != PROBE]
-    marked = [entry.reply.task for entry in counted if entry.is_mark]
-
-    def still_counts(mark: Task) -> bool:
-        return mark.start < 0 or any(t.document == mark[0] and t.holds(mark.span) for t in marked)
-
-    entries = [entry for entry in ledger.marks if still_counts(entry.reply.task)]
-    if everyone:
-        entries += (entry for given in ledger.opinions.values() for entry in given.values())
-    else:
-        entries += (entry for entry in counted if not entry.is_mark)
-    return (_label_line(project.raw(entry.reply.document), entry) for entry in entries)
+    counted = (stored for stored in progress.counted.values() if stored.annotator != PROBE)
+    for stored in progress.ledger.all_opinions() if everyone else counted:
+        yield _label_line(project.raw(stored.reply.document), stored)
 
 
 def read_lines(project: Project, path: Path, annotator: str = "") -> Delivery:
-    """A line's own `annotator` comes first."""
+    """Read a file of answers. They are from `annotator`, unless a line names its own."""
     progress, delivery = project.progress(), Delivery()
     # macOS stores a file name's accents apart, and another tool may join them, or the reverse.
     numbers = {text.id: number for number, text in enumerate(project.texts)}
@@ -135,7 +115,7 @@ def read_lines(project: Project, path: Path, annotator: str = "") -> Delivery:
             document = numbers[given.document]
             reply = _reply(given, document, project.raw(document), progress)
             name = annotator_name(given.annotator or annotator)
-            delivery.given.append(Given(number, place, reply, name))
+            delivery.given.append(FileReply(number, place, reply, name))
         except AnswerError as error:
             delivery.faults.append((number, f"{place}: {error}"))
     return delivery
@@ -146,7 +126,7 @@ def json_lines(records: Iterable[Line]) -> str:
 
 
 def word_span(raw: RawText, first: int, last: int) -> Span:
-    """From characters, with the end excluded."""
+    """The words from the character `first` up to, but without, `last`. Raises `AnswerError`."""
     start = bisect_left(raw.characters, first, key=lambda word: word[0])
     end = bisect_left(raw.characters, last, key=lambda word: word[1])
     if not start <= end < len(raw.characters) or raw.stretch((start, end)) != (first, last):
@@ -162,64 +142,59 @@ def _parsed(line: str) -> _Line:
         raise AnswerError("; ".join(problems)) from None
 
 
-def _reply(given: _Line, document: int, raw: RawText, progress: Progress) -> AnyReply:
-    span, kind = _span(raw, given), given.task
-    if span and not kind and given.answer in ("confirmed", "skip"):
-        kinds: tuple[Kind, ...] = ("span", "held-out", "mentions", "passage")
-        fitting = kinds[given.answer == "confirmed" :]
-        listed = (k for k in fitting if Task(document, *span, k) in progress.ledger.listed)
-        kind = next(listed, "passage" if given.answer == "confirmed" else "span")
-    if kind in (None, "span"):
+def _reply(given: _Line, document: int, raw: RawText, progress: Progress) -> Reply:
+    span = _span(raw, given)
+    task = Task(document, *span, given.task or _implied_kind(given, document, span, progress))
+    if task.kind == "span":
         if given.answer == "confirmed":
-            raise AnswerError("`confirmed` is for a passage, and needs its place")
-        corrected = given.corrected and _needed(raw, given.corrected)
-        return Reply.model_validate(
-            {
-                "document": document,
-                "span": corrected or span,
-                "asked": span if corrected and corrected != span else None,
-                "answer": given.answer,
-                "antecedent": given.antecedent and _span(raw, given.antecedent),
-                "seconds": given.seconds,
-            }
+            raise AnswerError("`confirmed` is for a passage, and this task is a span")
+        meant = _span(raw, given.corrected) if given.corrected else span
+        return SpanReply(
+            document=document,
+            span=meant,
+            asked=None if meant == span else span,
+            answer=given.answer,
+            antecedent=_span(raw, given.antecedent) if given.antecedent else None,
+            seconds=given.seconds,
         )
-    task = Task(document, *_needed(raw, given), kind)
     if given.answer == "skip":
         return PassageReply(task=task, answer="skip", seconds=given.seconds)
     if given.answer != "confirmed" or given.clusters is None:
         raise AnswerError("a passage's answer is `confirmed`, with all its `clusters`, or `skip`")
-    links = links_of(task, ([_needed(raw, place) for place in own] for own in given.clusters))
+    links = links_of(task, ([_span(raw, place) for place in own] for own in given.clusters))
     return PassageReply(task=task, answer="confirmed", links=links, seconds=given.seconds)
 
 
-def _needed(raw: RawText, place: _Place) -> Span:
-    if not (span := _span(raw, place)):
+def _implied_kind(given: _Line, document: int, span: Span, progress: Progress) -> TaskKind:
+    """For a line with no `task`: the kind that was asked at its place, if its answer fits that."""
+    if given.answer not in ("confirmed", "skip"):
+        return "span"
+    kinds: list[TaskKind] = ["span"] if given.answer == "skip" else []
+    kinds += ("held-out", "mentions", "passage")
+    return next((k for k in kinds if Task(document, *span, k) in progress.ledger.listed), "passage")
+
+
+def _span(raw: RawText, place: _Place) -> Span:
+    span = word_span(raw, *place.characters) if place.characters else place.span
+    if span is None:
         raise AnswerError("a place needs `span` or `characters`")
-    return span
-
-
-def _span(raw: RawText, place: _Place) -> Span | None:
-    if place.characters is None:
-        return place.span
-    span = word_span(raw, *place.characters)
     if place.span not in (None, span):
         raise AnswerError("`span` and `characters` name different words")
     return span
 
 
-def _label_line(raw: RawText, entry: Entry) -> Line:
-    reply = entry.reply
+def _label_line(raw: RawText, stored: StoredReply) -> Line:
+    reply = stored.reply
     line: Line = {"document": raw.id}
     if isinstance(reply, PassageReply):
         line |= {"task": reply.task.kind, **_describe(raw, reply.task.span)}
         line |= {"answer": reply.answer, "clusters": _described(raw, reply.clusters)}
     else:
-        line |= _describe(raw, reply.task.span) if reply.span else {}
-        line |= {"answer": reply.answer}
+        line |= {**_describe(raw, reply.task.span), "answer": reply.answer}
         line |= {"antecedent": reply.antecedent and _describe(raw, reply.antecedent)}
-        line |= {"corrected": _describe(raw, reply.span)} if reply.span and reply.asked else {}
-    line |= {"cycle": entry.cycle, "seconds": entry.seconds}
-    return line | ({"annotator": entry.annotator} if entry.annotator else {})
+        line |= {"corrected": _describe(raw, reply.span)} if reply.asked else {}
+    line |= {"cycle": stored.cycle, "seconds": stored.seconds}
+    return line | ({"annotator": stored.annotator} if stored.annotator else {})
 
 
 def _described(raw: RawText, clusters: Iterable[Cluster]) -> list[list[Line]]:

@@ -1,0 +1,1 @@
+"""A project on disk: its folder, its journal of events, and their replay."""
