@@ -3,9 +3,9 @@
 import os
 
 import pytest
-from coref.cache.counted import cache_folder
 
 from coref.annotation.storage import folder as files
+from coref.cache.entries import cache_folder
 from coref.document import Text
 from coref.models.store import read_model
 from coref.settings import TrialSettings

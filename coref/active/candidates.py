@@ -17,7 +17,7 @@ Stretches = Sequence[tuple[int, int, int]]
 
 
 class Candidates:
-    """A model's candidates in some texts, but for those that `is_open` rules out.
+    """A model's candidates in some texts, but for `labelled` spans and those in `closed` text.
 
     Each array has a row for each, in reading order. `Pool` says what the arrays mean.
     """
@@ -42,7 +42,7 @@ class Candidates:
                 logits.append(scores.detach())
                 before += len(block.spans)
         table = torch.cat(rows).cpu().numpy()
-        unlabelled = is_open(table[:, :3], labelled, closed)
+        unlabelled = ~(is_among(table[:, :3], labelled) | starts_in(table, closed))
         self.spans = _read_only(table[unlabelled, :3])
         probability = torch.cat(logits).double().sigmoid().cpu().numpy()
         self.mention_probability = _read_only(probability[unlabelled])
@@ -152,19 +152,18 @@ def all_spans(texts: Sequence[Text], width: int) -> np.ndarray:
     return np.concatenate(parts)
 
 
-def is_open(spans: np.ndarray, labelled: np.ndarray, closed: Stretches = ()) -> np.ndarray:
-    """Which of `spans`, in reading order, are not `labelled` and do not start in `closed` text.
+def starts_in(rows: np.ndarray, stretches: Stretches) -> np.ndarray:
+    """Which rows of (document, start, end), in reading order, start in one of some stretches.
 
-    >>> spans = np.array([[0, 1, 1], [0, 2, 9], [0, 4, 4], [1, 2, 2]])
-    >>> is_open(spans, spans[:1], [(0, 2, 3)]).tolist()
-    [False, False, True, True]
+    >>> starts_in(np.array([[0, 1, 2], [0, 2, 9], [0, 4, 4], [1, 2, 2]]), [(0, 2, 3)]).tolist()
+    [False, True, False, False]
     """
-    result = ~is_among(spans, labelled)
-    if closed:
-        starts = spans[:, 0].astype(np.int64) << 32 | spans[:, 1]
-        for document, first, last in closed:
+    result = np.zeros(len(rows), dtype=bool)
+    if stretches:
+        starts = rows[:, 0].astype(np.int64) << 32 | rows[:, 1]
+        for document, first, last in stretches:
             place = document << 32
-            result[slice(*starts.searchsorted([place + first, place + last + 1]))] = False
+            result[slice(*starts.searchsorted([place + first, place + last + 1]))] = True
     return result
 
 

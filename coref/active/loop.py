@@ -53,8 +53,8 @@ class Loop:
     def query(self, k: int, cycle: int, barred: Stretches = (), closed: Stretches = ()) -> Query:
         """Have the strategy choose what to ask for the next k labels.
 
-        `cycle` seeds its random draws. It asks about no span that is `barred`, or that starts in
-        `closed` text.
+        `cycle` seeds its random draws. It asks about no span that is `barred`, and about no span or
+        passage that starts in `closed` text.
         """
         settings, size = self.settings, len(self.learner.texts)
         in_pool = Answers(

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 
 from coref.active.answers import Answers
-from coref.active.candidates import Candidates, Stretches, is_open
+from coref.active.candidates import Candidates, Stretches, is_among, starts_in
 from coref.active.learner import Learner
-from coref.active.questions import QuestionKind
+from coref.active.questions import MentionsQuestion, PassageQuestion, QuestionKind
 from coref.models.model import Model
 from coref.settings import TrialSettings
 
@@ -53,7 +54,14 @@ class Pool:
     def all_spans(self) -> np.ndarray:
         """Every unlabelled span that a model could propose, be it a candidate or not."""
         spans = self._learner.all_spans
-        return spans[is_open(spans, self._asked, self._closed)]
+        return spans[~(is_among(spans, self._asked) | starts_in(spans, self._closed))]
+
+    @property
+    def open_passages(self) -> np.ndarray:
+        """For a question about passages: those left to read, as (document, start, end)."""
+        question = cast(PassageQuestion | MentionsQuestion, self.question)
+        passages = question.open_passages(self.texts, self.answers.passages)
+        return passages[~starts_in(passages, self._closed)]
 
     @property
     def spans(self) -> np.ndarray:

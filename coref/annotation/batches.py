@@ -33,7 +33,7 @@ def next_batch(assistant: Assistant, backlog: Backlog, annotator: str = "") -> B
     progress, settings = backlog.progress, backlog.progress.settings
     loop = assistant.loop(progress)
     density = _expected_density(loop, progress)
-    reserved = [*progress.reserved, *held_out.more_to_reserve(progress, density)]
+    documents, reserved = held_out.reserve(progress, density)
     closing = Batch(
         size=0,
         budget=progress.spent.budget,
@@ -42,6 +42,7 @@ def next_batch(assistant: Assistant, backlog: Backlog, annotator: str = "") -> B
         hours=round(progress.spent_on_training.hours, 4),
         claimed=len(backlog.claims),
         density=density,
+        held_out_documents=tuple(documents),
         predictions=tuple(held_out.predictions(loop, reserved)),
         change=None if reserved else _change(assistant, progress),
         source=loop.source or None,
@@ -53,7 +54,7 @@ def next_batch(assistant: Assistant, backlog: Backlog, annotator: str = "") -> B
     price = progress.question.hours(settings.costs, 1, 0) if settings.hours else 1
     affordable = math.ceil(backlog.committed.left / price)
     size = min(settings.batch_size(len(loop.answers.labels)), affordable)
-    # The loop is asked as things stand after `closing`, when the reserved passages are closed.
+    # The loop is asked as things stand after `closing`, when the reserved text is closed.
     batch = closing.model_copy(update=_training_tasks(loop, after(closing), size))
     batch = batch.model_copy(update={"held_out": held_out.due(after(batch), annotator)})
     return batch if any(after(batch).open_tasks(annotator)) else closing
@@ -64,17 +65,16 @@ def _training_tasks(loop: Loop, backlog: Backlog, size: int) -> dict[str, Any]:
     progress, cycle = backlog.progress, len(backlog.progress.cycles)
     if not size or progress.by_document:
         return {"size": size}
+    closed = [task[:3] for task in progress.closed]
     if progress.task_kind == "span":
         skipped = [t for t, stored in progress.counted.items() if stored.reply.answer == "skip"]
         barred = [task[:3] for task in (*skipped, *dict(backlog.claims)) if task.kind == "span"]
-        spans = loop.query(
-            size, cycle, barred, [task[:3] for task in progress.closed]
-        ).rows.tolist()
+        spans = loop.query(size, cycle, barred, closed).rows.tolist()
         return {"size": len(spans), "queries": tuple(map(tuple, spans))}
     passages: list[Task] = []
     documents: set[int] = set()
     room = SPARE * size
-    for document, start, end in loop.query(size, cycle).rows.tolist():
+    for document, start, end in loop.query(size, cycle, closed=closed).rows.tolist():
         task = Task(document, start, end, progress.task_kind)
         if backlog.is_free(task) and (document in documents or len(documents) != loop.settings.m):
             passages.append(task)

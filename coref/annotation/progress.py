@@ -123,11 +123,19 @@ class Progress:
         given = [*self.counted, *(task for task, _ in self.ledger.claims)]
         return [*dict.fromkeys([*drawn, *(task for task in given if task.kind == "held-out")])]
 
+    @property
+    def held_out_documents(self) -> tuple[int, ...]:
+        """The documents that are kept for measuring, and never train."""
+        return self.cycles[-1].batch.held_out_documents if self.cycles else ()
+
     @cached_property
     def closed(self) -> list[Task]:
         """The text in which nothing more is to be asked for training."""
         answered = (task for task in self.counted if task.kind != "span")
-        return [*answered, *self.reserved, *self.ledger.probe.repeated]
+        kept = (
+            Task(n, 0, len(self.pool[n].words) - 1, "held-out") for n in self.held_out_documents
+        )
+        return [*answered, *kept, *self.reserved, *self.ledger.probe.repeated]
 
     def is_closed(self, task: Task) -> bool:
         """Whether any of a task's words lie in `closed`."""

@@ -106,11 +106,15 @@ def _ranged(score: Estimate, signed: bool = False) -> str:
 
 def _f1_in_words(progress: Progress, measured: Measurement | None) -> str:
     if measured:
+        trained = progress.answers.documents
+        shared = sum(reply.document in trained for reply in progress.held_out)
+        caveat = f" Documents that also train gave {shared} of them, which may flatter the gain."
         return (
             f"F1 {_ranged(measured.adapted)} after {counted(measured.curve[-1].labels, 'label')}, "
             f"against {_ranged(measured.source)} for the source model: a gain of "
             f"{_ranged(measured.gain, signed=True)}. These are estimates for whole documents, with "
             f"{LEVEL:.0%} intervals, from {counted(measured.passages, 'held-out passage')}."
+            f"{caveat if shared else ''}"
         )
     if len(progress.reserved) >= FEWEST_PASSAGES:
         return f"F1 appears once {FEWEST_PASSAGES} held-out passages with mentions are labelled."

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from coref.active.strategies.passages import open_passages
 from coref.active.strategies.selection import select
 from coref.document import Text
 
@@ -28,7 +27,7 @@ def any_spans(pool: Pool, k: int, m: int | None, random: np.random.Generator) ->
 
 def any_passages(pool: Pool, k: int, m: int | None, random: np.random.Generator) -> np.ndarray:
     """All the open passages, in a random order."""
-    return random.permutation(open_passages(pool))
+    return random.permutation(pool.open_passages)
 
 
 def unread_documents(pool: Pool, k: int, m: int | None, random: np.random.Generator) -> np.ndarray:

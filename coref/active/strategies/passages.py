@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 import numpy as np
-
-from coref.active.questions import MentionsQuestion, PassageQuestion
 
 if TYPE_CHECKING:
     from coref.active.pool import Pool
@@ -24,12 +22,6 @@ DOUBT = 0.02
 """Added to each span's variance p(1 - p), since a source is too sure of itself on new text."""
 
 
-def open_passages(pool: Pool) -> np.ndarray:
-    """The pool's passages that are not read to their end, as rows of (document, start, end)."""
-    question = cast(PassageQuestion | MentionsQuestion, pool.question)
-    return question.open_passages(pool.texts, pool.answers.passages)
-
-
 def by_design(pool: Pool, k: int, m: int | None, random: np.random.Generator) -> np.ndarray:
     """All the open passages, led by those that do most per annotator-second.
 
@@ -37,7 +29,7 @@ def by_design(pool: Pool, k: int, m: int | None, random: np.random.Generator) ->
     were that score linear in their states: a greedy V-optimal design. The states are the source
     model's, which choose as well as the latest model's, and need no second reading of the pool.
     """
-    passages = random.permutation(open_passages(pool))
+    passages = random.permutation(pool.open_passages)
     compared, candidates = passages[:MOST_COMPARED], pool.source_candidates
     read = [(each.document, each.start, each.last[0]) for each in pool.answers.passages]
     rows, owner = _candidates_in(compared, candidates.spans)

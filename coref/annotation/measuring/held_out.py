@@ -1,12 +1,14 @@
-"""Which passages are set aside to measure a project's models, and when each is asked."""
+"""Which text is set aside to measure a project's models, and when each passage is asked."""
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from coref.active.answers import WordSet
 from coref.annotation.backlog import Backlog
 from coref.annotation.budget import Meter
 from coref.annotation.measuring.accuracy import FEWEST_PASSAGES, within
@@ -31,31 +33,78 @@ def can_measure(setup: ProjectSetup) -> bool:
     return setup.held_out * (labels or settings.spans) >= FEWEST_LABELS
 
 
-def more_to_reserve(progress: Progress, density: float) -> Iterator[Task]:
-    """Yield random passages, until the reserved ones are the share of the budget, or of the text.
+def reserve(progress: Progress, density: float) -> tuple[list[int], list[Task]]:
+    """The documents and the passages that are to be set aside now, with those that already are.
 
-    They are drawn ahead for the whole budget, so that training cannot take its pick of them first.
+    The passages are drawn at random from those documents, and from others only when they run out.
+    They make the share of the whole budget, or else of the text, so that training cannot take its
+    pick first. A skipped one does not count, and so is replaced.
     """
-    setup = progress.setup
-    if not can_measure(setup):
-        return
+    documents, passages = [*progress.held_out_documents], [*progress.reserved]
+    if not can_measure(progress.setup):
+        return documents, passages
+    share, meter = progress.setup.held_out, Meter(progress.settings)
     every = [t for n in range(len(progress.pool)) for t in progress.passages_of(n, "held-out")]
-    meter, taken = Meter(progress.settings), len(progress.reserved)
-    for task in progress.reserved:
-        meter.add(task, "", round(density * len(task.words)), task.words)
-    held = [task for task, _ in progress.ledger.claims]
-    for row in np.random.default_rng([progress.settings.seed, 0, 1]).permutation(len(every)):
-        is_enough = meter.spent >= RESERVE * setup.held_out * meter.budget
-        if taken >= FEWEST_PASSAGES and (is_enough or taken >= setup.held_out * len(every)):
+    wanted_words = share * sum(len(text.words) for text in progress.pool)
+    lengths: list[int] = []
+
+    def add(task: Task) -> None:
+        stored = progress.counted.get(task)
+        if not stored or stored.reply.answer != "skip":
+            lengths.append(len(task.words))
+            labels = stored.reply.size if stored else round(density * lengths[-1])
+            meter.add(task, "", labels, task.words)
+
+    def is_enough() -> bool:
+        has_share = meter.spent >= RESERVE * share * meter.budget or sum(lengths) >= wanted_words
+        return (has_share and len(lengths) >= FEWEST_PASSAGES) or len(lengths) >= len(every) // 2
+
+    for task in passages:
+        add(task)
+    if is_enough():
+        return documents, passages
+    documents += _more_documents(progress, wanted_words)
+    order = np.random.default_rng([progress.settings.seed, 0, 1]).permutation(len(every))
+    kept, taken = set(documents), _words_taken(progress)
+    for task in sorted((every[row] for row in order), key=lambda task: task.document not in kept):
+        if is_enough():
+            break
+        if not task.words & taken[task.document]:
+            add(task)
+            passages.append(task)
+    return documents, passages
+
+
+def _more_documents(progress: Progress, wanted_words: float) -> Iterator[int]:
+    """Yield random documents that no batch has asked to train on, until they have enough words.
+
+    At least half of the pool's words are left for training.
+    """
+    kept, lengths = progress.held_out_documents, [len(text.words) for text in progress.pool]
+    asked = (*progress.ledger.listed, *progress.ledger.probe.repeated)
+    unavailable = {*kept, *(task.document for task in asked if task.kind != "held-out")}
+    skipped = [task for task, stored in progress.counted.items() if stored.reply.answer == "skip"]
+    wanted_words += sum(len(task.words) for task in skipped if task.document in kept)
+    words, most = sum(lengths[document] for document in kept), sum(lengths) / 2
+    passages = sum(len(progress.passages_of(document, "held-out")) for document in kept)
+    passages -= sum(task.document in kept for task in skipped)
+    order = np.random.default_rng([progress.settings.seed, 0, 2]).permutation(len(lengths))
+    for document in order.tolist():
+        if words >= wanted_words and passages >= FEWEST_PASSAGES:
             return
-        if 2 * (taken + 1) > len(every):
-            return
-        task = every[row]
-        touched = (t for t in (*progress.counted, *held) if t.document == task.document)
-        if not any(t.words & task.words for t in touched) and not progress.is_closed(task):
-            meter.add(task, "", round(density * len(task.words)), task.words)
-            taken += 1
-            yield task
+        if document not in unavailable and 0 < lengths[document] <= most - words:
+            words += lengths[document]
+            passages += len(progress.passages_of(document, "held-out"))
+            yield document
+
+
+def _words_taken(progress: Progress) -> dict[int, WordSet]:
+    """By document, the words that are answered, in someone's hands, or already set aside."""
+    ledger, taken = progress.ledger, defaultdict[int, WordSet](WordSet)
+    held = (task for task, _ in ledger.claims)
+    for task in (*progress.counted, *held, *progress.reserved, *ledger.probe.repeated):
+        taken[task.document] |= task.words
+    return taken
 
 
 def due(backlog: Backlog, annotator: str) -> tuple[Task, ...]:

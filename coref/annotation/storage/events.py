@@ -50,6 +50,8 @@ class Batch(Record):
     """How many tasks were in someone's hands meanwhile."""
     density: float = 0.15
     """The mentions that a word is expected to have."""
+    held_out_documents: tuple[int, ...] = ()
+    """The documents that are kept for measuring, and never train."""
     predictions: tuple[Prediction, ...] = ()
     """For every passage that is set aside for measuring, labelled yet or not."""
     source: str | None = None

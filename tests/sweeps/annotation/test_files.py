@@ -194,8 +194,8 @@ def test_held_out_passages_measure_and_never_train(start, pool, split, batch, an
         answer(project, with_gold(lines, split))
     progress = project.progress()
     assert 30 <= sum(reply.size for reply in progress.held_out) <= 50
-    trained = {(passage.document, passage.start) for passage in progress.answers.passages}
-    assert trained and not trained & {task[:2] for task in progress.reserved}
+    trained = progress.answers.documents
+    assert trained and not trained & {task.document for task in progress.reserved}
     found = json.loads(run("project", "status", project.folder, "--json").out)
     measured = found["held_out"]
     assert measured["f1_interval"][0] < measured["f1"] < measured["f1_interval"][1]
@@ -203,3 +203,16 @@ def test_held_out_passages_measure_and_never_train(start, pool, split, batch, an
     assert measured["curve"][-1]["labels"] == len(progress.answers.labels) and found["finished"]
     assert f"F1 {100 * measured['f1']:.1f} (" in run("project", "status", project.folder).out
     assert len(confirmed_passages(project.folder, "held-out")) == measured["passages"]
+
+
+def test_a_skipped_held_out_passage_is_replaced(start, pool, split, batch, answer, run):
+    """The share is so small that only the fewest passages are set aside."""
+    flags = "--strategy", "random-passages(words=30)", "--k", "400", "--m", "all"
+    project = start(*flags, "--spans", "4000", "--held-out", "0.01", texts=pool)
+    *others, last = batch(project)
+    assert last["task"] == "held-out" and len(project.progress().reserved) == 3
+    answer(project, [*with_gold(others, split), last | {"answer": "skip"}])
+    while lines := batch(project):
+        answer(project, with_gold(lines, split))
+    found = json.loads(run("project", "status", project.folder, "--json").out)
+    assert found["held_out"]["passages"] == 3 and "also train" not in found["says"]["f1"]
