@@ -70,7 +70,7 @@ class Backlog:
         def counts(task: Task) -> bool:
             return task in listed if listed else task.kind == "passage"
 
-        firsts = (next(iter(given.values())) for given in progress.ledger.opinions.values())
+        firsts = progress.ledger.first_opinions()
         done = [e.reply for e in firsts if e.cycle == number and counts(e.reply.task)]
         held = (t for t in self._claimed if counts(t) and t not in progress.counted)
         return self.batch.size - sum(r.size for r in done) - sum(map(self.expected_labels, held))
@@ -139,19 +139,13 @@ class Backlog:
         ledger, share = self.progress.ledger, self.progress.setup.overlap
         if not (annotator and share):
             return
-        firsts = ((task, next(iter(given.values()))) for task, given in ledger.opinions.items())
-        named = (
-            task for task, stored in firsts if stored.annotator and stored.reply.answer != "skip"
-        )
-        for position, task in enumerate(named):
+        firsts = [x for x in ledger.first_opinions() if x.annotator and x.reply.answer != "skip"]
+        for position, first in enumerate(firsts):
+            task = first.reply.task
             before, now = (math.ceil(round(n * share, 9)) for n in (position, position + 1))
-            is_alone = len(ledger.opinions[task]) == 1 and annotator not in ledger.opinions[task]
-            if (
-                now > before
-                and is_alone
-                and task not in self._claimed
-                and task not in ledger.settled
-            ):
+            is_alone = len(ledger.opinions[task]) == 1 and first.annotator != annotator
+            is_taken = task in self._claimed or task in ledger.settled
+            if now > before and is_alone and not is_taken:
                 yield task
 
     def _is_wanted(self, task: Task, annotator: str) -> bool:

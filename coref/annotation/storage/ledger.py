@@ -84,6 +84,10 @@ class Ledger:
         """Yield each annotator's own reply to each task, whether or not it counts."""
         return (stored for given in self.opinions.values() for stored in given.values())
 
+    def first_opinions(self) -> Iterator[StoredReply]:
+        """Yield the reply of each task's first annotator."""
+        return (next(iter(given.values())) for given in self.opinions.values())
+
     def last_step(self, way: Literal["undo", "redo"], annotator: str) -> StoredReply | None:
         """The reply that the annotator would undo or redo next, if there is one."""
         done = [stored for stored, _ in self.done[annotator][-1:]]

@@ -82,16 +82,12 @@ class _Given(NamedTuple):
 
 
 def _without_marks(stored: list[Stored], texts: Sequence[Text]) -> list[Stored]:
-    """Every event keeps its number, by which batches refer to it."""
+    """The events with passages for marks. Each keeps its number, by which batches refer to it."""
     events = [_with_whole_passages(event) for event in stored]
     standing = _take_out_marks(events)
     # A passage's own reply overruled any marks in it, as did setting it aside for measuring.
     probe, batch = (_last(events, name) for name in ("probe", "batch"))
-    others = [
-        *(x.reply for x in standing),
-        *probe.get("replies", ()),
-        *batch.get("predictions", ()),
-    ]
+    others = [x.reply for x in standing] + probe.get("replies", []) + batch.get("predictions", [])
     overruling = [each["task"] for each in others if "task" in each] + probe.get("repeated", [])
     claimed = [task for event in events if event["event"] == "claim" for task in event["tasks"]]
     marks = defaultdict(list)
@@ -153,15 +149,14 @@ def _as_passages(
 
     A reply ends with a passage, or where the marks of one person in one cycle stopped.
     """
-    passage_of = [
-        start for start, end in PassageQuestion().cut(text) for _ in range(start, end + 1)
-    ]
+    passage_of = {w: a for a, b in PassageQuestion().cut(text) for w in range(a, b + 1)}
     spans = [mark.reply for mark in marks if mark.reply.get("span")]
     first = 0
     for _, turn in groupby(marks, key=lambda mark: (mark.cycle, mark.annotator)):
         *_, last = turn
         stop = last.reply["span"][0] + 1 if last.reply.get("span") else len(text.words)
         free = [word for word in range(first, stop) if word not in overruled]
+        # Consecutive words keep the same distance from their positions in `free`.
         for _, run in groupby(enumerate(free), key=lambda x: (passage_of[x[1]], x[1] - x[0])):
             words = [word for _, word in run]
             task = Task(last.reply["document"], words[0], words[-1], "passage")
@@ -187,6 +182,7 @@ def _with_whole_passages(event: Stored) -> Stored:
 
 
 def _place(reply: Stored) -> tuple[int, ...]:
+    """(document, start, end) of the span that a reply answers."""
     return reply.get("document", -1), *(reply.get("asked") or reply.get("span") or ())
 
 

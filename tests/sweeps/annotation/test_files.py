@@ -136,9 +136,8 @@ def test_spans_go_through_brat(start, run, tmp_path):
 def test_whole_documents_export_as_the_corpus_that_they_are(
     start, pool, split, batch, run, tmp_path
 ):
-    project = start(
-        "--strategy", "whole-doc", "--k", "999", "--m", "all", "--spans", "999", texts=pool
-    )
+    flags = "--strategy", "whole-doc", "--k", "999", "--m", "all", "--spans", "999"
+    project = start(*flags, "--held-out", "0", texts=pool)
     assert "no such passages" in run("project", "export", project.folder, code=2).err
     gold = {document.id: document.clusters for document in split.pool}
     lines = [
