@@ -126,7 +126,7 @@ def test_an_annotator_is_asked_nothing_twice_and_one_label_beyond_the_hours(
     simulation, split, strategy
 ):
     recipe, annotator = FineTuning(method="threshold"), Billing(split.pool)
-    settings = TrialSettings(strategy=strategy, k=11, hours=0.15, fine_tuning=recipe)
+    settings = TrialSettings(strategy=strategy, k=12, hours=0.15, fine_tuning=recipe)
     *_, last = records = list(simulation.run(settings, annotator=annotator))
     assert last.out_of_hours and last.cycle > 1 and 0.12 < last.hours <= 0.15
     assert len(set(annotator.given)) == len(annotator.given) == last.spans + 1
