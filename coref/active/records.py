@@ -1,6 +1,6 @@
 """What a trial leaves behind: offsets and counts, never words. Imports no torch."""
 
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict
 
@@ -17,11 +17,14 @@ METHOD_VERSION = max(METHOD_CHANGES)
 """Part of every cell's identity. Results of two versions are never mixed."""
 
 Answer = Literal["not-mention", "first-mention", "linked", "mention"]
-"""`mention` says nothing of its links."""
+"""`mention` says that a span is one, and nothing of its links."""
 Kind = Literal["non_mention", "pronoun", "singleton", "linked"]
+"""What a span truly is. `linked` is any other mention of an entity that has several."""
 
 
 class Record(BaseModel):
+    """Stored data: immutable, and with no unknown keys."""
+
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
@@ -38,9 +41,23 @@ class Label(Record):
     In a passage, it is the most recent one that the annotator has read.
     """
     searched_from: int = 0
-    """The entity has no other mention since this word. Not all that comes before was read."""
+    """The annotator looked for an antecedent back to this word, and may have missed one before."""
     asked: Span | None = None
     """The span that was shown, where the annotator corrected its boundary."""
+
+    @classmethod
+    def of_link(
+        cls, document: int, span: Span, antecedent: Span | None, searched_from: int = 0
+    ) -> Self:
+        """Label a mention whose annotator read all the text from the word `searched_from` on."""
+        is_most_recent = antecedent and antecedent[0] >= searched_from
+        return cls(
+            document=document,
+            span=span,
+            answer="linked" if antecedent else "first-mention",
+            antecedent=antecedent,
+            searched_from=0 if is_most_recent else searched_from,
+        )
 
 
 class Passage(Record):
@@ -65,7 +82,7 @@ class Evaluation(Record):
     document_counts: tuple[tuple[float, ...], ...]
     """A row of `coref.metrics.COUNT_COLUMNS` for each evaluation document."""
     errors: dict[str, tuple[int, float]] | None = None
-    """By kind, how many there are and the F1 that they cost."""
+    """For each kind of error, how many there are and the F1 that they cost."""
 
 
 class CycleRecord(Record):
@@ -81,7 +98,7 @@ class CycleRecord(Record):
     corrections: int = 0
     """Boundaries corrected so far."""
     hours: float | None = None
-    """Annotator hours so far. Format 1 has none; `Question.hours` gives them."""
+    """Annotator hours so far. Where they were not recorded, `QuestionKind.hours` gives them."""
     out_of_hours: bool = False
     """The budget in hours cut this cycle short, so it is the last."""
     source: str | None = None

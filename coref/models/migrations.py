@@ -6,12 +6,17 @@ from typing import Any
 
 from coref.migrations import OMITTED_FROM_TRAINING, completed
 
-SUCCESSORS = {"ontogum-icoref": "ontonotes-rules"}
+FORMER_DEFAULT = "ontogum-icoref"
+SUCCESSORS = {FORMER_DEFAULT: "ontonotes-rules"}
 """For a name that stored specs may hold, today's model of the same texts and guidelines."""
 
-REPLACED = {
-    "ad512e2a3a56fa6e57f60be1f6b0bc9f": "ontogum-icoref",
+ONTOGUM_HEADS = {
+    "ad512e2a3a56fa6e57f60be1f6b0bc9f": FORMER_DEFAULT,
     "3abb78aeea8d9bcc376e2fbfa7ac841a": "default-c2f",
+}
+"""The first release's models, by fingerprint. They saw the texts that the `gum` family did."""
+
+REPLACED = ONTOGUM_HEADS | {
     "999d31d2817289fd8a7807e6484ad72b": "general",
     "82052eceacf7c52bdc5583e69266a0ab": "general-ontonotes-rules",
     "0c56db81452ec5cd91d2d2d86aa6505a": "general-people-places",

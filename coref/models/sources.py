@@ -9,6 +9,7 @@ from coref.document import Text
 from coref.errors import ModelError
 from coref.formats.language import ENGLISH, words_by_language
 from coref.models.cards import AUTO, CARDS, CHOOSERS, DEFAULT_C2F, MULTILINGUAL, Variant
+from coref.models.migrations import ONTOGUM_HEADS
 from coref.models.store import Origin, SavedModel, read_model
 from coref.storage import digest
 
@@ -25,6 +26,8 @@ def trained_documents(model: SavedModel) -> frozenset[str]:
     origin = model.origin
     if origin.documents:
         return frozenset(origin.documents)
+    if model.fingerprint in ONTOGUM_HEADS:
+        return trained_documents(read_model("ontonotes-rules"))
     if origin.trained_on not in CATALOGUE:
         return frozenset()
     corpus = load_corpus(origin.trained_on)

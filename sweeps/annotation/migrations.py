@@ -1,14 +1,15 @@
-"""Labelling projects that earlier releases started."""
+"""Recognises the source models that earlier releases shipped, of which projects keep a copy."""
 
 from collections.abc import Sequence
 
-from coref.models.cards import ONTOGUM_HEADS
-from coref.models.store import read_model
+from coref.models.cards import DEFAULT
+from coref.models.migrations import FORMER_DEFAULT, REPLACED
 
 
-def began_from_former_default(fingerprints: Sequence[str]) -> bool:
-    """Whether a project's source model is the one that `--model default` once named.
+def was_started_with(fingerprints: Sequence[str], flag: str, names: Sequence[str]) -> bool:
+    """Whether a project's source models are those that `--model FLAG` gave in an earlier release.
 
-    Such a project resumes under the command that started it, and keeps that model.
+    `names` are the models that the flag stands for today.
     """
-    return list(fingerprints) == [read_model(ONTOGUM_HEADS["icoref"]).fingerprint]
+    former = [REPLACED.get(fingerprint) for fingerprint in fingerprints]
+    return former in ([flag], list(names)) or (flag == DEFAULT and former == [FORMER_DEFAULT])

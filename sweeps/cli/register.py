@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from coref.annotation.folder import read_manifest
+from coref.annotation.storage.folder import read_manifest
 from coref.errors import SettingsError
 from coref.formats import language_code
 from coref.models.store import NAMES, read_model

@@ -30,6 +30,7 @@ from analysis.recommender.files import (
     read_evidence,
 )
 from coref.formats import stem
+from coref.models.cards import AUTO
 from coref.models.store import SavedModel
 from ray_jobs.cells.active import TRIAL
 from ray_jobs.tracking.reader import StoredRun, read_sweep
@@ -37,7 +38,6 @@ from sweeps.results.cell_inputs import CAPS, chosen_source, launched_spec, sourc
 from sweeps.results.known_domains import known_domain
 from sweeps.results.plans import CHOICES, plan_of, settings_of
 from sweeps.results.tables import active_table, online_table
-from sweeps.specs.base import AUTO
 
 logger = logging.getLogger(__name__)
 

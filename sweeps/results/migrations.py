@@ -8,15 +8,11 @@ from typing import Any
 from coref.active.strategies import question_of
 from coref.corpora import CATALOGUE
 from coref.migrations import completed_trial
-from coref.models.migrations import REPLACED
+from coref.models.migrations import FORMER_DEFAULT, ONTOGUM_HEADS
 from coref.models.store import SavedModel, as_saved, read_model
 from coref.settings import TrialSettings
 from ray_jobs.tracking.conditions import SOURCE_MODEL
 from ray_jobs.tracking.reader import StoredRun
-
-_FORMER_DEFAULT = "ontogum-icoref"
-_ONTOGUM_HEADS = {key: name for key, name in REPLACED.items() if not name.startswith("general")}
-"""The first release's shipped models, by fingerprint."""
 
 logger = logging.getLogger(__name__)
 
@@ -26,8 +22,8 @@ def todays_name(model: str, run: StoredRun) -> str:
     if model != "default":
         return model
     # Under `train_mask`, that model was trained again, and so has another fingerprint.
-    otherwise = _FORMER_DEFAULT if SOURCE_MODEL in run.conditions else model
-    return _ONTOGUM_HEADS.get(run.params.get("model_hash", ""), otherwise)
+    otherwise = FORMER_DEFAULT if SOURCE_MODEL in run.conditions else model
+    return ONTOGUM_HEADS.get(run.params.get("model_hash", ""), otherwise)
 
 
 def successor(name: str) -> SavedModel:
@@ -43,7 +39,7 @@ def successor(name: str) -> SavedModel:
 def is_sibling(run: StoredRun) -> bool:
     """Whether the source was trained on the domain's corpus, for a run with no tag that says."""
     domain = run.params["domain"]
-    return domain in CATALOGUE and "gum" in domain and run.params["model_hash"] in _ONTOGUM_HEADS
+    return domain in CATALOGUE and "gum" in domain and run.params["model_hash"] in ONTOGUM_HEADS
 
 
 def stored_settings(run: StoredRun) -> TrialSettings:

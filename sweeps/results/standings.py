@@ -4,7 +4,7 @@ import pandas as pd
 
 from analysis.axes import MODEL, PLAN, PLAN_AXES, SOURCE
 from analysis.frontier import unequal_sources
-from sweeps.specs.base import AUTO
+from coref.models.cards import AUTO
 from sweeps.terminal import columns
 
 GAINS = {"f1": "gain", "muc_f1": "MUC gain", "f1_without_singletons": "no-singleton gain"}

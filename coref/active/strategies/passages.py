@@ -1,4 +1,4 @@
-"""Choosing passages. A batch lists them in the order of asking, and k cuts it short."""
+"""The strategy `passages`, which asks first for those that teach most about the whole pool."""
 
 from __future__ import annotations
 
@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 if TYPE_CHECKING:
-    from coref.active.pool import ScoredPool
+    from coref.active.pool import Pool
 
 MOST_COMPARED = 1000
 """Of more open passages than this, a seeded sample is compared."""
 
 DIMENSIONS = 96
-"""The principal components of the spans' states that the design works in."""
+"""The number of principal components of the spans' states that the design works in."""
 
 PRIOR = 30.0
 """The precision of the mention score's weights before any label."""
@@ -22,16 +22,12 @@ DOUBT = 0.02
 """Added to each span's variance p(1 - p), since a source is too sure of itself on new text."""
 
 
-def at_random(pool: ScoredPool, k: int, m: int | None, random: np.random.Generator) -> np.ndarray:
-    return random.permutation(pool.open_passages)
+def by_design(pool: Pool, k: int, m: int | None, random: np.random.Generator) -> np.ndarray:
+    """All the open passages, led by those that do most per annotator-second.
 
-
-def by_design(pool: ScoredPool, k: int, m: int | None, random: np.random.Generator) -> np.ndarray:
-    """Each time, the passage that would do most per annotator-second for the whole pool.
-
-    It is the one that most reduces the variance of the mention score, summed over the pool's
-    candidates, were that score linear in their states: a greedy V-optimal design. The states are
-    the source model's, which chose as well as the latest model's, and need no second reading.
+    Each pick most reduces the variance of the mention score, summed over the pool's candidates,
+    were that score linear in their states: a greedy V-optimal design. The states are the source
+    model's, which choose as well as the latest model's, and need no second reading of the pool.
     """
     passages = random.permutation(pool.open_passages)
     compared, candidates = passages[:MOST_COMPARED], pool.source_candidates

@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from coref.annotation.exporting import confirmed_passages
-from coref.annotation.sharing import Work
+from coref.annotation.backlog import Backlog
+from coref.annotation.exchange.exporting import confirmed_passages
 from coref.corpora import load_corpus
 from coref.formats import write_documents
 
@@ -61,7 +61,7 @@ def test_every_bad_line_is_named_and_nothing_is_stored(start, batch, answer):
     error = answer(project, [good, *(good | fault for fault in faults.values())], code=2).err
     for number, message in enumerate(faults, 2):
         assert re.search(f"line {number}: .*{message}", error), message
-    assert "line 1:" not in error and not project.progress().entries
+    assert "line 1:" not in error and not project.progress().counted
 
 
 def test_annotators_with_files_share_the_work(start, pool, split, batch, answer, run):
@@ -126,7 +126,7 @@ def test_spans_go_through_brat(start, run, tmp_path):
     )
     edited.unlink()
     run("project", "answers", project.folder, folder)
-    answers = {"{3}-{0}-{1}-{2}".format(*t): e.reply for t, e in project.progress().entries.items()}
+    answers = {"{3}-{0}-{1}-{2}".format(*t): e.reply for t, e in project.progress().counted.items()}
     assert [answers[path.stem].answer for path in (kept, deleted, linked, skipped)] == [
         *("first-mention", "not-mention", "linked", "skip")
     ]
@@ -136,9 +136,8 @@ def test_spans_go_through_brat(start, run, tmp_path):
 def test_whole_documents_export_as_the_corpus_that_they_are(
     start, pool, split, batch, run, tmp_path
 ):
-    project = start(
-        "--strategy", "whole-doc", "--k", "999", "--m", "all", "--spans", "999", texts=pool
-    )
+    flags = "--strategy", "whole-doc", "--k", "999", "--m", "all", "--spans", "999"
+    project = start(*flags, "--held-out", "0", texts=pool)
     assert "no such passages" in run("project", "export", project.folder, code=2).err
     gold = {document.id: document.clusters for document in split.pool}
     lines = [
@@ -179,8 +178,9 @@ def test_a_probe_trains_counts_and_is_not_asked_again(
         project = start("--k", "150", "--m", "all", "--spans", "500", *flags, texts=pool)
     progress = project.progress()
     assert progress.spent.labels == len(progress.answers.labels) == labels > 0
-    assert project.assistant.learned(progress) != project.assistant.source("")
-    asked = list(Work(progress).open_tasks())
+    loop = project.assistant.loop(progress)
+    assert loop.model is not loop.learner.source
+    asked = list(Backlog(progress).open_tasks())
     assert len(asked) == 150 and {task.kind for task in asked} == {"span"}
     assert not [t for t in asked for p in labelled if t.document == p.document and p.holds(t.span)]
     assert progress.ledger.plans == 1
@@ -193,8 +193,8 @@ def test_held_out_passages_measure_and_never_train(start, pool, split, batch, an
         answer(project, with_gold(lines, split))
     progress = project.progress()
     assert 30 <= sum(reply.size for reply in progress.held_out) <= 50
-    trained = {(passage.document, passage.start) for passage in progress.answers.passages}
-    assert trained and not trained & {task[:2] for task in progress.reserved}
+    trained = progress.answers.documents
+    assert trained and not trained & {task.document for task in progress.reserved}
     found = json.loads(run("project", "status", project.folder, "--json").out)
     measured = found["held_out"]
     assert measured["f1_interval"][0] < measured["f1"] < measured["f1_interval"][1]
@@ -202,3 +202,16 @@ def test_held_out_passages_measure_and_never_train(start, pool, split, batch, an
     assert measured["curve"][-1]["labels"] == len(progress.answers.labels) and found["finished"]
     assert f"F1 {100 * measured['f1']:.1f} (" in run("project", "status", project.folder).out
     assert len(confirmed_passages(project.folder, "held-out")) == measured["passages"]
+
+
+def test_a_skipped_held_out_passage_is_replaced(start, pool, split, batch, answer, run):
+    """The share is so small that only the fewest passages are set aside."""
+    flags = "--strategy", "random-passages(words=30)", "--k", "400", "--m", "all"
+    project = start(*flags, "--spans", "4000", "--held-out", "0.01", texts=pool)
+    *others, last = batch(project)
+    assert last["task"] == "held-out" and len(project.progress().reserved) == 3
+    answer(project, [*with_gold(others, split), last | {"answer": "skip"}])
+    while lines := batch(project):
+        answer(project, with_gold(lines, split))
+    found = json.loads(run("project", "status", project.folder, "--json").out)
+    assert found["held_out"]["passages"] == 3 and "also train" not in found["says"]["f1"]

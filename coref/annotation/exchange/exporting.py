@@ -3,14 +3,15 @@
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
 from coref.annotation.entities import Entities
-from coref.annotation.events import PassageReply, Task
 from coref.annotation.progress import Progress
 from coref.annotation.project import Project
-from coref.document import Cluster, Document, Text
+from coref.annotation.tasks import Task
+from coref.document import Cluster, Document, Text, clusters_within
 from coref.formats import RawText
 
 Part = Literal["all", "training", "held-out"]
@@ -23,7 +24,7 @@ def confirmed_passages(folder: Path, part: Part = "all") -> list[Document]:
     with mentions only are left out, since their mentions would pass for entities of their own.
     """
     progress = Project(folder).progress()
-    least = 1 if progress.plan.singletons else 2
+    least = 1 if progress.setup.singletons else 2
     return [
         _excerpt(progress.texts[task.document], task, clusters, least)
         for task, clusters in _stretches(progress, part)
@@ -62,11 +63,14 @@ def _stretches(progress: Progress, part: Part) -> Iterator[tuple[Task, tuple[Clu
 
 
 def _runs(progress: Progress) -> Iterator[Task]:
-    """Of kind `span`, so that none is taken for a passage's own task."""
+    """Yield each run of adjacent passages that train.
+
+    Its kind is `span`, so that `Entities.around` does not take it for a passage's own task.
+    """
     run: Task | None = None
     passages = (reply for reply in progress.confirmed if reply.task.kind == "passage")
     for reply in sorted(passages, key=lambda reply: reply.task):
-        task = reply.task._replace(end=_last_word(reply), kind="span")
+        task = reply.task._replace(kind="span")
         if run and (run.document, run.end + 1) == task[:2]:
             run = run._replace(end=task.end)
             continue
@@ -75,25 +79,12 @@ def _runs(progress: Progress) -> Iterator[Task]:
     yield from filter(None, [run])
 
 
-def _last_word(reply: PassageReply) -> int:
-    """After a mention of several words, a shorter one might still have come."""
-    start, end = reply.last or (reply.task.end, reply.task.end)
-    return start - (start < end)
-
-
 def _excerpt(text: Text, task: Task, clusters: tuple[Cluster, ...], least: int) -> Document:
     """The task's sentences as a document. Raw text keeps its characters."""
     start, end = task.span
-    first, stop = (bisect_left(text.sentence_starts, word) for word in (start, end + 1))
-    id = text.id if end - start + 1 == len(text.words) else f"{text.id}@{start}-{end}"
-    sentences, speakers, raw = text.sentences[first:stop], text.speakers[first:stop], None
-    if isinstance(text, RawText):
-        left, right = text.stretch((start, end))
-        characters = tuple((a - left, b - left) for a, b in text.characters[start : end + 1])
-        raw = RawText(id, sentences, speakers, text.source[left:right], characters)
-    inside = (
-        tuple((a - start, b - start) for a, b in cluster if start <= a and b <= end)
-        for cluster in clusters
-    )
-    kept = tuple(cluster for cluster in inside if len(cluster) >= least)
-    return Document(id, sentences, speakers, kept, original=raw)
+    raw = text if isinstance(text, RawText) else None
+    whole = Document(text.id, text.sentences, text.speakers, original=raw)
+    words = range(start, end + 1)
+    id = text.id if len(words) == len(text.words) else f"{text.id}@{start}-{end}"
+    kept = tuple(cluster for cluster in clusters_within(clusters, words) if len(cluster) >= least)
+    return replace(whole.excerpt(words), id=id, clusters=kept)
