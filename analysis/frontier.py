@@ -13,9 +13,9 @@ from analysis.statistics.estimates import UNKNOWN, Estimate, Sample, estimate_co
 from analysis.statistics.selection import ranking
 from analysis.statistics.testing import ROUNDING, holm
 from analysis.tables.layouts import ONLINE, VARIANT_COLUMNS
+from analysis.tables.migrations import TRAINED_ALIKE
 from analysis.tables.tidy import tidy
 from coref.errors import SettingsError
-from coref.models.cards import ONTOGUM_HEADS
 
 INCREMENTAL = "icoref"
 MODEL_COLUMNS = (*VARIANT_COLUMNS, *PLAN)
@@ -117,7 +117,7 @@ def unequal_sources(sources: Iterable[str]) -> str:
     ('', '')
     """
     names = sorted(set(sources) - {""})
-    if len(names) < 2 or set(names) == set(ONTOGUM_HEADS.values()):
+    if len(names) < 2 or set(names) == TRAINED_ALIKE:
         return ""
     return (
         f"The systems start from different source models ({listed(names)}), so a gap in F1 between "

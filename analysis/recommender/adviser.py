@@ -119,7 +119,7 @@ class Adviser:
             return self.about_domain(name, question, paths)
         paths = paths or Paths()
         basis = self._basis_for(texts, paths.language)
-        seen = profile(next(iter(basis.models.values())), texts, sources=basis.models)
+        seen = profile(next(iter(basis.profilers.values())), texts, sources=basis.profilers)
         scored = score_probe(basis.models, probe) if probe else None
         return advice_for(Situation(basis, question, seen, probe=scored), paths)
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from analysis.recommender.evidence import Evidence, files_in
 from analysis.recommender.files import SHIPPED, EvidenceFile, SourceModel
-from analysis.recommender.guidelines import FAMILY_MEMBERS
+from analysis.recommender.guidelines import FAMILY_MEMBERS, PROFILERS
 from coref.formats.language import ENGLISH
 from coref.models.cards import CARDS, GUIDELINES, MULTILINGUAL, member_name
 from coref.models.store import SavedModel, read_model
@@ -27,21 +27,33 @@ class Basis:
 
     @cached_property
     def models(self) -> dict[str, Model]:
-        """The first one profiles texts."""
-        from coref.encoding.quick import is_quicker
+        """The source models by name. Each loads its encoder on first use."""
+        return {name: _loaded(name) for name in self.sources.values()}
 
-        saved = {name: read_model(name) for name in self.sources.values()}
-        return {n: m.with_features(is_quicker(m.settings.encoder)).load() for n, m in saved.items()}
+    @cached_property
+    def profilers(self) -> dict[str, Model]:
+        """For each source model, the one that profiles texts in its place."""
+        if self.evidence.model.name is None or MULTILINGUAL in self.sources.values():
+            return self.models
+        return {source: _loaded(PROFILERS[rules]) for rules, source in self.sources.items()}
 
     def described(self, source: str) -> SourceModel:
         if source not in CARDS:
             return self.evidence.model
-        return self.evidence.model.model_copy(update={"hash": read_model(source).fingerprint})
+        today = {"hash": read_model(source).fingerprint, "name": source}
+        return self.evidence.model.model_copy(update=today)
+
+
+def _loaded(name: str) -> Model:
+    from coref.encoding.quick import is_quicker
+
+    saved = read_model(name)
+    return saved.with_features(is_quicker(saved.settings.encoder)).load()
 
 
 def english(files: Sequence[EvidenceFile]) -> Basis:
     """Chooses a source model by the guidelines. The method is the first file's, a shipped one."""
-    names = {read_model(name).fingerprint: name for name in FAMILY_MEMBERS}
+    names = _hashes_of(files, FAMILY_MEMBERS)
     methods = (file.method for file in files if file.model.hash in names)
     evidence = Evidence(files, names, next(methods, None))
     return Basis(evidence, {name: member_name("general", name) for name in GUIDELINES})
@@ -50,7 +62,7 @@ def english(files: Sequence[EvidenceFile]) -> Basis:
 def multilingual(files: Sequence[EvidenceFile]) -> Basis:
     """Its shipped trials are from heads like it, each trained without the target's language."""
     hashes = {file.model.hash for file in files_in(SHIPPED) if is_multilingual(file)}
-    names = dict.fromkeys([*hashes, read_model(MULTILINGUAL).fingerprint], MULTILINGUAL)
+    names = dict.fromkeys([*hashes, *_hashes_of(files, [MULTILINGUAL])], MULTILINGUAL)
     methods = (file.method for file in files if file.model.hash in names)
     evidence = Evidence(files, names, next(methods, None))
     return Basis(evidence, dict.fromkeys(GUIDELINES, MULTILINGUAL))
@@ -60,30 +72,38 @@ def is_multilingual(file: EvidenceFile) -> bool:
     return any(domain.language != ENGLISH for domain in file.domains.values())
 
 
-def of_model(files: Sequence[EvidenceFile], name: str | Path) -> Basis:
+def of_model(files: Sequence[EvidenceFile], model: str | Path) -> Basis:
     """Advises this source model whatever the guidelines."""
-    saved = read_model(name)
-    name = _shipped_name(saved) or str(name)
+    name, fingerprint = str(model), None
+    if name not in CARDS and not _hashes_of(files, [name]):
+        saved = read_model(model)
+        name, fingerprint = shipped_name(saved) or name, saved.fingerprint
     if name == MULTILINGUAL:
         return multilingual(files)
     if name in FAMILY_MEMBERS:
         return Basis(english(files).evidence, {CARDS[name].guidelines.name: name})
-    if name not in CARDS:  # Only the user has swept it, so their latest method answers.
-        latest = max((f.version for f in files if f.model.hash == saved.fingerprint), default=0)
-        files = [f for f in files if f.version == latest or f.model.hash != saved.fingerprint]
-    return Basis(Evidence(files, {saved.fingerprint: name}), dict.fromkeys(GUIDELINES, name))
+    if not (names := _hashes_of(files, [name])):  # A user's own: their latest method answers.
+        latest = max((f.version for f in files if f.model.hash == fingerprint), default=0)
+        files = [f for f in files if f.version == latest or f.model.hash != fingerprint]
+        names = {str(fingerprint): name}
+    return Basis(Evidence(files, names), dict.fromkeys(GUIDELINES, name))
 
 
 def of_own_sweeps(files: Sequence[EvidenceFile], own: Sequence[EvidenceFile]) -> Iterator[Basis]:
     """One for each shipped model and method that the user has swept with, latest method first."""
-    names = {read_model(name).fingerprint: name for name in CARDS} if own else {}
     kinds = {(file.model.hash, str(file.method)): file for file in own}
     for file in sorted(kinds.values(), key=lambda file: -file.version):
-        if name := names.get(file.model.hash):
+        if name := file.model.name:
             evidence = Evidence(files, {file.model.hash: name}, file.method)
             yield Basis(evidence, dict.fromkeys(GUIDELINES, name))
 
 
-def _shipped_name(saved: SavedModel) -> str | None:
+def shipped_name(saved: SavedModel) -> str | None:
+    """The name under which these weights ship today, or None."""
     names = CARDS if saved.shipped else ()
     return next((name for name in names if read_model(name).fingerprint == saved.fingerprint), None)
+
+
+def _hashes_of(files: Sequence[EvidenceFile], names: Sequence[str]) -> dict[str, str]:
+    """Each hash that the named models have had in these files, with the model's name."""
+    return {file.model.hash: str(file.model.name) for file in files if file.model.name in names}

@@ -161,10 +161,17 @@ class Caveats:
             )
         if departures := evidence.pooled[0].departures:
             yield f"All the trials behind this advice had {listed(departures)}."
-        if evidence.pooled[0].version < METHOD_VERSION:
+        if (version := evidence.pooled[0].version) < METHOD_VERSION:
             yield (
-                "The trials ran under an earlier method, with another learner. Today's gains more "
-                "from labels, above all on text unlike the source's."
+                f"The trials ran under an earlier learner (method {version}, where today's is "
+                f"{METHOD_VERSION}), so labels may buy more or less today."
+            )
+        used = (f for f in evidence.pooled if f.domains.keys() & set(forecast.domains))
+        replaced = {str(file.model.name) for file in used if file.model.is_replaced}
+        if replaced and (best.model in replaced or not situation.domain):
+            yield (
+                f"The trials started from earlier weights of {listed(sorted(replaced))}, so "
+                "today's may score otherwise, with labels and without."
             )
         yield from self._mismatches()
 

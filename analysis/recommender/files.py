@@ -13,12 +13,14 @@ from pydantic import BaseModel, ConfigDict, JsonValue
 
 from analysis.axes import ANNOTATOR_ERROR, FINE_TUNING
 from analysis.errors import EvidenceError
-from analysis.recommender.migrations import with_todays_names
+from analysis.recommender.migrations import upgraded
 from analysis.recommender.profile import Profile
 from coref.document import Text
+from coref.models.cards import CARDS
+from coref.models.store import read_model
 from coref.storage import atomic_path, digest, home
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 SUFFIX = ".json.gz"
 SHIPPED = Path(__file__).with_name("shipped")
 
@@ -46,6 +48,15 @@ class SourceModel(Stored):
     hash: str
     encoder: str
     train_mask: str
+    name: str | None = None
+    """The shipped model that it is or was. None for a user's own file, which goes by its hash."""
+
+    @property
+    def is_replaced(self) -> bool:
+        """Whether the model of this name has other weights today."""
+        if self.name not in CARDS:
+            return self.name is not None
+        return read_model(str(self.name)).fingerprint != self.hash
 
 
 class ProbeScores(Stored):
@@ -85,9 +96,9 @@ class KnownDomain(Stored):
 
 
 class EvidenceFile(Stored):
-    """Format 1 is format 2 without languages, probes and most of `LATER_COLUMNS`."""
+    """The trials of one sweep from one source model, under one method."""
 
-    format_version: Literal[1, 2] = 2
+    format_version: Literal[3] = 3
     sweep: str
     spec: dict[str, JsonValue]
     model: SourceModel
@@ -168,7 +179,7 @@ def read_evidence(path: Path) -> EvidenceFile:
         content = json.loads(gzip.decompress(path.read_bytes()))
         if content["format_version"] > FORMAT_VERSION:
             raise EvidenceError(f"{path} was written by a newer corefsweep; upgrade to use it")
-        file = EvidenceFile.model_validate(with_todays_names(content))
+        file = EvidenceFile.model_validate(upgraded(content))
         if not set(file.trial_table()["domain"]) <= file.domains.keys():
             raise ValueError("it has trials of a domain that it does not describe")
     except (

@@ -9,6 +9,10 @@ FAMILY_MEMBERS = tuple(
 )
 """The English source models that come in one for each set of guidelines."""
 
+PROFILERS = {name: member_name("gum", name) for name in GUIDELINES}
+"""By guidelines, the models that profile English text. Their encoder is the pretrained one, so
+that profiles stay comparable when a source model gets new weights."""
+
 IN_PLAIN_WORDS = {
     "all-entities": "everything that a phrase refers to, even once",
     "ontonotes-rules": "everything that is mentioned twice or more",

@@ -34,14 +34,17 @@ def hours_of(probe: Probe, costs: AnnotationCosts) -> float:
 
 
 def score_probe(sources: Mapping[str, Model], documents: Sequence[Document]) -> Probe:
-    """The sources share an encoder."""
+    """Each source reads its own encoder's features. Sources with one encoder share them."""
     mentions = sum(len(cluster) for document in documents for cluster in document.clusters)
     if not mentions:
         raise QuestionError("probe", "it has no labelled mention")
     first = next(iter(sources.values()))
     scored = list(_affordable(first, documents))
-    features, scores = encoded(first, scored), {}
+    by_encoder, scores = {}, {}
     for name, source in sources.items():
+        if (encoder := str(source.features.recipe)) not in by_encoder:
+            by_encoder[encoder] = encoded(source, scored)
+        features = by_encoder[encoder]
         pairs = list(zip(scored, source.resolve(shortlists(source, scored, features)), strict=True))
         rules = (
             f1_scores(sum(count(key.clusters, response, rule) for key, response in pairs))

@@ -3,10 +3,12 @@
 import pandas as pd
 
 from analysis.axes import ANNOTATOR_ERROR, FINE_TUNING, MODEL, SOURCE
-from coref.models.cards import DEFAULT, ONTOGUM_HEADS
+from coref.models.cards import DEFAULT
 
-ASSUMED = {MODEL: ONTOGUM_HEADS["icoref"], FINE_TUNING: "adapt", ANNOTATOR_ERROR: 0.0}
+ASSUMED = {MODEL: "ontogum-icoref", FINE_TUNING: "adapt", ANNOTATOR_ERROR: 0.0}
 """What every trial had before a table had a column for the axis."""
+TRAINED_ALIKE = {"ontogum-icoref", "default-c2f"}
+"""The two heads of earlier online sweeps, which compare fairly although they are two models."""
 
 
 def rename_former_default(table: pd.DataFrame) -> None:

@@ -29,14 +29,13 @@ def list_evidence() -> None:
     from analysis.names import listed
     from analysis.recommender.evidence import all_evidence
     from coref.active.records import METHOD_VERSION
-    from coref.models.store import SHIPPED, read_model
     from sweeps.terminal import columns
 
-    names = {read_model(name).fingerprint: name for name in SHIPPED}
     rows = [
         (
             file.sweep,
-            names.get(file.model.hash, file.model.hash[:8])
+            (file.model.name or file.model.hash[:8])
+            + " (earlier weights)" * file.model.is_replaced
             + f" {file.model.encoder} {file.model.train_mask}",
             (", ".join(file.departures) or f"fine_tuning {file.recipe}")
             + f", of the earlier method {file.version}" * (file.version < METHOD_VERSION),

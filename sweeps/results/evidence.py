@@ -18,6 +18,7 @@ from analysis.axes import (
 )
 from analysis.axes import TRIAL as TRIAL_KEY
 from analysis.errors import EvidenceError
+from analysis.recommender.basis import shipped_name
 from analysis.recommender.files import (
     LATER_COLUMNS,
     ONLINE_COLUMNS,
@@ -31,8 +32,10 @@ from analysis.recommender.files import (
     evidence_paths,
     read_evidence,
 )
+from analysis.recommender.migrations import released_model
 from coref.formats.input_file import stem
-from coref.models.store import SavedModel
+from coref.models.cards import CARDS, GENERAL
+from coref.models.store import SavedModel, read_model
 from ray_jobs.cells.active import TRIAL
 from ray_jobs.tracking.reader import StoredRun, read_sweep
 from sweeps.results.cell_inputs import CAPS, chosen_source, launched_spec, source_of
@@ -94,14 +97,11 @@ def evidence_of(
     for key, runs in groups.items():
         if key in automatic:
             continue
-        if CHOICES in runs[0].tags:
-            saved = chosen_source(runs[0], plans[key].model)
-        else:
-            saved = source_of(runs[0], None, list(filter(None, models)))
+        source, saved = _source(runs[0], plans[key].model, list(filter(None, models)))
         part = f"{name} [{plans[key].label(axes)}]" if axes else name
         rows = (_rows_of(table, plans[key]) for table in (active, online))
-        domains = _domains(runs, saved, paths, spec, entities, [*known, *files])
-        files.append(_file(part, runs[0], saved, domains, *rows))
+        domains = _domains(runs, source, saved, paths, spec, entities, [*known, *files])
+        files.append(_file(part, runs[0], source, domains, *rows))
     return files
 
 
@@ -114,6 +114,25 @@ def files_of(name: str, folder: Path) -> list[Path]:
     ]
 
 
+def _source(
+    run: StoredRun, name: str, elsewhere: Sequence[str]
+) -> tuple[SourceModel, SavedModel | None]:
+    """A run's source model as evidence records it, and its weights unless they were replaced."""
+    if released := released_model(run.params["model_hash"]):
+        name, fingerprint = released
+        encoder = read_model(name if name in CARDS else GENERAL).settings.encoder.name
+        source = SourceModel(hash=fingerprint, encoder=encoder, train_mask="full", name=name)
+        return source, None if source.is_replaced else read_model(name)
+    saved = chosen_source(run, name) if CHOICES in run.tags else source_of(run, None, elsewhere)
+    source = SourceModel(
+        hash=saved.fingerprint,
+        encoder=saved.settings.encoder.name,
+        train_mask=saved.settings.encoder.mask,
+        name=shipped_name(saved),
+    )
+    return source, saved
+
+
 def _rows_of(table: pd.DataFrame, plan: Plan) -> pd.DataFrame:
     fits = [table[axis.name].astype(str) == plan.params[axis.name] for axis in _UNPOOLED]
     return table[pd.concat(fits, axis="columns").all(axis="columns")]
@@ -121,7 +140,8 @@ def _rows_of(table: pd.DataFrame, plan: Plan) -> pd.DataFrame:
 
 def _domains(
     runs: Sequence[StoredRun],
-    saved: SavedModel,
+    source: SourceModel,
+    saved: SavedModel | None,
     paths: Mapping[str, str],
     spec: Mapping[str, Any],
     entities: Entities | None,
@@ -137,7 +157,9 @@ def _domains(
         for name in ([given["name"]] if given.get("name") else [path.name, stem(path)])
     }
     return {
-        domain: known_domain(own, saved, paths.get(domain) or launched.get(domain), entities, known)
+        domain: known_domain(
+            own, source, saved, paths.get(domain) or launched.get(domain), entities, known
+        )
         for domain, own in by_domain.items()
     }
 
@@ -145,12 +167,12 @@ def _domains(
 def _file(
     name: str,
     run: StoredRun,
-    saved: SavedModel,
+    source: SourceModel,
     domains: dict[str, KnownDomain],
     trials: pd.DataFrame,
     online: pd.DataFrame,
 ) -> EvidenceFile:
-    settings, encoder = settings_of(run), saved.settings.encoder
+    settings = settings_of(run)
     reached = trials.groupby(list(TRIAL_KEY))["spans"].transform("max")
     budget = reached if settings.hours else settings.spans
     trials = trials.assign(budget=budget, growth=settings.growth)
@@ -158,7 +180,7 @@ def _file(
     return EvidenceFile(
         sweep=name,
         spec=_grid(run, trials),
-        model=SourceModel(hash=saved.fingerprint, encoder=encoder.name, train_mask=encoder.mask),
+        model=source,
         method=_method(run),
         domains=domains,
         trials=columns_of(trials, [*TRIAL_COLUMNS, *later]),

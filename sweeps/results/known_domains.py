@@ -4,12 +4,19 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
-from analysis.recommender.files import Entities, EvidenceFile, KnownDomain, Probe, texts_hash
-from analysis.recommender.guidelines import FAMILY_MEMBERS
+from analysis.recommender.files import (
+    Entities,
+    EvidenceFile,
+    KnownDomain,
+    Probe,
+    SourceModel,
+    texts_hash,
+)
+from analysis.recommender.guidelines import FAMILY_MEMBERS, PROFILERS
 from analysis.recommender.probe import score_probe, simulated_probe
 from analysis.recommender.profile import profile
 from coref.corpora import CATALOGUE, Corpus
-from coref.models.cards import GENERAL
+from coref.models.cards import MULTILINGUAL
 from coref.models.sources import auto_sources
 from coref.models.store import SavedModel, read_model
 from coref.storage import digest
@@ -25,17 +32,21 @@ PROFILE_EFFORT = 4
 
 def known_domain(
     runs: Sequence[StoredRun],
-    saved: SavedModel,
+    source: SourceModel,
+    saved: SavedModel | None,
     path: str | None,
     entities: Entities | None,
     known: Sequence[EvidenceFile],
 ) -> KnownDomain:
     """From one domain's trials of one source model. `known` files lend profiles and probes."""
     use_one_thread()
-    run, family = runs[0], {read_model(name).fingerprint for name in FAMILY_MEMBERS}
-    is_member = saved.fingerprint in family
-    alike = family if is_member else {saved.fingerprint}
-    lent = [(f, domain) for f in known if f.model.hash in alike for domain in f.domains.values()]
+    run, is_member = runs[0], source.name in FAMILY_MEMBERS
+    alike = [
+        file
+        for file in known
+        if file.model.hash == source.hash or (is_member and file.model.name in FAMILY_MEMBERS)
+    ]
+    lent = [(file, domain) for file in alike for domain in file.domains.values()]
     corpus = corpus_of(run, path)
     split = split_of(run, corpus)
     data = digest(*(run.params.get(key) for key in ("data_hash", "evaluate_on", *CAPS)))
@@ -45,9 +56,10 @@ def known_domain(
         seed: probe
         for file, domain in lent
         if (file.version, domain.data) == (run.method, data)  # Another method has other pools.
+        and file.model.is_replaced == source.is_replaced
         for seed, probe in domain.probes.items()
     }
-    if is_member:
+    if is_member and saved:
         unprobed = {int(each.params["seed"]): each for each in runs}.items()
         probes |= {s: _probe(corpus, each) for s, each in unprobed if s not in probes}
     pool_words = sum(len(document.words) for document in split.pool)
@@ -60,13 +72,16 @@ def known_domain(
         entities=entities if not entry else "people" if entry.single_people else entry.entities,
         mentions_per_word=round(max(mentions / pool_words, 1e-3), 4),
         pool_words=pool_words,
-        profile=found
-        or profile(
-            _loaded(GENERAL) if is_member else saved.load(), corpus.documents, PROFILE_EFFORT
-        ),
+        profile=found or profile(_profiler(source, saved), corpus.documents, PROFILE_EFFORT),
         language=entry.language if entry else run.tags.get("language", "en"),
         probes=dict(sorted(probes.items())),
     )
+
+
+def _profiler(source: SourceModel, saved: SavedModel | None) -> "Model":
+    if saved and source.name in (None, MULTILINGUAL):
+        return saved.load()
+    return _loaded(MULTILINGUAL if source.name == MULTILINGUAL else PROFILERS["all-entities"])
 
 
 def _probe(corpus: Corpus, run: StoredRun) -> Probe:

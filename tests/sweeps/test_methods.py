@@ -43,7 +43,9 @@ def test_a_domain_that_was_swept_again_is_answered_by_the_later_method_alone(
             {("notes", "passages"): 0.1},
             seeds=seeds,
             name=name,
-            model=MODEL.model_copy(update={"hash": fingerprint}),
+            model=MODEL.model_copy(
+                update={"hash": fingerprint, "name": "general" if is_shipped else None}
+            ),
             method={"version": str(version), "fine_tuning": {"method": "threshold"}},
         ).save(own_folder())
     evidence = Adviser(None if is_shipped else small_model).domains["notes"].evidence

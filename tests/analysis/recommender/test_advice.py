@@ -9,7 +9,7 @@ from analysis import compare_plans, recommend
 from analysis.recommender.advice import advice_for
 from analysis.recommender.adviser import Adviser, ask
 from analysis.recommender.files import own_folder
-from analysis.recommender.probe import SCORED_SUBWORDS, simulated_probe
+from analysis.recommender.probe import SCORED_SUBWORDS, score_probe, simulated_probe
 from analysis.recommender.profile import ENCODED_SUBWORDS, profile
 from analysis.recommender.situation import Situation
 from analysis.recommender.wording import Paths
@@ -30,7 +30,7 @@ from tests.analysis.recommender.strange import strange_texts
 @pytest.fixture(scope="module")
 def about_text(adviser, dialogues):
     """Advice on the dialogues, which are profiled once."""
-    models = adviser.basis.models
+    models = adviser.basis.profilers
     seen = profile(models["general"], dialogues, sources=models)
 
     def advise(basis=adviser.basis, **question):
@@ -89,7 +89,7 @@ def test_more_budget_never_promises_less(about_text, entities):
 
 def test_a_plan_needs_no_more_text_than_there_is(about_text):
     documents = load_corpus("sample-dialogue").documents
-    mentions = sum(len(c) for d in read_model("general").load().predict(documents) for c in d)
+    mentions = sum(len(c) for d in read_model("all-entities").load().predict(documents) for c in d)
     small, large = (about_text(hours=16, point_hours=1000, words=words) for words in (None, 10**6))
     assert mentions / 2 < small.spans <= mentions < large.spans
     assert "runs out" in small.stopping
@@ -181,7 +181,7 @@ def test_too_little_text_or_budget_gets_low_confidence(adviser):
 
 
 def test_the_encoder_reads_a_bounded_sample(adviser, dialogues, monkeypatch):
-    encoder, read = adviser.basis.models["general"].features.quickest_encoder, []
+    encoder, read = adviser.basis.profilers["general"].features.quickest_encoder, []
     encode = encoder.encode
     monkeypatch.setattr(encoder, "encode", lambda texts: read.extend(texts) or encode(texts))
     probe = [Document("", [["😀🙂"] * 50] * 50, clusters=[[(0, 0)]])] * 30
@@ -264,7 +264,7 @@ def with_own(adviser, tmp_path, monkeypatch):
         like = adviser.evidence.domains["gum-voyage"]
         mine = like.model_copy(update=dict.fromkeys(("corpus", "data", "texts"), "mine"))
         own = {("mine", strategy): gain for strategy, gain in gains.items()}
-        model = adviser.evidence.model.model_copy(update={"hash": read_model(source).fingerprint})
+        model = adviser.evidence.model.model_copy(update={"hash": f"old {source}", "name": source})
         options |= {"noise": 0.001, "model": model, "method": adviser.evidence.method}
         evidence_file({"mine": mine}, own, **options).save(own_folder())
         return Adviser()
@@ -297,3 +297,20 @@ def test_a_user_s_sweep_answers_for_its_domain_from_any_shipped_model(with_own, 
     advice = with_own({"random": 0.05}, source).about_domain("mine", ask(spans=100))
     assert (advice.source_model, advice.strategy, advice.confidence) == (source, "random", "medium")
     assert "No other plan" in advice.reason
+    assert f"earlier weights of {source}," in " ".join(advice.untested)
+
+
+def test_evidence_is_called_earlier_only_where_it_is(adviser, monkeypatch):
+    def said():
+        return " ".join(adviser.about_domain("litbank", ask(hours=4)).untested)
+
+    assert "earlier learner" in said() and "earlier weights" not in said()
+    monkeypatch.setattr("analysis.recommender.caveats.METHOD_VERSION", 1)
+    assert "earlier" not in said()
+
+
+def test_each_source_is_scored_on_a_probe_with_its_own_features(small_model):
+    probe = simulated_probe(load_corpus("sample-quiz").documents, seed=0)
+    sources = {name: read_model(name).load() for name in ("all-entities", str(small_model))}
+    alone = score_probe({"small": sources[str(small_model)]}, probe).scores["small"]
+    assert score_probe(sources, probe).scores[str(small_model)] == alone

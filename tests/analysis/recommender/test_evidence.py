@@ -8,6 +8,7 @@ from analysis import AnnotationCosts, EvidenceError
 from analysis.recommender.evidence import Evidence
 from analysis.recommender.files import SHIPPED, evidence_paths, read_evidence
 from analysis.recommender.guidelines import declared_source
+from analysis.recommender.migrations import RELEASED_MODELS
 from analysis.recommender.outcomes import read_at
 from analysis.recommender.probe import best_source
 from tests.analysis.recommender.made_up import MODEL, domain, evidence_file, pooled
@@ -28,7 +29,7 @@ def test_a_file_comes_back_as_it_was_saved(tmp_path):
         (lambda content: content[:-20], "damaged"),
         (lambda content: b"", "damaged"),
         (lambda content: gzip.compress(b"[]"), "damaged"),
-        (lambda content: gzip.compress(b'{"format_version": 3}'), "newer corefsweep"),
+        (lambda content: gzip.compress(b'{"format_version": 4}'), "newer corefsweep"),
     ],
 )
 def test_a_damaged_or_newer_file_is_refused(tmp_path, change, message):
@@ -61,7 +62,13 @@ def test_an_older_file_keeps_the_recipe_and_the_model_that_were_the_defaults(tmp
         ("pilot [default, 10% error]", method, {"method": "adapt", "link_freedom": 2.0}),
     ):
         saved = evidence_file(ONE, {("a", "ment-ent"): 0.1}, name=name, method=stored)
-        file = read_evidence(saved.save(tmp_path))
+        content = json.loads(saved.model_dump_json(exclude={"model"})) | {"format_version": 2}
+        content["model"] = MODEL.model_dump(exclude={"name"}) | {
+            "hash": next(iter(RELEASED_MODELS))
+        }
+        (path := tmp_path / "old.json.gz").write_bytes(gzip.compress(json.dumps(content).encode()))
+        file = read_evidence(path)
+        assert file.model.name == "general"
         assert file.method["fine_tuning"] == file.spec["fine_tuning"] == recipe
         assert file.sweep == name.replace("default", "ontogum-icoref")
 
@@ -125,11 +132,9 @@ def test_every_domain_has_five_seeds_of_each_plan_and_of_the_source_that_its_pro
 
 
 def test_the_released_evidence_is_the_whole_grid_of_the_released_model():
-    from coref.models.store import read_model
-
     shipped = {(found := read_evidence(path)).sweep: found for path in evidence_paths(SHIPPED)}
     main = shipped["strategies"]
-    assert main.model.hash == read_model("ontogum-icoref").fingerprint
+    assert main.model.name == "ontogum-icoref"
     cells = main.trial_table().query("cycle == 0").groupby(["domain", "strategy", "m"]).size()
     assert (len(cells), set(cells)) == (13 * 8 * 3, {5})
     assert np.isfinite(main.trial_table()["f1"]).all()
