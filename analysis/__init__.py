@@ -1,4 +1,4 @@
-"""Tables in, decisions out.
+"""Statistics, reports and advice, from tables of results.
 
 Each name is imported on first use, so that `analysis.axes` does not pay for pandas and SciPy.
 """

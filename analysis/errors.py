@@ -12,11 +12,11 @@ class ReportError(CorefsweepError):
 
 
 class EvidenceError(CorefsweepError):
-    """Evidence is damaged, or has nothing to say about the question."""
+    """Evidence is damaged, or has nothing to say about a request."""
 
 
-class QuestionError(EvidenceError):
-    """One field of a question asks for what the evidence does not have."""
+class RequestError(EvidenceError):
+    """One field of a request asks for what the evidence does not have."""
 
     def __init__(self, field: str, problem: str) -> None:
         super().__init__(f"{field}: {problem}")

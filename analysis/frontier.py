@@ -8,10 +8,17 @@ import numpy as np
 import pandas as pd
 
 from analysis.axes import PLAN, PLAN_AXES, SOURCE, Plan
+from analysis.curves.standings import shared_seeds
 from analysis.names import listed
-from analysis.statistics.estimates import UNKNOWN, Estimate, Sample, estimate_columns, sample_of
-from analysis.statistics.selection import ranking
-from analysis.statistics.testing import ROUNDING, holm
+from analysis.statistics import (
+    ROUNDING,
+    UNKNOWN,
+    Estimate,
+    Sample,
+    holm,
+    interval_columns,
+    sample_of,
+)
 from analysis.tables.layouts import ONLINE, VARIANT_COLUMNS
 from analysis.tables.migrations import TRAINED_ALIKE
 from analysis.tables.tidy import tidy
@@ -30,7 +37,7 @@ class System:
     model: dict[str, str]
     """`MODEL_COLUMNS`, with `""` for those that do not apply."""
     source: str
-    """The model that it started from, or `""` if the table does not say."""
+    """The model that the system started from, or `""` if the table does not say."""
     final: Sample
     running: Sample
     wait_ms: float
@@ -48,6 +55,7 @@ class System:
 
     @property
     def model_label(self) -> str:
+        """What tells this system's model from the others in its table."""
         model = self.model
         parts = ["/".join(filter(None, (model["train_mask"], model["inference_mask"])))]
         if model["architecture"] not in self.name:
@@ -62,12 +70,14 @@ class System:
 
 
 @dataclass(frozen=True)
-class Choice:
+class BestRollback:
+    """The incremental system to use within a latency budget."""
+
     system: System
     over_no_rollback: Estimate
-    """In final F1, against the same model."""
+    """Its lead in final F1 over the same model with no rollback."""
     adjusted_p: float
-    """By Holm's correction over every rollback that could have been chosen."""
+    """Of that lead, by Holm's correction over every rollback that could have been chosen."""
 
 
 def online_frontier(table: pd.DataFrame, latency_budget_ms: float | None = None) -> pd.DataFrame:
@@ -81,6 +91,7 @@ def online_frontier(table: pd.DataFrame, latency_budget_ms: float | None = None)
 
 
 def check_latency_budget(budget_ms: float | None) -> None:
+    """Raise `SettingsError` unless the budget is None or positive."""
     if budget_ms is not None and not budget_ms > 0:
         raise SettingsError(f"the latency budget must be above 0 milliseconds, not {budget_ms}")
 
@@ -137,7 +148,7 @@ def on_frontier(costs: Sequence[float], scores: Sequence[float]) -> list[bool]:
     return (~beaten.any(axis=1) & ~np.isnan(cost + score)).tolist()
 
 
-def best_rollback(candidates: Sequence[System], budget_ms: float | None) -> Choice | None:
+def best_rollback(candidates: Sequence[System], budget_ms: float | None) -> BestRollback | None:
     """The incremental system with the best final F1 within the budget, if any fits."""
     incremental = [system for system in candidates if system.name == INCREMENTAL]
     fitting = [s for s in incremental if budget_ms is None or s.latency_ms <= budget_ms]
@@ -151,17 +162,20 @@ def best_rollback(candidates: Sequence[System], budget_ms: float | None) -> Choi
         else UNKNOWN
         for system in fitting
     ]
-    best = ranking([system.final for system in fitting])[0]
+    seeds = shared_seeds([system.final.seeds for system in fitting])
+    scores = [s.final.values[np.isin(s.final.seeds, seeds)] for s in fitting]
+    best = int(np.argmax([own.mean() if len(own) == len(seeds) else -1 for own in scores]))
     adjusted = holm(np.array([lead.p for lead in leads]))
-    return Choice(fitting[best], leads[best], float(adjusted[best]))
+    return BestRollback(fitting[best], leads[best], float(adjusted[best]))
 
 
 def system_records(
     domain: str, candidates: Sequence[System], budget_ms: float | None
 ) -> list[dict[str, object]]:
+    """A domain's rows of `online_frontier`."""
     waits = [system.wait_ms for system in candidates]
-    final = on_frontier(waits, [system.final.estimate.mean for system in candidates])
-    running = on_frontier(waits, [system.running.estimate.mean for system in candidates])
+    final = on_frontier(waits, [system.final.mean for system in candidates])
+    running = on_frontier(waits, [system.running.mean for system in candidates])
     choice = best_rollback(candidates, budget_ms)
     leads = {choice.system: choice.over_no_rollback} if choice else {}
     return [
@@ -171,8 +185,8 @@ def system_records(
             "rollback": system.rollback,
             **system.model,
             "seeds": len(system.final),
-            **estimate_columns("final_f1", system.final.estimate),
-            **estimate_columns("running_f1", system.running.estimate),
+            **interval_columns("final_f1", system.final.estimate),
+            **interval_columns("running_f1", system.running.estimate),
             "wait_ms": system.wait_ms,
             "latency_p95_ms": system.latency_p95_ms,
             "rollback_rate": system.rollback_rate,
@@ -180,7 +194,7 @@ def system_records(
             "on_running_frontier": running[index],
             "best_rollback": system in leads,
             "latency_budget_ms": budget_ms,
-            **estimate_columns("over_no_rollback", leads.get(system, UNKNOWN)),
+            **interval_columns("over_no_rollback", leads.get(system, UNKNOWN)),
             "adjusted_p": choice.adjusted_p if choice and system in leads else math.nan,
             SOURCE: system.source,
         }

@@ -1,4 +1,4 @@
-"""The strategies and recipes that the analysis can explain, and how it writes things for people."""
+"""Plain words for the built-in strategies and recipes, and for numbers as people read them."""
 
 import math
 from collections.abc import Iterable
@@ -7,10 +7,10 @@ BASELINE = "random-ment"
 WHOLE_DOCUMENT = "whole-doc"
 STRATEGY_SUMMARIES = {
     "ment-ent": "Asks about the spans where the model is least sure that there is a mention.",
-    "clust-ent": "Asks about the spans where it is least sure which entity is meant.",
-    "cond-ent": "Like clust-ent, but weighted by how likely the span is to be a mention.",
-    "joint-ent": "Adds ment-ent's doubt about the mention to cond-ent's about the entity.",
-    "li-clust-ent": "Like clust-ent, but worked out from the span's likely antecedents.",
+    "clust-ent": "Asks about the spans where the model is least sure which entity is meant.",
+    "cond-ent": "Asks about likely mentions where the model is least sure which entity is meant.",
+    "joint-ent": "Asks about the spans with most doubt in all, about the mention and its entity.",
+    "li-clust-ent": "Asks about the spans whose likely antecedents disagree most on the entity.",
     "badge": "Asks about a varied batch of the spans whose answers would move the model most.",
     "core-set": "Asks about the spans that are least like any labelled so far.",
     BASELINE: "Asks about spans drawn at random from the model's likely mentions. The baseline.",
@@ -34,7 +34,7 @@ NO_VALUE = "\N{EN DASH}"
 
 
 def strategy_order(text: str) -> tuple[int, str]:
-    """The built-in ones first, each with its variants."""
+    """A key that sorts the built-in strategies first, each beside its variants."""
     known, name = list(STRATEGY_SUMMARIES), text.partition("(")[0]
     return (known.index(name) if name in known else len(known), text)
 
@@ -51,15 +51,30 @@ def points(fraction: float, *, signed: bool = False) -> str:
 
 
 def counted(number: float, noun: str, plural: str = "") -> str:
-    """
+    """A number with its noun.
+
     >>> counted(1, "seed"), counted(3000, "span")
     ('1 seed', '3,000 spans')
     """
     return f"{number:,.0f} {noun if number == 1 else plural or noun + 's'}"
 
 
-def listed(items: Iterable[object], limit: int = 8) -> str:
+def duration(hours: float) -> str:
+    """A time as a person reads it. An infinite one is that of a target that is never reached.
+
+    >>> duration(0.33), duration(1), duration(9.51)
+    ('20 minutes', '1 hour', '9.5 hours')
     """
+    if not math.isfinite(hours):
+        return "not reached" if hours > 0 else NO_VALUE
+    if hours < 0.95:
+        return counted(round(60 * hours), "minute")
+    return f"{round(hours, 1):,g} hour{'s' * (round(hours, 1) != 1)}"
+
+
+def listed(items: Iterable[object], limit: int = 8) -> str:
+    """Items as a sentence lists them, naming at most `limit`.
+
     >>> listed("abc"), listed("abcd", limit=2)
     ('a, b and c', 'a, b and 2 more')
     """

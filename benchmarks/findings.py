@@ -1,6 +1,6 @@
 """The tables of docs/findings.md and its figure, from the shipped evidence.
 
-python -m benchmarks.findings [figure hours sources plans spans released cycles encoders errors]
+python -m benchmarks.findings [figure hours sources plans spans adapt cycles encoders errors]
 
 `errors` runs only if named, and needs the sweep of benchmarks/annotator-error.yaml.
 """
@@ -16,16 +16,16 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from scipy.stats import kendalltau, spearmanr
 
-from analysis import AnnotationCosts, penalty_matrix
+from analysis import penalty_matrix
+from analysis.curves.budget import Budget
+from analysis.curves.plan import PlanCurves
 from analysis.names import BASELINE, points
-from analysis.recommender.adviser import Adviser
+from analysis.recommender.adviser import Adviser, ask
 from analysis.recommender.evidence import Evidence
 from analysis.recommender.files import SHIPPED, read_evidence
-from analysis.recommender.guidelines import declared_source
-from analysis.recommender.outcomes import Case, read_at
 from analysis.report.figures.canvas import MUTED, styled
 from analysis.report.palette import palette
-from analysis.statistics.estimates import Sample
+from analysis.statistics import Sample
 
 FIGURE = Path(__file__).parents[1] / "docs" / "findings.png"
 CELL = ["domain", "strategy", "k", "m", "seed"]
@@ -35,41 +35,29 @@ HOURS = (1, 4, 16)
 
 @cache
 def evidence(model: str | None = None) -> Evidence:
-    return Adviser(model).evidence
+    return Adviser(model).evidence_for()
 
 
 @cache
-def cases() -> list[Case]:
-    """Each domain with the source for its guidelines. Those with no sibling come first."""
-    curves, domains = evidence().curves, evidence().domains
-    own = [c for c in curves.cases if declared_source(domains[c.domain], [c.source])]
-    return sorted(own, key=lambda case: (case in curves.siblings, case))
+def curves(domain: str, strategy: str = PLANS[0]) -> PlanCurves:
+    """A strategy's trials in doubling cycles, from the source for the domain's guidelines."""
+    plans = evidence().fitting_plans(domain, ask())
+    return next(own for own in plans if (own.plan.strategy, own.plan.k) == (strategy, 60))
 
 
 def groups() -> dict[str, list[str]]:
-    siblings = evidence().curves.siblings
     return {
-        title: [case.domain for case in cases() if (case in siblings) == wanted]
+        title: [name for name in sorted(evidence().domains) if curves(name).sibling == wanted]
         for title, wanted in (("No sibling source", False), ("Sibling source", True))
     }
 
 
-def curve(
-    case: Case, strategy: str, metric: str = "f1", seeds: int = 5
-) -> tuple[np.ndarray, np.ndarray, float]:
-    """The hours, the mean over seeds, and the trials' end. `ontogum-icoref` has `adapt`."""
-    is_released = case.source == "ontogum-icoref"
-    outcomes = evidence("ontogum-icoref" if is_released else None).curves.along(
-        "hours", AnnotationCosts(), None
-    )
-    wanted = (strategy, 50, "5") if is_released else (strategy, 60, "all")
-    place = outcomes.cases.index(case), [plan[3:] for plan in outcomes.plans].index(wanted)
-    scores, ends = outcomes.curves[metric][place][:seeds], outcomes.end[place][:seeds]
-    return outcomes.budgets, scores.mean(0), ends.mean()
+def domains() -> list[str]:
+    return [name for names in groups().values() for name in names]
 
 
-def at(case: Case, strategy: str, hours: float, metric: str = "f1", seeds: int = 5) -> float:
-    return float(read_at(*curve(case, strategy, metric, seeds)[:2], hours))
+def at(own: PlanCurves, hours: float, metric: str = "f1") -> float:
+    return own.mean_at(own[metric], Budget(hours, "hours"))
 
 
 def trials(sweep: str) -> pd.DataFrame:
@@ -98,12 +86,14 @@ def figure() -> None:
     with styled():
         drawing = Figure(figsize=(10, 5.8), layout="constrained")
         panels = drawing.subplots(3, 5, sharex=True, sharey=True).ravel()
-        for axes, case in zip(panels, cases(), strict=False):
-            lines = [(curve(case, name), styles[name]) for name in reversed(PLANS)]
-            lines.append((curve(case._replace(source="ontogum-icoref"), "ment-ent"), old))
-            for (hours, f1, end), style in lines:
-                axes.plot(hours.clip(max=end), 100 * f1, **style)
-            axes.set_title(case.domain, fontsize=10)
+        for axes, domain in zip(panels, domains(), strict=False):
+            lines = [(curves(domain, name), styles[name]) for name in reversed(PLANS)]
+            adapted = evidence("ontogum-icoref").plans(domain, ask())
+            lines += [(own, old) for own in adapted if own.plan[3:] == ("ment-ent", 50, "5")]
+            for own, style in lines:
+                spent = np.linspace(0, own.end("hours") ** 0.5, 60) ** 2
+                axes.plot(spent, 100 * own.along("f1", "hours", spent).mean(axis=0), **style)
+            axes.set_title(domain, fontsize=10)
             axes.set_xscale("function", functions=(lambda x: np.sqrt(np.abs(x)), np.square))
             axes.set(xlim=(0, 16), xticks=(0, *HOURS, 8))
             axes.tick_params(labelbottom=True)
@@ -118,42 +108,39 @@ def figure() -> None:
 
 
 def hours() -> None:
-    def cell(case: Case, amount: float) -> str:
-        return "{} ({})".format(*(points(at(case, PLANS[0], amount, m)) for m in ("f1", "muc_f1")))
+    def cell(own: PlanCurves, amount: float) -> str:
+        return "{} ({})".format(*(points(at(own, amount, m)) for m in ("f1", "muc_f1")))
 
-    show(
-        ("Domain", "Source", "No labels", "1 hour", "4 hours", "16 hours"),
-        ((c.domain, f"`{c.source}`", *(cell(c, h) for h in (0, *HOURS))) for c in cases()),
+    rows = (
+        (name, f"`{curves(name).plan.model}`", *(cell(curves(name), h) for h in (0, *HOURS)))
+        for name in domains()
     )
+    show(("Domain", "Source", "No labels", "1 hour", "4 hours", "16 hours"), rows)
 
 
 def plans() -> None:
     def behind(names: list[str], strategy: str, amount: float) -> str:
-        own = [case for case in cases() if case.domain in names]
-        gaps = [at(case, strategy, amount) - at(case, PLANS[0], amount) for case in own]
+        gaps = [at(curves(name, strategy), amount) - at(curves(name), amount) for name in names]
         return with_interval(pd.Series(gaps))
 
-    show(
-        ("Targets", "Strategy", "1 hour", "4 hours", "16 hours"),
-        (
-            (title, f"`{strategy}`", *(behind(names, strategy, amount) for amount in HOURS))
-            for title, names in groups().items()
-            for strategy in PLANS[1:]
-        ),
+    rows = (
+        (title, f"`{strategy}`", *(behind(names, strategy, amount) for amount in HOURS))
+        for title, names in groups().items()
+        for strategy in PLANS[1:]
     )
+    show(("Targets", "Strategy", "1 hour", "4 hours", "16 hours"), rows)
 
 
 def sources() -> None:
-    def gap(own: Case, amount: float) -> str:
-        other = own._replace(source="all-entities" if own.domain == "litbank" else "general")
-        theirs, ours = (at(case, PLANS[0], amount, seeds=3) for case in (other, own))
-        return points(theirs - ours, signed=True)
+    def gap(domain: str, amount: float) -> str:
+        ours = curves(domain)
+        wanted = ours.plan._replace(model="all-entities" if domain == "litbank" else "general")
+        theirs = next(own for own in evidence().plans(domain, ask()) if own.plan == wanted)
+        other, fitting = (at(own.on(np.arange(3)), amount) for own in (theirs, ours))
+        return points(other - fitting, signed=True)
 
-    strangers = (case for case in cases() if case not in evidence().curves.siblings)
-    show(
-        ("Domain", "No labels", "Half an hour", "1 hour", "4 hours", "16 hours"),
-        ((case.domain, *(gap(case, h) for h in (0, 0.5, *HOURS))) for case in strangers),
-    )
+    rows = ((n, *(gap(n, h) for h in (0, 0.5, *HOURS))) for n in groups()["No sibling source"])
+    show(("Domain", "No labels", "Half an hour", "1 hour", "4 hours", "16 hours"), rows)
 
 
 def spans() -> None:
@@ -176,7 +163,7 @@ def spans() -> None:
     print((100 * gain.unstack().T[order]).round(1).to_string(), end="\n\n")
 
 
-def released() -> None:
+def adapt() -> None:
     means = gains(trials("strategies")).xs("5", level="m").groupby("strategy").mean()
     means = means.sort_values(ascending=False)
     show([f"`{name}`" for name in means.index], [[points(g, signed=True) for g in means]])
@@ -219,7 +206,7 @@ def errors() -> None:
 
 
 if __name__ == "__main__":
-    shipped = (figure, hours, sources, plans, spans, released, cycles, encoders)
+    shipped = (figure, hours, sources, plans, spans, adapt, cycles, encoders)
     parts = {part.__name__: part for part in (*shipped, errors)}
     for name in sys.argv[1:] or [part.__name__ for part in shipped]:
         parts[name]()

@@ -12,7 +12,7 @@ import pandas as pd
 from analysis.names import points
 from analysis.report.figures.canvas import MUTED, key, panels, ruled, styled
 from analysis.report.palette import Look, palette
-from analysis.statistics.estimates import Sample
+from analysis.statistics import Sample
 from sweeps.tables import sweep_table
 
 FIGURE = Path(__file__).parents[1] / "docs" / "languages.png"

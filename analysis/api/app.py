@@ -1,4 +1,4 @@
-"""The routes."""
+"""The recommender's web application: its page, and the routes that give advice."""
 
 import asyncio
 import logging
@@ -16,15 +16,14 @@ from fastapi.responses import FileResponse
 from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationError, model_validator
 
-from analysis.api.bodies import invalid, parse
 from analysis.api.domains import domain_routes
 from analysis.api.guards import Guards, overloaded
 from analysis.api.uploads import Passage, ReadFile, Role, read_upload
-from analysis.errors import QuestionError
+from analysis.errors import RequestError
 from analysis.recommender.adviser import Adviser
-from analysis.recommender.messages import Advice, Question
+from analysis.recommender.messages import Advice, AdviceRequest
 from coref.errors import CorefsweepError, CorpusError, ModelError
 from coref.threads import use_one_thread
 
@@ -34,13 +33,16 @@ MAX_BODY_BYTES = 2 * 2**20
 MOST_TEXTS = 20_000
 MOST_PROFILES = 2
 """Texts that are being profiled or wait for it. More could not be answered in time."""
+_PROBLEMS_SHOWN = 10
 
 STATIC = Path(__file__).with_name("static")
 
 FileName = Annotated[str, Query(max_length=255, pattern=r"^[^\x00]*$")]
 
 
-class RecommendRequest(Question):
+class RecommendRequest(AdviceRequest):
+    """The body of `POST /v1/recommend`."""
+
     texts: (
         Annotated[list[str], Field(min_length=1, max_length=MOST_TEXTS, fail_fast=True)] | None
     ) = None
@@ -60,6 +62,7 @@ class RecommendRequest(Question):
 
 
 def create_app(adviser: Adviser, token: str | None = None) -> FastAPI:
+    """The application. With a `token`, the routes under `/v1` need it."""
     profiler = _Profiler(adviser)
 
     @asynccontextmanager
@@ -96,7 +99,7 @@ def create_app(adviser: Adviser, token: str | None = None) -> FastAPI:
 def _routes(adviser: Adviser, profiler: "_Profiler") -> APIRouter:
     router = APIRouter()
     example = {"domain": next(iter(adviser.domains)), "hours": 4}
-    content = {"application/json": {"schema": _schema(RecommendRequest), "example": example}}
+    content = {"application/json": {"schema": _schema(), "example": example}}
     refusals: dict[int | str, dict[str, Any]] = {
         413: {"description": f"The body is over {MAX_BODY_BYTES:,} bytes"},
         422: {"description": "A field is invalid"},
@@ -110,15 +113,15 @@ def _routes(adviser: Adviser, profiler: "_Profiler") -> APIRouter:
     )
     async def recommend(request: Request) -> Advice:
         """A plan for your texts or for a swept domain, and the F1 to expect of it."""
-        asked = await run_in_threadpool(parse, RecommendRequest, await request.body())
+        asked = await run_in_threadpool(_parsed, await request.body())
         try:
             if asked.texts:
                 return await profiler.advise(asked.texts, asked, asked.probe)
             return await run_in_threadpool(adviser.about_domain, str(asked.domain), asked)
         except CorpusError as error:
-            raise invalid((("texts",), str(error))) from None
-        except QuestionError as error:
-            raise invalid(((error.field,), error.problem)) from None
+            raise _invalid((("texts",), str(error))) from None
+        except RequestError as error:
+            raise _invalid(((error.field,), error.problem)) from None
         except ModelError as error:
             logger.warning("%s", error)
             raise HTTPException(503, "the encoder cannot be loaded; see the server's log") from None
@@ -132,15 +135,31 @@ def _routes(adviser: Adviser, profiler: "_Profiler") -> APIRouter:
             content = await request.body()
             return await run_in_threadpool(read_upload, name, content, role, text_column)
         except CorpusError as error:
-            raise invalid(((), str(error))) from None
+            raise _invalid(((), str(error))) from None
 
     router.include_router(domain_routes(adviser))
     return router
 
 
-def _schema(kind: type[Question]) -> dict[str, Any]:
-    """Its schema, whose parts the answers' schemas have under `components` too."""
-    schema = kind.model_json_schema(ref_template="#/components/schemas/{model}")
+def _parsed(body: bytes) -> RecommendRequest:
+    """The body as JSON, whatever its content type. A refusal never echoes it."""
+    try:
+        return RecommendRequest.model_validate_json(body, strict=True)
+    except ValidationError as error:
+        problems = error.errors(include_input=False)[:_PROBLEMS_SHOWN]
+        raise _invalid(
+            *((p["loc"], p["msg"].removeprefix("Value error, ")) for p in problems)
+        ) from None
+
+
+def _invalid(*problems: tuple[tuple[int | str, ...], str]) -> HTTPException:
+    """A 422 in FastAPI's own shape, from each problem's field and message."""
+    return HTTPException(422, [{"loc": ["body", *field], "msg": text} for field, text in problems])
+
+
+def _schema() -> dict[str, Any]:
+    """The body's schema, without the parts that the answers' schemas have under `components`."""
+    schema = RecommendRequest.model_json_schema(ref_template="#/components/schemas/{model}")
     return {key: value for key, value in schema.items() if key != "$defs"}
 
 
@@ -155,19 +174,21 @@ class _Profiler:
     def warm_up(self) -> None:
         def load() -> None:
             try:
-                self._answer(["She said that she would come."], Question(), [])
+                self._answer(["She said that she would come."], AdviceRequest(), [])
             except CorefsweepError as error:
                 logger.warning("only swept domains can be answered for now: %s", error)
 
         self._thread.submit(load)
 
-    async def advise(self, texts: list[str], question: Question, probe: list[Passage]) -> Advice:
+    async def advise(
+        self, texts: list[str], request: AdviceRequest, probe: list[Passage]
+    ) -> Advice:
         if self._waiting >= MOST_PROFILES:
             raise overloaded()
         self._waiting += 1
         try:
             return await asyncio.wrap_future(
-                self._thread.submit(self._answer, texts, question, probe)
+                self._thread.submit(self._answer, texts, request, probe)
             )
         except CorefsweepError:
             raise
@@ -178,7 +199,7 @@ class _Profiler:
         finally:
             self._waiting -= 1
 
-    def _answer(self, texts: list[str], question: Question, probe: list[Passage]) -> Advice:
-        advice = self._adviser.about_texts(texts, question, [each.document() for each in probe])
+    def _answer(self, texts: list[str], request: AdviceRequest, probe: list[Passage]) -> Advice:
+        advice = self._adviser.about_texts(texts, request, [each.document() for each in probe])
         self.is_warm = True
         return advice

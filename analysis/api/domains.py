@@ -3,29 +3,33 @@
 from functools import cache
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from fastapi import APIRouter, HTTPException, Response
 
 from analysis.curves.prices import DEFAULT_COSTS, hours_of
-from analysis.errors import QuestionError, TableError
+from analysis.errors import RequestError, TableError
 from analysis.names import STRATEGY_SUMMARIES
 from analysis.penalty import penalty_matrix
 from analysis.recommender.adviser import Adviser
-from analysis.recommender.outcomes import known_mean
+from analysis.recommender.messages import AdviceRequest, Count, Positive
+from analysis.recommender.wording import domain_title
 from analysis.report.exports import to_csv
+from coref.errors import SettingsError
 
 
 def domain_routes(adviser: Adviser) -> APIRouter:
+    """The routes under `/domains`."""
     router = APIRouter(prefix="/domains")
 
     def found(name: str) -> str:
         try:
             return adviser.find(name)
-        except QuestionError as error:
+        except RequestError as error:
             raise HTTPException(404, str(error)) from None
 
     def rows_of(name: str) -> pd.DataFrame:
-        table = adviser.domains[name := found(name)].evidence.table
+        table = adviser.domains[name := found(name)].table
         rows = table[table["domain"] == name].dropna(axis="columns", how="all")
         return rows.assign(hours=hours_of(rows, DEFAULT_COSTS))
 
@@ -34,12 +38,13 @@ def domain_routes(adviser: Adviser) -> APIRouter:
     def domains() -> list[dict[str, Any]]:
         """The domains that have been swept. `source_f1` is that of the best source model."""
         listing = []
-        for name, basis in adviser.domains.items():
-            known, starts = basis.evidence.domains[name], rows_of(name).query("cycle == 0")
+        for name, evidence in adviser.domains.items():
+            known, starts = evidence.domains[name], rows_of(name).query("cycle == 0")
             by_source = starts.groupby(["model", "seed"])["f1"].mean().groupby("model").mean()
             listing.append(
                 {
                     "name": name,
+                    "title": domain_title(name),
                     **known.model_dump(
                         include={"corpus", "singletons", "entities", "pool_words", "language"}
                     ),
@@ -66,34 +71,30 @@ def domain_routes(adviser: Adviser) -> APIRouter:
     @router.get("/{name:path}/curves")
     def curves(name: str) -> list[dict[str, Any]]:
         """Each plan's mean F1 against annotator hours, at the default prices."""
-        evidence = adviser.domains[name := found(name)].evidence
-        outcomes, listing = evidence.curves.along("hours", DEFAULT_COSTS, None), []
-        for case, plan in zip(*outcomes.ran.nonzero(), strict=True):
-            if outcomes.cases[case].domain == name:
-                own, end = outcomes.plans[plan], known_mean(outcomes.end[case, plan], 0)
-                hours = outcomes.budgets.clip(max=end)[: outcomes.budgets.searchsorted(end) + 1]
-                f1 = known_mean(outcomes.curves["f1"][case, plan], 0)[: len(hours)]
-                listing.append(
-                    {
-                        **{"source_model": outcomes.cases[case].source, "strategy": own.strategy},
-                        **{"k": own.k, "m": own.m, "summary": STRATEGY_SUMMARIES.get(own.strategy)},
-                        **{"hours": hours.round(3).tolist(), "f1": f1.round(4).tolist()},
-                    }
-                )
+        listing = []
+        for own in adviser.domains[name := found(name)].plans(name, AdviceRequest()):
+            hours = np.unique(np.median(own["hours"], axis=0))
+            listing.append(
+                {"source_model": own.plan.model, "strategy": own.plan.strategy, "k": own.plan.k}
+                | {"m": own.plan.m, "summary": STRATEGY_SUMMARIES.get(own.plan.strategy)}
+                | {"hours": hours.round(3).tolist()}
+                | {"f1": own.along("f1", "hours", hours).mean(axis=0).round(4).tolist()}
+            )
         return listing
 
     @router.get("/{name:path}/penalty")
-    def penalty(name: str) -> dict[str, Any]:
-        """How often the row's strategy significantly beats the column's, by paired t-tests."""
+    def penalty(
+        name: str, spans: Count | None = None, hours: Positive | None = None
+    ) -> dict[str, Any]:
+        """How often the row's strategy significantly beats the column's, up to any budget given.
+
+        An entry is null where the two never met.
+        """
         try:
-            matrix = penalty_matrix(rows_of(name))
-        except TableError as error:
-            raise HTTPException(404, str(error)) from None
-        return {
-            "strategies": matrix.strategies,
-            "matrix": matrix.matrix.tolist(),
-            "mean_penalty": matrix.mean_penalty,
-            "notes": matrix.notes,
-        }
+            matrix = penalty_matrix(rows_of(name), spans=spans, hours=hours)
+        except (TableError, SettingsError) as error:
+            raise HTTPException(404 if isinstance(error, TableError) else 422, str(error)) from None
+        summaries = [STRATEGY_SUMMARIES.get(strategy) for strategy in matrix.names]
+        return matrix.as_json() | {"notes": matrix.notes, "summaries": summaries}
 
     return router

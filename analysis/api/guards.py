@@ -2,16 +2,18 @@
 
 import asyncio
 import hmac
-import ipaddress
 from collections.abc import Collection
-from contextlib import suppress
-from urllib.parse import urlsplit
 
+from fastapi.security import HTTPBearer
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
+"""The hosts under which a server with no token answers."""
 MOST_BODIES = 16
 """Requests with a body that are held at once."""
 BODY_SECONDS = 30
@@ -21,21 +23,17 @@ _POLICY = "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'"
 _DOCS_POLICY = _POLICY.replace("'self';", "'self' 'unsafe-inline';", 1)
 
 
-def is_loopback(host: str) -> bool:
-    with suppress(ValueError):
-        return ipaddress.ip_address(host).is_loopback
-    return host.lower() == "localhost"
-
-
 def overloaded() -> HTTPException:
+    """The 503 of a server that has too much to do."""
     return HTTPException(503, "the server is busy; try again shortly", {"Retry-After": "5"})
 
 
 class Guards:
-    """With a token, paths under `protected` need it.
+    """Middleware that limits bodies, sets security headers, and checks who is calling.
 
-    With none, the server is for this machine alone. A page from elsewhere can still make the
-    user's browser call it, so the request must name a loopback host and come from its own origin.
+    With a token, paths under `protected` need it. With none, the server is for this machine alone.
+    A page from elsewhere can still make the user's browser call it, so a request must then name a
+    loopback host and come from the server's own origin.
     """
 
     def __init__(
@@ -48,8 +46,12 @@ class Guards:
         self._app, self._limit = app, max_body_bytes
         self._token, self._protected = token, tuple(protected)
         self._bodies = 0
+        self._by_host = TrustedHostMiddleware(self._guarded, ["*"] if token else LOOPBACK)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self._by_host(scope, receive, send)
+
+    async def _guarded(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
 
@@ -68,7 +70,10 @@ class Guards:
         has_body = scope["method"] not in ("GET", "HEAD")
         self._bodies += has_body
         try:
-            self._admit(scope)
+            if not self._token:
+                _check_origin(Request(scope))
+            elif scope["path"].startswith(self._protected):
+                await _check_token(Request(scope), self._token)
             if has_body:
                 receive = await self._buffered(scope, receive)
             await self._app(scope, receive, send_with_policy)
@@ -78,29 +83,8 @@ class Guards:
         finally:
             self._bodies -= has_body
 
-    def _admit(self, scope: Scope) -> None:
-        headers = Headers(scope=scope)
-        if self._token:
-            scheme, _, given = headers.get("authorization", "").partition(" ")
-            is_right = hmac.compare_digest(given.encode("latin-1"), self._token.encode())
-            if scope["path"].startswith(self._protected) and not (
-                is_right and scheme.lower() == "bearer"
-            ):
-                challenge = {"WWW-Authenticate": "Bearer"}
-                raise HTTPException(
-                    401, "send the server's token as `Authorization: Bearer`", challenge
-                )
-            return
-        host, name = headers.get("host", ""), ""
-        with suppress(ValueError):
-            name = urlsplit(f"//{host}").hostname or ""
-        is_a_link = scope["method"] == "GET" and headers.get("sec-fetch-dest") == "document"
-        is_foreign = headers.get("sec-fetch-site", "none") not in ("none", "same-origin")
-        origin = headers.get("origin", f"http://{host}")
-        if not is_loopback(name) or origin != f"http://{host}" or (is_foreign and not is_a_link):
-            raise HTTPException(403, "requests from other origins, or to other names, are refused")
-
     async def _buffered(self, scope: Scope, receive: Receive) -> Receive:
+        """Read the whole body within the limits, and return a `receive` that replays it."""
         too_large = HTTPException(413, f"the body is over the limit of {self._limit:,} bytes")
         declared = Headers(scope=scope).get("content-length", "")
         if declared.isdecimal() and int(declared) > self._limit:
@@ -126,3 +110,19 @@ class Guards:
             return waiting.pop() if waiting else await receive()
 
         return replay
+
+
+async def _check_token(request: Request, token: str) -> None:
+    given = await HTTPBearer(auto_error=False)(request)
+    if not (given and hmac.compare_digest(given.credentials.encode("latin-1"), token.encode())):
+        challenge = {"WWW-Authenticate": "Bearer"}
+        raise HTTPException(401, "send the server's token as `Authorization: Bearer`", challenge)
+
+
+def _check_origin(request: Request) -> None:
+    """Refuse what another site's page sends, unless the user followed a link."""
+    headers, own = request.headers, f"http://{request.headers['host']}"
+    is_a_link = request.method == "GET" and headers.get("sec-fetch-dest") == "document"
+    is_foreign = headers.get("sec-fetch-site", "none") not in ("none", "same-origin")
+    if headers.get("origin", own) != own or (is_foreign and not is_a_link):
+        raise HTTPException(403, "requests from other origins are refused")

@@ -37,6 +37,7 @@ class _Connection(H11Protocol):
 
 
 def listen(host: str, port: int) -> socket.socket:
+    """A socket that listens at an address. Raises `SettingsError` if it cannot."""
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family)
@@ -50,12 +51,13 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def address(listener: socket.socket) -> str:
+    """The URL at which a socket listens."""
     host, port = listener.getsockname()[:2]
     return f"http://{f'[{host}]' if ':' in host else host}:{port}"
 
 
 def server(app: ASGIApp) -> uvicorn.Server:
-    """It logs no request."""
+    """A server for the application, which logs no request."""
     config = uvicorn.Config(
         app,
         http=_Connection,
@@ -69,5 +71,6 @@ def server(app: ASGIApp) -> uvicorn.Server:
 
 
 def run(app: ASGIApp, listener: socket.socket) -> None:
+    """Serve the application until Ctrl-C."""
     with listener, suppress(KeyboardInterrupt):
         server(app).run([listener])

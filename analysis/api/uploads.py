@@ -54,6 +54,8 @@ class Passage(Message):
 
 
 class ReadFile(Message):
+    """What an uploaded file holds."""
+
     format: str
     words: int
     texts: list[str] = Field([])
@@ -63,6 +65,7 @@ class ReadFile(Message):
 
 
 def read_upload(name: str, content: bytes, role: Role, text_column: str = "") -> ReadFile:
+    """The texts or the probe in a file's bytes. Raises `CorpusError` if they cannot be used."""
     name = PurePosixPath(name).name or "the file"
     options = ReadOptions(role="text" if role == "text" else "key", text_column=text_column or None)
     file = InputFile(Path(name), Repairs(), options, name, content)  # Its repairs are not logged.
@@ -97,7 +100,7 @@ def read_upload(name: str, content: bytes, role: Role, text_column: str = "") ->
 
 
 def _within_limit(documents: Iterable[Document], name: str) -> list[Document]:
-    """Those that have words."""
+    """The documents that have words. Raises `CorpusError` if they hold too much text."""
     kept, characters = [], 0
     for document in documents:
         characters += 1 + sum(map(len, document.words))

@@ -1,12 +1,12 @@
 """The amount of annotation at which plans are compared."""
 
 import math
-from dataclasses import dataclass, replace
-from typing import Literal, Self
+from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
-from analysis.names import counted
+from analysis.names import counted, duration
 from coref.errors import SettingsError
 
 Unit = Literal["spans", "hours"]
@@ -14,20 +14,19 @@ Unit = Literal["spans", "hours"]
 
 @dataclass(frozen=True)
 class Budget:
+    """A number of labelled spans, or of annotator hours."""
+
     amount: float
     unit: Unit = "spans"
-
-    def times(self, share: float) -> Self:
-        return replace(self, amount=self.amount * share)
 
     def __str__(self) -> str:
         if self.unit == "spans":
             return counted(self.amount, "span")
-        return f"{self.amount:g} hour{'' if self.amount == 1 else 's'}"
+        return duration(self.amount)
 
 
 def likely_unit(spans: np.ndarray, hours: np.ndarray) -> Unit:
-    """That of the budget of trials that ended at these amounts: the one they agree in far more."""
+    """The unit of the budget that trials had, from where they ended: they agree far more in it."""
 
     def scatter(ends: np.ndarray) -> float:
         logs = np.log(ends.clip(1e-9))
@@ -37,6 +36,7 @@ def likely_unit(spans: np.ndarray, hours: np.ndarray) -> Unit:
 
 
 def given_budget(spans: float | None, hours: float | None) -> Budget | None:
+    """The budget of a `spans` or an `hours` argument, or None. Raises `SettingsError` if bad."""
     if spans is not None and hours is not None:
         raise SettingsError("give `spans` or `hours`, not both")
     amount = hours if spans is None else spans

@@ -44,7 +44,7 @@ def resample_documents(cells: pd.Series) -> tuple[np.ndarray | None, int]:
 
 
 def seeds_scored_apart(rows: pd.DataFrame) -> list[int]:
-    """The seeds whose trials differ in their test set, as far as the rows have counts."""
+    """The seeds whose trials had different test sets, as far as the rows have counts."""
     firsts = rows[rows["document_counts"] != ""].drop_duplicates(list(TRIAL))
     golds = [_counts(*place)[:, _GOLD].sum() for place in firsts["document_counts"].items()]
     by_seed = pd.Series(golds, dtype=float).groupby(firsts["seed"].to_numpy())

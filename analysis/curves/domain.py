@@ -1,4 +1,4 @@
-"""Turns a domain's rows into its plans' curves, and finds the budgets to compare them at."""
+"""Turns a results table into learning curves, for each domain and rate of annotator error."""
 
 import statistics
 from collections import defaultdict
@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.axes import (
-    PICKED_COLUMNS,
+    ANNOTATOR_ERROR,
     PLAN,
     PLAN_AXES,
     SOURCE,
@@ -20,53 +20,70 @@ from analysis.axes import (
     Plan,
     varying_axes,
 )
-from analysis.curves.budget import Budget, Unit, likely_unit
+from analysis.curves.budget import Budget, likely_unit
 from analysis.curves.documents import resample_documents, seeds_scored_apart
-from analysis.curves.interpolation import padded_rows
-from analysis.curves.plan import FAR_SHORT, PlanCurves
-from analysis.curves.prices import hours_by_price
-from analysis.curves.totals import with_totals
+from analysis.curves.plan import FAR_SHORT, PlanCurves, padded_rows
+from analysis.curves.prices import hours_by_price, with_totals
+from analysis.errors import TableError
 from analysis.names import counted, listed
 from coref.active.costs import AnnotationCosts
 
-_CURVES = (
-    *("spans", "hours", "documents_read", "words_read", "corrections"),
-    *("f1", "muc_f1", "f1_without_singletons", "error_counts"),
-)
-
 
 @dataclass(frozen=True)
-class Domain:
+class DomainCurves:
+    """The plans that may be compared: those of one domain, at one rate of annotator error."""
+
     name: str
+    annotator_error: float
     plans: tuple[PlanCurves, ...]
     """Empty when no trial has got past cycle 0."""
     costs: AnnotationCosts | None
     """The prices of the hours, or None where the table's own hours do not reveal them."""
     paid: tuple[str, ...]
     """The fields of `costs` that some plan pays."""
-    test_documents: int
-    """How many are resampled for the intervals; 0 when the intervals are over seeds alone."""
     notes: tuple[str, ...]
+    """What was assumed or left out."""
+
+    @property
+    def title(self) -> str:
+        """The name, with the rate of error unless that is 0."""
+        error = f" ({ANNOTATOR_ERROR.label(self.annotator_error)})"
+        return self.name + error * bool(self.annotator_error)
 
     @cached_property
     def axes(self) -> tuple[Axis, ...]:
-        """Those on which its plans differ."""
+        """The axes on which the plans differ."""
         return varying_axes(curves.plan for curves in self.plans)
 
-    @cached_property
-    def budget(self) -> Budget:
-        """The median plan's, in hours if the trials end far more alike in hours than in spans."""
-        spans = np.concatenate([curves.spans[:, -1] for curves in self.plans])
-        hours = np.concatenate([curves.hours[:, -1] for curves in self.plans])
-        return _median_end(self.plans, likely_unit(spans, hours))
+    def budget(self, given: Budget | None = None) -> Budget:
+        """`given`, or else the median plan's. Raises `TableError` if no plan came near `given`."""
+        if given is None:
+            return usual_budget(self.plans)
+        if not any(len(c.f1_at(given)) and not c.ended_early(given) for c in self.plans):
+            spent = np.concatenate([curves[given.unit].ravel() for curves in self.plans])
+            raise TableError(
+                f"{self.title} has no results at {given}; they run from {spent.min():.4g} to "
+                f"{spent.max():.6g} {given.unit}"
+            )
+        return given
 
-    def budgets_above(self, budget: Budget) -> list[Budget]:
-        """Those of the plans that went on much further, smallest first."""
-        further = [c for c in self.plans if FAR_SHORT * c.end(budget.unit) > budget.amount]
-        if not further:
-            return []
-        above = _median_end(further, budget.unit)
-        return [above, *self.budgets_above(above)]
+
+def domains(table: pd.DataFrame, costs: AnnotationCosts | None = None) -> Iterator[DomainCurves]:
+    """The curves of a tidy table. Without `costs`, the hours are those that the table records."""
+    for (name, error), rows in table.groupby(["domain", ANNOTATOR_ERROR.name]):
+        notes: list[str] = []
+        rows, prices = with_totals(rows, costs, notes)
+        rows = _without_unfinished(rows, notes)
+        plans = [] if rows.empty else sorted(_plans(rows, notes), key=lambda c: c.plan.sort_key())
+        paid = tuple(hours_by_price(rows, prices)) if prices else ()
+        yield DomainCurves(name, error, tuple(plans), prices, paid, tuple(notes))
+
+
+def usual_budget(plans: Sequence[PlanCurves]) -> Budget:
+    """What the median plan spent: in hours, if trials end far more alike in hours than in spans."""
+    ends = (np.concatenate([c[unit][:, -1] for c in plans]) for unit in ("spans", "hours"))
+    unit = likely_unit(*ends)
+    return Budget(statistics.median_low(curves.end(unit) for curves in plans), unit)
 
 
 def matched(plans: Sequence[PlanCurves], axis: Axis) -> list[list[PlanCurves]]:
@@ -75,30 +92,6 @@ def matched(plans: Sequence[PlanCurves], axis: Axis) -> list[list[PlanCurves]]:
     for curves in plans:
         groups[curves.plan.without(axis)].append(curves)
     return list(groups.values())
-
-
-def domains(table: pd.DataFrame, costs: AnnotationCosts | None = None) -> Iterator[Domain]:
-    """Each domain of a tidy table. Without `costs`, the hours are those that it records."""
-    for name, rows in table.groupby("domain"):
-        notes: list[str] = []
-        rows, prices = with_totals(rows, costs, notes)
-        rows = _without_unfinished(rows, notes)
-        if rows.empty:
-            yield Domain(str(name), (), prices, (), 0, tuple(notes))
-            continue
-        shifts, test_documents = resample_documents(rows["document_counts"])
-        if shifts is None and (seeds := seeds_scored_apart(rows)):
-            notes.append(
-                f"Trials with seed {seeds[0]} were scored on different documents, so their "
-                "comparison is unsound."
-            )
-        plans = sorted(_plans(rows, shifts, test_documents), key=lambda c: c.plan.sort_key())
-        paid = tuple(hours_by_price(rows, prices)) if prices else ()
-        yield Domain(str(name), tuple(plans), prices, paid, test_documents, tuple(notes))
-
-
-def _median_end(plans: Sequence[PlanCurves], unit: Unit) -> Budget:
-    return Budget(statistics.median_low(curves.end(unit) for curves in plans), unit)
 
 
 def _naming_axes(rows: pd.DataFrame) -> list[Axis]:
@@ -127,25 +120,26 @@ def _without_unfinished(rows: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     return rows[~dropped.to_numpy()[trials.ngroup().to_numpy()]]
 
 
-def _plans(
-    rows: pd.DataFrame, shifts: np.ndarray | None, test_documents: int
-) -> Iterator[PlanCurves]:
-    column = {name: rows[name].to_numpy() for name in rows.select_dtypes(["number", "bool"])}
-    column["error_counts"] = rows["error_counts"].to_numpy()
-    axes = _naming_axes(rows)
+def _plans(rows: pd.DataFrame, notes: list[str]) -> Iterator[PlanCurves]:
+    names = [*rows.select_dtypes(["number", "bool"]), "error_counts"]
+    columns, axes = {name: rows[name].to_numpy() for name in names}, _naming_axes(rows)
+    shifts, test_documents = resample_documents(rows["document_counts"])
+    if shifts is not None:
+        columns["shifts"] = shifts
+    elif seeds := seeds_scored_apart(rows):
+        notes.append(
+            f"Trials with seed {seeds[0]} were scored on different documents, so their "
+            "comparison is unsound."
+        )
     for values, positions in rows.groupby(list(PLAN)).indices.items():
         plan = Plan.of(dict(zip(PLAN, values, strict=True)))
-        grid = positions[padded_rows(column["seed"][positions])]  # [seeds, points]
+        grid = positions[padded_rows(columns["seed"][positions])]  # [seeds, points]
         yield PlanCurves(
             plan=plan,
             name=plan.label(axes),
-            seeds=column["seed"][grid[:, 0]],
-            cycles=column["cycle"][grid],
-            **{name: column[name][grid] for name in _CURVES},
-            kinds=np.stack([column[name][grid[:, -1]] for name in PICKED_COLUMNS], axis=1),
-            ceiling=np.fmax.reduce(column["ceiling_f1"][grid], axis=1),
+            seeds=columns["seed"][grid[:, 0]],
+            columns={name: column[grid] for name, column in columns.items()},
             sources=tuple(filter(None, rows[SOURCE].iloc[positions].unique())),
-            sibling=bool(column["sibling"][grid].any()),
-            shifts=None if shifts is None else shifts[grid],
+            sibling=bool(columns["sibling"][grid].any()),
             test_documents=test_documents,
         )

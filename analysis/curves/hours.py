@@ -1,44 +1,30 @@
-"""Reading against labelling: plans at equal annotator hours."""
+"""Plans at equal annotator hours, and whether the leader holds at other prices."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from analysis.curves.budget import Budget
-from analysis.curves.domain import Domain, domains
+from analysis.curves.domain import DomainCurves, domains
 from analysis.curves.plan import SLACK, PlanCurves
 from analysis.curves.prices import scaled
-from analysis.curves.standings import Standing, standing_record, standings
+from analysis.curves.standings import Comparison, standing_record
 from analysis.names import WHOLE_DOCUMENT
-from analysis.statistics.estimates import UNKNOWN, Estimate, estimate_columns
-from analysis.statistics.selection import ranking
-from analysis.statistics.testing import holm
+from analysis.statistics import UNKNOWN, holm, interval_columns
 from analysis.tables.tidy import tidy
 from coref.active.costs import AnnotationCosts
 from coref.errors import SettingsError
 
 _NEARLY = 0.95
 """A trial ends at the last label that its hours pay for, and so just short of them."""
+_RENAMED = {f"final_f1{end}": f"f1{end}" for end in ("", "_low", "_high")}
+_RENAMED["adjusted_p"] = "leader_p"
 
 
-@dataclass(frozen=True)
-class HourlyStanding:
-    standing: Standing
-    reading_share: float
-    over_whole_document: Estimate
-    """Against the best `whole-doc` plan."""
-    adjusted_p: float
-    """Of that lead, by Holm's correction over all the plans."""
-    hours_to_target: float
-    """Of the mean curve. Infinite if it never gets there."""
-    seeds_at_target: int
-
-
-@dataclass(frozen=True)
-class Scenario:
+class Scenario(NamedTuple):
     """Who leads when one price is halved or doubled."""
 
     price: str
@@ -54,91 +40,90 @@ def compare_at_equal_hours(
 ) -> pd.DataFrame:
     """One row for each plan, best first within a domain. `costs` replace the recorded hours."""
     check_target(target_f1)
-    target = math.nan if target_f1 is None else target_f1
     return pd.DataFrame(
-        hourly_record(domain.name, hourly, target)
+        record
         for domain in domains(tidy(table), costs)
         if domain.plans
-        for hourly in hourly_standings(domain, domain.budget, target)
+        for record in hourly_records(
+            domain, at_equal_hours(domain, domain.budget()), target_f1 or math.nan
+        )
     )
 
 
 def check_target(target_f1: float | None) -> None:
+    """Raise `SettingsError` unless the target is None or a fraction."""
     if target_f1 is not None and not 0 < target_f1 <= 1:
         raise SettingsError(f"the target F1 must be a fraction from 0 to 1, not {target_f1}")
 
 
-def hourly_standings(domain: Domain, budget: Budget, target: float) -> list[HourlyStanding]:
-    """The plans at equal hours, best first. `target` is an F1, or NaN for none."""
-    hours = budget if budget.unit == "hours" else _least_hours(domain.plans, domain.plans, budget)
-    ranked = standings(domain.plans, hours)
-    whole = next((s.final for s in ranked if s.curves.plan.strategy == WHOLE_DOCUMENT), None)
+def at_equal_hours(domain: DomainCurves, budget: Budget) -> Comparison:
+    """The plans at a budget in hours, or at the least hours that a budget in spans cost."""
+    plans = domain.plans
+    return Comparison(
+        plans, budget if budget.unit == "hours" else _least_hours(plans, plans, budget)
+    )
+
+
+def hourly_records(
+    domain: DomainCurves, comparison: Comparison, target: float
+) -> list[dict[str, Any]]:
+    """A domain's rows of `compare_at_equal_hours`. `target` is an F1, or NaN for none.
+
+    `leader_p` is of the gap to the leader, and `adjusted_p` of the lead over the best `whole-doc`.
+    """
+    wholes = [each for each in comparison.ranked if each.curves.plan.strategy == WHOLE_DOCUMENT]
     leads = [
-        UNKNOWN
-        if whole is None or standing.curves.plan.strategy == WHOLE_DOCUMENT
-        else (standing.final - whole).estimate
-        for standing in ranked
+        each.lead_over(wholes[0]) if wholes and each not in wholes else UNKNOWN
+        for each in comparison.standings
     ]
-    adjusted = holm(np.array([lead.p for lead in leads])).tolist()
+    adjusted = holm(np.array([lead.p for lead in leads]))
     word_hours = domain.costs.word_seconds / 3600 if domain.costs else math.nan
-    result = []
-    for standing, lead, p in zip(ranked, leads, adjusted, strict=True):
-        curves = standing.curves
-        reading = curves.mean_at(curves.words_read, hours) * word_hours
-        result.append(
-            HourlyStanding(
-                standing=standing,
-                reading_share=reading / standing.hours if standing.hours else math.nan,
-                over_whole_document=lead,
-                adjusted_p=p,
-                hours_to_target=math.nan if math.isnan(target) else curves.hours_to_reach(target),
-                seeds_at_target=int((curves.f1 >= target).any(axis=1).sum()),
-            )
-        )
-    return result
+    return [
+        {
+            **{
+                _RENAMED.get(name, name): value
+                for name, value in standing_record(domain.name, each).items()
+                if name not in ("p", "expected_f1")
+            },
+            "reading_share": each.mean("words_read")
+            * word_hours
+            / (each.mean("hours") or math.nan),
+            **interval_columns("over_whole_doc", lead),
+            "adjusted_p": p,
+            "target_f1": target,
+            "hours_to_target": each.curves.hours_to_reach(target) if target > 0 else math.nan,
+            "seeds_at_target": int((each.curves["f1"] >= target).any(axis=1).sum()),
+        }
+        for each, lead, p in zip(comparison.standings, leads, adjusted, strict=True)
+    ]
 
 
-def scenarios(domain: Domain, budget: Budget, leader: PlanCurves) -> list[Scenario]:
-    """Halve and double each price that the plans pay."""
+def scenarios(domain: DomainCurves, budget: Budget, leader: PlanCurves) -> list[Scenario]:
+    """Who leads at equal hours with each price that the plans pay halved, and doubled."""
     if domain.costs is None or len(domain.plans) < 2:
         return []
     result = []
     for price in domain.paid:
         for factor in (0.5, 2.0):
             plans = [curves.priced(scaled(domain.costs, price, factor)) for curves in domain.plans]
-            hours = _least_hours(domain.plans, plans, budget)
-            samples = [curves.f1_at(hours) for curves in plans]
-            best = ranking(samples)[0]
-            regret = (samples[best] - samples[domain.plans.index(leader)]).estimate.mean
-            result.append(Scenario(price, factor, hours.amount, domain.plans[best], regret))
+            comparison = Comparison(plans, _least_hours(domain.plans, plans, budget))
+            kept = next(each for each in comparison.standings if each.curves.plan == leader.plan)
+            regret = 0.0 if kept.rank == 1 else kept.behind.mean
+            hours = comparison.budget.amount
+            result.append(Scenario(price, factor, hours, comparison.leader.curves, regret))
     return result
 
 
 def _least_hours(
     plans: Sequence[PlanCurves], priced: Sequence[PlanCurves], budget: Budget
 ) -> Budget:
-    """The least that the budget cost any trial that spent it. A short trial cuts no other."""
-    pairs = list(zip(plans, priced, strict=True))
+    """The least that the budget cost any trial that spent it, at the prices of `priced`."""
     if budget.unit == "hours":
-        spent = np.concatenate([curves.hours[:, -1] for curves in plans]).clip(max=budget.amount)
-        hours = np.concatenate([other.hours[:, -1] for other in priced]).clip(max=budget.amount)
+        spent, hours = (
+            np.concatenate([curves["hours"][:, -1] for curves in each]).clip(max=budget.amount)
+            for each in (plans, priced)
+        )
         return Budget(float(hours[spent >= _NEARLY * spent.max()].min()), "hours")
-    spent = np.concatenate([curves.each_at(curves.spans, budget) for curves in plans])
-    hours = np.concatenate([curves.each_at(other.hours, budget) for curves, other in pairs])
+    spent = np.concatenate([curves.each_at(curves["spans"], budget) for curves in plans])
+    hours = np.concatenate([curves.each_at(curves["hours"], budget) for curves in priced])
     return Budget(float(hours[spent >= spent.max() - SLACK].min()), "hours")
-
-
-def hourly_record(domain: str, hourly: HourlyStanding, target: float) -> dict[str, object]:
-    """`leader_p` is of the gap to the leader, and `adjusted_p` of the lead over `whole-doc`."""
-    names = {"final_f1": "f1", "final_f1_low": "f1_low", "final_f1_high": "f1_high"}
-    names["adjusted_p"] = "leader_p"
-    record = standing_record(domain, hourly.standing)
-    return {
-        **{names.get(name, name): value for name, value in record.items() if name != "p"},
-        "reading_share": hourly.reading_share,
-        **estimate_columns("over_whole_doc", hourly.over_whole_document),
-        "adjusted_p": hourly.adjusted_p,
-        "target_f1": target,
-        "hours_to_target": hourly.hours_to_target,
-        "seeds_at_target": hourly.seeds_at_target,
-    }

@@ -2,19 +2,20 @@
 
 import math
 import statistics
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
 from analysis.axes import Plan
 from analysis.curves.budget import Budget, Unit
-from analysis.curves.interpolation import weights_at, weights_between
-from analysis.statistics.estimates import SCORE_BOUNDS, Sample
+from analysis.statistics import SCORE_BOUNDS, Sample, sample_of
 from coref.active.costs import AnnotationCosts
 
 FAR_SHORT = 0.75
-"""A trial that ended under this share of a budget says too little about that budget."""
+"""Under this share of a budget, or of the seeds that others have, results say too little."""
 SLACK = 1e-9
 _UNSEEN = 0.0005
 """Scores this close may be printed alike."""
@@ -22,92 +23,104 @@ _UNSEEN = 0.0005
 
 @dataclass(frozen=True, eq=False)
 class PlanCurves:
-    """Arrays are [seeds, points]. A curve that ends before a budget keeps its last value there."""
+    """One curve a seed. A curve that ends before a budget keeps its last value there."""
 
     plan: Plan
     name: str
-    """Enough to tell it from the domain's other plans."""
+    """Enough to tell the plan from the domain's others."""
     seeds: np.ndarray
-    cycles: np.ndarray
-    spans: np.ndarray
-    hours: np.ndarray
-    documents_read: np.ndarray
-    words_read: np.ndarray
-    corrections: np.ndarray
-    f1: np.ndarray
-    muc_f1: np.ndarray
-    f1_without_singletons: np.ndarray
-    kinds: np.ndarray
-    """[seeds, `PICKED_COLUMNS`]: the spans of each kind picked by the end."""
-    error_counts: np.ndarray
-    """JSON, or `""`. Only a leader's are ever read."""
-    ceiling: np.ndarray
-    """[seeds], NaN where there is none."""
-    sources: tuple[str, ...]
-    """The models that its cycles really started from, if the table says."""
-    sibling: bool
+    columns: Mapping[str, np.ndarray]
+    """[seeds, points] for each column of the results, which `curves["f1"]` reads. With
+    `test_documents`, `shifts` is [seeds, points, resamples]: see `Sample.shifts`."""
+    sources: tuple[str, ...] = ()
+    """The models that the cycles really started from, if the table says."""
+    sibling: bool = False
     """Whether the source model trained on other documents of the domain's corpus."""
-    shifts: np.ndarray | None
-    """[seeds, points, resamples]: see `Sample.shifts`."""
-    test_documents: int
+    test_documents: int = 0
+
+    def __getitem__(self, column: str) -> np.ndarray:
+        return self.columns[column]
+
+    def with_columns(self, **columns: np.ndarray) -> Self:
+        return replace(self, columns={**self.columns, **columns})
+
+    def on(self, seeds: np.ndarray) -> Self:
+        """The curves of these seeds only."""
+        if (kept := np.isin(self.seeds, seeds)).all():
+            return self
+        columns = {name: values[kept] for name, values in self.columns.items()}
+        return replace(self, seeds=self.seeds[kept], columns=columns)
+
+    def priced(self, costs: AnnotationCosts) -> Self:
+        """The same curves, with their hours at these prices."""
+        amounts = (self[name] for name in ("spans", "words_read", "corrections"))
+        return self.with_columns(hours=costs.hours(self.plan.strategy, *amounts))
 
     @property
     def model_label(self) -> str:
-        """Its `model`, and the sources that this stood for if it is `default` or `auto`."""
+        """The plan's `model`, and the sources that this stood for if it is `default` or `auto`."""
         if self.sources in ((), (self.plan.model,)):
             return self.plan.model
         return f"{self.plan.model} ({', '.join(self.sources)})".strip()
 
-    def spent(self, unit: Unit) -> np.ndarray:
-        return self.spans if unit == "spans" else self.hours
-
     def end(self, unit: Unit) -> float:
-        """What its median trial spent."""
-        return float(statistics.median_high(self.spent(unit)[:, -1]))
+        """What the median trial spent."""
+        return float(statistics.median_high(self[unit][:, -1]))
+
+    def reach(self, unit: Unit) -> float:
+        """The largest budget that the trials speak for."""
+        given = self.end(unit)
+        if unit == "spans":  # A plan whose m documents could not fill its cycles was given them.
+            cycles = statistics.median_high(self["cycle"][:, -1])
+            given = max(given, self.plan.k * (cycles - 1) + 1)
+        return given / FAR_SHORT
 
     def ended_early(self, budget: Budget) -> bool:
-        """A plan whose m documents could not fill its cycles was still given its budget."""
-        given = self.end(budget.unit)
-        if budget.unit == "spans":
-            given = max(given, self.plan.k * (statistics.median_high(self.cycles[:, -1]) - 1) + 1)
-        return bool(given < FAR_SHORT * budget.amount)
-
-    def priced(self, costs: AnnotationCosts) -> "PlanCurves":
-        hours = costs.hours(self.plan.strategy, self.spans, self.words_read, self.corrections)
-        return replace(self, hours=hours)
+        return budget.amount > self.reach(budget.unit)
 
     @cached_property
     def source(self) -> Sample:
         """The source model's F1, on the seeds that have a cycle 0."""
-        weights = np.zeros(self.f1.shape)
+        weights = np.zeros(self["f1"].shape)
         weights[:, 0] = 1
-        return self._sample(weights, self.cycles[:, 0] == 0)
+        return self._sample(weights, self["cycle"][:, 0] == 0)
+
+    @property
+    def ceiling(self) -> Sample:
+        """The F1 from training on the whole pool, on the seeds that have one."""
+        return sample_of(self.seeds, np.fmax.reduce(self["ceiling_f1"], axis=1))
 
     def f1_at(self, budget: Budget) -> Sample:
-        return self._sample(self._weights(budget), self._begun(budget))
+        """The F1 at a budget, on the seeds whose curves have begun by then."""
+        return self._sample(weights_at(self[budget.unit], budget.amount), self._begun(budget))
+
+    def area(self, start: float, budget: Budget) -> Sample:
+        """The area under the curve from `start` to the budget, divided by its width."""
+        weights = _weights_between(self[budget.unit], start, budget.amount)
+        return self._sample(weights, self._begun(replace(budget, amount=start)))
+
+    def along(self, column: str, unit: Unit, amounts: np.ndarray) -> np.ndarray:
+        """[seeds, amounts]: a column, read at each of several budgets."""
+        curves = zip(self[unit], self[column], strict=True)
+        return np.array([np.interp(amounts, *curve) for curve in curves])
 
     def each_at(self, values: np.ndarray, budget: Budget) -> np.ndarray:
-        """Another of the curves' quantities, on the seeds of `f1_at`."""
-        return (self._weights(budget) * values).sum(axis=1)[self._begun(budget)]
+        """Any values [seeds, points] at a budget, on the seeds of `f1_at`."""
+        weights = weights_at(self[budget.unit], budget.amount)
+        return (weights * values).sum(axis=1)[self._begun(budget)]
 
     def mean_at(self, values: np.ndarray, budget: Budget) -> float:
         found = self.each_at(values, budget)
         return float(found.mean()) if len(found) else math.nan
 
-    def gain_at(self, scores: np.ndarray, budget: Budget) -> float:
-        """Another score's mean rise over the source model."""
-        sources = np.where(self.cycles[:, :1] == 0, scores[:, :1], np.nan)
-        return self.mean_at(scores - sources, budget)
-
-    def area(self, start: float, budget: Budget) -> Sample:
-        """The area under the curve, divided by its width: the curve's mean height."""
-        weights = weights_between(self.spent(budget.unit), start, budget.amount)
-        return self._sample(weights, self._begun(replace(budget, amount=start)))
+    def start(self, column: str) -> float:
+        """A score's mean at cycle 0, or NaN if a seed lacks that cycle."""
+        return float(np.where(self["cycle"][:, 0] == 0, self[column][:, 0], np.nan).mean())
 
     def hours_to_reach(self, target: float) -> float:
-        """When the mean curve, which the tables read too, first gets there. Infinite if never."""
-        steps = np.unique(self.hours)
-        curves = zip(self.hours, self.f1, strict=True)
+        """When the mean curve first gets to an F1. Infinite if it never does."""
+        steps = np.unique(self["hours"])
+        curves = zip(self["hours"], self["f1"], strict=True)
         means = np.nanmean([np.interp(steps, *curve, left=np.nan) for curve in curves], axis=0)
         if means.max() < target - _UNSEEN:
             return math.inf
@@ -115,14 +128,61 @@ class PlanCurves:
         last = slice(max(after - 1, 0), after + 1)
         return float(np.interp(target, means[last], steps[last]))
 
-    def _weights(self, budget: Budget) -> np.ndarray:
-        return weights_at(self.spent(budget.unit), budget.amount)
-
     def _begun(self, budget: Budget) -> np.ndarray:
-        return self.spent(budget.unit)[:, 0] <= budget.amount + SLACK
+        return self[budget.unit][:, 0] <= budget.amount + SLACK
 
     def _sample(self, weights: np.ndarray, kept: np.ndarray) -> Sample:
-        values, shifts = (weights * self.f1).sum(axis=1)[kept], None
-        if self.shifts is not None:
-            shifts = (weights[:, None, :].astype(np.float32) @ self.shifts)[kept, 0].astype(float)
+        values, shifts = (weights * self["f1"]).sum(axis=1)[kept], None
+        if self.test_documents:
+            shifts = (weights[:, None, :].astype(np.float32) @ self["shifts"])[kept, 0]
+            shifts = shifts.astype(float)
         return Sample(self.seeds[kept], values, shifts, self.test_documents, SCORE_BOUNDS)
+
+
+def padded_rows(trials: np.ndarray) -> np.ndarray:
+    """[trials, points]: each trial's positions in a table whose trials lie one after another.
+
+    `trials` names each row's trial. A short curve repeats its last point.
+
+    >>> padded_rows(np.array([7, 7, 7, 2, 2])).tolist()
+    [[0, 1, 2], [3, 4, 4]]
+    """
+    starts = np.flatnonzero(np.r_[True, trials[1:] != trials[:-1]])
+    lengths = np.diff(starts, append=len(trials))
+    return starts[:, None] + np.minimum(np.arange(max(lengths.max(), 2)), lengths[:, None] - 1)
+
+
+def weights_at(spent: np.ndarray, budget: float) -> np.ndarray:
+    """[trials, points]: the weights that read each curve where `spent` comes to `budget`.
+
+    A curve that ends sooner keeps its last value. Nothing is extrapolated.
+
+    >>> weights_at(np.array([[0, 10, 20], [0, 5, 10]]), 15).tolist()
+    [[0.0, 0.5, 0.5], [0.0, 0.0, 1.0]]
+    """
+    trials = np.arange(len(spent))
+    after = (spent <= budget).sum(axis=1).clip(1, spent.shape[1] - 1)
+    start = spent[trials, after - 1]
+    share = _ratio(budget - start, spent[trials, after] - start).clip(0, 1)
+    weights = np.zeros(spent.shape)
+    weights[trials, after - 1] = 1 - share
+    weights[trials, after] = share
+    return weights
+
+
+def _weights_between(spent: np.ndarray, start: float, end: float) -> np.ndarray:
+    """[trials, points]: the weights that give each curve's mean height from `start` to `end`."""
+    if end <= start:
+        return weights_at(spent, end)
+    left, right = spent[:, :-1], spent[:, 1:]
+    low, high = left.clip(start, end), right.clip(start, end)
+    toward_right = _ratio((low + high) / 2 - left, right - left)
+    weights = np.zeros(spent.shape)
+    weights[:, :-1] += (high - low) * (1 - toward_right)
+    weights[:, 1:] += (high - low) * toward_right
+    weights[:, -1] += end - high[:, -1]
+    return weights / (end - start)
+
+
+def _ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
+    return np.divide(part, whole, out=np.ones(part.shape), where=whole > 0)

@@ -1,102 +1,101 @@
-"""The files that may be pooled, as one table."""
+"""Pools the files of evidence whose trials may be compared, and gives their learning curves."""
 
-from collections.abc import Mapping, Sequence
-from functools import cached_property, lru_cache
-from pathlib import Path
+from collections import defaultdict
+from collections.abc import Sequence
 
 import pandas as pd
 
 from analysis.axes import TRIAL
+from analysis.curves.domain import domains
+from analysis.curves.plan import PlanCurves
+from analysis.curves.prices import DEFAULT_COSTS
 from analysis.errors import EvidenceError
-from analysis.frontier import System, systems
-from analysis.recommender.files import (
-    SHIPPED,
-    EvidenceFile,
-    KnownDomain,
-    evidence_paths,
-    own_folder,
-    read_evidence,
-)
-from analysis.recommender.outcomes import Curves
-from analysis.tables.layouts import ONLINE
+from analysis.recommender.files import EvidenceFile, KnownDomain
+from analysis.recommender.messages import AdviceRequest
 from analysis.tables.tidy import tidy
+from coref.models.cards import CARDS, GUIDELINES, Guidelines, member_name
+from coref.models.sources import fitting_sources
+
+FAMILY_MEMBERS = tuple(
+    member_name(family, name) for family in ("general", "gum") for name in GUIDELINES
+)
+"""The English source models that come in one for each set of guidelines. They pool together."""
+
+
+def guidelines_of(entities: str | None, singletons: bool | None) -> Guidelines:
+    """The guidelines of the source model that fits what a team says it marks.
+
+    >>> guidelines_of(None, None).name, guidelines_of("some", False).name
+    ('all-entities', 'people-places')
+    """
+    return CARDS[fitting_sources(entities, singletons)[0]].guidelines
 
 
 class Evidence:
-    """Pools the files of some source models, and of one method: by default, the plainest.
+    """The trials of files that share a method, and a source model or a family of them.
 
-    `sources` names the models by their hashes. They share an encoder.
+    `own_model` is what to call a source that is not a shipped one.
     """
 
-    def __init__(
-        self,
-        files: Sequence[EvidenceFile],
-        sources: Mapping[str, str],
-        method: Mapping[str, object] | None = None,
-    ) -> None:
-        self._files = files
-        own = [f for f in files if f.model.hash in sources and method in (None, f.method)]
-        if not own:
-            raise EvidenceError(
-                f"there is no evidence for the model {min(sources.values())}; run a sweep with it, "
-                "and add that with `corefsweep evidence add`"
-            )
-        leader = max(own, key=lambda f: (-len(f.departures), len(f.trials["f1"]), f.sweep))
-        self.model, self.method = leader.model, leader.method
-        self.pooled = [file for file in own if file.method == self.method]
+    def __init__(self, files: Sequence[EvidenceFile], own_model: str | None = None) -> None:
+        self.files, self.model = files, files[0].model
         self.domains: dict[str, KnownDomain] = {}
+        self._weights: dict[tuple[str, str | None], str] = {}
+        self._curves: dict[str, tuple[PlanCurves, ...]] = {}
         tables = []
-        for number, file in enumerate(self.pooled):
+        for number, file in enumerate(files):
             names = {name: self._admit(name, file) for name in file.domains}
-            table = file.trial_table().assign(model=sources[file.model.hash], file=number)
-            tables.append(table.assign(domain=table["domain"].map(names)))
-        table = pd.concat([each.astype({"muc_f1": float}) for each in tables], ignore_index=True)
+            table = file.trial_table(own_model).astype({"muc_f1": float})
+            tables.append(table.assign(domain=table["domain"].map(names), file=number))
+        table = pd.concat(tables, ignore_index=True)
         # A cell that several sweeps ran counts once, as its longest run.
-        longest = (
-            table.sort_values("budget", kind="stable")
-            .groupby(list(TRIAL))["file"]
-            .transform("last")
+        runs = table.sort_values("budget", kind="stable").groupby(list(TRIAL))["file"]
+        self.table = table[table["file"] == runs.transform("last").sort_index()].drop(
+            columns="file"
         )
-        self.table = table[table["file"] == longest.sort_index()].drop(columns="file")
-        self.curves = Curves(self.table)
 
-    @cached_property
-    def online(self) -> tuple[EvidenceFile, dict[str, list[System]]] | None:
-        """The last file of rollback with this model, or else its encoder; and its systems."""
-        fitting = [
-            file
-            for file in self._files
-            if file.online.get("domain") and file.model.encoder == self.model.encoder
-        ]
-        fitting.sort(key=lambda file: (file.method == self.method, file.model == self.model))
-        if not fitting:
-            return None
-        by_domain = tidy(fitting[-1].online_table(), ONLINE).groupby("domain", sort=False)
-        return fitting[-1], {str(name): systems(rows) for name, rows in by_domain}
+    def plans(self, domain: str, request: AdviceRequest) -> list[PlanCurves]:
+        """A domain's curves at a request's prices, and without singletons if it marks none."""
+        if domain not in self._curves:
+            [found] = domains(tidy(self.table[self.table["domain"] == domain]), DEFAULT_COSTS)
+            self._curves[domain] = found.plans
+        if not self._curves[domain]:
+            raise EvidenceError(f"no trial on {domain} got past its source model")
+        score = "f1_without_singletons" if request.singletons is False else "f1"
+        return [c.priced(request.costs).with_columns(f1=c[score]) for c in self._curves[domain]]
+
+    def fitting_plans(self, domain: str, request: AdviceRequest) -> list[PlanCurves]:
+        """The same, but only from the source model for the domain's own guidelines."""
+        known, plans = self.domains[domain], self.plans(domain, request)
+        if self.model.name not in FAMILY_MEMBERS:
+            return plans
+        wanted = guidelines_of(known.entities, known.singletons)
+        return [curves for curves in plans if CARDS[curves.plan.model].guidelines == wanted]
+
+    def growth(self, strategy: str, k: int) -> float:
+        """The share of the labels so far that a cycle of these trials asked for."""
+        own = (self.table["strategy"] == strategy) & (self.table["k"] == k)
+        return float(self.table["growth"][own].max()) if own.any() else 0.0
 
     def _admit(self, name: str, file: EvidenceFile) -> str:
-        """A domain that is known with other data is kept apart, under a longer name."""
-        domain = file.domains[name]
+        """The name of a file's domain here. Other data, or other weights, are kept apart."""
+        domain, source = file.domains[name], file.model
         for known, other in self.domains.items():
-            if other.data == domain.data:
-                self.domains[known] = other.model_copy(
-                    update={"probes": domain.probes | other.probes}
-                )
+            if other.data == domain.data and source.hash == self._weights.setdefault(
+                (known, source.name), source.hash
+            ):
+                probes = domain.probes | other.probes
+                self.domains[known] = other.model_copy(update={"probes": probes})
                 return known
         name = f"{name}@{file.sweep}" if name in self.domains else name
-        self.domains[name] = domain
+        self.domains[name], self._weights[name, source.name] = domain, source.hash
         return name
 
 
-def files_in(folder: Path) -> list[EvidenceFile]:
-    return [_read(path, path.stat().st_mtime_ns) for path in evidence_paths(folder)]
-
-
-def all_evidence() -> list[EvidenceFile]:
-    """The shipped ones, and then the user's own."""
-    return [*files_in(SHIPPED), *files_in(own_folder())]
-
-
-@lru_cache(maxsize=256)
-def _read(path: Path, modified: int) -> EvidenceFile:
-    return read_evidence(path)
+def pools(files: Sequence[EvidenceFile]) -> list[list[EvidenceFile]]:
+    """The files in groups that `Evidence` may pool: the latest method first, then the plainest."""
+    groups = defaultdict(list)
+    for file in files:
+        source = FAMILY_MEMBERS if file.model.name in FAMILY_MEMBERS else file.model.name
+        groups[source or file.model.hash, str(sorted(file.method.items()))].append(file)
+    return sorted(groups.values(), key=lambda own: (-own[0].version, len(own[0].departures)))

@@ -5,6 +5,7 @@ import json
 import re
 import zlib
 from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -16,8 +17,9 @@ from analysis.errors import EvidenceError
 from analysis.recommender.migrations import upgraded
 from analysis.recommender.profile import Profile
 from coref.document import Text
-from coref.models.cards import CARDS
-from coref.models.store import read_model
+from coref.formats.language import ENGLISH
+from coref.models.cards import CARDS, MULTILINGUAL
+from coref.models.store import SavedModel, read_model
 from coref.storage import atomic_path, digest, home
 
 FORMAT_VERSION = 3
@@ -29,13 +31,15 @@ TRIAL_COLUMNS = (
     *("domain", "strategy", "k", "m", "seed", "cycle", "budget"),
     *("spans", "documents_read", "words_read", "f1", "f1_without_singletons"),
 )
-LATER_COLUMNS = {"corrections": 0, "growth": 0.0, "muc_f1": None, "sibling": False}
-"""A file may lack these, which then have these values."""
+OPTIONAL_COLUMNS = {"corrections": 0, "growth": 0.0, "muc_f1": None, "sibling": False}
+"""A file leaves out those of these columns that have this value throughout."""
 ONLINE_COLUMNS = (
     *("domain", "system", "rollback", "seed", "architecture", "train_mask", "inference_mask"),
     *("strategy", "k", "m", "final_f1", "running_f1", "wait_ms", "latency_p95_ms"),
     "rollback_rate",
 )
+
+_DAMAGE = (OSError, EOFError, zlib.error, AttributeError, KeyError, TypeError, ValueError)
 
 Entities = Literal["all", "some", "people"]
 
@@ -45,6 +49,8 @@ class Stored(BaseModel):
 
 
 class SourceModel(Stored):
+    """The model that a file's trials started from."""
+
     hash: str
     encoder: str
     train_mask: str
@@ -69,18 +75,24 @@ class ProbeScores(Stored):
         return self.with_singletons if singletons else self.without_singletons
 
 
-class Probe(Stored):
-    """A few labelled passages, as the source models see them."""
+class ScoredProbe(Stored):
+    """The size of a few labelled passages, and how the source models score on them."""
 
     words: int
     mentions: int
     scores: dict[str, ProbeScores]
     """By source model."""
 
+    def score(self, source: str, singletons: bool) -> float:
+        """The mean of a source's two scores, which varies less than CoNLL F1 does."""
+        return sum(self.scores[source].under(singletons)) / 2
+
 
 class KnownDomain(Stored):
+    """What is known of a swept domain besides its trials."""
+
     corpus: str
-    """Domains of one corpus share their guidelines, and so count for less than strangers."""
+    """Domains of one corpus share their guidelines, and so count as one in a forecast."""
     data: str
     """A hash of the data, its caps and the scored part. Trials pair up only where it is equal."""
     texts: str
@@ -91,7 +103,7 @@ class KnownDomain(Stored):
     pool_words: int
     profile: Profile
     language: str = "en"
-    probes: dict[int, Probe] = {}
+    probes: dict[int, ScoredProbe] = {}
     """By seed: random passages of that seed's pool."""
 
 
@@ -103,12 +115,12 @@ class EvidenceFile(Stored):
     spec: dict[str, JsonValue]
     model: SourceModel
     method: dict[str, JsonValue]
-    """Its `version`, its recipe, and any settings that are not the default. Pooled files agree."""
+    """The `version`, the recipe, and any settings that are not the default."""
     domains: dict[str, KnownDomain]
     trials: dict[str, list[JsonValue]]
-    """`TRIAL_COLUMNS`, each as a list, and any of `LATER_COLUMNS`."""
+    """`TRIAL_COLUMNS`, each as a list, and any of `OPTIONAL_COLUMNS`."""
     online: dict[str, list[JsonValue]]
-    """`ONLINE_COLUMNS`, likewise."""
+    """`ONLINE_COLUMNS`, each as a list."""
 
     @property
     def version(self) -> int:
@@ -117,28 +129,25 @@ class EvidenceFile(Stored):
 
     @property
     def recipe(self) -> str:
-        """Its name, without its parameters."""
+        """The recipe's name, without its parameters."""
         recipe: Any = self.method[FINE_TUNING.name]
         return recipe["method"]
 
     @property
     def departures(self) -> list[str]:
         """How its method differs from a plain trial's."""
-        found = []
-        for key, value in self.method.items():
-            if isinstance(value, dict):
-                value = self.recipe + " with parameters of its own" * bool(
-                    value.keys() - {"method"}
-                )
-            is_plain = key == "version" or (key, value) == (FINE_TUNING.name, FINE_TUNING.default)
-            found += [] if is_plain else [f"{key} {value}"]
-        return found
+        recipe: Any = self.method[FINE_TUNING.name]
+        given = self.method | {
+            FINE_TUNING.name: self.recipe + " with parameters of its own" * (len(recipe) > 1)
+        }
+        plain = {"version": self.method["version"], FINE_TUNING.name: FINE_TUNING.default}
+        return [f"{key} {value}" for key, value in given.items() if value != plain.get(key)]
 
-    def trial_table(self) -> pd.DataFrame:
-        """With all of a plan's columns. The model goes by the start of its hash."""
+    def trial_table(self, own_model: str | None = None) -> pd.DataFrame:
+        """The trials as a results table. A source with no name is `own_model`, or its hash."""
         return pd.DataFrame(self.trials, columns=list(TRIAL_COLUMNS)).assign(
-            **{name: self.trials.get(name, usual) for name, usual in LATER_COLUMNS.items()},
-            model=self.model.hash[:8],
+            **{name: self.trials.get(name, usual) for name, usual in OPTIONAL_COLUMNS.items()},
+            model=self.model.name or own_model or self.model.hash[:8],
             fine_tuning=self.recipe,
             annotator_error=self.method.get(ANNOTATOR_ERROR.name, ANNOTATOR_ERROR.default),
         )
@@ -147,7 +156,7 @@ class EvidenceFile(Stored):
         return pd.DataFrame(self.online, columns=list(ONLINE_COLUMNS))
 
     def save(self, folder: Path) -> Path:
-        """The same evidence always gives the same bytes."""
+        """Write the file and return its path. The same evidence always gives the same bytes."""
         path = evidence_path(folder, self.sweep)
         try:
             with atomic_path(path) as temporary:
@@ -158,11 +167,13 @@ class EvidenceFile(Stored):
 
 
 def own_folder() -> Path:
+    """The folder of the sweeps that the user has added."""
     return home() / "evidence"
 
 
 def evidence_path(folder: Path, sweep: str) -> Path:
-    """
+    """Where a sweep's file lies in a folder.
+
     >>> evidence_path(Path(), "plans [general]").name
     'plans.general.json.gz'
     """
@@ -174,7 +185,35 @@ def evidence_paths(folder: Path) -> list[Path]:
     return sorted(folder.glob(f"*{SUFFIX}"))
 
 
+def shipped_evidence() -> list[EvidenceFile]:
+    """The files that ship. Those beyond English all count as sweeps of `multilingual`.
+
+    They started from heads like that model's, each trained without the target's language.
+    """
+    return [
+        file
+        if all(domain.language == ENGLISH for domain in file.domains.values())
+        else file.model_copy(update={"model": file.model.model_copy(update={"name": MULTILINGUAL})})
+        for file in _files_in(SHIPPED)
+    ]
+
+
+def own_evidence() -> list[EvidenceFile]:
+    """The files of the sweeps that the user has added."""
+    return _files_in(own_folder())
+
+
+def _files_in(folder: Path) -> list[EvidenceFile]:
+    return [_read_once(path, path.stat().st_mtime_ns) for path in evidence_paths(folder)]
+
+
+@lru_cache(maxsize=256)
+def _read_once(path: Path, modified: int) -> EvidenceFile:
+    return read_evidence(path)
+
+
 def read_evidence(path: Path) -> EvidenceFile:
+    """Read a file of any format. Raises `EvidenceError` if it is damaged or too new."""
     try:
         content = json.loads(gzip.decompress(path.read_bytes()))
         if content["format_version"] > FORMAT_VERSION:
@@ -182,15 +221,7 @@ def read_evidence(path: Path) -> EvidenceFile:
         file = EvidenceFile.model_validate(upgraded(content))
         if not set(file.trial_table()["domain"]) <= file.domains.keys():
             raise ValueError("it has trials of a domain that it does not describe")
-    except (
-        OSError,
-        EOFError,
-        zlib.error,
-        AttributeError,
-        KeyError,
-        TypeError,
-        ValueError,
-    ) as error:
+    except _DAMAGE as error:
         cause = str(error).partition("\n")[0]
         raise EvidenceError(
             f"{path} is damaged ({cause}); delete it, or add its sweep to the evidence again"
@@ -199,10 +230,17 @@ def read_evidence(path: Path) -> EvidenceFile:
 
 
 def columns_of(table: pd.DataFrame, names: Iterable[str]) -> dict[str, list[JsonValue]]:
+    """Columns of a table as a file stores them."""
     rounded = table.round(5).astype(object).where(table.notna(), None)
     return {name: rounded[name].tolist() for name in names}
 
 
+def shipped_name(saved: SavedModel) -> str | None:
+    """The name under which these weights ship today, or None."""
+    names = CARDS if saved.shipped else ()
+    return next((name for name in names if read_model(name).fingerprint == saved.fingerprint), None)
+
+
 def texts_hash(texts: Iterable[Text]) -> str:
-    """The same for the same documents, in any order and under any names."""
+    """A hash of some documents, whatever their order and their names."""
     return digest(sorted(text.text_hash for text in texts))

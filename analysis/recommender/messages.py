@@ -1,10 +1,10 @@
-"""The question and the advice, as the command, the Python function and the API all have them."""
+"""The request and the advice, as the command, the Python function and the API all have them."""
 
 from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from analysis.curves.budget import Budget, Unit
+from analysis.curves.budget import Budget
 from analysis.curves.prices import DEFAULT_COSTS
 from analysis.recommender.files import Entities, SourceModel
 from coref.active.costs import AnnotationCosts
@@ -22,7 +22,9 @@ class Message(BaseModel):
     )
 
 
-class Question(Message):
+class AdviceRequest(Message):
+    """A team's budget, guidelines and costs."""
+
     spans: Count | None = None
     """The budget in labelled spans. With neither this nor `hours`, it is 300."""
     hours: Positive | None = None
@@ -64,13 +66,16 @@ class Question(Message):
     def costs(self) -> AnnotationCosts:
         return AnnotationCosts(**self.model_dump(include=set(vars(DEFAULT_COSTS))))
 
-    def price(self, unit: Unit) -> float:
-        """The F1 that an hour, or a label, must buy."""
-        hours = 1.0 if unit == "hours" else self.mention_seconds / 3600
+    @property
+    def price(self) -> float:
+        """The F1 that an hour of the budget, or a label, must buy."""
+        hours = 1.0 if self.hours else self.mention_seconds / 3600
         return 0.01 * hours / self.point_hours
 
 
-class Choice(Message):
+class ExpectedPlan(Message):
+    """A plan, what it spends, and the F1 to expect of it."""
+
     source_model: str
     fine_tuning: str
     strategy: str
@@ -83,17 +88,19 @@ class Choice(Message):
     expected_f1: float
     """CoNLL F1 at the end, as a fraction."""
     expected_gain: float
-    """Over the source model."""
+    """Over the best source model with no labels."""
     spans: int
-    """The labels that this takes. Under the budget where they stop paying, or the text ends."""
+    """The labels that this takes: under the budget where they stop paying, or the text ends."""
     hours: float
 
 
-class Alternative(Choice):
+class Alternative(ExpectedPlan):
+    summary: str
+    """What its strategy does, in a sentence."""
     tied: bool
-    """Unless it is shown to be behind the advised plan."""
+    """False if it is shown to be behind the advised plan."""
     standing: str
-    """Against the advised plan, in the words of a report."""
+    """How it stands against the advised plan, in the words of a report."""
 
 
 class Neighbour(Message):
@@ -103,6 +110,8 @@ class Neighbour(Message):
 
 
 class CurvePoint(Message):
+    """An amount of labelling, with its gain (95% from `low` to `high`) and its F1 (90%)."""
+
     spans: float
     hours: float
     gain: float
@@ -115,7 +124,7 @@ class CurvePoint(Message):
 class UnderGuidelines(Message):
     guidelines: str
     marks: str
-    """What they mark, in plain words."""
+    """What these guidelines mark, in plain words."""
     source_model: str
     start_f1: float
     expected_f1: float
@@ -126,9 +135,11 @@ class UnderGuidelines(Message):
 class ProbeResult(Message):
     mentions: int
     hours: float
-    """What it cost, which is part of the plan's budget."""
+    """What the probe cost, which is part of the plan's budget."""
     f1: dict[str, float]
-    """Each source model's score on it."""
+    """Each source model's score on the probe."""
+    explanation: str
+    """Why the forecast differs from that score."""
 
 
 class Rollback(Message):
@@ -136,62 +147,59 @@ class Rollback(Message):
     """Sentences between rollbacks. 0 is none."""
     latency_p95_ms: float
     final_f1_gain: float
-    """Over no rollback."""
+    """The lead over no rollback."""
     measured_on: str
     model: SourceModel
 
 
-class Pilot(Message):
-    documents: int
-    words: int
-    hours: float
-    """To label the pilot's documents in full."""
-    spec: str
-    """YAML for `corefsweep al`, which checks the advice on those documents."""
+class Advice(ExpectedPlan):
+    """The advised plan, with the grounds for it."""
 
-
-class Advice(Choice):
-    work: str
-    """What the annotators will do, in a sentence."""
+    verdict: str
+    """One sentence: whether labelling is worth it, for how long, and for what gain."""
     command: str
-    """Starts exactly this plan."""
+    """The command that starts exactly this plan, under the guidelines."""
+    work: str
+    """What the annotators will do."""
     label_nothing: bool
-    """No label, or none beyond the probe's, is worth its cost. The command then predicts."""
+    """Whether no label, or none beyond the probe's, is worth its cost."""
     start_f1: float
-    """With no labels."""
+    """The F1 of the best source model with no labels."""
     f1_interval: tuple[float, float]
-    """90% for the F1 that one run of the plan ends with."""
+    """Where nine runs of the plan in ten should end."""
+    interval: tuple[float, float]
+    """The gain's 95% interval."""
     muc_gain: float | None
-    """The gain by MUC, which scores links alone. Evidence of format 1 has none."""
+    """The gain by MUC, which scores links alone. Null where the evidence lacks that score."""
     gain_without_singletons: float
+    curve: list[CurvePoint]
+    """The F1 along the advised plan."""
+    outlook: list[CurvePoint]
+    """What the advice would expect with each of several budgets, yours among them."""
     stop_hours: float | None
     """Where labels stop paying. Null if they still pay where the text or the evidence ends."""
     stopping: str
-    """That, in a sentence."""
+    """The same in a sentence."""
+    language: str
+    """The code of the text's language, as given or detected."""
     guidelines: str
     """What was assumed to be marked, and on what grounds."""
     other_guidelines: list[UnderGuidelines]
-    outlook: list[CurvePoint]
-    """The most F1 that each of several budgets in hours would buy."""
+    alternatives: list[Alternative]
     probe: ProbeResult | None
     probe_command: str | None
-    """Starts a probe, where one would help."""
-    latency_problem: str | None
-    """Why there is no `rollback` for the latency budget."""
-    interval: tuple[float, float]
-    """95% for the expected gain."""
+    """The command that starts a probe, where one would help."""
     confidence: Confidence
     reason: str
-    domain: str | None
-    """The swept domain that this was answered from, if there is one."""
-    alternatives: list[Alternative]
-    similar_domains: list[Neighbour]
+    outdated: str | None
+    """A sentence, if the trials had an earlier learner or earlier weights than today's."""
     untested: list[str]
     """The parts of the advice that the evidence does not cover."""
-    curve: list[CurvePoint]
-    """Of the advised plan."""
     rollback: Rollback | None
+    latency_problem: str | None
+    """Why there is no `rollback` for the latency budget."""
+    domain: str | None
+    """The swept domain that this was answered from, if there is one."""
+    similar_domains: list[Neighbour]
     model: SourceModel
     profile: dict[str, float]
-    pilot: Pilot
-    """A sweep of your own, which costs far more than a probe but also compares strategies."""

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from analysis.errors import QuestionError
-from analysis.recommender.files import Probe, ProbeScores
-from analysis.recommender.profile import encoded, shortlists
+from analysis.errors import RequestError
+from analysis.recommender.files import ProbeScores, ScoredProbe
+from analysis.recommender.profile import predictions
 from analysis.recommender.sampling import beginning
 from coref.active.costs import AnnotationCosts
 from coref.active.questions import PassageQuestion
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from coref.models.model import Model
 
 PROBE_HOURS = 1 / 3
+PROBE_STRATEGY = "random-passages"
 FEWEST_MENTIONS = 25
 """A probe with fewer says too little to choose a source or to move a forecast."""
 HEAD_START = 0.05
@@ -29,39 +30,34 @@ SCORED_SUBWORDS = 2000
 _LONGEST_PASSAGE, _PASSAGE_CHARGE = 400, 30
 
 
-def hours_of(probe: Probe, costs: AnnotationCosts) -> float:
-    return costs.hours("random-passages", probe.mentions, probe.words)
+def hours_of(probe: ScoredProbe, costs: AnnotationCosts) -> float:
+    """What a probe took to label."""
+    return costs.hours(PROBE_STRATEGY, probe.mentions, probe.words)
 
 
-def score_probe(sources: Mapping[str, Model], documents: Sequence[Document]) -> Probe:
-    """Each source reads its own encoder's features. Sources with one encoder share them."""
+def score_probe(sources: Mapping[str, Model], documents: Sequence[Document]) -> ScoredProbe:
+    """Score each source on labelled documents. Raises `RequestError` if they have no mention."""
     mentions = sum(len(cluster) for document in documents for cluster in document.clusters)
     if not mentions:
-        raise QuestionError("probe", "it has no labelled mention")
-    first = next(iter(sources.values()))
-    scored = list(_affordable(first, documents))
-    by_encoder, scores = {}, {}
-    for name, source in sources.items():
-        if (encoder := str(source.features.recipe)) not in by_encoder:
-            by_encoder[encoder] = encoded(source, scored)
-        features = by_encoder[encoder]
-        pairs = list(zip(scored, source.resolve(shortlists(source, scored, features)), strict=True))
+        raise RequestError("probe", "it has no labelled mention")
+    scored, scores = list(_affordable(next(iter(sources.values())), documents)), {}
+    for name, _, predicted in predictions(sources, scored):
+        pairs = list(zip(scored, predicted, strict=True))
         rules = (
             f1_scores(sum(count(key.clusters, response, rule) for key, response in pairs))
             for rule in (True, False)
         )
         both = [(round(float(s["f1"]), 4), round(float(s["mention_f1"]), 4)) for s in rules]
         scores[name] = ProbeScores(with_singletons=both[0], without_singletons=both[1])
-    return Probe(words=sum(len(d.words) for d in documents), mentions=mentions, scores=scores)
+    return ScoredProbe(words=sum(len(d.words) for d in documents), mentions=mentions, scores=scores)
 
 
-def best_source(probe: Probe, declared: str, singletons: bool) -> str:
-    """By the mean of CoNLL F1 and the F1 of finding mentions, which varies less."""
+def best_source(probe: ScoredProbe, declared: str, singletons: bool) -> str:
+    """The source for the declared guidelines, unless the probe clearly favours another."""
     if probe.mentions < FEWEST_MENTIONS:
         return declared
     return max(
-        probe.scores,
-        key=lambda n: np.mean(probe.scores[n].under(singletons)) + HEAD_START * (n == declared),
+        probe.scores, key=lambda n: probe.score(n, singletons) + HEAD_START * (n == declared)
     )
 
 
@@ -72,14 +68,14 @@ def simulated_probe(pool: Sequence[Document], seed: int) -> list[Document]:
     for document, start, end in np.random.default_rng(seed).permutation(places).tolist():
         drawn.append(passage := _excerpt(pool[document], start, end))
         mentions = sum(map(len, passage.clusters))
-        hours += AnnotationCosts().hours("random-passages", mentions, end - start + 1)
+        hours += AnnotationCosts().hours(PROBE_STRATEGY, mentions, end - start + 1)
         if hours >= PROBE_HOURS:
             break
     return drawn
 
 
 def _affordable(model: Model, documents: Sequence[Document]) -> Iterator[Document]:
-    """The beginnings of documents in a seeded order."""
+    """The beginnings of documents, in a seeded order, up to `SCORED_SUBWORDS` in all."""
     subwords, left = model.features.quickest_encoder.subwords, SCORED_SUBWORDS
     filled = [document for document in documents if document.words]
     for index in np.random.default_rng(0).permutation(len(filled)):

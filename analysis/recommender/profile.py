@@ -1,4 +1,4 @@
-"""What unlabelled text is like, in a few numbers. None of the text is stored."""
+"""What unlabelled text is like, in a few numbers, and how far it is from other texts."""
 
 from __future__ import annotations
 
@@ -10,15 +10,15 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from analysis.recommender.sampling import beginning, passages, word_count
-from coref.document import Text
+from coref.document import Cluster, Text
 from coref.english import SUBJECT_FORM
 from coref.errors import CorpusError
+from coref.models.cards import CARDS, GUIDELINES, MULTILINGUAL, member_name
 
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from coref.active.candidates import Candidates
-    from coref.models.model import Model, Shortlist
+    from coref.models.model import Model
 
 ENCODED_SUBWORDS = 1000
 """The model reads at most this much, which bounds the time of an answer."""
@@ -35,6 +35,8 @@ _FUNCTION_WORDS = frozenset(
 
 
 class Profile(BaseModel):
+    """Statistics of some texts. It holds none of their words."""
+
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     documents: int
@@ -44,29 +46,51 @@ class Profile(BaseModel):
     embedding: tuple[float, ...]
     """The mean of the words' standardised encoder features."""
     mentions_per_word: dict[str, float] = {}
-    """As each source model that was asked expects."""
+    """By source model, the mentions that it is expected to find."""
 
 
 FEATURES = {
-    "document_length": "document length",  # the logarithm of its mean, in words
-    "sentence_length": "sentence length",  # likewise
-    "pronoun_rate": "rate of third-person pronouns",
-    "dialogue_rate": "rate of first- and second-person pronouns",
+    "document_length": 0.5,  # the logarithm of its mean, in words
+    "sentence_length": 0.15,  # likewise
+    "pronoun_rate": 0.01,
+    "dialogue_rate": 0.015,
+    "function_word_rate": 0.03,
+    "subwords_per_word": 0.05,
+}
+"""Each with the least spread that it is given: about that between two samples of one domain."""
+_EMBEDDING_SPREAD = 0.15
+
+# Ordinary English of an unswept genre stays near the known domains in these. In other features it
+# need not: quiz questions, say, have far more pronouns than any known domain.
+_TELLING = {
     "function_word_rate": "rate of English function words",
     "subwords_per_word": "number of subwords to a word",
-    "mention_density": "density of predicted mentions",
-    "mention_entropy": "uncertainty about mentions",
-    "cluster_entropy": "uncertainty about links",
 }
+OUTLYING = 2.5
+"""A feature is strange this many standard deviations outside the range of the known domains."""
+FARTHEST_EMBEDDING = 0.25
+"""Each shipped domain is within 0.22 of another. Clinical text is 0.28 from the nearest."""
 
 
-def profile(
-    model: Model,
-    texts: Sequence[str | Text],
-    effort: int = 1,
-    sources: Mapping[str, Model] | None = None,
-) -> Profile:
-    """`effort` multiplies the size of the sample. `sources` share the model's encoder."""
+def profiler_of(source: str) -> str:
+    """The model that profiles text in place of a shipped source model.
+
+    For English it is the one of the `gum` family with the same guidelines. Their encoder is the
+    pretrained one, so profiles stay comparable when a source gets new weights.
+    """
+    if source == MULTILINGUAL:
+        return source
+    guidelines = CARDS[source].guidelines if source in CARDS else GUIDELINES["ontonotes-rules"]
+    return member_name("gum", guidelines.name)
+
+
+def profile(models: Mapping[str, Model], texts: Sequence[str | Text], effort: int = 1) -> Profile:
+    """Profile a sample of the texts, whose size `effort` multiplies. The first model embeds it.
+
+    Raises `CorpusError` if the texts have no words.
+    """
+    import torch
+
     lengths = [length for text in texts if (length := word_count(text))]
     sample = list(passages(texts, effort * _COUNTED_PASSAGES))
     if not sample:
@@ -75,30 +99,85 @@ def profile(
     persons = [SUBJECT_FORM.get(word) for word in words]
     spelled = [word for word in words if any(map(str.isalnum, word))]
     sentences = sum(bool(sentence) for text in sample for sentence in text.sentences)
-    read = list(_affordable(model, sample, effort))
-    vectors = encoded(model, read)
-    seen, embedding = _model_view(model, read, vectors)
-    expected = {
-        name: _candidates(source, read, vectors).mention_probability.sum() / sum(map(len, vectors))
-        for name, source in (sources or {}).items()
-    }
-    features = seen | {
+    model = next(iter(models.values()))
+    read, subwords = (
+        list(_affordable(model, sample, effort)),
+        model.features.quickest_encoder.subwords,
+    )
+    found = list(predictions(models, read))
+    vectors = torch.cat(found[0][1]).float()
+    embedding = (vectors.mean(0) - model.spans.feature_mean) * model.spans.feature_scale
+    features = {
         "document_length": np.log(np.mean(lengths)),
         "sentence_length": np.log(len(words) / sentences),
         "pronoun_rate": np.mean([person in ("he", "she", "it", "they") for person in persons]),
         "dialogue_rate": np.mean([person in ("i", "we", "you") for person in persons]),
         "function_word_rate": sum(w in _FUNCTION_WORDS for w in spelled) / max(len(spelled), 1),
+        "subwords_per_word": sum(len(s.ids) for t in read for s in subwords.sentences(t))
+        / len(vectors),
     }
     return Profile(
         documents=len(lengths),
         words=sum(lengths),
-        features={name: round(float(features[name]), 4) for name in FEATURES},
-        embedding=tuple(round(value, 3) for value in embedding),
-        mentions_per_word={name: round(float(rate), 4) for name, rate in expected.items()},
+        features={name: round(float(value), 4) for name, value in features.items()},
+        embedding=tuple(round(value, 3) for value in embedding.tolist()),
+        mentions_per_word={
+            name: round(sum(len(cluster) for own in clusters for cluster in own) / len(vectors), 4)
+            for name, _, clusters in found
+        },
     )
 
 
+def predictions(
+    models: Mapping[str, Model], texts: Sequence[Text]
+) -> Iterator[tuple[str, list[Tensor], list[tuple[Cluster, ...]]]]:
+    """Each model's name, its encoder's features of the texts, and its clusters in them.
+
+    Models with the same encoder share the features. Those go round the cache, which is on disk.
+    """
+    import torch
+
+    from coref.models.model import Shortlist
+
+    by_encoder: dict[str, list[Tensor]] = {}
+    for name, model in models.items():
+        if (encoder := str(model.features.recipe)) not in by_encoder:
+            by_encoder[encoder] = model.features.quickest_encoder.encode(texts)
+        with torch.no_grad():
+            blocks = map(model.blocks, texts, by_encoder[encoder])
+            shortlists = [[Shortlist(model.spans(w), len(w)) for w in own] for own in blocks]
+        yield name, by_encoder[encoder], model.resolve(shortlists)
+
+
+def distances(profile: Profile, known: Sequence[Profile]) -> np.ndarray:
+    """How far a profile is from each known one. Genres of one corpus are about 1 apart."""
+    features, embedding = _gaps(profile, known)
+    return np.sqrt((features**2).mean(axis=1) + (embedding / _EMBEDDING_SPREAD) ** 2)
+
+
+def oddities(profile: Profile, known: Sequence[Profile]) -> list[str]:
+    """The ways in which a text is unlike every known one."""
+    features, embedding = _gaps(profile, known)
+    found = [
+        f"its {_TELLING[name]} is far {'higher' if gaps.min() > 0 else 'lower'}"
+        for name, gaps in zip(FEATURES, features.T, strict=True)
+        if name in _TELLING and max(gaps.min(), -gaps.max()) > OUTLYING
+    ]
+    return found + ["the encoder places it far away"] * bool(embedding.min() > FARTHEST_EMBEDDING)
+
+
+def _gaps(profile: Profile, known: Sequence[Profile]) -> tuple[np.ndarray, np.ndarray]:
+    """The profile's features less each known one's, in standard deviations; and its embedding's."""
+    own, *table = np.array(
+        [[each.features[name] for name in FEATURES] for each in (profile, *known)]
+    )
+    spread = np.maximum(np.std(table, axis=0), list(FEATURES.values()))
+    embeddings = np.array([each.embedding for each in known])
+    return (own - table) / spread, np.sqrt(((embeddings - profile.embedding) ** 2).mean(axis=1))
+
+
 def _affordable(model: Model, sample: Sequence[Text], effort: int) -> Iterator[Text]:
+    """The beginnings of the sample's passages, up to `effort` times `ENCODED_SUBWORDS`."""
     subwords, left = model.features.quickest_encoder.subwords, effort * ENCODED_SUBWORDS
     for text in sample:
         owners = [word for sentence in subwords.sentences(text) for word in sentence.words]
@@ -107,52 +186,3 @@ def _affordable(model: Model, sample: Sequence[Text], effort: int) -> Iterator[T
         left -= min(len(owners), ENCODED_SUBWORDS // 4) + _PASSAGE_CHARGE
         if left < _PASSAGE_CHARGE:
             return
-
-
-def encoded(model: Model, texts: Sequence[Text]) -> list[Tensor]:
-    """It goes round the feature cache, which would keep the texts' features on disk."""
-    import torch
-
-    with torch.no_grad():
-        return list(model.features.quickest_encoder.encode(texts))
-
-
-def shortlists(
-    model: Model, texts: Sequence[Text], features: Sequence[Tensor]
-) -> list[list[Shortlist]]:
-    import torch
-
-    from coref.models.model import Shortlist
-    from coref.models.words import block_slices, read_words
-
-    with torch.no_grad():
-        return [
-            [Shortlist(model.spans(words[b]), len(words[b])) for b in block_slices(text)]
-            for text, words in zip(texts, map(read_words, texts, features), strict=True)
-        ]
-
-
-def _candidates(model: Model, texts: Sequence[Text], features: Sequence[Tensor]) -> Candidates:
-    from coref.active.candidates import Candidates
-
-    return Candidates(model, texts, shortlists(model, texts, features), np.zeros((0, 3), dtype=int))
-
-
-def _model_view(
-    model: Model, texts: Sequence[Text], features: list[Tensor]
-) -> tuple[dict[str, float], list[float]]:
-    import torch
-
-    from coref.active.strategies.uncertainty import binary_entropy
-
-    encoder, scorer = model.features.quickest_encoder, model.spans
-    pool = _candidates(model, texts, features)
-    vectors, probability = torch.cat(features).float(), pool.mention_probability
-    pieces = sum(len(s.ids) for text in texts for s in encoder.subwords.sentences(text))
-    seen = {
-        "subwords_per_word": pieces / len(vectors),
-        "mention_density": probability.sum() / len(vectors),
-        "mention_entropy": binary_entropy(pool.mention_probability).mean(),
-        "cluster_entropy": probability @ pool.cluster_entropy / max(probability.sum(), 1e-9),
-    }
-    return seen, ((vectors.mean(0) - scorer.feature_mean) * scorer.feature_scale).tolist()

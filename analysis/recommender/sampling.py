@@ -19,7 +19,7 @@ _SPEAKER = re.compile(r"^\w{1,20}: (?=\S)", re.MULTILINE)
 
 
 def word_count(text: str | Text) -> int:
-    """For raw text, an estimate that needs no tokeniser.
+    """The words in a text. For raw text, this is an estimate that needs no tokeniser.
 
     >>> word_count("Jo: Well, it's late."), word_count("Well , it is late .")
     (5, 6)
@@ -54,7 +54,7 @@ def beginning(text: Text, words: int) -> Text:
 
 
 def _plain(text: str | Text) -> str | Text:
-    """A file and the same characters in a request then give the same sample."""
+    """Raw text as its string, so that a file and the same text in a request sample alike."""
     return text.source if isinstance(text, RawText) else text
 
 
@@ -65,7 +65,7 @@ def _pieces(text: str | Text) -> int:
 
 
 def _passage(text: str | Text, piece: int, pieces: int) -> Text:
-    """Speakers are left out, since raw text has none."""
+    """The start of one of a text's equal pieces, without speakers, since raw text has none."""
     if isinstance(text, str):
         text = text.strip()
         stretch = text[len(text) * piece // pieces : len(text) * (piece + 1) // pieces]

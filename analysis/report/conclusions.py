@@ -1,58 +1,48 @@
-"""Each domain's conclusion in plain words: what to use, what it gains, how sure that is.
+"""Each domain's conclusion in plain words: what to use, what it gains, and how sure that is.
 
-Every figure here stands in one of the domain's tables, and in that table's CSV file.
+Every figure here stands in one of the report's tables, and in that table's CSV file.
 """
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
-import numpy as np
-
-from analysis.axes import ANNOTATOR_ERROR, MODEL
 from analysis.curves.effects import Effect, not_clearly_less
-from analysis.curves.standings import Standing, Status
-from analysis.names import BASELINE, UNCONSTRAINED, WHOLE_DOCUMENT, counted, listed, points
-from analysis.report.findings import RIVALS, Comparison, Findings
-from analysis.report.wording import amount, between, duration, interval, p_value, percent, repriced
-from analysis.statistics.testing import ALPHA
+from analysis.curves.standings import UNDECIDED, Comparison, Standing, Status
+from analysis.frontier import INCREMENTAL, System, best_rollback, unequal_sources
+from analysis.names import BASELINE, UNCONSTRAINED, counted, duration, listed, points
+from analysis.report.findings import Findings
+from analysis.report.wording import between, interval, milliseconds, p_value
+from analysis.statistics import ALPHA
 
 Strength = Literal["firm", "partial", "open"]
 
 
-@dataclass(frozen=True)
-class Conclusion:
-    domain: str
+class Conclusion(NamedTuple):
     headline: str
-    badge: str
+    certainty: str
+    """A few words, such as `Clear winner`."""
     strength: Strength
     paragraphs: dict[str, str]
+    """By their titles."""
 
 
 def conclude(found: Findings) -> Conclusion:
-    main = found.main
-    badge, strength = _certainty(main)
-    if unbeaten := _unbeaten_source(main):
-        model = unbeaten.curves.plan.model
-        headline = f"{amount(main.budget)} did not improve on the source model {model}".strip()
-        badge, strength = "No gain", "open"
+    """The conclusion on a domain's active-learning plans."""
+    main, (certainty, strength) = found.main, _certainty(found.main)
+    headline = f"{'Best so far:' if strength == 'open' else 'Use'} {_in_words(main.leader)}"
+    if main.gain.mean <= 0:
+        model = main.best_source.plan.model
+        headline = f"{main.budget} did not improve on the source model {model}".strip()
     elif len(main.standings) == 1:
         headline = f"Only one plan was run: {_in_words(main.leader)}"
-    else:
-        headline = f"{'Best so far:' if strength == 'open' else 'Use'} {_in_words(main.leader)}"
     paragraphs = {
-        "What it gains": _gains(main),
-        "Source model": _sources(found),
-        "What mattered": _mattered(found.effects),
-        "How sure": _sureness(main),
-        "Annotator error": _errors(found),
-        "At equal hours": _hours(found),
-        "With more labels": map(_further, found.further),
+        "What it gains": " ".join(_gains(main)),
+        "Source model": " ".join(_sources(main)),
+        "What mattered": " ".join(_mattered(found.effects)),
+        "How sure": " ".join(_sureness(main)),
     }
-    texts = {title: " ".join(sentences) for title, sentences in paragraphs.items()}
-    kept = {title: text for title, text in texts.items() if text}
-    return Conclusion(found.domain.name, headline, badge, strength, kept)
+    return Conclusion(headline, certainty, strength, {t: p for t, p in paragraphs.items() if p})
 
 
 def _in_words(standing: Standing) -> str:
@@ -60,100 +50,61 @@ def _in_words(standing: Standing) -> str:
     limit = "any documents"
     if plan.m != UNCONSTRAINED:
         limit = f"at most {counted(int(plan.m), 'document')}"
-    text = f"{plan.strategy}, {counted(plan.k, 'span')} a cycle from {limit}"
     given = {"the model": plan.model, "the recipe": plan.fine_tuning}
-    if named := [f"{noun} {name}" for noun, name in given.items() if name]:
-        text += f", with {listed(named)}"
-    return text + f" (at {ANNOTATOR_ERROR.label(plan.annotator_error)})" * (
-        plan.annotator_error > 0
-    )
-
-
-def _unbeaten_source(main: Comparison) -> Standing | None:
-    """A plan whose source model, with no labels, is as good as the leader."""
-    leader = main.leader
-    others = [s for s in main.standings if s.curves.plan.model != leader.curves.plan.model]
-    leads = {s: (leader.final - s.curves.source).estimate.mean for s in (leader, *others)}
-    return min((s for s in leads if leads[s] <= 0), key=leads.__getitem__, default=None)
-
-
-def _baseline(main: Comparison) -> Standing | None:
-    """The leader's own plan, but with the baseline for its strategy."""
-    plan = main.leader.curves.plan._replace(strategy=BASELINE)
-    return next((s for s in main.standings[1:] if s.curves.plan == plan), None)
+    named = listed(f"{noun} {name}" for noun, name in given.items() if name)
+    text = f"{plan.strategy}, {counted(plan.k, 'span')} a cycle from {limit}"
+    return f"{text}, with {named}" if named else text
 
 
 def _certainty(main: Comparison) -> tuple[str, Strength]:
-    rivals, baseline = len(main.standings) - 1, _baseline(main)
-    behind = len(main.having(Status.BEHIND))
-    if len(main.leader.final) < 2:
-        return "One seed: untested", "open"
-    if not rivals:
-        return "One plan", "open"
-    if main.expected_gain.low <= 0 and behind:
-        return "Gain not certain", "open"
-    if behind == rivals:
-        return "Clear winner", "firm"
-    if baseline and baseline.status is Status.BEHIND:
-        return "Beats the baseline", "partial"
-    if undecided := main.having(*RIVALS["undecided"]):
-        return undecided[0].status.capitalize(), "open"
-    if main.having(Status.EARLY):
-        return "Some plans ended early", "open"
-    if not main.having(Status.EQUAL):
-        return "Probably the best", "partial"
-    if len(main.having(Status.EQUAL)) < rivals:
-        return "As good as any", "partial"
-    return "All about equal", "open"
-
-
-def _gain(standing: Standing) -> str:
-    """With the scores that only links can raise."""
-    links = {"in MUC": standing.muc_gain, "without singletons": standing.gain_without_singletons}
-    known = [f"{points(v, signed=True)} {name}" for name, v in links.items() if not math.isnan(v)]
-    gain = f"{points(standing.gain.estimate.mean, signed=True)} points"
-    return f"{gain} ({', '.join(known)})" if known else gain
-
-
-def _result(standing: Standing) -> str:
-    f1 = f"{points(standing.final.estimate.mean)} F1"
-    return f"{f1}, a gain of {_gain(standing)}" if len(standing.gain) else f1
+    rivals, baseline = len(main.ranked) - 1, main.leader.baseline
+    behind, equal = len(main.having(Status.BEHIND)), len(main.having(Status.EQUAL))
+    undecided = [each.status.capitalize() for each in main.having(*UNDECIDED)]
+    cases: list[tuple[object, str, Strength]] = [
+        (main.gain.mean <= 0, "No gain", "open"),
+        (len(main.leader.final) < 2, "One seed: untested", "open"),
+        (not rivals, "One plan ranked" if main.unranked else "One plan", "open"),
+        (main.expected_gain.low <= 0 and behind, "Gain not certain", "open"),
+        (behind == rivals, "Clear winner", "firm"),
+        (baseline and baseline.status is Status.BEHIND, "Beats the baseline", "partial"),
+        (undecided, "".join(undecided[:1]), "open"),
+        (not equal, "Probably the best", "partial"),
+        (equal < rivals, "As good as any", "partial"),
+        (True, "All about equal", "open"),
+    ]
+    return next((words, strength) for holds, words, strength in cases if holds)
 
 
 def _gains(main: Comparison) -> Iterator[str]:
-    leader, gain = main.leader, main.expected_gain
-    spent = f"{counted(leader.spans, 'span')} (about {duration(leader.hours)} of annotation)"
-    final = points(leader.final.estimate.mean)
-    if not len(leader.gain):
-        yield f"F1 reaches {final} after {spent}."
-        yield "The table has no cycle 0, so the gain over the source model is unknown."
+    leader, expected = main.leader, main.expected_gain
+    spans, hours = counted(leader.mean("spans"), "span"), duration(leader.mean("hours"))
+    final = f"{points(leader.final.mean)} after {spans} (about {hours} of annotation)"
+    if math.isnan(main.gain.mean):
+        yield f"F1 reaches {final}. The table has no cycle 0, so the gain is unknown."
         return
-    name = f"With the best plan, {leader.curves.name}, " if _unbeaten_source(main) else ""
-    source = points(leader.curves.source.estimate.mean)
-    yield f"{name}F1 goes from {source} to {final} after {spent}: {_gain(leader)}."
-    if not math.isnan(gain.low):
-        flattered = points(gain.held_out) != points(gain.observed)
-        luck = f"Allowing for the luck of being the best of {len(main.standings)}, expect"
+    links = {"in MUC": "muc_f1", "without singletons": "f1_without_singletons"}
+    rises = {name: main.rise(column) for name, column in links.items()}
+    known = [f"{points(v, signed=True)} {name}" for name, v in rises.items() if not math.isnan(v)]
+    yield (
+        f"With {leader.curves.name}, F1 goes from {points(main.best_source.source.mean)} to "
+        f"{final}: {points(main.gain.mean, signed=True)} points"
+        f"{f' ({listed(known)})' if known else ''}."
+    )
+    if not math.isnan(expected.low):
+        flattered = points(expected.mean) != points(main.gain.mean)
         yield (
-            f"{luck if flattered else 'Expect'} {points(gain.held_out, signed=True)} "
-            f"(95% interval {between(gain.low, gain.high, signed=True)})."
+            f"{'Allowing for the luck of coming first, expect' if flattered else 'Expect'} "
+            f"{points(expected.mean, signed=True)} (95% interval {between(expected, signed=True)})."
         )
-    if leader.gap_closed.mean > 0:
-        share = percent(leader.gap_closed.mean)
-        yield f"These runs closed {share} of the gap to training on the whole pool."
 
 
-def _sources(found: Findings) -> Iterator[str]:
-    ranked = found.main.standings
-    firsts = {s.curves.plan.model: s for s in reversed(ranked) if len(s.curves.source)}
-    if MODEL in found.domain.axes and firsts:
-        scores = {s.curves.model_label: s.curves.source.estimate.mean for s in firsts.values()}
-        best_first = sorted(scores, key=scores.__getitem__, reverse=True)
-        named = (f"{model} scores {points(scores[model])}" for model in best_first)
-        yield f"With no labels, {listed(named, len(scores))}."
-    elif sources := dict.fromkeys(name for s in ranked for name in s.curves.sources):
+def _sources(main: Comparison) -> Iterator[str]:
+    plans = [standing.curves for standing in main.standings]
+    if len({curves.plan.model for curves in plans}) > 1:
+        yield f"The gain is over {main.best_source.model_label}, which is best with no labels."
+    elif sources := dict.fromkeys(name for curves in plans for name in curves.sources):
         yield f"The source model is {' or '.join(sources)}."
-    for model in dict.fromkeys(s.curves.model_label for s in ranked if s.curves.sibling):
+    for model in dict.fromkeys(curves.model_label for curves in plans if curves.sibling):
         yield (
             f"{model or 'The source'} is a sibling: it trained on other documents of this corpus, "
             "so expect less of it on text from elsewhere."
@@ -161,62 +112,44 @@ def _sources(found: Findings) -> Iterator[str]:
 
 
 def _mattered(effects: list[Effect]) -> Iterator[str]:
-    if len(effects) < 2:
+    if len(effects) < 2 or not (first := effects[0]).pairs:
         return
-    first, *others = effects
-    if first.pairs:
-        rivals = [other.axis.title for other in not_clearly_less(effects)]
-        lead = (
-            f"{first.axis.label(first.best)} is {points(first.size)} points above "
-            f"{first.axis.label(first.worst)} with all else equal"
-        )
-        if not math.isnan(first.low):
-            lead += f" (95% interval {between(first.low, first.high)})"
-        measured = [
-            f"{points(other.size)} for {other.axis.title}" for other in others if other.pairs
-        ]
-        if not measured:
-            yield f"Only the {first.axis.title} could be measured: {lead}."
-        elif rivals:
-            yield f"The choice of {first.axis.title} made the largest difference: {lead}."
-            yield f"That is not clearly more than for {listed(rivals)}."
-        else:
-            yield f"The choice of {first.axis.title} mattered most: {lead}."
-        if measured:
-            yield f"From best to worst is {listed(measured)}."
-    if tangled := [effect.axis.title for effect in effects if not effect.pairs]:
-        yield f"Nothing can be said of {listed(tangled)}: no two plans differ in that alone."
+    axis, rivals = first.axis, listed(other.axis.title for other in not_clearly_less(effects))
+    verb = "made the largest difference" if rivals or not effects[1].pairs else "mattered most"
+    yield (
+        f"The choice of {axis.title} {verb}: {axis.label(first.best)} is "
+        f"{points(first.size.mean)} points above {axis.label(first.worst)}, with all else equal."
+    )
+    if rivals:
+        yield f"That is not clearly more than for {rivals}."
 
 
 def _sureness(main: Comparison) -> Iterator[str]:
-    leader, gain, baseline = main.leader, main.expected_gain, _baseline(main)
+    leader, strategies = main.leader, {each.curves.plan.strategy for each in main.standings}
     if len(leader.final) < 2:
         yield "One seed gives no measure of noise, so nothing here is tested. Run five or more."
         return
-    if gain.low <= 0 < gain.observed:
+    if main.expected_gain.low <= 0 < main.gain.mean:
         yield "The gain itself could be zero."
-    if baseline and baseline.behind.seeds > 1:
-        yield _against_baseline(baseline)
-    strategies = {standing.curves.plan.strategy for standing in main.standings}
-    if leader.curves.plan.strategy == BASELINE and len(strategies) > 1:
-        yield "No strategy did better than this baseline, which picks likely mentions at random."
-    if behind := main.having(Status.BEHIND):
-        yield f"It is clearly ahead of {_some(behind)}."
-    if probable := main.having(Status.PROBABLY_BEHIND):
-        yield f"It is probably ahead of {_some(probable)}."
-    if equal := main.having(Status.EQUAL):
-        yield f"It is about equal to {_some(equal)}."
-    if undecided := main.having(*RIVALS["undecided"]):
-        yield from _undecided(undecided, baseline)
-    if early := main.having(Status.EARLY):
-        yield f"It is not tested against {_some(early)}, which ended early."
+    if leader.baseline:
+        yield _against_baseline(leader.baseline)
+    for words, statuses in {
+        "It is clearly ahead of": (Status.BEHIND,),
+        "It is probably ahead of": (Status.PROBABLY_BEHIND,),
+        "It is about equal to": (Status.EQUAL,),
+        "There are not enough seeds to tell it from": (Status.FEW_SEEDS,),
+        "There are not enough test documents to tell it from": (Status.FEW_DOCUMENTS,),
+        "It is not tested against": (Status.EARLY, Status.LACKS_SEEDS),
+    }.items():
+        if names := [each.curves.name for each in main.having(*statuses)]:
+            is_short = len(names) == 1 or len(listed(names)) < 60
+            yield f"{words} {listed(names) if is_short else counted(len(names), 'plan')}."
+    for closest in main.having(Status.FEW_SEEDS)[:1]:
+        is_few = math.isfinite(closest.seeds_needed)
+        seeds = f"About {closest.seeds_needed:,} seeds would" if is_few else "More would hardly"
+        yield f"{seeds} settle its lead of {interval(closest.behind)} over {closest.curves.name}."
     if BASELINE not in strategies:
         yield f"Add {BASELINE} to see whether choosing the spans helps at all."
-
-
-def _some(standings: list[Standing]) -> str:
-    names = [standing.curves.name for standing in standings]
-    return listed(names) if len(names) == 1 or len(listed(names)) < 60 else f"{len(names)} plans"
 
 
 def _against_baseline(baseline: Standing) -> str:
@@ -229,57 +162,50 @@ def _against_baseline(baseline: Standing) -> str:
     return f"{lead}, which could be chance."
 
 
-def _undecided(undecided: list[Standing], baseline: Standing | None) -> Iterator[str]:
-    closest = undecided[0]
-    lacking = {"seeds": Status.FEW_SEEDS, "test documents": Status.FEW_DOCUMENTS}
-    lacks = [what for what, status in lacking.items() if any(s.status is status for s in undecided)]
-    yield f"There are not enough {' or '.join(lacks)} to tell it from {_some(undecided)}."
-    if closest.behind.seeds < 2:
-        return
-    if closest is not baseline:
-        named = f"The closest, {closest.curves.name}," if undecided[1:] else "That one"
-        yield f"{named} trails by {interval(closest.behind)}."
-    against = f"its lead over {BASELINE}" if closest is baseline else "that"
-    if math.isfinite(closest.seeds_needed):
-        yield f"About {counted(closest.seeds_needed, 'seed')} would settle {against}."
-    else:
-        yield f"More seeds would hardly settle {against}."
-
-
-def _errors(found: Findings) -> Iterator[str]:
-    """An error rate is not chosen, so each has its own best plan."""
-    seen = {found.main.leader.curves.plan.annotator_error}
-    for standing in found.main.standings:
-        if (rate := standing.curves.plan.annotator_error) not in seen and len(standing.final):
-            seen.add(rate)
-            label = ANNOTATOR_ERROR.label(rate)
-            yield f"At {label}, the best is {standing.curves.name}, with {_result(standing)}."
-
-
-def _hours(found: Findings) -> Iterator[str]:
-    if len(found.hourly) < 2:
-        return
-    first = found.hourly[0]
-    leader, lead = first.standing, first.over_whole_document
-    if found.main.budget.unit != "hours":
-        name = "it also" if leader.curves is found.main.leader.curves else leader.curves.name
-        yield f"Given {amount(leader.budget)}, {name} leads, at {_result(leader)}."
-    if not math.isnan(lead.mean):
-        proof = "a clear lead" if first.adjusted_p < ALPHA else "not a proven lead"
-        yield f"It is {points(lead.mean, signed=True)} on {WHOLE_DOCUMENT}, {proof}."
-    upsets = [scenario for scenario in found.scenarios if scenario.winner is not leader.curves]
-    if upsets:
-        worst = max(upsets, key=lambda scenario: np.nan_to_num(scenario.regret))
-        margin = "" if math.isnan(worst.regret) else f" by {points(worst.regret)}"
-        yield (
-            f"The order depends on the prices: if {repriced(worst)}, "
-            f"{worst.winner.name} moves ahead{margin}."
+def conclude_online(systems: list[System], budget_ms: float | None) -> Conclusion:
+    """The conclusion on a domain's online systems: which rollback to use within the budget."""
+    best, paragraphs = best_rollback(systems, budget_ms), {}
+    strength: Strength = "open"
+    if best:
+        system, lead = best.system, best.over_no_rollback
+        every = f"rollback every {counted(system.rollback, 'sentence')}"
+        within = "" if budget_ms is None else f" within {budget_ms:g} ms"
+        headline = (
+            f"Best online{within}: {INCREMENTAL} with {every if system.rollback else 'no rollback'}"
         )
-    elif found.scenarios:
-        yield "It stays first when any one price is halved or doubled."
+        certainty = "Online" if len(system.final) > 1 else "One seed: untested"
+        paragraphs["What it gives"] = _performance(system)
+        if best.adjusted_p < ALPHA and lead.mean > 0:
+            certainty, strength = "Rollback helps", "firm"
+        if lead.seeds:
+            p, kind = p_value(best.adjusted_p, named=True), strength == "firm"
+            proof = f"That is {'a clear' if kind else 'not a proven'} gain ({p} after correction)."
+            proof = proof if lead.seeds > 1 else "One seed gives no measure of noise."
+            change = interval(lead, signed=True)
+            paragraphs["How sure"] = f"Rollback changes final F1 by {change}. {proof}"
+    elif incremental := [system for system in systems if system.name == INCREMENTAL]:
+        headline, certainty = (
+            f"No {INCREMENTAL} rollback fits within {budget_ms:g} ms",
+            "Over budget",
+        )
+        quickest = min(incremental, key=lambda s: (math.isnan(s.latency_ms), s.latency_ms))
+        paragraphs["Quickest"] = _performance(quickest)
+    else:
+        headline, certainty = f"No {INCREMENTAL} run, so no rollback to choose", "Online"
+    accurate = max(systems, key=lambda system: system.final.mean)
+    if not best or accurate is not best.system:
+        paragraphs["Most accurate"] = _performance(accurate)
+    if unequal := unequal_sources(s.source for s in systems if not s.model["strategy"]):
+        paragraphs["Not like with like"] = unequal
+    return Conclusion(headline, certainty, strength, paragraphs)
 
 
-def _further(comparison: Comparison) -> str:
-    leader = comparison.leader
-    role = "leads the plans that went that far," if comparison.standings[1:] else "is alone,"
-    return f"At {amount(comparison.budget)}, {leader.curves.name} {role} with {_result(leader)}."
+def _performance(system: System) -> str:
+    parts = [f"final F1 {points(system.final.mean)}"]
+    if len(system.running):
+        parts.append(f"running F1 {points(system.running.mean)}")
+    parts.append(f"a wait of {milliseconds(system.wait_ms)} ms")
+    if not math.isnan(system.latency_p95_ms):
+        parts.append(f"95% of steps within {milliseconds(system.latency_p95_ms)} ms")
+    model = f" ({system.model_label})" if system.model_label else ""
+    return f"{system.label}{model}: {listed(parts)}."

@@ -19,28 +19,30 @@ PANELS_A_PROCESS = 20
 
 
 class Pictures(NamedTuple):
+    """One domain's figures, or None for those that were not drawn."""
+
     plans: Picture | None = None
     by_spans: Picture | None = None
     by_hours: Picture | None = None
 
 
 def draw_domains(
-    found: list[Findings], folder: Folder, file_names: dict[str, str], looks: dict[str, Look]
+    found: dict[str, Findings], folder: Folder, file_names: dict[str, str], looks: dict[str, Look]
 ) -> dict[str, Pictures]:
-    """Save the figures, and return them by domain."""
+    """Save each domain's figures, and return them. `found` and `file_names` go by its title."""
     chosen: dict[str, Findings] = {}
     panels = 0
-    for one in found:
+    for title, one in found.items():
         own = len(curves.panel_groups(one.domain))
         if panels + own <= MOST_PANELS and len(chosen) < MOST_DOMAINS_DRAWN:
-            chosen[one.domain.name] = one
+            chosen[title] = one
             panels += own
     processes = max(min(cpu_count(), len(chosen), panels // PANELS_A_PROCESS), 1)
     folder = Folder(folder.path.absolute())  # A reused process keeps its first working folder.
     drawn = Parallel(processes, max_nbytes=None)(
         delayed(_draw)(one, folder, file_names[name], looks) for name, one in chosen.items()
     )
-    return {one.domain.name: Pictures() for one in found} | dict(zip(chosen, drawn, strict=True))
+    return dict.fromkeys(found, Pictures()) | dict(zip(chosen, drawn, strict=True))
 
 
 def _draw(found: Findings, folder: Folder, name: str, looks: dict[str, Look]) -> Pictures:
@@ -50,6 +52,6 @@ def _draw(found: Findings, folder: Folder, name: str, looks: dict[str, Look]) ->
             plans = folder.figure(f"plans-{name}", ranking.ranked_plans(found.main, looks))
         return Pictures(
             plans,
-            folder.figure(f"curves-{name}", curves.learning_curves(found.domain, looks)),
+            folder.figure(f"curves-{name}", curves.learning_curves(found, looks)),
             folder.figure(f"hours-{name}", curves.cost_curves(found, looks)),
         )

@@ -40,6 +40,7 @@ _LATEX = str.maketrans(
 
 
 def to_csv(frame: pd.DataFrame) -> str:
+    """CSV with six significant figures, in which no text is a formula."""
     return without_formulas(frame).to_csv(index=False, float_format="%.6g", lineterminator="\n")
 
 

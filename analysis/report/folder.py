@@ -1,4 +1,4 @@
-"""The report's folder: every file is written whole or not at all, and none outlives its page."""
+"""Writes the report's files, each whole or not at all, and removes those of an earlier one."""
 
 import base64
 import re
@@ -44,6 +44,7 @@ class Folder:
     path: Path
 
     def write(self, name: str, content: str | bytes) -> Path:
+        """Write one file and return its path. Raises `ReportError` if it cannot."""
         try:
             with atomic_path(self.path / name) as temporary:
                 temporary.write_bytes(content.encode() if isinstance(content, str) else content)
@@ -62,6 +63,7 @@ class Folder:
                     (self.path / f"{stem}.{extension}").unlink(missing_ok=True)
 
     def figure(self, name: str, figure: Figure) -> Picture:
+        """Save a figure as PNG and PDF."""
         files = render(figure)
         for extension, content in files.items():
             self.write(f"figures/{name}.{extension}", content)
@@ -71,7 +73,7 @@ class Folder:
     def table(
         self, name: str, records: list[dict[str, object]], shown: list[tuple[str, Table]]
     ) -> None:
-        """The records as CSV, and the tables that show them, each with its subject, as LaTeX."""
+        """Save the records as CSV, and the (subject, table) pairs that show them as LaTeX."""
         if records:
             self.write(f"tables/{name}.csv", to_csv(pd.DataFrame(records)))
             latex = (to_latex(table, subject) for subject, table in shown)

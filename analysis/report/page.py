@@ -1,4 +1,4 @@
-"""Puts the report together."""
+"""Puts the report's sections together, and writes its page."""
 
 import base64
 import hashlib
@@ -16,12 +16,11 @@ from analysis.curves.hours import check_target
 from analysis.curves.standings import ABOUT_EQUAL
 from analysis.frontier import check_latency_budget, systems
 from analysis.names import NO_VALUE, counted, listed
-from analysis.report.conclusions import conclude
+from analysis.report.conclusions import conclude, conclude_online
 from analysis.report.exports import file_names
 from analysis.report.findings import findings
-from analysis.report.glossary import glossary, prices_in_words
-from analysis.report.online_conclusions import conclude_online
 from analysis.report.palette import palette
+from analysis.report.wording import glossary, prices_in_words
 from analysis.tables.layouts import ACTIVE, ONLINE, Layout
 from analysis.tables.tidy import tidy
 from coref.active.costs import AnnotationCosts
@@ -58,9 +57,9 @@ def write_report(
     check_latency_budget(latency_budget_ms)
     table, online = _tidied(table, ACTIVE), _tidied(online, ONLINE)
     every_domain = list(domains(table, costs))
-    found = [findings(domain, budget, target_f1) for domain in every_domain if domain.plans]
+    found = {d.title: findings(d, budget, target_f1) for d in every_domain if d.plans}
     online_systems = {str(name): systems(rows) for name, rows in online.groupby("domain")}
-    names = file_names(sorted({*table["domain"], *online_systems}))
+    names = file_names(sorted({*found, *online_systems}))
     looks = palette(table["strategy"].unique())
     output = Folder(Path(folder))
     output.clear()
@@ -80,17 +79,18 @@ def write_report(
             title=title,
             scope=_scope(table, online),
             progress=progress if progress and progress[0] < progress[1] else None,
-            not_started=[domain.name for domain in every_domain if not domain.plans],
-            conclusions=[conclude(one) for one in found],
-            online_conclusions=[
-                conclude_online(name, candidates, latency_budget_ms)
+            not_started=[domain.title for domain in every_domain if not domain.plans],
+            winners=sections.winners(),
+            conclusions={name: conclude(one) for name, one in found.items()},
+            online_conclusions={
+                name: conclude_online(candidates, latency_budget_ms)
                 for name, candidates in online_systems.items()
-            ],
-            found={one.domain.name: one for one in found},
+            },
+            found=found,
             plans=sections.plans(),
             axes=sections.axes(),
             curves=sections.learning_curves(),
-            penalty=sections.penalty(table),
+            penalty=sections.penalty(table, budget),
             hours=sections.hours(),
             kinds=sections.kinds(),
             errors=sections.errors(),
@@ -105,7 +105,7 @@ def write_report(
 
 
 def _sha256(script: str) -> str:
-    """As a content security policy names the one script that may run."""
+    """The hash by which a content security policy names the one script that may run."""
     return base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
 
 

@@ -38,13 +38,13 @@ _COLOURS = 7
 
 
 def in_turn(count: int) -> list[Look]:
-    """For the values of an axis other than the strategy."""
+    """Looks for that many values of an axis other than the strategy."""
     looks = [Look(spare.colour, marker) for spare, marker in zip(_SPARE, "os^Dv<>", strict=False)]
     return [looks[number % len(looks)] for number in range(count)]
 
 
 def palette(strategies: Iterable[str]) -> dict[str, Look]:
-    """A user's own strategy gets a colour from its name, or the next one if that is taken."""
+    """Each strategy's look. A user's own gets a colour from its name, or the next free one."""
     looks: dict[str, Look] = {}
     for name in sorted(set(strategies), key=strategy_order):
         if name in _BUILT_IN:

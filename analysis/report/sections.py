@@ -1,85 +1,113 @@
 """The page's sections. Each saves its figures and tables, and returns what the template shows."""
 
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from analysis.axes import AXES, PICKED_COLUMNS, STRATEGY
-from analysis.curves.effects import effect_record
-from analysis.curves.hours import hourly_record
-from analysis.curves.standings import standing_record
+from analysis.curves.budget import Budget
+from analysis.curves.effects import effect_records
+from analysis.curves.standings import UNDECIDED, Comparison, Status, standing_record
 from analysis.frontier import System, system_records
 from analysis.penalty import PLANS, penalty_matrix
 from analysis.report import tables
 from analysis.report.drawing import MOST_DOMAINS_DRAWN, Pictures
 from analysis.report.figures import overviews
-from analysis.report.findings import RIVALS, Comparison, Findings
+from analysis.report.findings import Findings
 from analysis.report.folder import Folder, Picture
 from analysis.report.tables import Table
+from analysis.statistics import interval_columns
+
+Record = dict[str, Any]
+
+_RIVALS = {
+    "plans_behind": (Status.BEHIND,),
+    "plans_probably_behind": (Status.PROBABLY_BEHIND,),
+    "plans_about_equal": (Status.EQUAL,),
+    "plans_undecided": UNDECIDED,
+    "plans_ended_early": (Status.EARLY,),
+    "plans_lacking_seeds": (Status.LACKS_SEEDS,),
+}
 
 
-@dataclass(frozen=True)
-class Part:
-    """One domain's share of a section, or a section about all domains."""
+class Part(NamedTuple):
+    """One domain's share of a section, or with no name, a section about all domains."""
 
     name: str
     picture: Picture | None
     tables: list[Table]
-    notes: list[str] = field(default_factory=list)
+    notes: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
 class Sections:
+    """`found`, `pictures` and `file_names` are keyed by the domains' titles."""
+
     folder: Folder
-    found: list[Findings]
+    found: dict[str, Findings]
     pictures: dict[str, Pictures]
     file_names: dict[str, str]
 
-    def plans(self) -> list[Part]:
-        parts: list[Part] = []
-        records, leaders = [], []
-        for found in self.found:
-            name = found.domain.name
-            shown = [tables.plans_table(found, each) for each in found.comparisons]
-            shown.append(tables.leaders_table(found))
-            parts.append(Part(name, self.pictures[name].plans, shown, found.caveats))
-            for comparison in found.comparisons:
-                records += [standing_record(name, standing) for standing in comparison.standings]
-                leaders.append(_leader_record(name, comparison))
-        self.folder.table("plans", records, _with_subjects(parts, slice(-1)))
-        self.folder.table("leaders", leaders, _with_subjects(parts, slice(-1, None)))
-        return parts
-
-    def axes(self) -> Part | None:
-        several = [found for found in self.found if len(found.effects) > 1]
-        if not several:
+    def winners(self) -> Table | None:
+        if not self.found:
             return None
-        records = [
-            effect_record(found.domain.name, found.main.budget, effect)
-            for found in several
-            for effect in found.effects
-        ]
-        shown = [tables.effects_table(found) for found in several]
-        self.folder.table("axes", records, [("What mattered", table) for table in shown])
-        drawn = {found.domain.name: found.effects for found in several[:MOST_DOMAINS_DRAWN]}
-        return Part("", self.folder.figure("axes", overviews.axis_effects(drawn)), shown)
+        shown = tables.winners_table(self.found)
+        records = [_winner_record(found.domain.name, found.main) for found in self.found.values()]
+        self.folder.table("leaders", records, [("", shown)])
+        return shown
+
+    def plans(self) -> list[Part]:
+        shown = self._saved("plans", lambda f: _standings(f, [f.main]), tables.plans_tables)
+        return [Part(n, self.pictures[n].plans, shown[n], self.found[n].caveats) for n in shown]
 
     def learning_curves(self) -> list[Part]:
-        parts, records = [], []
-        for found in self.found:
-            name = found.domain.name
-            shown = [tables.strategies_table(found, group) for group in found.by_strategy]
-            parts.append(Part(name, self.pictures[name].by_spans, shown))
-            records += [standing_record(name, s) for group in found.by_strategy for s in group]
-        self.folder.table("strategies", records, _with_subjects(parts))
-        return parts
+        shown = self._saved(
+            "strategies", lambda f: _standings(f, f.by_strategy), tables.strategies_tables
+        )
+        return [Part(name, self.pictures[name].by_spans, shown[name]) for name in shown]
 
-    def penalty(self, table: pd.DataFrame) -> Part | None:
-        """Of the strategies or, where no two plans differ in strategy alone, of whole plans."""
-        if not any(found.domain.axes for found in self.found):
+    def hours(self) -> list[Part]:
+        shown = self._saved("hours", lambda found: found.hourly_records, tables.hours_tables)
+        prices = self._saved("other-costs", _scenario_records, tables.scenarios_tables)
+        return [Part(n, self.pictures[n].by_hours, shown[n] + prices.get(n, [])) for n in shown]
+
+    def axes(self) -> Part | None:
+        def records(found: Findings) -> list[Record]:
+            return effect_records(found.domain, found.main) if len(found.effects) > 1 else []
+
+        shown = self._saved("axes", records, tables.effects_tables)
+        return self._overview("axes", shown, overviews.axis_effects)
+
+    def kinds(self) -> Part | None:
+        def records(found: Findings) -> list[Record]:
+            return [
+                {"domain": found.domain.name, "strategy": name}
+                | dict(zip(PICKED_COLUMNS, shares, strict=True))
+                | {"annotator_error": found.domain.annotator_error}
+                for name, shares in found.kinds.items()
+            ]
+
+        shown = self._saved("kinds", records, tables.kinds_tables)
+        return self._overview("kinds", shown, overviews.kinds_picked)
+
+    def errors(self) -> Part | None:
+        def records(found: Findings) -> list[Record]:
+            winner = {"domain": found.domain.name, **found.main.leader.curves.plan._asdict()}
+            return [winner | kind._asdict() for kind in found.errors]
+
+        shown = self._saved("errors", records, tables.errors_tables)
+        return self._overview("errors", shown, overviews.error_costs)
+
+    def penalty(self, table: pd.DataFrame, given: Budget | None) -> Part | None:
+        """The matrix of strategies or, where no two plans differ in strategy alone, of plans."""
+        if not any(found.domain.axes for found in self.found.values()):
             return None
-        rivals = any(len(group) > 1 for found in self.found for group in found.by_strategy)
-        overall = penalty_matrix(table, compare=STRATEGY.name if rivals else PLANS)
+        groups = (group for found in self.found.values() for group in found.by_strategy)
+        compare = STRATEGY.name if any(group.standings[1:] for group in groups) else PLANS
+        budget: dict[str, Any] = {given.unit: given.amount} if given else {}
+        overall = penalty_matrix(table, compare=compare, **budget)
         if not overall.tests:
             return Part("", None, [], overall.notes)
         scopes = {"Overall": overall}
@@ -87,7 +115,7 @@ class Sections:
             if len(split := overall.by(axis)) > 1:
                 prefix = f"{AXES[axis].title} = " if axis in AXES else "Domain "
                 scopes |= {prefix + value: matrix for value, matrix in split.items()}
-        records: list[dict[str, object]] = [
+        records = [
             {"scope": scope, "winner": winner, "loser": loser, "penalty": value}
             for scope, penalty in scopes.items()
             for winner, row in zip(penalty.names, penalty.matrix, strict=True)
@@ -98,63 +126,6 @@ class Sections:
         picture = self.folder.figure("penalty", overviews.penalty_map(overall))
         return Part("", picture, shown, overall.notes)
 
-    def hours(self) -> list[Part]:
-        parts, records = [], []
-        changes: list[dict[str, object]] = []
-        for found in self.found:
-            name = found.domain.name
-            shown = [tables.hours_table(found)]
-            if found.scenarios:
-                shown.append(tables.scenarios_table(found))
-            parts.append(Part(name, self.pictures[name].by_hours, shown))
-            records += [hourly_record(name, hourly, found.target) for hourly in found.hourly]
-            changes += [
-                {
-                    "domain": name,
-                    "cost": scenario.price,
-                    "factor": scenario.factor,
-                    "hours": scenario.hours,
-                    **scenario.winner.plan._asdict(),
-                    "regret": scenario.regret,
-                }
-                for scenario in found.scenarios
-            ]
-        self.folder.table("hours", records, _with_subjects(parts, slice(1)))
-        self.folder.table("other-costs", changes, _with_subjects(parts, slice(1, None)))
-        return parts
-
-    def kinds(self) -> Part | None:
-        counted = [found for found in self.found if found.kinds]
-        if not counted:
-            return None
-        records: list[dict[str, object]] = [
-            {
-                "domain": found.domain.name,
-                "strategy": name,
-                **dict(zip(PICKED_COLUMNS, shares, strict=True)),
-            }
-            for found in counted
-            for name, shares in found.kinds.items()
-        ]
-        shown = [tables.kinds_table(found) for found in counted]
-        self.folder.table("kinds", records, [("Kinds of span picked", table) for table in shown])
-        shares = {found.domain.name: found.kinds for found in counted[:MOST_DOMAINS_DRAWN]}
-        return Part("", self.folder.figure("kinds", overviews.kinds_picked(shares)), shown)
-
-    def errors(self) -> Part | None:
-        known = [found for found in self.found if found.errors]
-        if not known:
-            return None
-        records: list[dict[str, object]] = [
-            {"domain": found.domain.name, **found.main.leader.curves.plan._asdict(), **asdict(kind)}
-            for found in known
-            for kind in found.errors
-        ]
-        shown = [tables.errors_table(found) for found in known]
-        self.folder.table("errors", records, [("Errors by kind", table) for table in shown])
-        drawn = {found.domain.name: found.errors for found in known[:MOST_DOMAINS_DRAWN]}
-        return Part("", self.folder.figure("errors", overviews.error_costs(drawn)), shown)
-
     def online(self, domains: dict[str, list[System]], budget_ms: float | None) -> list[Part]:
         parts, records = [], []
         for number, (name, systems) in enumerate(domains.items()):
@@ -162,32 +133,58 @@ class Sections:
             if number < MOST_DOMAINS_DRAWN:
                 figure = overviews.online_frontier(systems)
                 picture = self.folder.figure(f"online-{self.file_names[name]}", figure)
-            shown = [
-                tables.systems_table(systems, budget_ms),
-                *filter(None, [tables.budgets_table(systems)]),
-            ]
             waits_only = any(pd.isna(system.latency_p95_ms) for system in systems)
             notes = ["Where there is no latency_p95_ms, a budget applies to the wait."] * waits_only
-            parts.append(Part(name, picture, shown, notes))
+            parts.append(Part(name, picture, tables.online_tables(systems, budget_ms), notes))
             records += system_records(name, systems, budget_ms)
-        self.folder.table("online", records, _with_subjects(parts))
+        self.folder.table("online", records, [(p.name, t) for p in parts for t in p.tables])
         return parts
 
+    def _saved(
+        self,
+        name: str,
+        records_of: Callable[[Findings], list[Record]],
+        tables_of: Callable[[Findings], list[Table]],
+    ) -> dict[str, list[Table]]:
+        """Save one file's CSV and LaTeX, and return the tables of each domain that has records."""
+        records = {title: own for title, found in self.found.items() if (own := records_of(found))}
+        shown = {title: tables_of(self.found[title]) for title in records}
+        rows = [record for own in records.values() for record in own]
+        self.folder.table(name, rows, [(title, t) for title, own in shown.items() for t in own])
+        return shown
 
-def _leader_record(domain: str, comparison: Comparison) -> dict[str, object]:
-    gain = comparison.expected_gain
+    def _overview(
+        self, name: str, shown: Mapping[str, list[Table]], draw: Callable[[list[Findings]], Any]
+    ) -> Part | None:
+        """A section with one figure for all the domains in `shown`."""
+        if not shown:
+            return None
+        figure = draw([self.found[title] for title in shown][:MOST_DOMAINS_DRAWN])
+        titled = [t._replace(caption=f"{n}: {t.caption}") for n, own in shown.items() for t in own]
+        return Part("", self.folder.figure(name, figure), titled)
+
+
+def _standings(found: Findings, comparisons: Iterable[Comparison]) -> list[Record]:
+    return [standing_record(found.domain.name, s) for each in comparisons for s in each.standings]
+
+
+def _winner_record(domain: str, main: Comparison) -> Record:
     return {
-        **standing_record(domain, comparison.leader),
-        "expected_gain": gain.held_out,
-        "expected_gain_low": gain.low,
-        "expected_gain_high": gain.high,
-        "plans": len(comparison.standings),
-        **{
-            f"plans_{name.replace(' ', '_')}": len(comparison.having(*statuses))
-            for name, statuses in RIVALS.items()
-        },
+        **standing_record(domain, main.leader),
+        **interval_columns("expected_gain", main.expected_gain),
+        "plans": len(main.standings),
+        **{name: len(main.having(*statuses)) for name, statuses in _RIVALS.items()},
+        "best_source_f1": main.best_source.source.mean,
+        "gain_over_best_source": main.gain.mean,
+        "muc_gain_over_best_source": main.rise("muc_f1"),
+        "gain_without_singletons_over_best_source": main.rise("f1_without_singletons"),
     }
 
 
-def _with_subjects(parts: list[Part], which: slice = slice(None)) -> list[tuple[str, Table]]:
-    return [(part.name, table) for part in parts for table in part.tables[which]]
+def _scenario_records(found: Findings) -> list[Record]:
+    return [
+        {"domain": found.domain.name, "cost": price, "factor": factor, "hours": hours}
+        | winner.plan._asdict()
+        | {"regret": regret}
+        for price, factor, hours, winner, regret in found.scenarios
+    ]

@@ -1,233 +1,223 @@
 """The tables as people read them: in points, on the page and in LaTeX."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
 
-from analysis.axes import ANNOTATOR_ERROR, MODEL, STRATEGY, Axis
-from analysis.curves.plan import PlanCurves
+from analysis.axes import MODEL, STRATEGY, Axis
 from analysis.curves.standings import Standing
 from analysis.frontier import INCREMENTAL, System, best_rollback, on_frontier
-from analysis.names import BASELINE, NO_VALUE, WHOLE_DOCUMENT, counted, points
+from analysis.names import BASELINE, NO_VALUE, WHOLE_DOCUMENT, counted, duration, points
 from analysis.penalty import PenaltyMatrix
-from analysis.report.findings import RIVALS, Comparison, Findings
+from analysis.report.conclusions import conclude
+from analysis.report.findings import Findings
 from analysis.report.wording import (
     KIND_NAMES,
-    amount,
+    PRICE_NAMES,
     chance,
-    duration,
     interval,
     milliseconds,
     p_value,
     percent,
-    ranged,
-    repriced,
 )
-from analysis.statistics.estimates import MOST_SEEDS, Estimate
+from analysis.statistics import MOST_SEEDS, Estimate, Interval
 from coref.error_analysis.kinds import ERROR_KINDS
 
 _WIDEST_HEADER = 90
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(NamedTuple):
     caption: str
     headers: list[str]
     rows: list[list[str]]
     text_columns: int = 1
     """How many columns, from the left, hold words and not numbers."""
-    strong: set[int] = field(default_factory=set)
+    strong: Collection[int] = ()
+    """The rows to set in bold."""
 
     def lines(self, column: int, cell: str) -> list[str]:
-        """A number's interval goes on a line of its own."""
+        """A cell's lines: a number's interval goes on one of its own."""
         number, bracket, rest = cell.partition(" (")
         return [number, rest[:-1]] if bracket and column >= self.text_columns else [cell]
 
 
 def _table(
     caption: str,
-    records: Sequence[dict[str, str]],
-    text_columns: int = 1,
-    strong: set[int] | None = None,
+    texts: Sequence[dict[str, str]],
+    numbers: Sequence[dict[str, str]],
+    strong: Collection[int] = (),
 ) -> Table:
-    """Columns with no value at all are left out."""
+    """A table from each row's words and its numbers, by header. Empty columns are left out."""
+    records = [words | figures for words, figures in zip(texts, numbers, strict=True)]
     headers = [name for name in records[0] if any(r[name] not in (NO_VALUE, "") for r in records)]
-    texts = sum(name in headers for name in list(records[0])[:text_columns])
     rows = [[record[name] for name in headers] for record in records]
-    return Table(caption, headers, rows, texts, strong or set())
+    return Table(caption, headers, rows, sum(name in headers for name in texts[0]), strong)
 
 
 def _heading(axis: Axis) -> str:
     return axis.title.capitalize() if len(axis.title) > 1 else axis.title
 
 
-def _plan_cells(curves: PlanCurves, axes: Sequence[Axis]) -> dict[str, str]:
-    """The strategy, and the other axes that vary. A sibling is marked even if its axis does not."""
-    plan, cells = curves.plan, {}
-    for axis in dict.fromkeys([STRATEGY, MODEL, *axes]):
-        value = plan.on(axis)
-        text = f"{100 * value:g}%" if axis is ANNOTATOR_ERROR else str(value)
-        if axis is MODEL:
-            text = curves.model_label
-            text = f"{text} (sibling)".strip() if curves.sibling else text * (MODEL in axes)
-        cells[_heading(axis)] = text
-    return cells
+def _plan_cells(standing: Standing, axes: Sequence[Axis]) -> dict[str, str]:
+    """The strategy, the other axes that vary, and the standing. A sibling is always marked."""
+    curves = standing.curves
+    cells = {_heading(axis): str(curves.plan.on(axis)) for axis in (STRATEGY, MODEL, *axes)}
+    sibling = f"{curves.model_label} (sibling)".strip()
+    cells[_heading(MODEL)] = sibling if curves.sibling else curves.model_label * (MODEL in axes)
+    return cells | {"Standing": standing.status.value * bool(standing.comparison.standings[1:])}
 
 
 def _scores(standing: Standing) -> dict[str, str]:
     return {
         "F1": interval(standing.final.estimate),
         "Gain": interval(standing.gain.estimate, signed=True),
-        "Gain in MUC": points(standing.muc_gain, signed=True),
-        "Gain, no singletons": points(standing.gain_without_singletons, signed=True),
+        "Gain in MUC": points(standing.rise("muc_f1"), signed=True),
+        "Gain, no singletons": points(standing.rise("f1_without_singletons"), signed=True),
     }
-
-
-def _status(standing: Standing, plans: int) -> str:
-    return standing.status.value if plans > 1 else NO_VALUE
 
 
 def _number(value: float) -> str:
     return NO_VALUE if math.isnan(value) else f"{value:,.0f}"
 
 
-def plans_table(found: Findings, comparison: Comparison) -> Table:
-    """Seeds, and what was spent, have a column only where the caption cannot speak for all."""
-    axes, ranked, budget = found.domain.axes, comparison.standings, comparison.budget
-    seeds = {len(standing.final) for standing in ranked}
-    short = any(_number(standing.spans) != _number(budget.amount) for standing in ranked)
-    records = [
-        {
-            **_plan_cells(standing.curves, axes),
-            "Standing": _status(standing, len(ranked)),
-            "Seeds": str(len(standing.final)) * (len(seeds) > 1),
-            "Spans": _number(standing.spans) * short,
-            "Source F1": points(standing.curves.source.estimate.mean) * (MODEL in axes),
-            **_scores(standing),
-            "Leader's lead": interval(standing.behind),
-            "Holm p": p_value(standing.adjusted_p),
-            "Seeds to settle": _seeds(standing.seeds_needed),
-        }
-        for standing in ranked
+def _share(estimate: Estimate) -> str:
+    ends = f" ({percent(estimate.low)} to {percent(estimate.high)})" * (estimate.seeds > 1)
+    return percent(estimate.mean) + ends
+
+
+def winners_table(found: Mapping[str, Findings]) -> Table:
+    """The opening table: each domain's winner, with its gain over the best source model."""
+    texts = [
+        {"Domain": title, "Winner": own.main.leader.curves.name, "At": str(own.main.budget)}
+        | {"Certainty": conclude(own).certainty}
+        for title, own in found.items()
     ]
-    caption = f"{counted(len(ranked), 'plan')} at {amount(budget)}"
-    if len(seeds) == 1:
-        caption += f", over {counted(min(seeds), 'seed')}"
-    return _table(caption, records, list(records[0]).index("Standing") + 1, {0})
+    numbers = [
+        {
+            "F1, no labels": points(main.best_source.source.mean),
+            "F1": points(main.leader.final.mean),
+            "Gain": points(main.gain.mean, signed=True),
+            "Gain to expect": interval(main.expected_gain, signed=True),
+        }
+        for main in (own.main for own in found.values())
+    ]
+    return _table("The best plan for each domain", texts, numbers)
 
 
-def leaders_table(found: Findings) -> Table:
-    records = []
-    for comparison in found.comparisons:
-        leader, gain = comparison.leader, comparison.expected_gain
-        counts = {name: len(comparison.having(*kinds)) for name, kinds in RIVALS.items()}
-        records.append(
+def plans_tables(found: Findings) -> list[Table]:
+    """The ranked plans, and then any others."""
+    main, axes = found.main, found.domain.axes
+
+    def table(caption: str, standings: list[Standing], strong: Collection[int]) -> Table:
+        numbers = [
             {
-                "Leader": leader.curves.name,
-                "At": amount(comparison.budget),
-                "Spans": _number(leader.spans),
-                "Time": duration(leader.hours),
-                "Source F1": points(leader.curves.source.estimate.mean),
-                "Expected gain": ranged(gain.held_out, gain.low, gain.high, signed=True),
-                "Gap closed": _share(leader.gap_closed),
-                "Plans": str(len(comparison.standings)),
-                **{name.capitalize(): str(count or "") for name, count in counts.items()},
+                "Seeds": "" if each.rank else str(len(each.final)),
+                "Spans": _number(each.mean("spans")),
+                "Time": duration(each.mean("hours")),
+                "Source F1": points(each.curves.source.mean) * (MODEL in axes),
+                **_scores(each),
+                "Leader's lead": interval(each.behind),
+                "Holm p": p_value(each.adjusted_p),
+                "Seeds to settle": (
+                    f">{MOST_SEEDS:,}"
+                    if each.seeds_needed > MOST_SEEDS
+                    else _number(each.seeds_needed)
+                ),
             }
-        )
-    return _table("The leader, and how the other plans stand", records, 2)
+            for each in standings
+        ]
+        return _table(caption, [_plan_cells(each, axes) for each in standings], numbers, strong)
+
+    plans, seeds = counted(len(main.ranked), "plan"), counted(len(main.leader.final), "seed")
+    shown = [table(f"{plans} at {main.budget}, over {seeds}", main.ranked, [0])]
+    if main.unranked:
+        shown.append(table("Not ranked: each on its own seeds and spending", main.unranked, []))
+    return shown
 
 
-def effects_table(found: Findings) -> Table:
-    records = [
+def effects_tables(found: Findings) -> list[Table]:
+    texts = [
         {
             "Axis": _heading(effect.axis),
             "Best": effect.axis.label(effect.best) if effect.pairs else "never varied alone",
             "Worst": effect.axis.label(effect.worst) if effect.pairs else NO_VALUE,
-            "F1 between them": ranged(effect.size, effect.low, effect.high),
+        }
+        for effect in found.effects
+    ]
+    numbers = [
+        {
+            "F1 between them": interval(effect.size),
             "Pairs of plans": str(effect.pairs),
             "Pairs the other way round": str(effect.reversed_pairs) if effect.pairs else NO_VALUE,
         }
         for effect in found.effects
     ]
-    return _table(f"{found.domain.name}, at {amount(found.main.budget)}", records, 3)
+    return [_table(f"What mattered among the ranked plans, at {found.main.budget}", texts, numbers)]
 
 
-def strategies_table(found: Findings, ranked: list[Standing]) -> Table:
-    records = [
+def strategies_tables(found: Findings) -> list[Table]:
+    """A table for each group of plans that differ in strategy alone."""
+    shown = []
+    for group in found.by_strategy:
+        texts = [_plan_cells(each, []) for each in group.standings]
+        numbers = [
+            {
+                "Seeds": str(len(each.final)),
+                "F1": interval(each.final.estimate),
+                "Area": interval(each.area),
+                "Gap closed": _share(each.gap_closed),
+                f"Over {BASELINE}": interval(each.over_baseline, signed=True),
+                f"Chance it beats {BASELINE}": chance(each.over_baseline.chance_positive),
+            }
+            for each in group.standings
+        ]
+        rest = group.leader.curves.plan.label(a for a in found.domain.axes if a is not STRATEGY)
+        shown.append(_table(f"{rest or 'Strategies'}, at {group.budget}", texts, numbers, [0]))
+    return shown
+
+
+def hours_tables(found: Findings) -> list[Table]:
+    standings, aimed = found.hourly.standings, not math.isnan(found.target)
+    lead = ("over_whole_doc", "over_whole_doc_low", "over_whole_doc_high")
+    numbers = [
         {
-            "Strategy": standing.curves.plan.strategy,
-            "Seeds": str(len(standing.final)),
-            "F1": interval(standing.final.estimate),
-            "Area": interval(standing.area),
-            "Gap closed": _share(standing.gap_closed),
-            f"Over {BASELINE}": interval(standing.over_baseline, signed=True),
-            f"Chance it beats {BASELINE}": chance(standing.over_baseline.chance_positive),
+            "Spans": _number(row["spans"]),
+            **_scores(each),
+            f"Over {WHOLE_DOCUMENT}": interval(Interval(*(row[n] for n in lead)), signed=True),
+            "Time spent reading": percent(row["reading_share"]),
+            f"Time to {points(found.target)} F1": duration(row["hours_to_target"]),
+            "Seeds that get there": f"{row['seeds_at_target']} of {len(each.curves.seeds)}" * aimed,
         }
-        for standing in ranked
+        for each, row in zip(standings, found.hourly_records, strict=True)
     ]
-    rest = ranked[0].curves.plan.label(a for a in found.domain.axes if a is not STRATEGY)
-    return _table(f"{rest or 'Strategies'}, at {amount(ranked[0].budget)}", records, 1, {0})
+    texts = [_plan_cells(each, found.domain.axes) for each in standings]
+    return [_table(f"After {found.hourly.budget} of annotation", texts, numbers, [0])]
 
 
-def _share(estimate: Estimate) -> str:
-    text = percent(estimate.mean)
-    return (
-        text
-        if estimate.seeds < 2
-        else f"{text} ({percent(estimate.low)} to {percent(estimate.high)})"
-    )
-
-
-def _seeds(count: float) -> str:
-    return f">{MOST_SEEDS:,}" if count > MOST_SEEDS else _number(count)
-
-
-def hours_table(found: Findings) -> Table:
-    aimed = not math.isnan(found.target)
-    records = [
+def scenarios_tables(found: Findings) -> list[Table]:
+    first = found.hourly.leader.curves
+    texts = [
         {
-            **_plan_cells(hourly.standing.curves, found.domain.axes),
-            "Spans": _number(hourly.standing.spans),
-            **_scores(hourly.standing),
-            f"Over {WHOLE_DOCUMENT}": interval(hourly.over_whole_document, signed=True),
-            "Time spent reading": percent(hourly.reading_share),
-            f"Time to {points(found.target)} F1": duration(hourly.hours_to_target),
-            "Seeds that get there": (
-                f"{hourly.seeds_at_target} of {len(hourly.standing.curves.seeds)}" * aimed
-            ),
+            "If": f"it takes {'half' if factor < 1 else 'twice'} as long to {PRICE_NAMES[price]}",
+            "The leader is": "the same" if winner.plan == first.plan else winner.name,
         }
-        for hourly in found.hourly
+        for price, factor, _, winner, _ in found.scenarios
     ]
-    caption = f"After {amount(found.hourly[0].standing.budget)} of annotation"
-    return _table(caption, records, list(records[0]).index("Spans"), {0})
+    numbers = [
+        {"After": duration(each.hours), "F1 lost by not switching": points(each.regret)}
+        for each in found.scenarios
+    ]
+    return [_table(f"Does {first.name} stay first at other prices?", texts, numbers)]
 
 
-def scenarios_table(found: Findings) -> Table:
-    first = found.hourly[0].standing.curves
-    records = [
+def kinds_tables(found: Findings) -> list[Table]:
+    shares = [dict(zip(KIND_NAMES, map(percent, own), strict=True)) for own in found.kinds.values()]
+    return [_table("Kinds of span picked", [{"Strategy": name} for name in found.kinds], shares)]
+
+
+def errors_tables(found: Findings) -> list[Table]:
+    numbers = [
         {
-            "If": repriced(scenario),
-            "The leader is": "the same" if scenario.winner is first else scenario.winner.name,
-            "After": duration(scenario.hours),
-            "F1 lost by not switching": points(scenario.regret),
-        }
-        for scenario in found.scenarios
-    ]
-    return _table(f"Does {first.name} stay first at other prices?", records, 2)
-
-
-def kinds_table(found: Findings) -> Table:
-    records = [
-        {"Strategy": name, **dict(zip(KIND_NAMES, map(percent, shares), strict=True))}
-        for name, shares in found.kinds.items()
-    ]
-    return _table(found.domain.name, records)
-
-
-def errors_table(found: Findings) -> Table:
-    records = [
-        {
-            "Kind": ERROR_KINDS[each.kind],
             "Source's errors": _number(each.source_errors),
             "Best plan's errors": _number(each.errors),
             "Their F1 cost to the source": points(each.source_f1_cost),
@@ -235,68 +225,65 @@ def errors_table(found: Findings) -> Table:
         }
         for each in found.errors
     ]
-    leader = found.main.leader
-    return _table(f"{found.domain.name}: {leader.curves.name}, at {amount(leader.budget)}", records)
+    caption = f"Errors of {found.main.leader.curves.name}, at {found.main.budget}"
+    return [_table(caption, [{"Kind": ERROR_KINDS[each.kind]} for each in found.errors], numbers)]
 
 
 def penalty_table(caption: str, penalty: PenaltyMatrix) -> Table:
-    """Where the names would make it too wide, the rows are numbered and the columns go by that."""
+    """The matrix and its means. Where names would make it too wide, the columns are numbered."""
     names = columns = list(penalty.names)
     if len("  ".join(names)) > _WIDEST_HEADER:
         columns = [str(number) for number in range(1, len(names) + 1)]
         names = [f"{number}. {name}" for number, name in zip(columns, names, strict=True)]
     named = [*zip(names, penalty.matrix.tolist(), strict=True)]
     named.append(("Mean penalty", list(penalty.mean_penalty.values())))
-    rows = [[name, *(f"{value:.2f}" for value in values)] for name, values in named]
-    return Table(caption, ["Row beats column", *columns], rows, 1, {len(rows) - 1})
+    rows = [[name, *("" if math.isnan(v) else f"{v:.2f}" for v in row)] for name, row in named]
+    return Table(caption, ["Row beats column", *columns], rows, 1, [len(rows) - 1])
 
 
-def systems_table(systems: list[System], budget_ms: float | None) -> Table:
-    choice = best_rollback(systems, budget_ms)
-    lead = {
-        "Over no rollback": interval(choice.over_no_rollback, signed=True) if choice else "",
-        "Holm p": p_value(choice.adjusted_p) if choice else "",
-    }
-    waits = [system.wait_ms for system in systems]
+def online_tables(systems: list[System], budget_ms: float | None) -> list[Table]:
+    """The systems, and the latency budgets at which the best rollback changes, if it does."""
+    best, waits = best_rollback(systems, budget_ms), [system.wait_ms for system in systems]
     frontiers = {
-        "final": on_frontier(waits, [system.final.estimate.mean for system in systems]),
-        "running": on_frontier(waits, [system.running.estimate.mean for system in systems]),
+        "final": on_frontier(waits, [system.final.mean for system in systems]),
+        "running": on_frontier(waits, [system.running.mean for system in systems]),
     }
-    records = [
+    texts = [
+        {"System": system.label, "Model": system.model_label}
+        | {"On the frontier": ", ".join(name for name in frontiers if frontiers[name][index])}
+        for index, system in enumerate(systems)
+    ]
+    numbers = [
         {
-            "System": system.label,
-            "Model": system.model_label,
-            "On the frontier": ", ".join(name for name in frontiers if frontiers[name][index]),
             "Seeds": str(len(system.final)),
             "Final F1": interval(system.final.estimate),
             "Running F1": interval(system.running.estimate),
             "Wait, ms": milliseconds(system.wait_ms),
             "Step p95, ms": milliseconds(system.latency_p95_ms),
             "Rollback fires": percent(system.rollback_rate),
-            **(lead if choice and choice.system is system else dict.fromkeys(lead, "")),
+            "Over no rollback": "",
+            "Holm p": "",
         }
-        for index, system in enumerate(systems)
+        for system in systems
     ]
+    chosen = [systems.index(best.system)] if best else []
+    if best:
+        lead = interval(best.over_no_rollback, signed=True)
+        numbers[chosen[0]] |= {"Over no rollback": lead, "Holm p": p_value(best.adjusted_p)}
     within = "" if budget_ms is None else f" within {budget_ms:g} ms"
-    chosen = {systems.index(choice.system)} if choice else set()
     caption = f"Online systems, quickest first. The best rollback{within} is in bold"
-    return _table(caption, records, 3, chosen)
+    return [_table(caption, texts, numbers, chosen), *_rollback_budgets(systems)]
 
 
-def budgets_table(systems: list[System]) -> Table | None:
-    """The budgets at which the best rollback changes, or None if it never does."""
+def _rollback_budgets(systems: list[System]) -> list[Table]:
     latencies = {s.latency_ms for s in systems if s.name == INCREMENTAL and s.latency_ms >= 0}
     steps: dict[System, float] = {}
     for latency in sorted(latencies):
-        if choice := best_rollback(systems, latency):
-            steps.setdefault(choice.system, latency)
-    records = [
-        {
-            "Use": system.label,
-            "Model": system.model_label,
-            "From a budget of, ms": milliseconds(latency),
-            "Final F1": interval(system.final.estimate),
-        }
+        if best := best_rollback(systems, latency):
+            steps.setdefault(best.system, latency)
+    texts = [{"Use": system.label, "Model": system.model_label} for system in steps]
+    numbers = [
+        {"From a budget of, ms": milliseconds(latency), "Final F1": interval(system.final.estimate)}
         for system, latency in steps.items()
     ]
-    return _table("The best rollback for a latency budget", records, 2) if len(steps) > 1 else None
+    return [_table("The best rollback for a latency budget", texts, numbers)] if texts[1:] else []

@@ -1,4 +1,4 @@
-"""A name such as `=cmd` stays text in a spreadsheet, and is itself again when read back."""
+"""Escapes names such as `=cmd`, which a spreadsheet would run, and reads them back."""
 
 import re
 
@@ -8,7 +8,7 @@ _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
 def without_formulas(frame: pd.DataFrame) -> pd.DataFrame:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    """A copy with an apostrophe before each text that a spreadsheet would run as a formula."""
     texts = frame.select_dtypes(exclude=["number", "bool"])
     return frame.assign(**{name: texts[name].map(_escaped) for name in texts})
 
@@ -18,7 +18,8 @@ def _escaped(value: object) -> object:
 
 
 def unescaped(cell: str) -> str:
-    """
+    """A cell's text as it was before `without_formulas`.
+
     >>> [unescaped(str(_escaped(name))) for name in ("=cmd", "'=cmd", "'tis")]
     ['=cmd', "'=cmd", "'tis"]
     """

@@ -8,6 +8,8 @@ from analysis.axes import ACTIVE_COLUMNS, PLAN, PLAN_AXES, ROLLBACK, SEED, SOURC
 
 @dataclass(frozen=True)
 class Layout:
+    """The columns of one kind of table, by how they are parsed."""
+
     name: str
     required: tuple[str, ...]
     key: tuple[str, ...]
@@ -17,7 +19,7 @@ class Layout:
     texts: tuple[str, ...]
     counts: tuple[str, ...]
     scores: tuple[str, ...]
-    """The first is the one that a row is useless without."""
+    """A row without the first of these scores is left out."""
     measures: tuple[str, ...] = ()
     shares: tuple[str, ...] = ()
     flags: tuple[str, ...] = ()
@@ -76,7 +78,8 @@ ONLINE = Layout(
 
 
 def column_name(header: object) -> str:
-    """
+    """The column that a header means, however it is spaced and capitalised.
+
     >>> column_name(" Documents Read "), column_name("F1 (%)"), column_name("wordsRead")
     ('documents_read', 'f1', 'words_read')
     """

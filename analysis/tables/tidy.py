@@ -75,25 +75,11 @@ def _parse(table: pd.DataFrame, layout: Layout) -> None:
         table["m"] = table["m"].mask(blank, UNCONSTRAINED)
     migrations.rename_former_default(table)
     if layout is ACTIVE:
-        _assume_defaults(table)
+        migrations.fill_missing_axes(table)
 
     runs = table.groupby(list(layout.run), dropna=False).ngroup().to_numpy()
     for name in layout.scores:
         table[name] = values.scores(table[name], runs)
-
-
-def _assume_defaults(table: pd.DataFrame) -> None:
-    """For the axes that older tables lack. A name that no row gives stays empty."""
-    for axis, assumed in migrations.ASSUMED.items():
-        column = table[axis.name]
-        blank = (column == "") if axis.kind is str else column.isna()
-        if blank.any() and not blank.all():
-            logger.warning(
-                f"{blank.idxmax()}: rows with no {axis.name}, like this one, are read as "
-                f"`{assumed}`. If that is wrong, fill in the column."
-            )
-        if axis.kind is not str or not blank.all():
-            table[axis.name] = column.mask(blank, assumed)
 
 
 def _without_unscored(table: pd.DataFrame, layout: Layout) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""One column at a time: from what was typed to numbers and names.
+"""Parses a table's columns, from what was typed to numbers and names. Raises `TableError`.
 
 A column's index names the place that each value came from, for use in messages.
 """
@@ -26,7 +26,7 @@ _LARGEST_COUNT = 2**53
 
 
 def refuse(column: pd.Series, wrong: pd.Series | np.ndarray, problem: str) -> None:
-    """Raise for the first wrong value, if there is one."""
+    """Raise for the first value that is `wrong`, if any, with its place and the problem."""
     if wrong.any():
         place, value = next(iter(column[np.asarray(wrong)].items()))
         shown = "empty" if pd.isna(value) or value == "" else repr(str(value)[:40])
@@ -34,7 +34,7 @@ def refuse(column: pd.Series, wrong: pd.Series | np.ndarray, problem: str) -> No
 
 
 def texts(column: pd.Series) -> pd.Series:
-    """Text that looks the same is the same: spaces are collapsed, and accents composed."""
+    """Text with its spaces collapsed and accents composed, so that what looks alike is equal."""
     return _each(column, lambda text: unicodedata.normalize("NFC", " ".join(text.split())), object)
 
 
@@ -69,7 +69,7 @@ def numbers(column: pd.Series, decimal_mark: str | None = None) -> pd.Series:
 
 
 def _number(text: str, decimal_mark: str | None) -> float:
-    """Infinity stands for text that is no number."""
+    """The number in a cell: NaN if it is empty, and infinity if it holds anything else."""
     if _PLAIN.fullmatch(text):
         return float(text)
     if text.lower() in _MISSING:
@@ -88,6 +88,7 @@ def _number(text: str, decimal_mark: str | None) -> float:
 
 
 def counts(column: pd.Series, decimal_mark: str) -> pd.Series:
+    """Whole numbers from 0 up, and NaN for an empty cell."""
     values = numbers(column, decimal_mark)
     refuse(column, values % 1 > 0, "but must be a whole number")
     refuse(column, values > _LARGEST_COUNT, "which is too large")
@@ -122,7 +123,7 @@ def shares(column: pd.Series) -> pd.Series:
 
 
 def flags(column: pd.Series) -> pd.Series:
-    """An empty cell is false."""
+    """Booleans, where an empty cell is false."""
     words = _each(column, lambda text: text.lower().removesuffix(".0"), object)
     refuse(column, ~words.isin([*_TRUE, *_FALSE, *_MISSING]), "but must be true or false")
     return words.isin(_TRUE)

@@ -84,8 +84,7 @@ def _advice(
     except EvidenceError:
         logger.warning("this model has no evidence, so the settings are the shipped models'")
         adviser = Adviser()
-    bases = (adviser.basis, *adviser.domains.values())
-    known = {plan.strategy for basis in bases for plan in basis.evidence.curves.plans}
+    known = adviser.strategies
     wanted = known
     if "strategy" in given:
         wanted = known & {given["strategy"]}

@@ -27,7 +27,7 @@ def list_evidence() -> None:
     Example: `corefsweep evidence list`
     """
     from analysis.names import listed
-    from analysis.recommender.evidence import all_evidence
+    from analysis.recommender.files import own_evidence, shipped_evidence
     from coref.active.records import METHOD_VERSION
     from sweeps.terminal import columns
 
@@ -35,14 +35,14 @@ def list_evidence() -> None:
         (
             file.sweep,
             (file.model.name or file.model.hash[:8])
-            + " (earlier weights)" * file.model.is_replaced
+            + " (other weights)" * file.model.is_replaced
             + f" {file.model.encoder} {file.model.train_mask}",
             (", ".join(file.departures) or f"fine_tuning {file.recipe}")
             + f", of the earlier method {file.version}" * (file.version < METHOD_VERSION),
             listed(file.domains, 3),
             file.trials["cycle"].count(0),
         )
-        for file in all_evidence()
+        for file in (*shipped_evidence(), *own_evidence())
     ]
     print(columns([("sweep", "source model", "method", "domains", "trials"), *rows], left=4))
 
@@ -74,14 +74,13 @@ def add(
     to
         The folder to write in. By default COREFSWEEP_HOME/evidence, which advice reads.
     """
-    from analysis.recommender.evidence import all_evidence
-    from analysis.recommender.files import own_folder
+    from analysis.recommender.files import own_evidence, own_folder, shipped_evidence
     from sweeps.results.evidence import evidence_of, files_of
 
     if malformed := [flag for flag in domain or () if "=" not in flag]:
         raise SettingsError(f"--domain takes NAME=PATH, not {malformed[0]}")
     paths = {flag.partition("=")[0]: flag.partition("=")[2] for flag in domain or ()}
-    known, folder = all_evidence(), to or own_folder()
+    known, folder = [*shipped_evidence(), *own_evidence()], to or own_folder()
     files = evidence_of(name, paths, model, entities, known)
     outdated = set(files_of(name, folder))
     for file in files:
@@ -99,9 +98,8 @@ def _say_how_to_ask(files: "Sequence[EvidenceFile]") -> None:
 
     adviser, data = Adviser(), {domain.data for file in files for domain in file.domains.values()}
     added = {file.sweep for file in files}
-    for name, basis in adviser.domains.items():
-        evidence = basis.evidence
-        if evidence.domains[name].data in data and added & {f.sweep for f in evidence.pooled}:
+    for name, evidence in adviser.domains.items():
+        if evidence.domains[name].data in data and added & {f.sweep for f in evidence.files}:
             print(f"ask about it with: corefsweep recommend {as_argument(name)}")
 
 
@@ -131,7 +129,7 @@ def evaluate(
     model: str | None = None,
     as_csv: Annotated[bool, Parameter(name="--csv")] = False,
 ) -> None:
-    """Measure the advice's regret on domains, and on corpora, that it has not seen.
+    """Measure the advice's regret and its forecast's errors, with each corpus left out in turn.
 
     Example: `corefsweep evidence evaluate --hours 4`
 
@@ -148,34 +146,25 @@ def evaluate(
     as_csv
         Write CSV, with fractions.
     """
-    import pandas as pd
-
-    from analysis.names import points
+    from analysis.names import NO_VALUE, points
+    from analysis.recommender import evaluation
     from analysis.recommender.adviser import Adviser, ask
-    from analysis.recommender.evaluation import HELD_OUT, RIVAL_MODEL
-    from analysis.recommender.evaluation import evaluate as evaluate_on
     from sweeps.terminal import columns
 
-    question = ask(spans=spans, hours=hours, without=without)
-    evidence, rival = Adviser(model).evidence, None if model else Adviser(RIVAL_MODEL).evidence
-    tables = {unit: evaluate_on(evidence, question, unit, rival) for unit in HELD_OUT}
+    request = ask(spans=spans, hours=hours, without=without)
+    table = evaluation.evaluate(Adviser(model).evidence_for(), request)
     if as_csv:
-        print(pd.concat(tables, names=["held_out"]).droplevel(1).to_csv(), end="")
+        print(table.to_csv(index=False), end="")
         return
-    for unit, table in tables.items():
-        print(f"One {unit} held out, {question.budget}")
-        for targets, own in table.groupby("targets", sort=False):
-            title = f"Targets: {targets} ({own['domains'].max()})"
-            header = (title, "F1", "regret", "95%", "recommender's lead", "90% interval")
-            rows = [
-                (
-                    row.policy,
-                    points(row.f1),
-                    f"{100 * row.regret:z.2f}",
-                    f"{points(row.low)} to {points(row.high)}",
-                    f"{100 * row.lead:z.2f} ± {100 * row.lead_margin:.2f}",
-                    f"{points(row.width)} wide, covers {row.covered:.0%}" * pd.notna(row.width),
-                )
-                for row in own.itertuples()
-            ]
-            print(columns([header, *rows]), end="\n\n")
+    title = f"{request.budget}, {table['corpora'].max()} corpora"
+    header = (title, "F1", "regret", "95%", "gain error", "F1 error", "90% interval", "covers")
+    rows = [
+        (
+            *(row.policy, points(row.f1), points(row.regret)),
+            f"{points(row.regret_low)} to {points(row.regret_high)}",
+            *map(points, (row.gain_error, row.f1_error, row.width)),
+            f"{row.covered:.0%}" if row.width >= 0 else NO_VALUE,
+        )
+        for row in table.itertuples()
+    ]
+    print(columns([header, *rows]))

@@ -23,6 +23,8 @@ def penalty(
     compare: str = "strategy",
     by: str | None = None,
     domain: list[str] | None = None,
+    spans: int | None = None,
+    hours: float | None = None,
     as_json: Annotated[bool, Parameter(name="--json")] = False,
 ) -> None:
     """Print the penalty matrix: how often each strategy significantly beats each other one.
@@ -42,6 +44,10 @@ def penalty(
         Also give a matrix for each domain, or for each value of another of those axes.
     domain
         Use these domains only.
+    spans
+        Test at equal steps up to this many labelled spans. By default, at every cycle.
+    hours
+        Test at equal steps up to this many annotator hours.
     as_json
         Print JSON.
     """
@@ -52,7 +58,12 @@ def penalty(
     if results.active.empty:
         raise TableError("a penalty matrix needs active-learning results, and there are none")
     overall = penalty_matrix(
-        results.active, paired=not unpaired, correction=correction, compare=compare
+        results.active,
+        paired=not unpaired,
+        correction=correction,
+        compare=compare,
+        spans=spans,
+        hours=hours,
     )
     parts = overall.by(by) if by else {}
     done, planned = results.progress
@@ -62,14 +73,14 @@ def penalty(
 
     if as_json:
         answer = {
-            **_fields(overall),
+            **overall.as_json(),
             "compare": overall.compare,
             "paired": not unpaired,
             "correction": correction,
             "notes": notes,
         }
         if by:
-            answer["by"] = {value: _fields(part) for value, part in parts.items()}
+            answer["by"] = {value: part.as_json() for value, part in parts.items()}
         print(json.dumps(answer, indent=2))
         return
     test = "unpaired t-tests" if unpaired else "paired t-tests"
@@ -78,16 +89,6 @@ def penalty(
     _print(f"Overall ({overall.tests:,} {test}). A lower mean penalty is better.", overall)
     for value, part in parts.items():
         _print(f"\n{by} = {value}", part)
-
-
-def _fields(matrix: "PenaltyMatrix") -> dict[str, object]:
-    return {
-        "names": matrix.names,
-        "strategies": matrix.strategies,
-        "matrix": matrix.matrix.tolist(),
-        "mean_penalty": matrix.mean_penalty,
-        "tests": matrix.tests,
-    }
 
 
 def _print(caption: str, matrix: "PenaltyMatrix") -> None:

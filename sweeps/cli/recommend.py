@@ -37,10 +37,11 @@ def recommend(
     format: Format = None,
     language: Language = None,
     text_column: TextColumn = None,
+    details: bool = False,
     as_json: Annotated[bool, Parameter(name="--json")] = False,
     costs: Costs = Costs(),
 ) -> None:
-    """Plan the labelling of your text: the F1 to expect, when to stop, and how to start.
+    """Say whether labelling your text is worth it, for how long, and how to start.
 
     Parameters
     ----------
@@ -70,6 +71,8 @@ def recommend(
         Also choose a rollback whose steps take at most these milliseconds, 95 times in 100.
     model
         Advise on this source model only, from its own evidence.
+    details
+        Also print the work, the alternatives, and the grounds and limits of the advice.
     as_json
         Print JSON, as the API does.
     """
@@ -93,7 +96,7 @@ def recommend(
         where = Paths.texts if others else name  # `annotate` takes one path.
         paths = Paths(where, probe or Paths.probe, language, format, text_column)
         advice = adviser.about_texts(texts, question, _labelled(probe, language), paths)
-    print(advice.model_dump_json(indent=2) if as_json else describe(advice))
+    print(advice.model_dump_json(indent=2) if as_json else describe(advice, details))
 
 
 def _labelled(probe: str | None, language: str | None) -> Sequence[Document]:
@@ -111,7 +114,7 @@ def _labelled(probe: str | None, language: str | None) -> Sequence[Document]:
 
 
 def _is_own_file(name: str) -> bool:
-    """As everywhere, a catalogue's name wins over a path."""
+    """Whether a name is meant as a path. As everywhere, a name in the catalogue is not."""
     from coref.corpora import CATALOGUE
 
     return name not in CATALOGUE and Path(name).exists()

@@ -14,7 +14,8 @@ def serve(*, host: str = "127.0.0.1", port: int = 8000, model: str | None = None
     Parameters
     ----------
     host
-        The address to listen on. Any but loopback needs a token in COREFSWEEP_API_TOKEN.
+        The address to listen on. Any but 127.0.0.1, ::1 and localhost needs a token in
+        COREFSWEEP_API_TOKEN.
     port
         The port to listen on.
     model
@@ -31,12 +32,15 @@ def serve(*, host: str = "127.0.0.1", port: int = 8000, model: str | None = None
 
 
 def token_for(host: str) -> str | None:
-    from analysis.api.guards import is_loopback
+    """The environment's token, if any. Raises `SettingsError` if this host needs a better one."""
+    from analysis.api.guards import LOOPBACK
 
     token = os.environ.get(TOKEN_VARIABLE, "").strip()
-    if (token or not is_loopback(host)) and len(token) < SHORTEST_TOKEN:
+    is_local = host.lower() in {name.strip("[]") for name in LOOPBACK}
+    if (token or not is_local) and len(token) < SHORTEST_TOKEN:
         raise SettingsError(
             f"set {TOKEN_VARIABLE} to at least {SHORTEST_TOKEN} random characters. Serving on any "
-            "address but loopback needs it, and clients send it as a bearer token"
+            "address but 127.0.0.1, ::1 and localhost needs it, and clients send it as a bearer "
+            "token"
         )
     return token or None

@@ -18,10 +18,9 @@ from analysis.axes import (
 )
 from analysis.axes import TRIAL as TRIAL_KEY
 from analysis.errors import EvidenceError
-from analysis.recommender.basis import shipped_name
 from analysis.recommender.files import (
-    LATER_COLUMNS,
     ONLINE_COLUMNS,
+    OPTIONAL_COLUMNS,
     TRIAL_COLUMNS,
     Entities,
     EvidenceFile,
@@ -31,6 +30,7 @@ from analysis.recommender.files import (
     evidence_path,
     evidence_paths,
     read_evidence,
+    shipped_name,
 )
 from analysis.recommender.migrations import released_model
 from coref.formats.input_file import stem
@@ -56,7 +56,7 @@ def evidence_of(
     entities: Entities | None,
     known: Sequence[EvidenceFile] = (),
 ) -> list[EvidenceFile]:
-    """A file for each source model, recipe and annotator error, since those are not pooled.
+    """A sweep's evidence: a file for each source model, recipe and annotator error.
 
     `paths` and `model` say where inputs are that have moved since the sweep last ran. `known`
     files lend what they know of the same texts.
@@ -106,7 +106,7 @@ def evidence_of(
 
 
 def files_of(name: str, folder: Path) -> list[Path]:
-    """Those that were made of this sweep."""
+    """The files in a folder that were made of this sweep."""
     own = re.compile(rf"{re.escape(name)}( \[.*\])?")
     whole = evidence_path(folder, name)  # Found by its name alone, so it may be damaged.
     return [
@@ -176,14 +176,14 @@ def _file(
     reached = trials.groupby(list(TRIAL_KEY))["spans"].transform("max")
     budget = reached if settings.hours else settings.spans
     trials = trials.assign(budget=budget, growth=settings.growth)
-    later = [name for name in LATER_COLUMNS if trials[name].any()]
+    optional = [name for name in OPTIONAL_COLUMNS if trials[name].any()]
     return EvidenceFile(
         sweep=name,
         spec=_grid(run, trials),
         model=source,
         method=_method(run),
         domains=domains,
-        trials=columns_of(trials, [*TRIAL_COLUMNS, *later]),
+        trials=columns_of(trials, [*TRIAL_COLUMNS, *optional]),
         online=columns_of(online, ONLINE_COLUMNS),
     )
 
@@ -197,7 +197,7 @@ def _method(run: StoredRun) -> dict[str, Any]:
 
 
 def _grid(run: StoredRun, trials: pd.DataFrame) -> dict[str, Any]:
-    """The spec of what has finished, which several launches may have added to. It has no path."""
+    """The spec of what has finished, over all its launches. It holds no path."""
     columns = {"domains": "domain", "strategies": "strategy", "k": "k", "m": "m", "seeds": "seed"}
     method, settings = _method(run), settings_of(run)
     del method["version"]

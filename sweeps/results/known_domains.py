@@ -4,19 +4,18 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
+from analysis.recommender.evidence import FAMILY_MEMBERS
 from analysis.recommender.files import (
     Entities,
     EvidenceFile,
     KnownDomain,
-    Probe,
+    ScoredProbe,
     SourceModel,
     texts_hash,
 )
-from analysis.recommender.guidelines import FAMILY_MEMBERS, PROFILERS
 from analysis.recommender.probe import score_probe, simulated_probe
-from analysis.recommender.profile import profile
+from analysis.recommender.profile import Profile, profile, profiler_of
 from coref.corpora import CATALOGUE, Corpus
-from coref.models.cards import MULTILINGUAL
 from coref.models.sources import auto_sources
 from coref.models.store import SavedModel, read_model
 from coref.storage import digest
@@ -38,7 +37,10 @@ def known_domain(
     entities: Entities | None,
     known: Sequence[EvidenceFile],
 ) -> KnownDomain:
-    """From one domain's trials of one source model. `known` files lend profiles and probes."""
+    """Describe the domain of some trials of one source model, whose weights are `saved` if known.
+
+    `known` files lend the profiles and probes that they have of the same data.
+    """
     use_one_thread()
     run, is_member = runs[0], source.name in FAMILY_MEMBERS
     alike = [
@@ -72,20 +74,20 @@ def known_domain(
         entities=entities if not entry else "people" if entry.single_people else entry.entities,
         mentions_per_word=round(max(mentions / pool_words, 1e-3), 4),
         pool_words=pool_words,
-        profile=found or profile(_profiler(source, saved), corpus.documents, PROFILE_EFFORT),
+        profile=found or _profile(source, saved, corpus),
         language=entry.language if entry else run.tags.get("language", "en"),
         probes=dict(sorted(probes.items())),
     )
 
 
-def _profiler(source: SourceModel, saved: SavedModel | None) -> "Model":
-    if saved and source.name in (None, MULTILINGUAL):
-        return saved.load()
-    return _loaded(MULTILINGUAL if source.name == MULTILINGUAL else PROFILERS["all-entities"])
+def _profile(source: SourceModel, saved: SavedModel | None, corpus: Corpus) -> Profile:
+    model = saved.load() if saved and not source.name else _loaded(profiler_of(str(source.name)))
+    found = profile({"": model}, corpus.documents, PROFILE_EFFORT)
+    return found.model_copy(update={"mentions_per_word": {}})
 
 
-def _probe(corpus: Corpus, run: StoredRun) -> Probe:
-    """Scored by the sources that saw none of the seed's documents."""
+def _probe(corpus: Corpus, run: StoredRun) -> ScoredProbe:
+    """A simulated probe of the run's pool, scored by the sources that saw none of its documents."""
     seed, split = int(run.params["seed"]), split_of(run, corpus)
     names = auto_sources("private" if corpus.private else corpus.name, split, None)
     pool = [each if split.singletons else each.without_singletons() for each in split.pool]

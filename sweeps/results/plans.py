@@ -1,4 +1,4 @@
-"""Where a stored run lies on the axes, whichever release wrote it."""
+"""Where a stored run lies on the axes, and which source model it started from."""
 
 from collections.abc import Mapping
 
@@ -32,16 +32,17 @@ def cycle_source(run: StoredRun, plan: Plan, metrics: Mapping[str, float]) -> tu
 
 
 def settings_of(run: StoredRun) -> TrialSettings:
-    """Of a trial, or of an online evaluation that follows one."""
+    """The settings of a trial, or of the trial that an online evaluation follows."""
     return TrialSettings.model_validate_json(run.tags["settings"])
 
 
 def plan_name(domain: str, plan: Plan) -> str:
-    """Its trials' names, less the seed."""
+    """What the names of a plan's trials start with: all but the seed."""
     return f"{domain} {plan.run_name}"
 
 
 def plan_of(run: StoredRun, sweep: StoredSweep) -> Plan:
+    """The plan of a run, with its source model under today's name."""
     renamed = sweep.conditions.axis_value(SOURCE_MODEL, run.conditions.get(SOURCE_MODEL))
     named = {
         MODEL.name: todays_name(renamed or run.tags["model"], run),

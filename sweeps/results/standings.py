@@ -22,12 +22,12 @@ _ONLINE_FIGURES = {
 
 
 def active_standings(table: pd.DataFrame) -> str:
-    """For each domain, the plans in order of their mean final F1."""
+    """A table for each domain: each plan's means where its trials ended, highest F1 first."""
     return "\n\n".join(_domain(str(name), rows) for name, rows in table.groupby("domain"))
 
 
 def online_standings(table: pd.DataFrame) -> str:
-    """Each system's means over seeds."""
+    """A table of each online system's means over seeds."""
     names = ["domain", "system", "architecture", "train_mask", "inference_mask"]
     names += [SOURCE] if table[SOURCE].ne(table[MODEL.name]).any() else []
     keys = [name for name in (*names, *_shown_axes(table)) if table[name].ne("").any()]

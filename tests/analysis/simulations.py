@@ -7,12 +7,10 @@ from analysis import penalty_matrix
 from analysis.axes import Plan
 from analysis.curves.budget import Budget
 from analysis.curves.documents import RESAMPLES
-from analysis.curves.domain import Domain
 from analysis.curves.effects import effects, not_clearly_less
 from analysis.curves.plan import PlanCurves
-from analysis.curves.standings import Status, standings
-from analysis.statistics.estimates import Sample
-from analysis.statistics.selection import pick_winner
+from analysis.curves.standings import Comparison, Status
+from analysis.statistics import Sample, less_luck, winners_luck
 
 
 def covers_zero(estimate):
@@ -48,35 +46,32 @@ def winner_coverage(repeats, seeds, truths):
     random = np.random.default_rng(3)
     rows = []
     for _ in range(repeats):
-        samples = [Sample(np.arange(seeds), random.normal(truth, 1, seeds)) for truth in truths]
-        winner = pick_winner(samples, samples)
-        truth, plain = truths[winner.index], samples[winner.index].estimate
+        scores = np.array([random.normal(truth, 1, seeds) for truth in truths])
+        samples, best = [Sample(np.arange(seeds), row) for row in scores], scores.mean(1).argmax()
+        truth, plain = truths[best], samples[best].estimate
+        leads = [
+            (samples[best] - other).estimate for other in samples if other is not samples[best]
+        ]
+        winner = less_luck(plain, winners_luck(scores), leads)
         covered = (winner.low <= truth <= winner.high, plain.low <= truth <= plain.high)
-        rows.append((*covered, winner.held_out - truth, winner.observed - truth))
+        rows.append((*covered, winner.mean - truth, plain.mean - truth))
     return np.mean(rows, axis=0)
 
 
 def _plans(truths, seeds, random, noise):
     """Plans of one cycle, from {(model, strategy): the true F1}. Some seeds are harder."""
     steps = np.tile([0.0, 1.0], (seeds, 1))
-    amounts = ("cycles", "spans", "hours", "documents_read", "words_read", "corrections", "kinds")
-    shared = dict.fromkeys((*amounts, "muc_f1", "f1_without_singletons"), steps)
-    shared |= {
-        "seeds": np.arange(seeds),
-        "ceiling": np.ones(seeds),
-        "sibling": False,
-        "sources": (),
-    }
     hardness = random.normal(0, noise, (seeds, 1))
     return [
         PlanCurves(
             Plan.of({"model": model, "strategy": strategy, "k": 1, "m": None}),
-            name=strategy,
-            f1=truth + hardness + random.normal(0, noise, (seeds, 2)),
-            error_counts=np.full((seeds, 2), ""),
-            shifts=None,
-            test_documents=0,
-            **shared,
+            strategy,
+            np.arange(seeds),
+            {
+                "cycle": steps,
+                "spans": steps,
+                "f1": truth + hardness + random.normal(0, noise, (seeds, 2)),
+            },
         )
         for (model, strategy), truth in truths.items()
     ]
@@ -89,7 +84,7 @@ def false_claims(repeats, seeds, truths, noise=0.02):
     random, claims = np.random.default_rng(4), []
     for _ in range(repeats):
         plans = _plans({("m", str(n)): f1 for n, f1 in enumerate(truths)}, seeds, random, noise)
-        ranked = standings(plans, Budget(1))
+        ranked = Comparison(plans, Budget(1)).standings
         truth = {row: truths[int(row.curves.name)] for row in ranked}
         best = [row for row in ranked if truth[row] == truths[0]]
         far = [row for row in ranked if abs(truth[row] - truth[ranked[0]]) > 0.01]
@@ -111,10 +106,10 @@ def axis_claims(repeats, seeds, models, strategies):
     }
     for _ in range(repeats):
         plans = tuple(_plans(truths, seeds, random, 0.02))
-        found = effects(Domain("d", plans, None, (), 0, ()), Budget(1))
+        found = effects(Comparison(plans, Budget(1)))
         own = next(effect for effect in found if effect.axis.name == "strategy")
         first = own is found[0]
-        covered = own.low <= np.ptp(strategies) <= own.high
+        covered = own.size.low <= np.ptp(strategies) <= own.size.high
         claims.append((covered, first and not not_clearly_less(found), first))
     return np.mean(claims, axis=0)
 

@@ -12,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from analysis import write_report
+from analysis.recommender.adviser import Adviser
 from analysis.recommender.files import SHIPPED, read_evidence
 from tests.analysis.synthetic import online
 
@@ -67,8 +68,8 @@ def report(folder, table, **options):
         mock.patch("analysis.report.drawing.MOST_DOMAINS_DRAWN", 0),
     ):
         page = write_report(table, folder, title="t", **options).read_text("utf-8")
-    [conclusion] = re.findall(r"<article.*?</article>", page, re.DOTALL)
-    conclusion = re.sub(r"<dt>Take care.*?</dd>|cycle 0|95% (interval|of steps)", "", conclusion)
+    conclusion = re.search(r"<article.*?</article>", page, re.DOTALL)[0]
+    conclusion = re.sub(r"cycle 0|95% (interval|of steps)", "", conclusion)
     files = {path.stem: pd.read_csv(path) for path in folder.glob("tables/*.csv")}
     return text_of(conclusion), page, files
 
@@ -95,23 +96,28 @@ def check_figures(conclusion, page, rows):
     }
 
 
-def check(folder, table):
-    conclusion, page, files = report(folder, table)
+def check(folder, table, **options):
+    conclusion, page, files = report(folder, table, **options)
     plans, hours = files["plans"], files["hours"]
     leader = plans.iloc[0]
-    main = plans[plans.budget == leader.budget]
+    main = plans[plans.annotator_error == leader.annotator_error]
     # Only rows that a conclusion has cause to quote, so that a figure cannot match by luck.
     quoted = [
-        plans[plans["rank"] == 1],
-        main.drop_duplicates("annotator_error"),
-        main[["source_f1", "k", "m"]],
-        main[main.standing.str.startswith("not enough")].head(1),
+        main[["k", "m"]],
+        main[main.standing == "not enough seeds to say"].head(1),
+        pd.DataFrame({"untested": [main["rank"].isna().sum()]}),
+        main.standing.value_counts().to_frame(),
         main[main.strategy == "random-ment"].filter(regex="behind|adjusted_p"),
-        hours.head(1),
-        *(files[name] for name in ("leaders", "axes", "other-costs") if name in files),
+        *(files[name].head(1) for name in ("leaders", "axes") if name in files),
     ]
     # The headline gives the plan's k and m, which have no column where all plans share them.
-    assert check_figures(conclusion, page, quoted) <= {str(leader.k), str(leader.m)}
+    counts = re.findall(r"(\d+) plans\.", conclusion)
+    assert check_figures(conclusion, page, quoted) <= {str(leader.k), str(leader.m), *counts}
+    ranked = main[main["rank"].notna()]
+    assert ranked.final_f1.is_monotonic_decreasing and ranked.seeds.nunique() == 1
+    assert list(ranked.behind[1:]) == pytest.approx(
+        list(leader.final_f1 - ranked.final_f1[1:]), abs=1e-5
+    )
     assert not re.search(r"\b(nan|inf|None)\b", text_of(page.partition("<body>")[2]))
 
     final = re.search(r"F1 (?:goes from \S+ to|reaches) (\S+)", conclusion)[1]
@@ -141,6 +147,16 @@ def test_the_same_holds_for_real_sweeps_that_are_joined(tmp_path, domain):
         "behind",
         "probably behind",
     }
+
+
+@pytest.mark.parametrize("domain", ["gicoref", "litbank", "friends"])
+@pytest.mark.parametrize("budget", [{}, {"hours": 2}])
+def test_the_same_holds_for_the_shipped_evidence(tmp_path, domain, budget):
+    table = Adviser().domains[domain].table
+    _, files = check(tmp_path, table[table.domain == domain], **budget)
+    assert "unsound" not in (tmp_path / "report.html").read_text("utf-8")
+    assert files["penalty"].penalty.isna().any()
+    assert (files["strategies"].standing != "ended early").all()
 
 
 @pytest.mark.parametrize("budget", [None, 120, 1])

@@ -9,6 +9,7 @@ from analysis import TableError, compare_plans, compare_strategies
 from analysis.curves.caveats import caveats
 from analysis.curves.documents import RESAMPLES, resample_documents
 from analysis.curves.domain import domains
+from analysis.curves.standings import Comparison
 from analysis.tables.tidy import tidy
 from coref.errors import SettingsError
 from coref.metrics import f1_scores
@@ -22,7 +23,7 @@ def domain_of(table):
 
 def caveats_of(table):
     domain = domain_of(table)
-    return " ".join(caveats(domain, domain.budget))
+    return " ".join(caveats(domain, Comparison(domain.plans, domain.budget())))
 
 
 def test_a_worked_summary():
@@ -153,6 +154,31 @@ def test_trials_from_different_source_models_are_flagged():
     assert "differ in F1 at cycle 0" in caveats_of(curves({"a": [[0.4, 0.5]], "b": [[0.3, 0.5]]}))
 
 
+def test_a_tenth_of_a_point_at_cycle_zero_is_no_cause_for_alarm():
+    assert "unsound" not in caveats_of(curves({"a": [[0.4, 0.5]], "b": [[0.4015, 0.5]]}))
+
+
+def test_a_plan_gains_nothing_from_running_on_easy_seeds_only():
+    hard = [[0.2, 0.8], [0.2, 0.8], [0.2, 0.3], [0.2, 0.3]]
+    rows = compare_plans(curves({"easy": [[0.2, 0.7]] * 2, "all": hard}))
+    assert rows[["strategy", "standing"]].to_numpy().tolist() == [
+        ["all", "leads"],
+        ["easy", "lacks seeds"],
+    ]
+    rows = compare_plans(curves({"easy": [[0.2, 0.7], [0.2, 0.7], [0.2, 0.2]], "all": hard}))
+    assert (rows.strategy[0], list(rows.seeds)) == ("all", [3, 3])
+    assert rows.behind[1] == pytest.approx(rows.final_f1[0] - rows.final_f1[1])
+
+
+def test_a_plan_with_one_seed_and_the_best_score_is_explained():
+    table = curves({"a": [[0.4, 0.5], [0.4, 0.52], [0.4, 0.51]], "lucky": [[0.4, 0.9]]})
+    last = compare_plans(table).iloc[-1]
+    assert (last.strategy, last.standing) == ("lucky", "lacks seeds")
+    assert np.isnan([last["rank"], last.behind]).all()
+    assert "lacking for lucky, so they are not ranked" in caveats_of(table)
+    assert "the leader is behind the unranked lucky" in caveats_of(table)
+
+
 def test_the_document_bootstrap_agrees_with_rescoring_each_resample():
     counts = np.random.default_rng(0).uniform(1, 9, (40, 4, 16))
     counts[..., 1::2] = counts[0, :, 1::2] + 9
@@ -176,12 +202,12 @@ def test_document_noise_widens_a_score_but_cancels_in_a_difference():
 
 def test_documents_are_resampled_only_when_seeds_share_them():
     table = sweep(domains=["d"], cycles=1, documents=5)
-    assert domain_of(table).test_documents == 5
+    assert domain_of(table).plans[0].test_documents == 5
     other = table.document_counts.map(
         lambda text: json.dumps((2 * np.array(json.loads(text))).tolist())
     )
     table["document_counts"] = table.document_counts.where(table.seed < 2, other)
-    assert domain_of(table).test_documents == 0
+    assert domain_of(table).plans[0].test_documents == 0
 
 
 @pytest.mark.parametrize("text", ["[[1, 2", "[]", "[[1, 2]]", "{}", "7", json.dumps([[-1] * 16])])

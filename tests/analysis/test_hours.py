@@ -36,7 +36,7 @@ def test_a_worked_comparison_at_equal_hours():
 
 def test_dearer_reading_favours_the_strategy_that_reads_less():
     domain = domain_of(PRICED, COSTS)
-    found = scenarios(domain, domain.budget, domain.plans[0])
+    found = scenarios(domain, domain.budget(), domain.plans[0])
     winners = {(s.price, s.factor): s.winner.plan.strategy for s in found}
     assert len(winners) == 6  # Nobody marks a boundary.
     assert winners["word_seconds", 2] == winners["span_seconds", 0.5] == "narrow"

@@ -48,9 +48,8 @@ def test_agrees_with_a_plain_loop_on_a_table_with_holes(paired):
     assert penalty.matrix == pytest.approx(expected.to_numpy())
     assert list(penalty.by("m")) == ["1", "all"]
     for axis in ("domain", "k", "m"):
-        assert sum(part.matrix for part in penalty.by(axis).values()) == pytest.approx(
-            penalty.matrix
-        )
+        parts = [part.matrix for part in penalty.by(axis).values()]
+        assert np.nansum(parts, axis=0) == pytest.approx(penalty.matrix)
 
 
 @pytest.mark.parametrize("paired", [True, False])
@@ -66,8 +65,9 @@ def test_zero_variance_is_a_draw_or_a_win_and_is_reported():
 
 def test_a_pair_with_one_shared_seed_is_skipped_and_reported():
     penalty = penalty_matrix(curves({"a": WORKED["a"], "b": WORKED["b"][:1]}))
-    assert (penalty.tests, penalty.matrix.sum()) == (0, 0)
-    assert penalty.notes[0] == "Skipped 2 tests with fewer than two shared seeds: a v b."
+    assert penalty.tests == 0 and np.isnan(penalty.matrix).all()
+    assert "too few seeds to show anything" in penalty.notes[0]
+    assert penalty.notes[1] == "Skipped 2 tests with fewer than two shared seeds: a v b."
 
 
 def test_a_curve_that_ends_early_keeps_the_settings_number_of_cycles():
@@ -79,6 +79,26 @@ def test_a_curve_that_ends_early_keeps_the_settings_number_of_cycles():
 def test_a_strategy_absent_from_a_setting_is_reported():
     table = pd.concat([curves(WORKED), curves({"a": WORKED["a"]}, k=20)])
     assert penalty_matrix(table).notes[0].startswith("Not run in every group: b.")
+
+
+def test_pairs_that_never_met_are_blank_and_out_of_the_means():
+    apart = curves({"c": WORKED["a"], "d": WORKED["b"]}, k=20)
+    penalty = penalty_matrix(pd.concat([curves(WORKED), apart]))
+    assert penalty.as_json()["matrix"][0] == [0, 0.5, None, None]
+    assert penalty.mean_penalty == {"a": 0, "b": 0.25, "c": 0, "d": 0.25}
+
+
+def test_a_budget_ends_the_tests():
+    table = curves(WORKED, hours=[0, 1, 2] * 6)
+    for budget in ({"spans": 10}, {"hours": 1}):
+        penalty = penalty_matrix(table, **budget)
+        assert (penalty.tests, penalty.matrix[0, 1]) == (1, 1)
+    assert penalty_matrix(table, spans=20).matrix[0, 1] == 0.5
+
+
+def test_whole_plans_meet_only_at_one_rate_of_error():
+    table = pd.concat(curves(WORKED, annotator_error=rate) for rate in (0, 0.2))
+    assert penalty_matrix(table, compare="plan").matrix.tolist() == [[0, 1], [0, 0]]
 
 
 def test_only_cycle_zero_is_an_error():

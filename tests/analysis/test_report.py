@@ -14,11 +14,15 @@ from analysis import ReportError, TableError, write_report
 from analysis.curves.domain import domains
 from analysis.names import STRATEGY_SUMMARIES
 from analysis.report.conclusions import conclude
+from analysis.report.figures.curves import learning_curves
+from analysis.report.figures.ranking import ranked_plans
 from analysis.report.findings import findings
 from analysis.report.palette import palette
+from analysis.report.tables import plans_tables, strategies_tables
 from analysis.tables.tidy import tidy
 from coref.error_analysis.kinds import ERROR_KINDS
 from tests.analysis.synthetic import curves, grid, online, sweep
+from tests.shortcuts import without_pictures
 
 MARKUP = "<script>alert(1)</script>"
 FORMULA = r"=$\bad{x}_1$ & 50% 病"
@@ -32,7 +36,9 @@ def words(page):
 def conclusion(table):
     [domain] = domains(tidy(table))
     found = conclude(findings(domain))
-    return " ".join([found.badge, found.headline, *found.paragraphs.values()]).replace("\xa0", " ")
+    return " ".join([found.certainty, found.headline, *found.paragraphs.values()]).replace(
+        "\xa0", " "
+    )
 
 
 @pytest.fixture(scope="module")
@@ -47,9 +53,10 @@ def test_the_page_opens_with_its_conclusions_and_says_that_it_is_partial(page):
     text = words(page)
     landmarks = [
         "partial: 18 of 20",
+        "Domain Winner At Certainty F1, no labels F1 Gain Gain to expect",
+        "The plans, ranked A plan",
         "ment-ent, 50 spans a cycle",
         "rollback every 8",
-        "The plans, ranked A plan",
     ]
     assert sorted(landmarks, key=text.index) == landmarks
     assert not re.search(r"\b(nan|inf|None)\b", text)
@@ -126,7 +133,7 @@ def test_the_conclusion_names_the_whole_plan_its_links_and_what_mattered():
     text = conclusion(table)
     expected = [
         "ment-ent, 50 spans a cycle from at most 5 documents, with the model ontogum-icoref and",
-        "+12.0 points (+3.0 in MUC, +6.0 without singletons)",
+        "+12.0 points (+3.0 in MUC and +6.0 without singletons)",
         "ontogum-icoref is a sibling",
         "The choice of recipe mattered most: adapt is 7.5 points above threshold",
     ]
@@ -139,12 +146,23 @@ def test_a_source_that_no_labels_beat_is_the_conclusion():
     assert "did not improve on the source model fitting" in conclusion(pd.concat([rising, harmed]))
 
 
-def test_each_error_rate_has_its_own_best_plan():
+def test_each_error_rate_is_a_condition_with_its_own_winner(tmp_path):
     clean = curves({"a": [[0.4, 0.6]], "b": [[0.4, 0.55]]}, annotator_error=0)
     noisy = curves({"a": [[0.4, 0.45]], "b": [[0.4, 0.5]]}, annotator_error=0.1)
-    assert "At 10% error, the best is b (10% error), with 50.0" in conclusion(
-        pd.concat([clean, noisy])
-    )
+    with without_pictures():
+        text = words(write_report(pd.concat([clean, noisy]), tmp_path, title="t"))
+    assert "d (10% error) b 10 spans One seed: untested 40.0 50.0 +10.0" in text
+    plans = pd.read_csv(tmp_path / "tables/plans.csv")
+    assert plans[["annotator_error", "strategy", "rank"]].to_numpy().tolist() == [
+        [0, "a", 1],
+        [0, "b", 2],
+        [0.1, "b", 1],
+        [0.1, "a", 2],
+    ]
+    assert {path.stem for path in tmp_path.glob("figures/hours*")} == {
+        "hours-d",
+        "hours-d-10-error",
+    }
 
 
 def test_the_page_explains_the_strategies_that_it_has(page):
@@ -204,9 +222,39 @@ def test_the_latex_compiles(page, tmp_path, packages):
 def test_plans_with_different_budgets_are_compared_at_the_same_spans():
     short, long = curves({"a": [[0.4, 0.5]]}), curves({"a": [[0.4, 0.9]]}, k=100)
     assert "to 50.0 after 10 spans" in conclusion(pd.concat([short, long]))
-    assert "At 100 spans, a (k = 100) is alone, with 90.0 F1" in conclusion(
-        pd.concat([short, long])
-    )
+    [domain] = domains(tidy(pd.concat([short, long])))
+    found = findings(domain)
+    assert any("Curves go on, as far as 100 spans" in caveat for caveat in found.caveats)
+    assert [str(group.budget) for group in found.by_strategy] == ["10 spans", "100 spans"]
+
+
+def test_plans_that_ended_early_are_never_shown_at_a_budget_that_they_did_not_reach():
+    short = curves({"a": [[0.4, 0.7]], "b": [[0.4, 0.45]]})
+    long = curves({"a": [[0.4, 0.6]], "b": [[0.4, 0.58]], "c": [[0.4, 0.59]]}, k=100)
+    [domain] = domains(tidy(pd.concat([short, long])))
+    found = findings(domain)
+    ranked, unranked = plans_tables(found)
+    assert (ranked.caption, len(ranked.rows)) == ("3 plans at 100 spans, over 1 seed", 3)
+    assert unranked.caption.startswith("Not ranked") and len(unranked.rows) == 2
+    assert [effect.size.mean for effect in found.effects] == pytest.approx([0.6 - 0.58])
+    assert [table.caption[-12:] for table in strategies_tables(found)] == [
+        " at 10 spans",
+        "at 100 spans",
+    ]
+
+
+def test_a_pdf_embeds_truetype_fonts(page):
+    content = (page.parent / "figures/kinds.pdf").read_bytes()
+    assert b"/FontFile2" in content and b"/Type3" not in content
+
+
+def test_one_outlier_does_not_flatten_a_chart():
+    results = {name: [[0.7, 0.71 + n / 100, 0.72 + n / 100]] for n, name in enumerate("abcd")}
+    [domain] = domains(tidy(curves(results | {"broken": [[0.7, 0.05, 0.02]]})))
+    found, looks = findings(domain), palette([*"abcd", "broken"])
+    assert learning_curves(found, looks).axes[0].get_ylim() == pytest.approx((69, 76))
+    scores = ranked_plans(found.main, looks).axes[0]
+    assert scores.get_xlim()[0] > 65 and scores.texts[0].get_text() == "← 2.0"
 
 
 @pytest.mark.parametrize(

@@ -2,22 +2,12 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from analysis.statistics.estimates import Estimate, Sample
-from analysis.statistics.selection import pick_winner, ranking
-from analysis.statistics.testing import holm, paired_tests, unpaired_tests
+from analysis.statistics import Estimate, Sample, holm, winners_luck
 from tests.analysis import simulations
 
 
 def sample(values, seeds=None):
     return Sample(np.array(seeds or range(len(values))), np.array(values, dtype=float))
-
-
-def test_t_tests_agree_with_scipy_when_seeds_are_missing():
-    first, second = np.random.default_rng(0).normal(size=(2, 20, 6))
-    first[::2, 0] = second[::3, 1] = np.nan
-    for ours, theirs in ((paired_tests, stats.ttest_rel), (unpaired_tests, stats.ttest_ind)):
-        expected = theirs(first, second, axis=1, nan_policy="omit").pvalue
-        assert ours(first, second).p == pytest.approx(expected)
 
 
 def test_holm_steps_down_and_never_decreases():
@@ -53,16 +43,19 @@ def test_no_number_of_seeds_makes_up_for_few_documents():
     assert Estimate(1, 5, 0.2, document_variance=1, documents=10).seeds_needed(0.05) == np.inf
 
 
-def test_an_option_gains_nothing_from_running_on_easy_seeds_only():
-    everywhere, easy_only = sample([0.8, 0.8, 0.3, 0.3]), sample([0.7, 0.7])
-    assert ranking([easy_only, everywhere]) == [1, 0]
-
-
 def test_a_win_owed_to_one_seed_is_discounted():
-    samples = [sample([9, 0, 0]), sample([2, 2, 2])]
-    winner = pick_winner(samples, samples)
-    assert (winner.index, winner.observed, winner.contenders) == (0, 3, (1,))
-    assert winner.held_out == pytest.approx((2 + 0 + 0) / 3)
+    assert winners_luck(np.array([[9, 0, 0], [2, 2, 2]])) == pytest.approx(3 - (2 + 0 + 0) / 3)
+    assert winners_luck(np.array([[9], [2]])) == 0
+
+
+def test_one_more_seed_lies_in_the_prediction_interval_at_its_rate():
+    draws = np.random.default_rng(0).normal(size=(2000, 7))
+    known = [sample(row[:-1]).estimate for row in draws]
+    hits = [
+        abs(e.mean - new) <= e.prediction_margin(0.1)
+        for e, new in zip(known, draws[:, -1], strict=True)
+    ]
+    assert 0.88 < np.mean(hits) < 0.92
 
 
 def test_intervals_cover_where_a_percentile_bootstrap_does_not():

@@ -148,7 +148,7 @@ def test_a_mistake_in_a_plan_is_named(read, clean, typed, message):
 
 def test_an_old_table_is_given_a_model_only_when_joined_to_one_that_has_one(read, monkeypatch):
     warnings = []
-    monkeypatch.setattr("analysis.tables.tidy.logger.warning", warnings.append)
+    monkeypatch.setattr("analysis.tables.migrations.logger.warning", warnings.append)
     old, columns = read(CLEAN), ["model", "fine_tuning", "annotator_error"]
     assert (old[columns].iloc[0].tolist(), warnings) == (["", "", 0], [])
     joined = tidy(pd.concat([old, read(PLANNED)]))

@@ -45,7 +45,7 @@ def test_evidence_gives_the_advice_that_it_gave(stored, run, sweep):
     assert "fine_tuning adapt, of the earlier method 1" in row
     then = json.loads(Path("printed/advice.json").read_text())
     now = json.loads(run("recommend", "sample-quiz", "--spans", "40", "--json"))
-    assert then.keys() <= now.keys()
+    assert then.keys() - {"pilot"} <= now.keys()
     for key in ("domain", "strategy", "k", "m", "confidence"):
         assert now[key] == then[key]
     assert now["expected_gain"] == pytest.approx(then["expected_gain"], abs=0.005)

@@ -31,6 +31,12 @@ def test_penalty_adds_up_several_files(capsys):
     assert penalty_json(capsys, "first.csv", "--unpaired")["matrix"] == [[0, 0], [0, 0]]
 
 
+def test_penalty_keeps_to_a_budget_and_gives_null_for_pairs_that_never_met(capsys):
+    curves({"c": RESULTS["a"]}, domain="f").to_csv("third.csv")
+    assert penalty_json(capsys, "first.csv", "third.csv")["matrix"][0] == [0, 1, None]
+    assert penalty_json(capsys, "first.csv", "--spans", "100")["tests"] == 0
+
+
 def test_penalty_joins_a_partial_sweep_to_a_file(capsys, monkeypatch):
     partial = SimpleNamespace(name="pilot", runs=[], progress=(6, 8))
     monkeypatch.setattr("ray_jobs.tracking.reader.read_sweep", lambda name: partial)

@@ -48,6 +48,6 @@ def test_a_domain_that_was_swept_again_is_answered_by_the_later_method_alone(
             ),
             method={"version": str(version), "fine_tuning": {"method": "threshold"}},
         ).save(own_folder())
-    evidence = Adviser(None if is_shipped else small_model).domains["notes"].evidence
-    assert [file.sweep for file in evidence.pooled] == ["today"]
+    evidence = Adviser(None if is_shipped else small_model).domains["notes"]
+    assert [file.sweep for file in evidence.files] == ["today"]
     assert "not pooled, being of another model or method: before" in caplog.text

@@ -1,11 +1,11 @@
 // The form: its files, its request, and which answer belongs to it.
-import { showAdvice, showDomain } from "./answer.js";
+import { showAdvice, showTrials } from "./answer.js";
 import { byId, counted, element } from "./parts.js";
 
 const form = document.querySelector("form");
 const fields = form.elements;
 const NUMBERS = ["point_hours", "max_m", "latency_ms", "span_seconds", "word_seconds", "mention_seconds", "boundary_seconds"];
-const KEPT = [...NUMBERS, "subject", "text", "words", "domain", "guidelines", "amount", "unit"];
+const KEPT = [...NUMBERS, "subject", "text", "text_column", "words", "domain", "guidelines", "amount", "unit"];
 const GUIDELINES = {
   "all-entities": { entities: "all", singletons: true },
   "ontonotes-rules": { entities: "all", singletons: false },
@@ -15,8 +15,10 @@ const GUIDELINES = {
 const MOST_BYTES = 2 * 2 ** 20;
 const MOST_TEXTS = 20000;
 
+const kept = JSON.parse(sessionStorage.getItem("form")) ?? {};
 let uploads = { files: [], probe: [] };
 let answer = null;
+let titles = {};
 let reading = Promise.resolve();
 let version = 0; // An answer to an earlier version of the form is not shown.
 
@@ -45,30 +47,47 @@ async function send(path, body) {
 const call = async (path, body) => (await send(path, body)).json();
 const domainPath = (name, part) => `v1/domains/${encodeURIComponent(name)}/${part}`;
 
-async function readFiles(field) {
-  const read = [];
-  for (const file of fields[field].files) {
-    byId(`${field}-read`).replaceChildren(element("li", `Reading ${file.name}…`));
-    try {
-      if (file.size > MOST_BYTES) throw new Error(`${file.name} is over 2 MiB. Upload a part, or use \`corefsweep recommend\`.`);
-      const query = new URLSearchParams({ name: file.name, role: field === "probe" ? "probe" : "text" });
-      if (field === "files") query.set("text_column", fields.text_column.value.trim());
-      read.push({ name: file.name, ...(await call(`v1/files?${query}`, file)) });
-    } catch (error) {
-      read.push({ refusal: error.message.includes(file.name) ? error.message : `${file.name}: ${error.message}` });
-    }
+// The server's advice is for the command line. Here a field takes the place of each flag.
+const forThePage = (refusal) => refusal.replaceAll("`", "").replace(/ Or give --format.*/, "")
+  .replace("give --text-column", "enter above").replace("with --text-column", "above");
+
+async function read(file, field) {
+  try {
+    if (file.size > MOST_BYTES) throw new Error(`${file.name} is over 2 MiB. Upload a part.`);
+    const query = new URLSearchParams({ name: file.name, role: field === "probe" ? "probe" : "text" });
+    if (field === "files") query.set("text_column", fields.text_column.value.trim());
+    return { file, ...(await call(`v1/files?${query}`, file)) };
+  } catch ({ message }) {
+    return { file, refusal: forThePage(message.includes(file.name) ? message : `${file.name}: ${message}`) };
   }
-  uploads[field] = read;
+}
+
+// A file replaces an earlier one of its name, and joins the rest.
+async function addFiles(field, files) {
+  for (const file of files) {
+    byId(`${field}-count`).textContent = `Reading ${file.name}…`;
+    const upload = await read(file, field);
+    uploads[field] = [...uploads[field].filter((other) => other.file.name !== file.name), upload];
+  }
   listFiles();
+  remember();
 }
 
 function listFiles() {
-  for (const [field, read] of Object.entries(uploads)) {
-    const refusedFirst = read.toSorted((a, b) => !a.refusal - !b.refusal);
-    byId(`${field}-read`).replaceChildren(...refusedFirst.map((file) => {
-      const item = element("li", file.refusal ? `Not used: ${file.refusal.replaceAll("`", "")}` : `${file.name}: about ${counted(file.words, "word")}, read as ${file.format}`);
-      item.className = file.refusal ? "refused" : "";
-      return item;
+  for (const [field, all] of Object.entries(uploads)) {
+    const refused = all.filter((upload) => upload.refusal).length;
+    byId(`${field}-count`).textContent = all.length ? `${counted(all.length - refused, "file")} read, ${refused} refused.` : "";
+    byId(`${field}-read`).replaceChildren(...all.toSorted((a, b) => !a.refusal - !b.refusal).map((upload) => {
+      const { file, refusal, words, format } = upload;
+      const remove = Object.assign(element("button", "Remove"), { type: "button", ariaLabel: `Remove ${file.name}` });
+      remove.onclick = () => {
+        uploads[field] = uploads[field].filter((other) => other !== upload);
+        listFiles();
+        forgetAnswer();
+        remember();
+      };
+      const said = refusal ? `Not used: ${refusal}` : `${file.name}: about ${counted(words, "word")}, read as ${format}`;
+      return Object.assign(element("li", element("span", said), remove), { className: refusal ? "refused" : "" });
     }));
   }
 }
@@ -107,10 +126,10 @@ function draw(message = "The plan appears here.", busy = false) {
   byId("waiting").hidden = Boolean(answer);
   byId("waiting").querySelector("span").textContent = message;
   byId("waiting").querySelector("progress").hidden = !busy;
-  form.querySelector("button").disabled = busy;
+  byId("ask").disabled = busy;
   if (!answer) return;
-  showAdvice(answer.advice);
-  showDomain(answer.known);
+  showAdvice(answer, titles);
+  showTrials(answer);
 }
 
 function complain(error) {
@@ -118,21 +137,40 @@ function complain(error) {
   byId("problem").hidden = !error;
 }
 
+// Both stores last as long as the tab. The history's can hold files, but may not be written often.
 function remember() {
+  history.replaceState({ uploads, answer }, "");
+}
+
+function rememberFields() {
   const values = Object.fromEntries(KEPT.map((name) => [name, fields[name].value]));
-  history.replaceState({ values, uploads, answer }, "");
+  try {
+    sessionStorage.setItem("form", JSON.stringify(values));
+  } catch {
+    sessionStorage.removeItem("form"); // The pasted text is over the browser's quota.
+  }
+}
+
+function forgetAnswer() {
+  const wasAnswered = Boolean(answer) || byId("ask").disabled;
+  version++;
+  answer = null;
+  complain(null);
+  draw(wasAnswered ? "The form has changed. Ask again for a new plan." : byId("waiting").querySelector("span").textContent);
+  if (wasAnswered) remember();
 }
 
 async function ask() {
-  const advice = await call("v1/recommend", JSON.stringify(question()));
-  if (!advice.domain) return { advice };
-  const penalty = call(domainPath(advice.domain, "penalty")).catch(() => null);
-  return { advice, known: { curves: await call(domainPath(advice.domain, "curves")), penalty: await penalty } };
+  const [body, unit] = [question(), fields.unit.value];
+  const advice = await call("v1/recommend", JSON.stringify(body));
+  const penalty = advice.domain && await call(domainPath(advice.domain, `penalty?${unit}=${body[unit]}`)).catch(() => null);
+  return { advice, penalty, unit, budget: body[unit] };
 }
 
 async function listDomains() {
-  const [domains, chosen] = [await call("v1/domains"), fields.domain.value || history.state?.values.domain];
-  fields.domain.replaceChildren(...domains.map(({ name }) => new Option(name, name, false, name === chosen)));
+  const [domains, chosen] = [await call("v1/domains"), fields.domain.value || kept.domain];
+  titles = Object.fromEntries(domains.map(({ name, title }) => [name, title]));
+  fields.domain.replaceChildren(...domains.map(({ name, title }) => new Option(title, name, false, name === chosen)));
   complain(null);
 }
 
@@ -150,14 +188,14 @@ form.addEventListener("submit", async (event) => {
   if (answer) byId("advice").focus();
 });
 form.addEventListener("input", ({ target }) => {
-  if (target.type === "file") reading = reading.then(() => readFiles(target.name));
-  if (target.name === "text_column") reading = reading.then(() => readFiles("files"));
-  const wasAnswered = Boolean(answer) || form.querySelector("button").disabled;
-  version++;
-  answer = null;
-  complain(null);
-  draw(wasAnswered ? "The form has changed. Ask again for a new plan." : byId("waiting").querySelector("span").textContent);
-  if (wasAnswered) remember();
+  if (target.type === "file") {
+    const files = [...target.files];
+    target.value = "";
+    reading = reading.then(() => addFiles(target.name, files));
+  }
+  if (target.name === "text_column") reading = reading.then(() => addFiles("files", uploads.files.map(({ file }) => file)));
+  forgetAnswer();
+  rememberFields();
 });
 byId("download").addEventListener("click", async () => {
   try {
@@ -171,10 +209,8 @@ byId("download").addEventListener("click", async () => {
 fields.token.addEventListener("change", () => listDomains().catch(complain));
 addEventListener("resize", () => answer && draw());
 
-if (history.state) {
-  ({ uploads, answer } = history.state);
-  for (const [name, value] of Object.entries(history.state.values)) fields[name].value = value;
-}
+if (history.state) ({ uploads, answer } = history.state);
+for (const [name, value] of Object.entries(kept)) fields[name].value = value;
 listFiles();
 draw();
 listDomains().catch(complain);

@@ -1,4 +1,4 @@
-// Elements, tables and line charts. Whatever they are given goes in as text.
+// Elements, tables and the chart. Whatever they are given goes in as text.
 export const byId = (id) => document.getElementById(id);
 export const points = (fraction) => (100 * fraction).toFixed(1);
 export const signed = (fraction) => (fraction < -0.0005 ? "−" : "+") + points(Math.abs(fraction));
@@ -21,20 +21,20 @@ export function table(header, rows, textColumns = [0]) {
 }
 
 function ticks(low, high, most) {
-  const step = [0.1, 0.25, 0.5, 1, 2, 4, 5, 10, 20, 50, 100, 1000].find((size) => (high - low) / size <= most) ?? high;
+  const step = [0.1, 0.25, 0.5, 1, 2, 4, 5, 10, 20, 50, 100, 200, 500, 1000].find((size) => (high - low) / size <= most) ?? high;
   const first = Math.ceil(low / step);
   return Array.from({ length: Math.floor(high / step + 1e-6) - first + 1 }, (_, index) => +((first + index) * step).toFixed(2));
 }
 
-// Lines, a band and a marker are lists of [hours, F1].
-export function chart(svg, title, lines, band = [], marker = null) {
+// The line and the band are lists of [budget, F1], and the marker is one such point.
+export function chart(svg, axisTitle, line, band, marker) {
   const add = (tag, attributes, text = "") => {
     const node = document.createElementNS(svg.namespaceURI, tag);
     for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
     node.textContent = text;
     svg.append(node);
   };
-  const all = [...lines.flatMap((line) => line.points), ...band, ...(marker ? [marker] : [])];
+  const all = [...line, ...band, marker];
   const scores = all.map(([, f1]) => 100 * f1);
   const [low, high] = [Math.min(...scores) - 0.5, Math.max(...scores) + 0.5];
   const [right, last] = [svg.clientWidth - 14, Math.max(...all.map(([hours]) => hours)) || 1];
@@ -47,9 +47,10 @@ export function chart(svg, title, lines, band = [], marker = null) {
     add("text", { x: 32, y: y(tick) + 4, "text-anchor": "end" }, tick);
   }
   for (const tick of ticks(0, last * 1.005, 9)) add("text", { x: x(tick), y: 223, "text-anchor": "middle" }, tick);
-  if (band.length) add("polygon", { points: path(band), class: "band" });
-  for (const line of lines) add("polyline", { points: path(line.points), class: "line", stroke: line.colour });
-  if (marker) add("circle", { cx: x(marker[0]), cy: y(100 * marker[1]), r: 5, class: "advised" });
-  add("text", { x: 0, y: 12 }, title);
-  add("text", { x: (40 + right) / 2, y: 243, "text-anchor": "middle" }, "Annotator hours");
+  add("polygon", { points: path(band), class: "band" });
+  add("polyline", { points: path(line), class: "line" });
+  add("circle", { cx: x(marker[0]), cy: y(100 * marker[1]), r: 5, class: "advised" });
+  add("text", { x: Math.min(x(marker[0]), right - 10), y: y(100 * marker[1]) - 10, "text-anchor": "middle", class: "value" }, points(marker[1]));
+  add("text", { x: 0, y: 12 }, "Expected F1 and its 90% range. The ring is your budget.");
+  add("text", { x: (40 + right) / 2, y: 243, "text-anchor": "middle" }, axisTitle);
 }

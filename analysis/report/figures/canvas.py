@@ -27,6 +27,8 @@ INK, MUTED, RULE = "#1d2430", "#5b6573", "#e4e7eb"
 _DOTS_PER_INCH = 150
 _LEGEND_ROW = 0.24
 _LONGEST_LABEL = 32
+_LEAST_SPREAD = 4
+"""In points. However close most scores lie, those within three times this are no outliers."""
 _STYLE: dict[Any, Any] = {
     "font.family": "DejaVu Sans",
     "font.size": 9,
@@ -52,11 +54,13 @@ _STYLE: dict[Any, Any] = {
     "lines.linewidth": 1.6,
     "lines.markersize": 4,
     "legend.frameon": False,
+    "pdf.fonttype": 42,  # TrueType. Many publishers refuse the default, Type 3.
 }
 
 
 @contextmanager
 def styled() -> Iterator[None]:
+    """The context in which the report's figures are made and saved."""
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         # A name in a script that the font lacks is still spelled out in the tables.
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
@@ -64,19 +68,20 @@ def styled() -> Iterator[None]:
 
 
 def short(label: str, longest: int = _LONGEST_LABEL) -> str:
-    """Cut in the middle, since long names tend to differ at their ends."""
+    """A label cut in its middle, since long names tend to differ at their ends."""
     half = (longest - 1) // 2
     return label if len(label) <= longest else f"{label[:half]}…{label[-half:]}"
 
 
 def text_width(labels: Iterable[str]) -> float:
-    """The inches that the longest takes, as a tick's label."""
+    """The inches that the longest of the labels takes, as a tick's label."""
     font = FontProperties(size=_STYLE["font.size"])
     sizes = (text_to_path.get_text_width_height_descent(text, font, False) for text in labels)
     return max(width for width, *_ in sizes) / 72
 
 
 def key(label: str, look: Look, line: LineStyleType = "-") -> Line2D:
+    """An entry for a legend."""
     return Line2D([], [], color=look.colour, marker=look.marker, linestyle=line, label=short(label))
 
 
@@ -121,13 +126,28 @@ def panels(
 
 
 def ruled(axes: Axes, along: Literal["x", "y"] = "y") -> None:
-    """Few ticks, rules at those of one axis, and axis labels placed without measuring the ticks."""
+    """Give a panel few ticks, rules at those of one axis, and labels at a fixed distance."""
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_locator(MaxNLocator(nbins=5, steps=np.array([1, 2, 5, 10])))
     axes.grid(axis=along)
     width, height = np.array(axes.bbox.size) / axes.figure.dpi
     axes.xaxis.set_label_coords(0.5, -0.26 / height)
     axes.yaxis.set_label_coords(-0.38 / width, 0.5)
+
+
+def shown_range(values: Iterable[float], essential: Iterable[float]) -> tuple[float, float]:
+    """The range of scores in points that a chart shows: all that are essential, and no outlier.
+
+    >>> shown_range([69, 70, 71, 72, 73, 12], essential=[68])
+    (68.0, 73.0)
+    """
+    known = np.array([value for value in values if not math.isnan(value)])
+    if len(known):
+        low, high = np.percentile(known, [25, 75], method="nearest")
+        reach = 3 * max(high - low, _LEAST_SPREAD)
+        known = known[(low - reach <= known) & (known <= high + reach)]
+    shown = [*known, *essential]
+    return float(np.nanmin(shown)), float(np.nanmax(shown))
 
 
 def render(figure: Figure) -> dict[str, bytes]:

@@ -17,9 +17,9 @@ from matplotlib.typing import LineStyleType
 
 from analysis.axes import MODEL, STRATEGY, Axis, varying_axes
 from analysis.curves.budget import Budget, Unit
-from analysis.curves.domain import Domain, matched
+from analysis.curves.domain import DomainCurves, matched
 from analysis.curves.plan import PlanCurves
-from analysis.report.figures.canvas import MUTED, key, panels, ruled, short
+from analysis.report.figures.canvas import MUTED, key, panels, ruled, short, shown_range
 from analysis.report.findings import Findings
 from analysis.report.palette import Look, in_turn
 
@@ -32,14 +32,16 @@ _LONGEST_SHOWN = 2
 _LEVELS: dict[str, LineStyleType] = {"source model": ":", "whole pool": "--"}
 
 
-def panel_groups(domain: Domain) -> list[list[PlanCurves]]:
+def panel_groups(domain: DomainCurves) -> list[list[PlanCurves]]:
+    """The plans of each panel of the learning curves."""
     groups = matched(domain.plans, _line_axis(domain))
     others = [axis for axis in domain.axes if axis is not _line_axis(domain)]
     return sorted(groups, key=lambda g: [axis.sort_key(g[0].plan.on(axis)) for axis in others])
 
 
-def learning_curves(domain: Domain, looks: dict[str, Look]) -> Figure:
-    """The last of the other axes runs along a row, where its values fill one."""
+def learning_curves(found: Findings, looks: dict[str, Look]) -> Figure:
+    """F1 against spans. The last of the panels' axes runs along a row, if its values fill one."""
+    domain = found.domain
     line, groups = _line_axis(domain), panel_groups(domain)
     others = [axis for axis in domain.axes if axis is not line]
     columns = min(len(groups), 3)
@@ -71,16 +73,16 @@ def learning_curves(domain: Domain, looks: dict[str, Look]) -> Figure:
         axes.tick_params(labelleft=number % columns == 0)
     for axes in every[len(groups) :]:
         axes.remove()
-    _same_height(every[: len(groups)], heights)
+    _same_height(every[: len(groups)], heights, found)
     return figure
 
 
 def cost_curves(found: Findings, looks: dict[str, Look]) -> Figure:
-    """Each line's best plan, beside the leader with one other choice changed."""
-    domain, ranked = found.domain, [hourly.standing.curves for hourly in found.hourly]
+    """F1 against hours: each line's best plan, beside the leader with one other choice changed."""
+    domain, ranked = found.domain, [standing.curves for standing in found.hourly.standings]
     line, line_looks, leader = _line_axis(domain), _line_looks(domain, looks), ranked[0]
     best = list({curves.plan.on(line): curves for curves in reversed(ranked)}.values())
-    changes = {c: varying_axes([c.plan, leader.plan]) for c in domain.plans}
+    changes = {c: varying_axes([c.plan, leader.plan]) for c in ranked}
     variants = [c for c in ranked if len(changes[c]) == 1 and line not in changes[c]]
     figure, [row] = panels(1, 1 + bool(variants), _legend(best, line, line_looks), height=2.9)
     heights: list[float] = []
@@ -101,24 +103,24 @@ def cost_curves(found: Findings, looks: dict[str, Look]) -> Figure:
         frame: dict[str, Any] = {"frameon": True, "edgecolor": "white", "framealpha": 0.85}
         row[1].legend(handles=keys, fontsize=7.5, handlelength=3, ncols=1 + len(keys) // 5, **frame)
         heights.extend(_finish(row[1], "The leader, with one choice changed", [leader], {}))
-    compared = found.hourly[0].standing.budget.amount
+    compared = found.hourly.budget.amount
     widest = _LONGEST_SHOWN * max(compared, np.median([c.end("hours") for c in domain.plans]))
     for axes in row:
         axes.axvline(compared, color=MUTED, linewidth=0.7, zorder=1)
         if axes.get_xlim()[1] > widest:
             axes.set_xlim(-0.04 * widest, widest)
         axes.set_xlabel("Annotator hours")
-    _same_height(row, heights)
+    _same_height(row, heights, found)
     return figure
 
 
-def _line_axis(domain: Domain) -> Axis:
+def _line_axis(domain: DomainCurves) -> Axis:
     if STRATEGY in domain.axes or not domain.axes:
         return STRATEGY
     return max(domain.axes, key=lambda axis: len({curves.plan.on(axis) for curves in domain.plans}))
 
 
-def _line_looks(domain: Domain, looks: dict[str, Look]) -> dict[Any, Look]:
+def _line_looks(domain: DomainCurves, looks: dict[str, Look]) -> dict[Any, Look]:
     if (line := _line_axis(domain)) is STRATEGY:
         return looks
     values = line.sorted(curves.plan.on(line) for curves in domain.plans)
@@ -134,13 +136,13 @@ def _draw(
     axes: Axes, curves: PlanCurves, unit: Unit, look: Look, band: bool, line: LineStyleType = "-"
 ) -> np.ndarray:
     """Draw the mean curve as the tables read it, to the median trial's end. Return its heights."""
-    spent = curves.spent(unit)
+    spent = curves[unit]
     start = spent[:, 0].max()
     steps = np.unique(np.median(spent, axis=0).clip(start, max(curves.end(unit), start)))
     if len(steps) > _MOST_POINTS:
         steps = steps[np.linspace(0, len(steps) - 1, _MOST_POINTS).round().astype(int)]
     samples = [curves.f1_at(Budget(step, unit)) for step in steps]
-    mean = 100 * np.array([sample.estimate.mean for sample in samples])
+    mean = 100 * np.array([sample.mean for sample in samples])
     every = -(-len(steps) // _MOST_MARKERS)
     axes.plot(steps, mean, color=look.colour, marker=look.marker, linestyle=line, markevery=every)
     if band and len(curves.seeds) > 1:
@@ -158,11 +160,9 @@ def _levels(plans: Sequence[PlanCurves]) -> dict[tuple[str, str], float]:
     """Each source model's F1 and ceiling in points, by (line, model). A seed counts once."""
     scores: dict[tuple[str, str], dict[int, float]] = {}
     for curves in plans:
-        known = ~np.isnan(curves.ceiling)
-        sources = zip(curves.source.seeds, curves.source.values, strict=True)
-        ceilings = zip(curves.seeds[known], curves.ceiling[known], strict=True)
-        for name, found in zip(_LEVELS, (sources, ceilings), strict=True):
-            scores.setdefault((name, curves.plan.model), {}).update(found)
+        for name, sample in zip(_LEVELS, (curves.source, curves.ceiling), strict=True):
+            by_seed = zip(sample.seeds, sample.values, strict=True)
+            scores.setdefault((name, curves.plan.model), {}).update(by_seed)
     return {which: 100 * float(np.mean([*f1.values()])) for which, f1 in scores.items() if f1}
 
 
@@ -178,7 +178,7 @@ def _legend(plans: Sequence[PlanCurves], line: Axis, looks: dict[Any, Look]) -> 
 def _finish(
     axes: Axes, title: str, plans: Sequence[PlanCurves], by_model: dict[str, Look]
 ) -> list[float]:
-    """Return the heights of the level lines, which have their model's colour if it has one."""
+    """Draw the title, rules and level lines, and return the heights of those lines."""
     levels = _levels(plans)
     for (name, model), level in levels.items():
         colour = by_model[model].colour if by_model else MUTED
@@ -188,9 +188,11 @@ def _finish(
     return list(levels.values())
 
 
-def _same_height(row: Sequence[Axes], heights: list[float]) -> None:
-    """Scale to the means, so that wide bands do not flatten the curves."""
-    low, high = np.nanmin(heights), np.nanmax(heights)
+def _same_height(row: Sequence[Axes], heights: list[float], found: Findings) -> None:
+    """Scale to the means, so that neither wide bands nor an outlier flatten the curves."""
+    main = found.main
+    ends = [main.best_source.source.mean, main.leader.final.mean, main.leader.curves.ceiling.mean]
+    low, high = shown_range(heights, 100 * np.array(ends))
     room = max(0.15 * (high - low), 1)
     for axes in row:
         axes.set_ylim(max(low - room, -1), min(high + room, 101))

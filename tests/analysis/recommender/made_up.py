@@ -9,6 +9,8 @@ from analysis.recommender.files import (
     TRIAL_COLUMNS,
     EvidenceFile,
     KnownDomain,
+    ProbeScores,
+    ScoredProbe,
     SourceModel,
     columns_of,
 )
@@ -18,7 +20,7 @@ MODEL = SourceModel(hash="made-up", encoder="none", train_mask="full")
 
 
 def pooled(*files):
-    return Evidence(files, {MODEL.hash: "mine"})
+    return Evidence(files, "mine")
 
 
 def domain(name, corpus=None, data=None, entities="all", probes=None):
@@ -34,6 +36,15 @@ def domain(name, corpus=None, data=None, entities="all", probes=None):
         profile=Profile(documents=10, words=10_000, features=features, embedding=(0.0, 0.0)),
         probes=probes or {},
     )
+
+
+def probe(mentions=60, **scores):
+    """A probe on which each named source has the given score, by every measure."""
+    pairs = {
+        name: ProbeScores(with_singletons=(f1, f1), without_singletons=(f1, f1))
+        for name, f1 in scores.items()
+    }
+    return ScoredProbe(words=400, mentions=mentions, scores=pairs)
 
 
 def trial(name, strategy, seed, gain, k=50, m="5", budget=100, start=0.4):

@@ -6,23 +6,21 @@ import shlex
 import pytest
 
 from analysis import compare_plans, recommend
-from analysis.recommender.advice import advice_for
 from analysis.recommender.adviser import Adviser, ask
+from analysis.recommender.decision import Target
 from analysis.recommender.files import own_folder
 from analysis.recommender.probe import SCORED_SUBWORDS, score_probe, simulated_probe
-from analysis.recommender.profile import ENCODED_SUBWORDS, profile
-from analysis.recommender.situation import Situation
+from analysis.recommender.profile import ENCODED_SUBWORDS, profile, profiler_of
 from analysis.recommender.wording import Paths
 from coref.annotation.folder import read_manifest
 from coref.corpora import load_corpus
 from coref.document import Document
 from coref.encoding.tensor_cache import TensorCache
 from coref.errors import CorefsweepError
+from coref.models.sources import fitting_sources
 from coref.models.store import read_model
 from coref.storage import home
 from sweeps.cli.app import main
-from sweeps.specs.active import ActiveSpec
-from sweeps.specs.loading import load_spec
 from tests.analysis.recommender.made_up import evidence_file
 from tests.analysis.recommender.strange import strange_texts
 
@@ -30,11 +28,12 @@ from tests.analysis.recommender.strange import strange_texts
 @pytest.fixture(scope="module")
 def about_text(adviser, dialogues):
     """Advice on the dialogues, which are profiled once."""
-    models = adviser.basis.profilers
-    seen = profile(models["general"], dialogues, sources=models)
+    seen = profile({n: adviser._loaded(profiler_of(n)) for n in fitting_sources()}, dialogues)
 
-    def advise(basis=adviser.basis, **question):
-        return advice_for(Situation(basis, ask(**question), seen), Paths())
+    def advise(adviser=adviser, **question):
+        request = ask(**question)
+        sources = fitting_sources(request.entities, request.singletons)
+        return adviser.about(Target(adviser.evidence_for(), seen, "en", sources), request, Paths())
 
     return advise
 
@@ -55,7 +54,7 @@ def test_every_swept_domain_gets_coherent_advice(adviser, budget):
 
 def test_a_swept_domain_has_the_standings_of_its_report(adviser):
     advice = adviser.about_domain("Friends", ask(hours=4))
-    rows = compare_plans(adviser.evidence.table.query("domain == 'friends'"), hours=4)
+    rows = compare_plans(adviser.evidence_for().table.query("domain == 'friends'"), hours=4)
     leader = rows.iloc[0]
     assert (advice.source_model, advice.strategy, advice.hours) == (
         leader.model,
@@ -68,7 +67,18 @@ def test_a_swept_domain_has_the_standings_of_its_report(adviser):
         assert other.standing == reported[other.source_model, other.strategy, other.k]
 
 
-def test_the_released_evidence_answers_for_the_released_model():
+def test_the_command_prints_the_verdict_first_and_the_rest_on_request(adviser, capsys):
+    advice = adviser.about_domain("friends", ask(hours=3))
+    for flags in ([], ["--details"]):
+        assert main(["recommend", "friends", "--hours", "3", *flags]) == 0
+        text = " ".join(capsys.readouterr().out.split())
+        assert (
+            text.startswith(f"{advice.verdict} {advice.command} Hours") and advice.outdated in text
+        )
+        assert ("Alternatives" in text) == (advice.stopping in text) == bool(flags)
+
+
+def test_a_model_s_own_evidence_answers_for_it():
     advice = recommend(domain="litbank", spans=300, model="ontogum-icoref")
     assert (advice.source_model, advice.fine_tuning, advice.strategy) == (
         "ontogum-icoref",
@@ -92,7 +102,9 @@ def test_a_plan_needs_no_more_text_than_there_is(about_text):
     mentions = sum(len(c) for d in read_model("all-entities").load().predict(documents) for c in d)
     small, large = (about_text(hours=16, point_hours=1000, words=words) for words in (None, 10**6))
     assert mentions / 2 < small.spans <= mentions < large.spans
-    assert "runs out" in small.stopping
+    assert (
+        "runs out" in small.stopping and "of your 16 hours, after which your text" in small.verdict
+    )
 
 
 def test_labels_that_cost_too_much_are_not_advised(about_text):
@@ -125,6 +137,7 @@ def test_a_probe_finds_the_source_and_leaves_nothing_behind(adviser, mirror, mon
     assert advice.probe.hours == pytest.approx(0.36, abs=0.06) and advice.hours <= 2
     assert "--probe ./probe" in advice.command and advice.probe_command is None
     assert set(home().rglob("*")) == before
+    assert "--entities people" in advice.command
 
 
 def test_the_commands_start_exactly_the_plan(dialogues, tmp_path, monkeypatch, capsys):
@@ -162,6 +175,7 @@ def test_strange_text_gets_low_confidence(adviser, name):
 def test_text_in_another_language_gets_a_plan_from_the_multilingual_model(adviser):
     advice = adviser.about_texts(strange_texts()["Spanish"], ask(hours=2))
     assert (advice.source_model, advice.confidence) == ("multilingual", "low")
+    assert advice.language == "es"
     assert "--model multilingual" in advice.command and advice.expected_gain > 0
     assert {one.domain for one in advice.similar_domains} == {"democrat", "openboek", "potsdam"}
 
@@ -181,7 +195,7 @@ def test_too_little_text_or_budget_gets_low_confidence(adviser):
 
 
 def test_the_encoder_reads_a_bounded_sample(adviser, dialogues, monkeypatch):
-    encoder, read = adviser.basis.profilers["general"].features.quickest_encoder, []
+    encoder, read = adviser._loaded("all-entities").features.quickest_encoder, []
     encode = encoder.encode
     monkeypatch.setattr(encoder, "encode", lambda texts: read.extend(texts) or encode(texts))
     probe = [Document("", [["😀🙂"] * 50] * 50, clusters=[[(0, 0)]])] * 30
@@ -220,20 +234,12 @@ def test_rollback_keeps_to_the_latency_budget(adviser):
     assert impossible.rollback is None and "No interval met" in impossible.latency_problem
 
 
-def test_the_pilot_s_spec_is_valid_and_holds_the_advice(about_text, tmp_path):
-    advice = about_text(spans=200, singletons=False)
-    (tmp_path / "pilot.yaml").write_text(advice.pilot.spec)
-    spec = load_spec(ActiveSpec, str(tmp_path / "pilot.yaml"), {}).spec
-    assert {advice.strategy, "random-ment"} <= set(spec.strategies)
-    assert (spec.model, spec.domains[0].singletons) == ((advice.source_model,), False)
-
-
 def test_a_swept_corpus_is_recognised_by_its_documents(mirror, tmp_path, capsys):
     copy = tmp_path / "copy.jsonlines"
     assert main(["corpus", "convert", "gum-voyage", "--to", "jsonlines"]) == 0
     copy.write_text(capsys.readouterr().out)
     assert main(["recommend", str(copy)]) == 0
-    assert "gum-voyage has been swept" in " ".join(capsys.readouterr().out.split())
+    assert "(Travel guides) has been swept" in " ".join(capsys.readouterr().out.split())
 
 
 @pytest.mark.parametrize(
@@ -261,11 +267,17 @@ def with_own(adviser, tmp_path, monkeypatch):
     monkeypatch.setenv("COREFSWEEP_HOME", str(tmp_path))
 
     def add(gains, source="general", **options):
-        like = adviser.evidence.domains["gum-voyage"]
+        like = adviser.evidence_for().domains["gum-voyage"]
         mine = like.model_copy(update=dict.fromkeys(("corpus", "data", "texts"), "mine"))
         own = {("mine", strategy): gain for strategy, gain in gains.items()}
-        model = adviser.evidence.model.model_copy(update={"hash": f"old {source}", "name": source})
-        options |= {"noise": 0.001, "model": model, "method": adviser.evidence.method}
+        model = adviser.evidence_for().model.model_copy(
+            update={"hash": f"old {source}", "name": source}
+        )
+        options |= {
+            "noise": 0.001,
+            "model": model,
+            "method": adviser.evidence_for().files[0].method,
+        }
         evidence_file({"mine": mine}, own, **options).save(own_folder())
         return Adviser()
 
@@ -285,10 +297,10 @@ def test_one_odd_sweep_does_not_move_the_advice_for_other_text(
     adviser, about_text, with_own, sweep
 ):
     other = with_own(**sweep)
-    assert "mine" in other.evidence.domains
+    assert "mine" in other.evidence_for().domains
     kept = {"strategy", "k", "m", "expected_f1", "interval", "spans", "confidence"}
     for spans in (300, 5000):
-        before, after = (about_text(each.basis, spans=spans) for each in (adviser, other))
+        before, after = (about_text(each, spans=spans) for each in (adviser, other))
         assert before.model_dump(include=kept) == after.model_dump(include=kept)
 
 
@@ -297,7 +309,7 @@ def test_a_user_s_sweep_answers_for_its_domain_from_any_shipped_model(with_own, 
     advice = with_own({"random": 0.05}, source).about_domain("mine", ask(spans=100))
     assert (advice.source_model, advice.strategy, advice.confidence) == (source, "random", "medium")
     assert "No other plan" in advice.reason
-    assert f"earlier weights of {source}," in " ".join(advice.untested)
+    assert "earlier weights" in advice.outdated and advice.outdated in advice.untested
 
 
 def test_evidence_is_called_earlier_only_where_it_is(adviser, monkeypatch):

@@ -32,12 +32,20 @@ def test_the_api_gives_the_function_s_answer(client, adviser, dialogues):
 
 def test_domains_have_results_and_penalty_matrices(client, adviser):
     assert [d["name"] for d in client.get("/v1/domains").json()] == list(adviser.domains)
-    rows = adviser.evidence.table.query("domain == 'gum-voyage'")
+    rows = adviser.evidence_for().table.query("domain == 'gum-voyage'")
     assert [r["f1"] for r in client.get("/v1/domains/gum-voyage/results").json()] == list(
         rows["f1"]
     )
     found = client.get("/v1/domains/gum-voyage/penalty").json()
-    assert found["matrix"] == penalty_matrix(rows).matrix.tolist()
+    assert (
+        found["matrix"] == penalty_matrix(rows).as_json()["matrix"] and None in found["matrix"][0]
+    )
+    early = client.get("/v1/domains/gum-voyage/penalty?hours=1").json()
+    assert 0 < early["tests"] == penalty_matrix(rows, hours=1).tests < found["tests"]
+    curves = client.get("/v1/domains/gum-voyage/curves").json()
+    assert len(curves) == 12 and curves[0]["f1"][0] == pytest.approx(
+        rows["f1"][rows["cycle"] == 0].mean(), abs=1e-3
+    )
     assert client.get("/v1/domains/mars/penalty").status_code == 404
     assert "/v1/recommend" in client.get("/openapi.json").json()["paths"]
 
@@ -144,7 +152,16 @@ def test_a_token_guards_the_api_and_the_page_asks_for_it(adviser, open_page):
         page.get_by_label("already studied").check()
         page.locator("[name=domain]").select_option("litbank")
         page.get_by_role("button", name="Get a plan").click()
-        page.get_by_text("litbank has been swept").wait_for()
+        page.get_by_role("heading", name="Labelling is worth it").wait_for()
+
+
+def test_without_a_token_only_this_machine_s_own_page_is_answered(client):
+    for headers, status in (
+        ({"Host": "localhost"}, 200),
+        ({"Host": "rebound.invalid"}, 400),
+        ({"Origin": "http://elsewhere.invalid"}, 403),
+    ):
+        assert client.get("/health", headers=headers).status_code == status
 
 
 def test_other_addresses_need_a_token(monkeypatch, capsys):
@@ -203,14 +220,26 @@ def test_the_page_takes_text_and_a_probe_and_keeps_its_answer_true(
     page.get_by_role("button", name="Get a plan").click()
     page.get_by_text("The budget must be greater than 0.").wait_for()
     assert page.inner_text("#files-read li").startswith("Not used: <b>.pdf is a PDF")
-    assert page.locator("#files-read li").count() == len(files) + 1
+    assert page.inner_text("#files-count") == f"{len(files)} files read, 1 refused."
+    page.get_by_label("upload").set_input_files([upload("t.csv", b"a,b\nJo left.,Al ran.")])
+    page.get_by_text(f"{len(files)} files read, 2 refused.").wait_for()
+    assert "--" not in page.inner_text("#files-read")
+    page.get_by_role("button", name="Remove t.csv").click()
+    page.reload()
+    page.get_by_text(f"{len(files)} files read, 1 refused.").wait_for()
+    assert page.get_by_label("Paste text").input_value() == dialogues[0].strip()
 
     page.get_by_label("Budget", exact=True).fill("2")
     page.get_by_role("button", name="Get a plan").click()
     page.locator("#advice").wait_for()
     plain = [Document("", each.sentences, clusters=each.clusters) for each in probe]
     advice = adviser.about_texts(dialogues, ask(hours=2, entities="people"), plain)
-    assert page.inner_text("#headline").endswith(f"expect {100 * advice.expected_f1:.1f} F1")
+    assert page.inner_text("#headline") == advice.verdict
+    assert page.text_content("#curve .value") == f"{100 * advice.expected_f1:.1f}"
+    assert advice.probe.explanation in page.inner_text("#probe-result")
+    assert "taken to be English" in page.inner_text("#next")
+    prose = " ".join(page.locator("#advice :is(p, li, td, dd)").all_text_contents())
+    assert " --" not in prose and "general" not in prose
     assert page.inner_text("#command") == advice.command
     assert page.evaluate("document.documentElement.scrollWidth") == 390
 
@@ -234,9 +263,11 @@ def test_the_page_shows_a_known_domain_and_gives_its_results(client, adviser, op
     page.get_by_role("button", name="Get a plan").click()
     page.get_by_text("No interval met").wait_for()
     assert page.locator("#probe-offer").is_hidden()
-    rows = adviser.evidence.table.query("domain == 'gum-voyage'")
+    rows = adviser.evidence_for().table.query("domain == 'gum-voyage'")
     plans = compare_plans(rows, spans=300)
-    assert page.locator("#domain-curves polyline").count() == len(plans)
+    assert page.locator("#advice svg").count() == 1
+    assert "(Travel guides)" in page.inner_text("[name=domain]")
+    page.get_by_text("The trials on this corpus").click()
     assert page.locator("#penalty tbody tr").count() == rows["strategy"].nunique()
     with page.expect_download() as download:
         page.get_by_text("Download every trial").click()

@@ -4,12 +4,12 @@ import json
 import numpy as np
 import pytest
 
-from analysis import AnnotationCosts, EvidenceError
-from analysis.recommender.evidence import Evidence
-from analysis.recommender.files import SHIPPED, evidence_paths, read_evidence
-from analysis.recommender.guidelines import declared_source
+from analysis import EvidenceError
+from analysis.curves.budget import Budget
+from analysis.recommender.adviser import Adviser, ask
+from analysis.recommender.evidence import pools
+from analysis.recommender.files import SHIPPED, evidence_paths, own_folder, read_evidence
 from analysis.recommender.migrations import RELEASED_MODELS
-from analysis.recommender.outcomes import read_at
 from analysis.recommender.probe import best_source
 from tests.analysis.recommender.made_up import MODEL, domain, evidence_file, pooled
 
@@ -45,14 +45,18 @@ def test_other_models_and_methods_are_not_pooled():
         ONE, {("a", "random"): 0.9}, model=MODEL.model_copy(update={"hash": "other"})
     )
     method = evidence_file(
-        ONE, {("a", "joint-ent"): 0.9}, method={"version": 1, "annotator_error": 0.1}
+        ONE, {("a", "joint-ent"): 0.9}, method=first.method | {"annotator_error": 0.1}
     )
-    for wanted, strategy in ((MODEL.hash, "ment-ent"), ("other", "random")):
-        assert set(Evidence([first, model, method], {wanted: "mine"}).table["strategy"]) == {
-            strategy
-        }
-    with pytest.raises(EvidenceError, match="no evidence for the model"):
-        Evidence([first], {"unheard-of": "theirs"})
+    assert pools([method, first, model, first]) == [[first, first], [model], [method]]
+
+
+def test_a_shipped_model_s_sweeps_are_found_by_name_and_its_weights_kept_apart(new_home):
+    for name, gain in (("before", 0.1), ("today", 0.2)):
+        model = MODEL.model_copy(update={"hash": name, "name": "characters"})
+        evidence_file(ONE, {("a", "badge"): gain}, name=name, model=model).save(own_folder())
+    adviser = Adviser("characters")
+    gains = {name: adviser.about_domain(name, ask()).expected_gain for name in adviser.domains}
+    assert gains == {"a": 0.1, "a@today": 0.2}
 
 
 def test_an_older_file_keeps_the_recipe_and_the_model_that_were_the_defaults(tmp_path):
@@ -79,8 +83,8 @@ def test_a_recipe_is_pooled_only_with_itself_and_its_parameters():
         return evidence_file(ONE, {("a", strategy): 0.1}, method=method, seeds=5 - len(recipe))
 
     files = [tuned("ment-ent"), tuned("badge", parameters={"x": 1}), tuned("random")]
-    plans = pooled(*files).curves.plans
-    assert [(plan.strategy, plan.fine_tuning) for plan in plans] == [
+    plans = pooled(*pools(files)[0]).plans("a", ask())
+    assert [(each.plan.strategy, each.plan.fine_tuning) for each in plans] == [
         ("ment-ent", "threshold"),
         ("random", "threshold"),
     ]
@@ -90,7 +94,7 @@ def test_a_recipe_is_pooled_only_with_itself_and_its_parameters():
 def test_stored_corrections_are_charged():
     file = evidence_file(ONE, {("a", "ment-ent(correct=true)"): 0.1})
     file.trials["corrections"] = [spans // 2 for spans in file.trials["spans"]]
-    hours = pooled(file).curves.along("spans", AnnotationCosts(), None).curves["hours"][0, 0, 0, -1]
+    hours = pooled(file).plans("a", ask())[0].end("hours")
     assert hours == pytest.approx((100 * 32 + 50 * 8 + 1000 * 0.13) / 3600)
 
 
@@ -104,13 +108,13 @@ def test_a_repeated_cell_counts_once_and_other_data_is_kept_apart():
 
 
 def test_curves_are_read_between_cycles_and_never_past_the_end():
-    curves = pooled(evidence_file(ONE, {("a", "ment-ent"): 0.1, ("a", "whole-doc"): 0.1})).curves
+    evidence = pooled(evidence_file(ONE, {("a", "ment-ent"): 0.1, ("a", "whole-doc"): 0.1}))
     # A queried span takes 30 + 10 * 0.6 s, and a marked one 12 + 6 s.
-    costs = AnnotationCosts(span_seconds=30, word_seconds=0.6, mention_seconds=12)
+    costs = {"span_seconds": 30, "word_seconds": 0.6, "mention_seconds": 12}
 
     def at(name, amount, unit, singletons=None):
-        outcomes = curves.along(unit, costs, singletons)
-        return read_at(outcomes.budgets, outcomes.curves[name][0, :, 0], amount)
+        plans = evidence.plans("a", ask(singletons=singletons, **costs))
+        return [curves.mean_at(curves[name], Budget(amount, unit)) for curves in plans]
 
     assert at("f1", 75, "spans") == pytest.approx([0.475, 0.475])
     assert at("f1", 75, "spans", singletons=False) == pytest.approx([0.4375, 0.4375])
@@ -120,12 +124,12 @@ def test_curves_are_read_between_cycles_and_never_past_the_end():
 
 
 def test_every_domain_has_five_seeds_of_each_plan_and_of_the_source_that_its_probe_chose(adviser):
-    evidence = adviser.evidence
+    evidence = adviser.evidence_for()
     starts = evidence.table.query("cycle == 0")
     assert len(evidence.domains) == 14
     for name, known in evidence.domains.items():
         own = starts[starts["domain"] == name]
-        declared = declared_source(known, list(own["model"].unique()))
+        declared = evidence.fitting_plans(name, ask())[0].plan.model
         assert list(own[own["model"] == declared].groupby(["strategy", "k"]).size()) == [5] * 12
         chosen = {(best_source(p, declared, known.singletons), s) for s, p in known.probes.items()}
         assert len(chosen) == 5 and chosen <= set(zip(own["model"], own["seed"], strict=True))

@@ -185,8 +185,9 @@ def test_bad_answers_and_foreign_requests_store_nothing(start, tmp_path):
             {"Sec-Fetch-Site": "cross-site"},
         ):
             client.headers = headers
-            assert tab.say("skip").status_code == 403
-            assert client.get("/api/documents/0").status_code == 403
+            refusal = 400 if "Host" in headers else 403
+            assert tab.say("skip").status_code == refusal
+            assert client.get("/api/documents/0").status_code == refusal
     with serving(create_app(twin, token="t" * 16)) as tab.client:
         assert tab.say("skip").status_code == 401
         assert tab.client.get("/api/documents/0").status_code == 401

@@ -1,4 +1,4 @@
-"""A score over seeds, and how far its mean can be trusted.
+"""Means, intervals and corrections for scores that have few seeds.
 
 A percentile bootstrap over five seeds covers about 84% when it claims 95%. So the bootstrap here
 gives variances only, each freed of its (n - 1) / n bias, and Student's t gives the quantiles.
@@ -10,18 +10,28 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import brentq
 from scipy.special import stdtr, stdtrit
 
-from analysis.statistics.testing import ALPHA, ROUNDING
-
+ALPHA = 0.05
+ROUNDING = 1e-12
+"""Scores closer than this are equal."""
 MOST_SEEDS = 1000
 SCORE_BOUNDS = (0.0, 1.0)
 _UNBOUNDED = (-math.inf, math.inf)
 _POWER = 0.8
 _SMALLEST_P = 1e-15
+
+
+class Interval(NamedTuple):
+    """A value and the ends of its interval, which are NaN where they are unknown."""
+
+    mean: float
+    low: float
+    high: float
 
 
 @dataclass(frozen=True)
@@ -37,7 +47,7 @@ class Estimate:
     """What the true mean cannot pass. Cutting an interval there loses it no coverage."""
 
     def margin(self, alpha: float = ALPHA) -> float:
-        """Half the interval's width, or NaN with fewer than two seeds.
+        """Half the width of the mean's interval, or NaN with fewer than two seeds.
 
         Each variance gets its own quantile (Banerjee's interval). Pooling the degrees of freedom
         would trust a seed variance that is small by luck.
@@ -49,8 +59,12 @@ class Estimate:
             squared += stdtrit(self.documents - 1, alpha / 2) ** 2 * self.document_variance
         return math.sqrt(squared)
 
+    def prediction_margin(self, alpha: float) -> float:
+        """Half the width of the interval in which one more seed's value should lie."""
+        return self.margin(alpha) * math.sqrt(self.seeds + 1)
+
     def bounded(self, value: float) -> float:
-        """NaN stays NaN, and no bound passes the mean."""
+        """`value`, moved within `bounds`. NaN stays NaN, and no bound passes the mean."""
         return min(max(value, min(self.bounds[0], self.mean)), max(self.bounds[1], self.mean))
 
     @cached_property
@@ -63,7 +77,7 @@ class Estimate:
 
     @cached_property
     def p(self) -> float:
-        """Two-sided, against a mean of zero: the level at which the interval just touches it."""
+        """The two-sided p-value against a mean of zero: the level at which the interval meets 0."""
         size = abs(self.mean)
         if self.seeds < 2:
             return math.nan
@@ -127,21 +141,22 @@ class Sample:
         return Sample(seeds, values, shifts, self.documents, bounds)
 
     @cached_property
+    def mean(self) -> float:
+        return float(self.values.mean()) if len(self) else math.nan
+
+    @cached_property
     def estimate(self) -> Estimate:
         count = len(self)
         if count < 2:
-            return Estimate(float(self.values[0]) if count else math.nan, count)
-        mean = float(self.values.sum()) / count
-        seed_variance = _squares(self.values - mean) / (count - 1) / count
+            return Estimate(self.mean, count)
+        seed_variance = float(self.values.var(ddof=1)) / count
         if self.shifts is None:
-            return Estimate(mean, count, seed_variance, bounds=self.bounds)
+            return Estimate(self.mean, count, seed_variance, bounds=self.bounds)
         # What differs from seed to seed on a document is in the seed variance already.
-        resamples = self.shifts.shape[1]
-        shifts = self.shifts - self.shifts.sum(axis=1, keepdims=True) / resamples
-        common = shifts.sum(axis=0) / count
-        shared = (_squares(common) - _squares(shifts - common) / (count - 1) / count) / resamples
-        document_variance = max(shared, 0) * self.documents / (self.documents - 1)
-        return Estimate(mean, count, seed_variance, document_variance, self.documents, self.bounds)
+        shifts = self.shifts - self.shifts.mean(axis=1, keepdims=True)
+        shared = shifts.mean(axis=0).var() - shifts.var(axis=0, ddof=1).mean() / count
+        variance = max(float(shared), 0) * self.documents / (self.documents - 1)
+        return Estimate(self.mean, count, seed_variance, variance, self.documents, self.bounds)
 
 
 def sample_of(seeds: np.ndarray, values: np.ndarray) -> Sample:
@@ -151,27 +166,49 @@ def sample_of(seeds: np.ndarray, values: np.ndarray) -> Sample:
 
 
 def mean_sample(samples: Sequence[Sample]) -> Sample:
-    """Each seed's mean over the samples, which weigh alike whichever seeds they have."""
-    seeds = np.unique(np.concatenate([sample.seeds for sample in samples]))
-    means = [sample.values.mean() for sample in samples]
-    deviations, counts = np.zeros(len(seeds)), np.zeros(len(seeds))
-    first = samples[0]
-    shifts = None if first.shifts is None else np.zeros((len(seeds), first.shifts.shape[1]))
-    for sample, mean in zip(samples, means, strict=True):
-        own = np.searchsorted(seeds, sample.seeds)
-        deviations[own] += sample.values - mean
-        counts[own] += 1
-        if shifts is not None and sample.shifts is not None:
-            shifts[own] += sample.shifts
-    deviations /= counts
-    values = np.mean(means) + deviations - deviations.mean()
-    shifts = None if shifts is None else shifts / counts[:, None]
-    return replace(first, seeds=seeds, values=values, shifts=shifts)
+    """Each seed's mean over samples that have the same seeds."""
+    shifts = [sample.shifts for sample in samples if sample.shifts is not None]
+    values = np.mean([sample.values for sample in samples], axis=0)
+    return replace(samples[0], values=values, shifts=np.mean(shifts, axis=0) if shifts else None)
 
 
-def estimate_columns(name: str, estimate: Estimate) -> dict[str, float]:
-    return {name: estimate.mean, f"{name}_low": estimate.low, f"{name}_high": estimate.high}
+def interval_columns(name: str, value: Estimate | Interval) -> dict[str, float]:
+    """A value and its interval as the columns NAME, NAME_low and NAME_high."""
+    return {name: value.mean, f"{name}_low": value.low, f"{name}_high": value.high}
 
 
-def _squares(values: np.ndarray) -> float:
-    return float(np.vdot(values, values))
+def holm(p: np.ndarray) -> np.ndarray:
+    """Holm's adjusted p-values. A NaN is a test that was not run, and does not count.
+
+    >>> holm(np.array([0.01, 0.04, np.nan, 0.03])).tolist()
+    [0.03, 0.06, nan, 0.06]
+    """
+    flat = p.ravel()
+    order = np.argsort(flat)[: np.count_nonzero(~np.isnan(flat))]
+    adjusted = np.full(flat.shape, np.nan)
+    adjusted[order] = np.maximum.accumulate(flat[order] * np.arange(len(order), 0, -1))
+    return np.minimum(adjusted, 1).reshape(p.shape)
+
+
+def winners_luck(scores: np.ndarray) -> float:
+    """How much the best mean of `scores` [candidates, seeds] is flattered by having been chosen.
+
+    It is what that mean exceeds the score of each seed under the other seeds' choice.
+
+    >>> round(winners_luck(np.array([[9, 0, 0], [1, 1, 1]])), 2)
+    2.67
+    """
+    choices = (scores.sum(axis=1, keepdims=True) - scores).argmax(axis=0)
+    unflattered = scores[choices, range(len(choices))].mean()
+    return max(float(scores.mean(axis=1).max() - unflattered), 0.0) if len(choices) > 1 else 0.0
+
+
+def less_luck(outcome: Estimate, luck: float, leads: Sequence[Estimate]) -> Interval:
+    """What to expect of a winner's `outcome`, given its `leads` over the other candidates.
+
+    Selection biases upwards only, so only the interval's lower end is widened: by Bonferroni's
+    rule, over the candidates that an uncorrected test cannot tell from the winner.
+    """
+    contenders = 1 + sum(not lead.p < ALPHA for lead in leads)
+    mean, low = outcome.mean - luck, outcome.mean - outcome.margin(ALPHA / contenders)
+    return Interval(mean, float(np.minimum(outcome.bounded(low), mean)), outcome.high)

@@ -1,1 +1,0 @@
-"""Intervals and tests for few seeds. Nothing here knows of strategies or spans."""
