@@ -50,7 +50,7 @@ class _Group(NamedTuple):
     skipped: np.ndarray
     """Likewise the steps with too few seeds for a test."""
     seeds: np.ndarray
-    """[names, steps]: how many each has."""
+    """[names, steps]: the number of seeds with a score."""
     constant: int
     """The tests on scores with no variance."""
 

@@ -41,9 +41,9 @@ def _unranked(plans: Sequence[PlanCurves], comparison: Comparison) -> Iterator[s
     if len({tuple(curves.seeds) for curves in plans}) > 1:
         lacking = _names(each.curves for each in comparison.having(Status.LACKS_SEEDS))
         yield (
-            f"Plans have unequal seeds. The ranked ones are all read on the same "
+            "Plans have unequal seeds. The ranked ones are all read on the same "
             f"{counted(len(leader.final), 'seed')}."
-            + f" Some of those are lacking for {lacking}, so they are not ranked."
+            + f" Not ranked, for lack of some of those: {lacking}."
             * bool(lacking)
         )
     ahead = [each.curves for each in comparison.unranked if (each.final - leader.final).mean > 0]

@@ -49,9 +49,7 @@ def reason(decision: Decision) -> str:
     elif decision.labels_nothing:
         standing = f"None of {plans} buys enough to be worth its hours."
     elif comparison.luck >= 0.0005:
-        standing += (
-            f" Its F1 is given less {points(comparison.luck)}, for the luck of coming first."
-        )
+        standing += f" Its F1 is lowered by {points(comparison.luck)} for the luck of coming first."
     doubts = "; and ".join(_doubts(decision))
     return f"{grounds}. {standing}" + f" Treat it with care, because {doubts}." * bool(doubts)
 

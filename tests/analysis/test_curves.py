@@ -175,7 +175,7 @@ def test_a_plan_with_one_seed_and_the_best_score_is_explained():
     last = compare_plans(table).iloc[-1]
     assert (last.strategy, last.standing) == ("lucky", "lacks seeds")
     assert np.isnan([last["rank"], last.behind]).all()
-    assert "lacking for lucky, so they are not ranked" in caveats_of(table)
+    assert "Not ranked, for lack of some of those: lucky." in caveats_of(table)
     assert "the leader is behind the unranked lucky" in caveats_of(table)
 
 

@@ -50,7 +50,10 @@ def test_other_models_and_methods_are_not_pooled():
     assert pools([method, first, model, first]) == [[first, first], [model], [method]]
 
 
-def test_a_shipped_model_s_sweeps_are_found_by_name_and_its_weights_kept_apart(new_home):
+def test_a_shipped_model_s_sweeps_are_found_by_name_and_its_weights_kept_apart(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setenv("COREFSWEEP_HOME", str(tmp_path))
     for name, gain in (("before", 0.1), ("today", 0.2)):
         model = MODEL.model_copy(update={"hash": name, "name": "characters"})
         evidence_file(ONE, {("a", "badge"): gain}, name=name, model=model).save(own_folder())
