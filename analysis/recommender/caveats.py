@@ -56,16 +56,17 @@ def reason(decision: Decision) -> str:
 
 def outdated(decision: Decision) -> str | None:
     """A sentence on how the trials behind the advice differ from today's product, if they do."""
-    files, used = decision.target.evidence.files, {decision.plan.source_model}
-    if decision.corpora:
-        used = decision.corpora.sources
-    current = {file.model.name for file in files if not file.model.is_replaced}
-    replaced = sorted(used & {file.model.name for file in files if file.model.name} - current)
+    evidence, files = decision.target.evidence, decision.target.evidence.files
+    own = {(str(decision.target.domain), decision.plan.source_model)}
+    used = decision.corpora.sources if decision.corpora else own
+    replaced = {s.name for key, s in evidence.sources.items() if key in used and s.is_replaced}
+    if not all(file.model.is_replaced for file in files):
+        replaced.discard(MULTILINGUAL)  # Its other weights are stand-ins: see `untested`.
     causes = []
     if (version := files[0].version) < METHOD_VERSION:
         causes.append(f"an earlier learner (method {version}, where today's is {METHOD_VERSION})")
     if replaced:
-        causes.append(f"earlier weights of the source model{'s' * bool(replaced[1:])}")
+        causes.append(f"earlier weights of the source model{'s' * (len(replaced) > 1)}")
     if not causes:
         return None
     return f"These figures are from trials with {listed(causes)}, so yours may differ."

@@ -10,7 +10,7 @@ from analysis.curves.domain import domains
 from analysis.curves.plan import PlanCurves
 from analysis.curves.prices import DEFAULT_COSTS
 from analysis.errors import EvidenceError
-from analysis.recommender.files import EvidenceFile, KnownDomain
+from analysis.recommender.files import EvidenceFile, KnownDomain, SourceModel
 from analysis.recommender.messages import AdviceRequest
 from analysis.tables.tidy import tidy
 from coref.models.cards import CARDS, GUIDELINES, Guidelines, member_name
@@ -40,7 +40,8 @@ class Evidence:
     def __init__(self, files: Sequence[EvidenceFile], own_model: str | None = None) -> None:
         self.files, self.model = files, files[0].model
         self.domains: dict[str, KnownDomain] = {}
-        self._weights: dict[tuple[str, str | None], str] = {}
+        self.sources: dict[tuple[str, str | None], SourceModel] = {}
+        """By domain and by the source's name, the weights that the trials started from."""
         self._curves: dict[str, tuple[PlanCurves, ...]] = {}
         tables = []
         for number, file in enumerate(files):
@@ -81,14 +82,13 @@ class Evidence:
         """The name of a file's domain here. Other data, or other weights, are kept apart."""
         domain, source = file.domains[name], file.model
         for known, other in self.domains.items():
-            if other.data == domain.data and source.hash == self._weights.setdefault(
-                (known, source.name), source.hash
-            ):
+            key = known, source.name
+            if other.data == domain.data and self.sources.setdefault(key, source) == source:
                 probes = domain.probes | other.probes
                 self.domains[known] = other.model_copy(update={"probes": probes})
                 return known
         name = f"{name}@{file.sweep}" if name in self.domains else name
-        self.domains[name], self._weights[name, source.name] = domain, source.hash
+        self.domains[name], self.sources[name, source.name] = domain, source
         return name
 
 

@@ -27,6 +27,7 @@ FEWEST_PROBED = 3
 """The corpora with probes that it takes to read a new probe by."""
 _SCORES = ("f1", "muc_f1", "f1_without_singletons")
 _POINTS = 32
+_MOST_STEPS = 20_000
 _LEAST_WRONG = 0.05
 
 
@@ -53,7 +54,8 @@ class KnownCorpora:
         """The names of each corpus's domains."""
         for name in self._ran:
             self.corpora[evidence.domains[name].corpus].append(name)
-        self.sources = {c.plan.model for own in self._ran.values() for c in own.values()}
+        self.sources = {(n, c.plan.model) for n, own in self._ran.items() for c in own.values()}
+        """The (domain, source model) pairs behind the curves."""
         self._plans = [self._mean_curves(plan) for plan in next(iter(self._ran.values()))]
 
     @cached_property
@@ -183,7 +185,11 @@ class Spending:
     def _options(self) -> tuple[np.ndarray, np.ndarray]:
         """Every whole span or hundredth of an hour, and the gain there less its cost."""
         unit, steps = self.request.budget.unit, 100 if self.request.hours else 1
-        amounts = np.arange(int(self.limit * steps + 1e-6) + 1) / steps
+        last = int(self.limit * steps + 1e-6)
+        amounts = np.arange(min(last, _MOST_STEPS) + 1) / steps
+        if last > _MOST_STEPS:  # Past these, the amounts are sparse, but include the budget.
+            sparse = np.geomspace(_MOST_STEPS, last, _POINTS).round() / steps
+            amounts = np.union1d(amounts, [*sparse, min(self.request.budget.amount, sparse[-1])])
         amounts = np.r_[self.spent, amounts[amounts > self.spent]]
         f1 = np.array([curves.along("f1", unit, amounts).mean(axis=0) for curves in self._paired])
         reach = np.array([[curves.reach(unit)] for curves in self._paired])

@@ -17,6 +17,7 @@ const MOST_TEXTS = 20000;
 
 const kept = JSON.parse(sessionStorage.getItem("form")) ?? {};
 let uploads = { files: [], probe: [] };
+const chosenFiles = new WeakMap(); // By upload, to read again. The history cannot keep them.
 let answer = null;
 let titles = {};
 let reading = Promise.resolve();
@@ -56,9 +57,9 @@ async function read(file, field) {
     if (file.size > MOST_BYTES) throw new Error(`${file.name} is over 2 MiB. Upload a part.`);
     const query = new URLSearchParams({ name: file.name, role: field === "probe" ? "probe" : "text" });
     if (field === "files") query.set("text_column", fields.text_column.value.trim());
-    return { file, ...(await call(`v1/files?${query}`, file)) };
+    return { name: file.name, ...(await call(`v1/files?${query}`, file)) };
   } catch ({ message }) {
-    return { file, refusal: forThePage(message.includes(file.name) ? message : `${file.name}: ${message}`) };
+    return { name: file.name, refusal: forThePage(message.includes(file.name) ? message : `${file.name}: ${message}`) };
   }
 }
 
@@ -67,7 +68,8 @@ async function addFiles(field, files) {
   for (const file of files) {
     byId(`${field}-count`).textContent = `Reading ${file.name}…`;
     const upload = await read(file, field);
-    uploads[field] = [...uploads[field].filter((other) => other.file.name !== file.name), upload];
+    uploads[field] = [...uploads[field].filter((other) => other.name !== file.name), upload];
+    chosenFiles.set(upload, file);
   }
   listFiles();
   remember();
@@ -78,15 +80,15 @@ function listFiles() {
     const refused = all.filter((upload) => upload.refusal).length;
     byId(`${field}-count`).textContent = all.length ? `${counted(all.length - refused, "file")} read, ${refused} refused.` : "";
     byId(`${field}-read`).replaceChildren(...all.toSorted((a, b) => !a.refusal - !b.refusal).map((upload) => {
-      const { file, refusal, words, format } = upload;
-      const remove = Object.assign(element("button", "Remove"), { type: "button", ariaLabel: `Remove ${file.name}` });
+      const { name, refusal, words, format } = upload;
+      const remove = Object.assign(element("button", "Remove"), { type: "button", ariaLabel: `Remove ${name}` });
       remove.onclick = () => {
         uploads[field] = uploads[field].filter((other) => other !== upload);
         listFiles();
         forgetAnswer();
         remember();
       };
-      const said = refusal ? `Not used: ${refusal}` : `${file.name}: about ${counted(words, "word")}, read as ${format}`;
+      const said = refusal ? `Not used: ${refusal}` : `${name}: about ${counted(words, "word")}, read as ${format}`;
       return Object.assign(element("li", element("span", said), remove), { className: refusal ? "refused" : "" });
     }));
   }
@@ -137,7 +139,7 @@ function complain(error) {
   byId("problem").hidden = !error;
 }
 
-// Both stores last as long as the tab. The history's can hold files, but may not be written often.
+// Both stores last as long as the tab. The history's holds far more, but may not be written often.
 function remember() {
   history.replaceState({ uploads, answer }, "");
 }
@@ -193,7 +195,7 @@ form.addEventListener("input", ({ target }) => {
     target.value = "";
     reading = reading.then(() => addFiles(target.name, files));
   }
-  if (target.name === "text_column") reading = reading.then(() => addFiles("files", uploads.files.map(({ file }) => file)));
+  if (target.name === "text_column") reading = reading.then(() => addFiles("files", uploads.files.flatMap((upload) => chosenFiles.get(upload) ?? [])));
   forgetAnswer();
   rememberFields();
 });

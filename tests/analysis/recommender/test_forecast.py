@@ -55,6 +55,12 @@ def test_a_plan_spends_what_pays_and_what_there_is(price, mentions, spent, budge
     assert spending.at(80).leader.curves.plan.strategy == "ment-ent"
 
 
+def test_very_slow_annotators_get_a_plan_for_their_whole_budget():
+    file = evidence_file(ONE, {("a", "ment-ent"): 0.1})
+    decision = decide(file, swept="a", spans=None, hours=2e6, span_seconds=3.6e8)
+    assert (decision.plan.hours, decision.plan.expected_gain) == (2e6, 0.02)
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_more_budget_never_promises_less_however_ragged_the_curves(seed):
     random, files = np.random.default_rng(seed), []
