@@ -62,7 +62,10 @@ class Card:
 
 FAMILIES = {
     "gum": ("gum-source", "ontogum"),
-    "general": ("gum-source", "ontogum", "gum-academic", "gum-court", "gum-vlog", "litbank"),
+    "general": (
+        *("gum-source", "ontogum", "gum-academic", "gum-court", "gum-vlog"),
+        *("litbank", "tne-news", "craft-train", "gap"),
+    ),
 }
 """The models of a family share a file, and all but a few weights."""
 

@@ -10,19 +10,26 @@ FORMER_DEFAULT = "ontogum-icoref"
 SUCCESSORS = {FORMER_DEFAULT: "ontonotes-rules"}
 """For a name that stored specs may hold, today's model of the same texts and guidelines."""
 
-ONTOGUM_HEADS = {
-    "ad512e2a3a56fa6e57f60be1f6b0bc9f": FORMER_DEFAULT,
-    "3abb78aeea8d9bcc376e2fbfa7ac841a": "default-c2f",
-}
-"""The first release's models, by fingerprint. They saw the texts that the `gum` family did."""
-
-REPLACED = ONTOGUM_HEADS | {
+RELEASED_MODELS = {
     "999d31d2817289fd8a7807e6484ad72b": "general",
     "82052eceacf7c52bdc5583e69266a0ab": "general-ontonotes-rules",
     "0c56db81452ec5cd91d2d2d86aa6505a": "general-people-places",
     "85727e3f23e3945a838cbf1250e77b89": "general-characters",
+    "8f70de9aa80ba1e67b9f1ccfcb24684f": "all-entities",
+    "c6898ae5f55a61c13c7cc7e404da8d8d": "ontonotes-rules",
+    "cc7268ff39684ee08534af8c31df2c07": "people-places",
+    "f39cbb0f7a7a8ba87d67c846f7d0b60e": "characters",
+    "ad512e2a3a56fa6e57f60be1f6b0bc9f": FORMER_DEFAULT,
+    "3abb78aeea8d9bcc376e2fbfa7ac841a": "default-c2f",
+    "7dcea290d9b101163477ec7a4d797feb": "multilingual",
 }
-"""The names of weights that are no longer shipped, by fingerprint."""
+"""The names of the models that earlier releases shipped, by fingerprint."""
+
+ONTOGUM_HEADS = {k: n for k, n in RELEASED_MODELS.items() if n in (FORMER_DEFAULT, "default-c2f")}
+"""Those of the first release. They saw the texts that the `gum` family did."""
+
+REPLACED = ONTOGUM_HEADS | {k: n for k, n in RELEASED_MODELS.items() if n.startswith("general")}
+"""Those whose weights are no longer shipped."""
 
 _OMITTED = {
     "settings": {

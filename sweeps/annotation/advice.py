@@ -80,8 +80,7 @@ def _advice(
     except EvidenceError:
         logger.warning("this model has no evidence, so the settings are the shipped models'")
         adviser = Adviser()
-    bases = (adviser.basis, *adviser.domains.values())
-    known = {plan.strategy for basis in bases for plan in basis.evidence.curves.plans}
+    known = adviser.strategies
     # A strategy of the user's own may be in their evidence, and not in this folder.
     built_in = {name for name in known if ":" not in name}
     wanted = known & {given["strategy"]} if "strategy" in given else built_in

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
@@ -24,72 +25,78 @@ app = App(
 # Each command's module is imported only when it runs, so its summary and example stand here.
 _COMMANDS = {
     "Sweeps": {
-        "al:al": (
+        "launch.al:al": (
             "Sweep source models, recipes, strategies, k and m. Alone, it runs the demo.",
             "al --domain litbank --strategy ment-ent random-ment --k 20 50 --m 5 all",
         ),
-        "online:online": (
+        "launch.online:online": (
             "Compare online resolvers and rollback intervals. Alone, it runs a demo.",
             "online rollback --domain litbank",
         ),
-        "tune:tune": (
+        "launch.tune:tune": (
             "Search fine-tuning settings, strategy, k and m on dev data, with Optuna.",
             "tune litbank --trials 20 --output best.yaml",
         ),
-        "status:status": ("List sweeps, and their cells done, running and failed.", "status demo"),
+        "launch.status:status": (
+            "List sweeps, and their cells done, running and failed.",
+            "status demo",
+        ),
     },
     "Results": {
-        "results:results": ("Show or export a sweep's results.", "results demo --csv > demo.csv"),
-        "report:report": (
+        "results.table:results": (
+            "Show or export a sweep's results.",
+            "results demo --csv > demo.csv",
+        ),
+        "results.report:report": (
             "Write a one-page report, with its figures and tables.",
             "report demo --span-seconds 20 --target-f1 55",
         ),
-        "register:register": (
+        "models.register:register": (
             "Log a sweep's, a project's or any other model in MLflow, and register it for serving.",
             "register --sweep demo --cell sample-quiz --name quiz",
         ),
-        "penalty:penalty": (
+        "results.penalty:penalty": (
             "Count how often each strategy significantly beats each other one.",
             "penalty demo --by domain",
         ),
     },
     "A new domain": {
-        "recommend:recommend": (
+        "advice.recommend:recommend": (
             "Say how to spend a budget of labels on your text, and what it should gain.",
             "recommend ./notes --hours 3 --no-singletons",
         ),
-        "annotate:annotate": (
+        "labelling.annotate:annotate": (
             "Label your text in a browser, with the model choosing what to ask.",
             "annotate ./notes --hours 2",
         ),
-        "project:app": (
+        "labelling.project:app": (
             "See how a labelling project stands, exchange its batches, and export what it made.",
             "project status notes-labels",
         ),
-        "evidence:app": (
+        "advice.evidence:app": (
             "List, add to and evaluate the evidence behind the advice.",
             "evidence add my-sweep",
         ),
     },
     "Corpora and models": {
         "corpus:app": ("List, fetch, count and convert corpora.", "corpus stats litbank"),
-        "score:score": (
+        "models.score:score": (
             "Score clusters against gold ones, as the official CoNLL scorer does.",
             "score gold.conll predicted.jsonlines --no-singletons",
         ),
-        "errors:errors": (
+        "models.errors:errors": (
             "Sort a system's errors by kind, or show what a trial picked and mended.",
             "errors gold.conll predicted.jsonlines --examples 5",
         ),
-        "models:models": (
+        "models.cards:models": (
             "List the shipped source models, with their guidelines, data, licence and scores.",
             "models --json",
         ),
-        "train:train": (
+        "models.train:train": (
             "Train a model on a corpus, or rebuild the model of a sweep's cell.",
             "train litbank --model people-places --output litbank.safetensors",
         ),
-        "predict:predict": (
+        "models.predict:predict": (
             "Find the clusters of raw text or of a corpus.",
             "predict chapter.txt --output chapter.jsonlines",
         ),
@@ -99,12 +106,12 @@ _COMMANDS = {
         ),
     },
     "Servers": {
-        "up:up": (
+        "launch.up:up": (
             "Serve a Ray head, the MLflow UI and the recommender on this machine, until Ctrl-C.",
             "up & ray job submit -- python sweeps/al_grid.py",
         ),
-        "up:ui": ("Serve the MLflow UI alone.", "ui --port 5001"),
-        "serve:serve": ("Serve the recommender's page and API alone.", "serve --port 8001"),
+        "launch.up:ui": ("Serve the MLflow UI alone.", "ui --port 5001"),
+        "advice.serve:serve": ("Serve the recommender's page and API alone.", "serve --port 8001"),
     },
 }
 
@@ -113,7 +120,7 @@ for _title, _commands in _COMMANDS.items():
     for _target, (_summary, _example) in _commands.items():
         app.command(
             f"sweeps.cli.{_target}",
-            name=_target.removesuffix(":app").rpartition(":")[2],
+            name=re.split("[.:]", _target.removesuffix(":app"))[-1],
             help=f"{_summary}\n\nExample: `corefsweep {_example}`",
             group=_group,
         )

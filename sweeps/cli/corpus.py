@@ -14,8 +14,8 @@ from coref.corpora.loading import find_entry, read_corpus
 from coref.errors import CorpusError
 from coref.formats import ReadOptions
 from coref.formats.annotated.gap import refuse_gap
-from sweeps.cli.inputs import Format, Language, TextColumn
-from sweeps.cli.written import check_destination, write_to
+from sweeps.cli.flags.inputs import Format, Language, TextColumn
+from sweeps.cli.flags.written import check_destination, write_to
 from sweeps.terminal import columns
 
 app = App(name="corpus")

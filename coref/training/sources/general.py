@@ -111,7 +111,7 @@ def make(written: Path, output: Path, scale: float) -> None:
     """Writes the family after each epoch."""
     parts = training_parts(written)
     texts = [d.text for name, part in parts.items() if name != "excerpts" for d in part]
-    origin = family_origin((*FAMILIES[GENERAL], "tne-news", "craft-train", "gap"), texts)
+    origin = family_origin(FAMILIES[GENERAL], texts)
     saved = read_model("all-entities")
     start = saved.with_features(quick.is_quicker(saved.settings.encoder)).load("auto")
     training, members = Training(start, TRAINING, Pace.plain(TRAINING), 0, OWN), {}

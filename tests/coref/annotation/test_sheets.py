@@ -2,7 +2,7 @@ import pytest
 
 from coref.annotation.exchange.sheets import _sheet, read_sheets
 from coref.annotation.tasks import Task
-from sweeps.cli.written import write_to
+from sweeps.cli.flags.written import write_to
 
 
 @pytest.mark.parametrize("to", ["brat", "webanno"])

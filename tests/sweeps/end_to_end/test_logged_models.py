@@ -28,7 +28,7 @@ from ray_jobs.tracking import layout, models
 from ray_jobs.tracking.reader import read_sweep
 from ray_jobs.tracking.store import open_store, tracking_uri
 from sweeps.cli.app import main
-from sweeps.cli.model_argument import model_file
+from sweeps.cli.flags.model_argument import model_file
 from sweeps.planning.active import plan_active
 from sweeps.specs.active import ActiveSpec
 from sweeps.specs.loading import load_spec

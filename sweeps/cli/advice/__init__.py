@@ -1,0 +1,1 @@
+"""The commands that advise on a new domain, and keep the evidence for that."""

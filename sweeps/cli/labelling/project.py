@@ -1,0 +1,337 @@
+"""`corefsweep project`: the commands that act on a labelling project without its page."""
+
+from __future__ import annotations
+
+import json
+import logging
+import sys
+import textwrap
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from cyclopts import App, Parameter
+
+from coref.errors import AnswerError, ModelError, SettingsError
+from coref.threads import use_one_thread
+from sweeps.outputs import check_output, write_output
+
+if TYPE_CHECKING:
+    from coref.annotation.project import Project
+
+logger = logging.getLogger(__name__)
+
+app = App(
+    name="project",
+    help="See how a labelling project stands, exchange its batches, and export what it made.\n\n"
+    "Example: `corefsweep project status notes-labels`",
+)
+
+
+@app.command
+def status(project: Path, /, *, as_json: Annotated[bool, Parameter(name="--json")] = False) -> None:
+    """Show the budget, the F1 on held-out passages, agreement, and each annotator's work.
+
+    Example: `corefsweep project status notes-labels`
+
+    Parameters
+    ----------
+    as_json
+        Print JSON, with scores as fractions.
+    """
+    from coref.annotation.backlog import Backlog
+    from sweeps.annotation.status import status
+
+    labelling = opened(project)
+    backlog = Backlog(labelling.progress())
+    if not (backlog.claims or backlog.is_closed or any(backlog.open_tasks())):
+        use_one_thread()  # A cycle is complete, so its model is due.
+        find_own_code(labelling)
+        labelling.advance()
+    found = status(labelling)
+    print(json.dumps(found, indent=2) if as_json else _described(found))
+
+
+@app.command
+def batch(
+    project: Path,
+    /,
+    *,
+    annotator: str = "",
+    most: int | None = None,
+    to: Literal["json", "brat", "webanno"] = "json",
+    output: Path | None = None,
+) -> None:
+    """Write the open tasks. If there are none, fine-tune and choose the next.
+
+    Example: `corefsweep project batch notes-labels > batch.jsonl`
+
+    Parameters
+    ----------
+    annotator
+        Whom they are for. Nobody else is then given them, for two weeks.
+    most
+        No more tasks than this.
+    to
+        JSON lines, or a folder with a document for each task.
+    output
+        By default, standard output.
+    """
+    from coref.annotation.backlog import Backlog
+    from coref.annotation.exchange.lines import batch_lines, json_lines
+    from coref.annotation.exchange.sheets import sheets
+    from coref.annotation.project import FILE_SECONDS, annotator_name
+    from sweeps.cli.flags.written import check_destination, write_to
+
+    if most is not None and most < 1:
+        raise SettingsError(f"--most must be at least 1, not {most}")
+    _check_outside(project, output)
+    if to != "json" and (output is None or (output.suffix and not output.is_dir())):
+        raise SettingsError(f"{to} has files for each task; give a folder as --output")
+    check_destination("jsonlines" if to == "json" else to, output)
+    name, labelling = annotator_name(annotator), opened(project, "auto")
+    find_own_code(labelling)
+    progress = labelling.advance(name)
+    if name:
+        tasks = labelling.take(name, most, FILE_SECONDS)
+    else:
+        tasks = list(islice(Backlog(progress).open_tasks(), most))
+    if to == "json":
+        write_output(output, json_lines(batch_lines(labelling, tasks, name)))
+    elif tasks:
+        write_to(list(sheets(labelling, tasks)), to, output)
+    if not tasks and Backlog(progress).claims:
+        logger.info("all that is left is in other annotators' hands; see `project status`")
+    elif not tasks:
+        logger.info("the budget is spent, or there is nothing left to ask")
+
+
+@app.command
+def answers(
+    project: Path,
+    file: Path,
+    /,
+    *,
+    annotator: str = "",
+    replace: bool = False,
+    all_done: bool = False,
+) -> None:
+    """Store answers from JSON lines, brat or WebAnno TSV: all of them, or none.
+
+    Example: `corefsweep project answers notes-labels answers.jsonl`
+
+    Parameters
+    ----------
+    file
+        Or a folder. Tasks that it leaves unanswered stay open.
+    annotator
+        Who gave them, unless the file says.
+    replace
+        Let them change earlier answers.
+    all_done
+        Take every brat or WebAnno document as finished, even if its word DONE is not marked.
+        A held-out passage with no mention still needs that mark.
+    """
+    from coref.annotation.backlog import Backlog
+    from coref.annotation.entities import contradictions
+    from coref.annotation.exchange.importing import store
+    from coref.annotation.exchange.lines import read_lines
+    from coref.annotation.exchange.sheets import is_sheet, read_sheets
+    from coref.annotation.project import annotator_name
+
+    name, labelling = annotator_name(annotator), opened(project)
+    if file.is_dir() or is_sheet(file):
+        delivery = read_sheets(labelling, file, name, all_done)
+        hint = "mark the word DONE in each finished document"
+        hint += "" if all_done else ", or give --all-done"
+    else:
+        delivery, hint = read_lines(labelling, file, name), "add `answer` to a batch's lines"
+    if not delivery.given and not delivery.faults:
+        raise AnswerError(f"{file} holds no answers; {hint}")
+    new = store(labelling, delivery, replace)
+    backlog = Backlog(labelling.progress())
+    left = backlog.left_in_batch() + sum(bool(holder) for _, holder in backlog.claims)
+    print(
+        f"stored {new} answers, and had {len(delivery.given) - new} already; "
+        f"{left} are left in this batch"
+    )
+    if found := contradictions(backlog.progress):
+        logger.warning("contradictions among the answers, which the page lists: %d", len(found))
+    if delivery.unanswered:
+        logger.info("tasks that came back unanswered, and stay open: %d", delivery.unanswered)
+
+
+@app.command
+def release(project: Path, /, *, annotator: str) -> None:
+    """Take back the tasks that someone holds, so that others may be given them.
+
+    Example: `corefsweep project release notes-labels --annotator ann`
+    """
+    from coref.annotation.project import annotator_name
+
+    print(f"released {opened(project).release(annotator_name(annotator))} tasks")
+
+
+@app.command
+def labels(project: Path, /, *, every_annotator: bool = False) -> None:
+    """Write the answers that count as JSON lines, with word and character offsets.
+
+    Example: `corefsweep project labels notes-labels > labels.jsonl`
+
+    Parameters
+    ----------
+    every_annotator
+        Write each annotator's own answers instead, as they were before any was settled.
+    """
+    from coref.annotation.exchange.lines import json_lines, label_lines
+
+    sys.stdout.write(json_lines(label_lines(opened(project), every_annotator)))
+
+
+@app.command
+def export(
+    project: Path,
+    /,
+    *,
+    to: str = "jsonlines",
+    output: Path | None = None,
+    part: Literal["all", "training", "held-out"] = "all",
+) -> None:
+    """Write the confirmed passages as a corpus, for `al`, `train` or another tool.
+
+    Example: `corefsweep project export notes-labels --output corpus.jsonl`
+
+    Parameters
+    ----------
+    to
+        The format, such as jsonlines, conll, conllu, brat or webanno.
+    output
+        A file, or a folder for brat and webanno. By default, standard output.
+    part
+        Only the passages that train, or only the held-out ones.
+    """
+    from coref.annotation.exchange.exporting import confirmed_passages, links_left_out
+    from sweeps.cli.flags.written import check_destination, write_to
+
+    labelling = opened(project)
+    _check_outside(project, output)
+    check_destination(to, output, labelling.manifest.source)
+    if not (documents := confirmed_passages(project, part)):
+        raise AnswerError(
+            f"{project} has no such passages with links; `project labels` writes its other answers"
+        )
+    progress = labelling.progress()
+    if left_out := sum(task.kind in ("span", "mentions") for task in progress.counted):
+        logger.warning("answers left out, being of single spans or with no links: %d", left_out)
+    if links := links_left_out(progress, part):
+        logger.warning(
+            "links left out, as they reach outside their run of confirmed passages: %d. "
+            "`project labels` has them all",
+            links,
+        )
+    write_to(documents, to, output)
+
+
+@app.command
+def model(project: Path, /, *, output: Path) -> None:
+    """Save the model, adapted to the labels so far, for `corefsweep predict --model`.
+
+    Example: `corefsweep project model notes-labels --output adapted.safetensors`
+    """
+    from coref.models.store import read_model
+
+    check_output(output)
+    _check_outside(project, output)
+    try:
+        if output.exists() and output.stat().st_size:
+            read_model(output.absolute())
+    except ModelError:
+        raise SettingsError(f"--output {output} exists, and is not a model; name another") from None
+    labelling = opened(project, "auto")
+    find_own_code(labelling, strategy=False)
+    write_output(output, labelling.adapted_model().content)
+    if answers := labelling.progress().answers:
+        print(f"saved {output}, adapted to {len(answers.labels):,} labels")
+    else:
+        logger.warning("%s has no labels to learn from, so this is its source model", project)
+        print(f"saved {output}")
+
+
+def _check_outside(project: Path, output: Path | None) -> None:
+    if output and output.resolve().is_relative_to(project.resolve()):
+        raise SettingsError("--output must lie outside the project's folder")
+
+
+def _described(found: dict[str, Any]) -> str:
+    """A project's status as text."""
+    from analysis.names import NO_VALUE, points
+    from sweeps.terminal import columns
+
+    titles = {"plan": "Plan", "budget": "Spent", "f1": "Accuracy", "stopping": "Go on?"}
+    facts = {titles.get(key, key.title()): text for key, text in found["says"].items()}
+    if found["contradictions"]:
+        facts["To check"] = (
+            f"{found['contradictions']} answers contradict others; the page has them"
+        )
+    parts = [
+        "\n".join(
+            textwrap.fill(text, 100, initial_indent=f"{title:11}", subsequent_indent=" " * 11)
+            for title, text in facts.items()
+        )
+    ]
+    if measured := found["held_out"]:
+        rows = [(p["labels"], f"{p['hours']:.2f}", points(p["f1"])) for p in measured["curve"]]
+        parts.append(columns([("Labels", "hours", "F1"), *rows], left=0))
+    people = [
+        (
+            *(each["name"] or "(unnamed)", each["answers"], each["labels"]),
+            f"{each['timed_hours']:.2f}",
+            f"{each['label_seconds']:.1f}" if each["label_seconds"] else NO_VALUE,
+            each["holding"],
+        )
+        for each in found["annotators"]
+    ]
+    if people:
+        heading = ("Annotator", "answers", "labels", "timed hours", "s a label", "holding")
+        parts.append(columns([heading, *people]))
+    if found["finished"] or (measured and measured["stopped_paying"]):
+        steps = (f"{step['says']}\n  {step['command']}".rstrip() for step in found["next"])
+        parts.append("\n".join(steps))
+    return "\n\n".join(parts)
+
+
+def find_own_code(project: Project, *, strategy: bool = True) -> None:
+    """Make a project's `module:name` strategy or recipe importable from the working folder."""
+    from sweeps.planning.plug_ins import find_plug_ins
+
+    settings = project.manifest.settings
+    find_plug_ins([settings.strategy] if strategy else [], [settings.fine_tuning], [Path.cwd()])
+
+
+def opened(
+    folder: Path,
+    device: str | None = None,
+    source: str | None = None,
+    *,
+    refuse_changes: bool = False,
+) -> Project:
+    """Open a project, and warn, or with `refuse_changes` raise, if its labelled files changed.
+
+    A command that runs the model gives a `device`. `source` is the texts' place, if they moved.
+    """
+    from analysis.names import listed
+    from coref.annotation.project import Project
+    from coref.annotation.storage.events import ProjectError
+
+    project = Project(folder, device or "cpu")
+    if changed := project.changed_sources(source):
+        problem = f"{listed(changed, 5)} changed or went missing after being labelled"
+        if refuse_changes:
+            raise ProjectError(
+                f"{problem}. Restore the files, or give --ignore-changes to go on with the "
+                "project's own copy"
+            )
+        logger.warning("%s; offsets refer to the project's own copy, in texts.jsonl", problem)
+    if device:
+        use_one_thread()
+    return project

@@ -1,0 +1,1 @@
+"""The commands that start sweeps and servers, and watch them."""

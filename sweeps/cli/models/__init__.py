@@ -1,0 +1,1 @@
+"""The commands that list, train, run, score and register models."""
