@@ -1,7 +1,7 @@
-# The two leaders of strategies.yaml on CRAFT, so that `ontogum-icoref` can be compared on every domain.
+# The two leaders of strategies.yaml on CRAFT, so that `ontonotes-rules` can be compared on every domain.
 name: craft
 domains: craft
-model: ontogum-icoref
+model: ontonotes-rules
 fine_tuning: adapt
 strategies: [ment-ent, whole-doc]
 k: 50

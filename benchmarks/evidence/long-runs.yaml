@@ -4,7 +4,7 @@ domains: [gum-voyage, litbank, friends]
 strategies: [random-ment, ment-ent, whole-doc]
 k: 250
 m: 5
-model: ontogum-icoref
+model: ontonotes-rules
 fine_tuning: adapt
 spans: 3000
 seeds: 5

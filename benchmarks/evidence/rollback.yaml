@@ -4,7 +4,7 @@ domains: [gum-voyage, litbank, friends]
 strategies: ment-ent
 k: 50
 m: 5
-model: ontogum-icoref
+model: ontonotes-rules
 fine_tuning: adapt
 spans: 300
 seeds: 5

@@ -5,7 +5,7 @@ domains: [gum-voyage, gum-court, gum-essay, gum-letter, gum-podcast, gum-academi
 strategies: [random, random-ment, ment-ent, clust-ent, cond-ent, joint-ent, li-clust-ent, whole-doc]
 k: 50
 m: [1, 5, all]
-model: ontogum-icoref
+model: ontonotes-rules
 fine_tuning: adapt
 spans: 300
 seeds: 5
