@@ -1,1 +1,1 @@
-"""ICoref and C2F: one span scorer, two linkers, one saved format."""
+"""The models ICoref and C2F, which share a span scorer and a file format, and differ in linker."""

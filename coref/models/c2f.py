@@ -1,4 +1,4 @@
-"""C2F: a bilinear score picks each mention's likely antecedents, and the pair scorer decides."""
+"""The C2F linker: a bilinear score picks likely antecedents, and the pair scorer decides."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -16,7 +16,7 @@ REACH = 2048
 
 @dataclass(frozen=True)
 class Recent:
-    """The last mentions of a document, and how many came before them."""
+    """C2F's memory: a document's last mentions, and how many came before them."""
 
     mentions: Spans | None = None
     forgotten: int = 0

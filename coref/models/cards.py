@@ -1,4 +1,4 @@
-"""What each shipped model is for, and what it was made from."""
+"""Lists the shipped models: their names, guidelines, training corpora, files and scores."""
 
 import json
 from dataclasses import dataclass
@@ -9,9 +9,9 @@ FOLDER = Path(__file__).with_name("shipped")
 DEFAULT = "default"
 """In place of a model's name: the shipped one that fits the guidelines and the language."""
 DEFAULT_C2F = "default-c2f"
-"""The C2F variant of that model."""
+"""In place of a model's name: the C2F variant of the model that `DEFAULT` stands for."""
 AUTO = "auto"
-"""In place of a model's name: whichever of the fitting ones best predicts the labels so far."""
+"""In place of a model's name: the fitting shipped model that best predicts the labels so far."""
 CHOOSERS = (AUTO, DEFAULT, DEFAULT_C2F)
 GENERAL = "general"
 """The model for text of which nothing is known."""
@@ -22,6 +22,8 @@ MULTILINGUAL_ENCODER = "FacebookAI/xlm-roberta-base"
 
 @dataclass(frozen=True)
 class Guidelines:
+    """Annotation rules: which entities are marked, and whether singletons are."""
+
     name: str
     description: str
     entities: Literal["all", "some", "people"]
@@ -52,11 +54,13 @@ GUIDELINES = {
 
 @dataclass(frozen=True)
 class Card:
+    """What a shipped source model marks, and what it was trained on."""
+
     family: str
-    """Its weights are in the file of this name."""
+    """The name of the file that holds the model's weights, without its extension."""
     guidelines: Guidelines
     corpora: tuple[str, ...]
-    """Those of the catalogue that it was trained on."""
+    """The catalogue corpora that the model was trained on."""
     licence: str = "Apache-2.0 weights, from CC BY and CC BY-SA data"
 
 
@@ -67,10 +71,11 @@ FAMILIES = {
         *("litbank", "tne-news", "craft-train", "gap"),
     ),
 }
-"""The models of a family share a file, and all but a few weights."""
+"""Each family's training corpora. A family's models share a file, and all but a few weights."""
 
 
 def member_name(family: str, guidelines: str) -> str:
+    """The name of the family's model for these guidelines."""
     if family == "gum":
         return guidelines
     return family if guidelines == "all-entities" else f"{family}-{guidelines}"
@@ -90,7 +95,7 @@ CARDS = {
 
 
 class Variant(NamedTuple):
-    """A source model, or one made from it by training some of its head with another linker or mask.
+    """A shipped source model, or a copy with part of its head retrained for C2F or for masking.
 
     >>> Variant("general", "c2f", "masked").name, Variant("general").name
     ('general-masked-c2f', 'general')
@@ -126,5 +131,5 @@ SHIPPED = {
 
 
 def scores() -> dict[str, dict[str, dict[str, float]]]:
-    """By model, corpus and metric, on dev data. `python -m benchmarks.sources` writes them."""
+    """Dev scores by model, corpus and metric, as `python -m benchmarks.sources` wrote them."""
     return json.loads((FOLDER / "scores.json").read_bytes())

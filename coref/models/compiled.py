@@ -19,6 +19,8 @@ _LOGARITHMS = np.log1p(np.arange(4097, dtype=np.float32)) / 2
 
 
 class Weights(NamedTuple):
+    """The weights of the pair scorer and of the merge gate, as arrays."""
+
     pair: (
         np.ndarray
     )  # [link_size + features, pair_size]: the product's term, then the pair features'
@@ -52,7 +54,7 @@ class Asked(NamedTuple):
 def link(
     weights: Weights, held: Held, asked: Asked, alone: Held, gates: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each mention's antecedent, and that choice's probability. `held` is updated in place."""
+    """Return each mention's antecedent and that choice's probability. Updates `held` in place."""
     antecedents, probabilities = np.empty_like(alone.rank), np.empty(len(alone.rank))
     scores = np.empty(len(held.size), np.float32)
     for mention in range(len(antecedents)):
@@ -76,7 +78,10 @@ def cluster_entropies(
     gates: np.ndarray,
     entity: np.ndarray,
 ) -> np.ndarray:
-    """Over the entities held when each span comes up. `entity` numbers each mention's."""
+    """Each span's entropy over a new entity and the entities in memory when the span comes up.
+
+    `entity` has the number of each mention's entity.
+    """
     entropies = np.empty(len(asked.rank))
     scores = np.empty(len(held.size), np.float32)
     slot_of = np.zeros_like(entity)
@@ -98,7 +103,10 @@ def cluster_entropies(
 def antecedent_entropies(
     weights: Weights, asked: Asked, alone: Held, entity: np.ndarray, reach: int
 ) -> np.ndarray:
-    """Over the entities of the `reach` nearest mentions, each of which is scored by itself."""
+    """Each span's entropy over a new entity and the entities of the `reach` mentions before it.
+
+    Each mention is scored by itself, and the probabilities are summed within each entity.
+    """
     entropies = np.empty(len(asked.rank))
     scores = np.empty(reach, np.float32)
     leader = np.empty_like(entity)
@@ -121,7 +129,7 @@ def antecedent_entropies(
 def _score(
     weights: Weights, asked: Asked, span: int, held: Held, first: int, scores: np.ndarray
 ) -> None:
-    """Fill `scores` with those of one span against the entities from `first` on."""
+    """Fill `scores` with one span's scores against the entities from `first` on."""
     inputs_size, pair_size = weights.pair.shape
     attention = held.vector.shape[1] - _ATTENTION_SIZE * weights.heads
     link_size = attention - pair_size

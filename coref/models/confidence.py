@@ -1,4 +1,4 @@
-"""How likely a mention's link is to be right, from the scores that the model gave it.
+"""Estimates how likely a mention's link is to be right, from the model's scores.
 
 A link is right if the mention and its antecedent are both mentions, with just these ends, and of
 one entity. A first mention is right if it is a mention, and the first of its entity.
@@ -11,30 +11,31 @@ from typing import NamedTuple
 from coref.document import Span
 
 WEIGHTS = {"linked": (-0.97, 0.31, 0.18), "first": (-1.0, 0.28, 0.28)}
-"""Of two logistic regressions on `evidence`. `python -m benchmarks.confidence` fits them."""
+"""The coefficients of two logistic regressions on `evidence`: one for mentions with an antecedent,
+and one for first mentions. `python -m benchmarks.confidence` fits them."""
 
 
 class Link(NamedTuple):
-    """A mention, and what the linker made of it."""
+    """A mention, with its antecedent and its scores."""
 
     span: Span
     antecedent: int
     """A position among the document's mentions, or -1 for none."""
     probability: float
-    """The linker's, of that choice among all that it had."""
+    """The linker's probability of this antecedent, among all the mention's options."""
     score: float
     """The mention score."""
 
 
 def evidence(link: Link, links: Sequence[Link]) -> tuple[float, ...]:
-    """1, the log-odds of the linker's choice, and the lower mention score of the link's ends."""
+    """The regression's inputs: 1, the link's log-odds, and the lower mention score of its ends."""
     choice = min(max(link.probability, 1e-6), 1 - 1e-6)
     other = links[link.antecedent] if link.antecedent >= 0 else link
     return 1.0, math.log(choice / (1 - choice)), min(link.score, other.score)
 
 
 def confidence(link: Link, links: Sequence[Link]) -> float:
-    """From 0 to 1. `links` are those of the link's document."""
+    """The probability that `link` is right. `links` are all the links of its document."""
     weights = WEIGHTS["linked" if link.antecedent >= 0 else "first"]
     logit = sum(w * value for w, value in zip(weights, evidence(link, links), strict=True))
     return round(1 / (1 + math.exp(-logit)), 3)

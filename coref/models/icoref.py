@@ -1,4 +1,4 @@
-"""ICoref: each mention in turn joins its best entity, or starts one (appendix A.1).
+"""The ICoref linker: each mention in turn joins its best entity, or starts one (appendix A.1).
 
 `link` makes the decisions, in compiled loops. `options` takes them as given, which lets it build
 every state that an entity passes through at once.
@@ -30,13 +30,15 @@ from coref.settings import ModelSettings
 
 @dataclass(frozen=True)
 class Memory:
+    """ICoref's state for a batch of documents: their entities, mention counts and names."""
+
     entities: Entities  # [documents, max_entities]; a slot of size 0 is free
     mentions: Tensor  # [documents] how many each has had
     names: Sequence[Names]  # [documents]
 
 
 def keep_priority(rank: int, size: int) -> int:
-    """A full memory evicts its lowest entity: the stalest, with a bounded credit for size."""
+    """An entity's recency plus a bounded credit for its size. A full memory evicts the lowest."""
     return rank + 512 - 4096 // (size + 7)
 
 
@@ -161,7 +163,7 @@ class ICoref(Linker):
         return history
 
     def _states(self, mentions: Spans, previous: Tensor, size: Tensor) -> Entities:
-        """Each mention's entity just after it. Each round doubles how far back a state reaches."""
+        """Each mention's entity just after it joins. Each round doubles how far a state reaches."""
         alone = self.lone_entities(mentions)
         kept = self._kept(self._gates(mentions), size[:, None])
         vector, strings = (1 - kept) * alone.vector, alone.filter
@@ -174,5 +176,5 @@ class ICoref(Linker):
 
 
 def _arrays(rows: Rows) -> list[np.ndarray]:
-    """They share the tensors' memory, where that is contiguous."""
+    """The tensors as NumPy arrays, which share the memory of those that are contiguous."""
     return [tensor.detach().contiguous().numpy() for tensor in rows]

@@ -1,4 +1,4 @@
-"""A model file's header decides what is allocated, so its sizes are checked before anything is."""
+"""Checks the sizes in a model file's header, before any memory is allocated by them."""
 
 import math
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ _MOST_HEADS = 1000
 
 
 def check_sizes(settings: ModelSettings, shapes: Sequence[Sequence[int]]) -> None:
-    """Raises ValueError. `shapes` are those of the head's weights in the file."""
+    """Raise ValueError if a size is over its limit, or too large for the head's weight `shapes`."""
     for name, most in _MOST.items():
         if getattr(settings, name) > most:
             raise ValueError(f"its {name} is over the limit of {most:,}")

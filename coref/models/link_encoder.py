@@ -1,4 +1,4 @@
-"""What the linker sees of a span, read from the encoder's features and not from the span scorer.
+"""Makes a span's link vector from the encoder's features, bypassing the span scorer's layers.
 
 So a linker can be trained on the mentions of many corpora at once, and learning what counts as a
 mention does not disturb it.
@@ -27,6 +27,8 @@ class LinkInputs(Rows):
 
 
 class LinkEncoder(nn.Module):
+    """Finds a span's head word, and holds the layers that make its link and attention vectors."""
+
     def __init__(self, settings: ModelSettings, feature_size: int, components: int) -> None:
         super().__init__()
         self.widths = settings.max_span_width
@@ -52,10 +54,12 @@ class LinkEncoder(nn.Module):
         return scores.masked_fill(inside > last[:, None], -torch.inf)
 
     def shapes(self, first: Tensor, last: Tensor, quoted: Tensor) -> Tensor:
+        """[spans]: a number for each span's width, and for whether it is quoted."""
         return (last - first).clamp(max=_WIDTHS - 1) + _WIDTHS * quoted[first]
 
     def states(self, inputs: Tensor, shapes: Tensor) -> Tensor:
         return (self.hidden(inputs) + self.shape.index_select(0, shapes)).relu()
 
     def attention_vectors(self, inputs: Tensor) -> Tensor:
+        """The copied attention heads' queries, then their keys, for each span's head word."""
         return inputs[:, : self.attended] @ self.attention

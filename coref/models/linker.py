@@ -1,4 +1,4 @@
-"""What ICoref and C2F share: the pair scorer (equation 12), and the shape of its results."""
+"""The base of the ICoref and C2F linkers: the pair scorer (equation 12), and its tensor types."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
@@ -18,7 +18,7 @@ NEW = -1
 """In place of an antecedent: the mention starts an entity."""
 
 CHUNK_SPANS = 32
-"""Spans scored at once. It keeps a [spans, options, link_size] tensor near the CPU."""
+"""The spans scored at once: few, so that a [spans, options, link_size] tensor stays in cache."""
 
 
 @dataclass
@@ -58,7 +58,7 @@ class Options(Rows):
         return torch.cat([self.hidden.relu(), self.features], 2)
 
     def with_new(self) -> Tensor:
-        """[spans, 1 + options]: the scores, after that of a new entity."""
+        """[spans, 1 + options]: a new entity's score of 0, and then the options' scores."""
         return nn.functional.pad(self.scores, (1, 0))
 
 
@@ -75,15 +75,17 @@ def entity_numbers(antecedents: Sequence[int]) -> list[int]:
 
 
 class Choices(NamedTuple):
-    """A linker's, for the next mentions of one document."""
+    """A linker's decisions for the next mentions of one document."""
 
     antecedents: list[int]
     """Positions among all the mentions of the document, or `NEW`."""
     probabilities: list[float]
-    """Of each choice, among the options that there were."""
+    """The probability of each chosen antecedent, among its mention's options."""
 
 
 class Linker(nn.Module, ABC):
+    """Links mentions by scoring pairs of a span and an entity. Subclasses choose the pairs."""
+
     def __init__(self, settings: ModelSettings) -> None:
         super().__init__()
         self.settings = settings
@@ -98,11 +100,11 @@ class Linker(nn.Module, ABC):
 
     @abstractmethod
     def start(self, documents: int) -> Any:
-        """The memory of documents of which nothing has been read."""
+        """The empty memory for this many documents."""
 
     @abstractmethod
     def link(self, blocks: Sequence[Spans], memory: Any) -> tuple[list[Choices], Any]:
-        """Link the next mentions of each document, and return the memory after them too.
+        """Link each document's next block of mentions. Returns the choices and the new memory.
 
         `memory` is left as it was.
         """
@@ -150,11 +152,13 @@ class Linker(nn.Module, ABC):
         return spans.vector.split([self.settings.link_size, *[self.attention_size] * 2], 1)
 
     def queries(self, spans: Spans, rank: Tensor) -> Queries:
+        """Prepare spans for scoring. `rank` is the number of mentions before each."""
         own, queries, _ = self.parts(spans)
         vector = torch.cat([own, self.span_term(own), queries], 1)
         return Queries(vector, spans.place, rank, *pair_features.probes(spans.keys))
 
     def lone_entities(self, spans: Spans, rank: Tensor | None = None) -> Entities:
+        """Each span as an entity of one mention. By default, their ranks count from 0."""
         if rank is None:
             rank = torch.arange(len(spans), device=spans.place.device)
         own, _, keys = self.parts(spans)
@@ -163,6 +167,7 @@ class Linker(nn.Module, ABC):
         return Entities(vector, spans.place, rank, torch.ones_like(rank), strings)
 
     def score_options(self, queries: Queries, entities: Entities, mention: Tensor) -> Options:
+        """Score each query against the rows `mention` [spans, options] of `entities`."""
         index, logits = mention.clamp(min=0), None
         if self.attention_size:
             # One product with all the keys is cheaper than gathering each option's.
@@ -177,7 +182,7 @@ class Linker(nn.Module, ABC):
     def evidence(
         self, queries: Queries, entities: Entities, logits: Tensor | None = None
     ) -> tuple[Tensor, Tensor]:
-        """The hidden layer and the features of each pair, from [spans] and [spans, options]."""
+        """Each pair's hidden layer and features, for queries [spans], entities [spans, options]."""
         span = queries[:, None]
         found = pair_features.between(
             *(span.place, span.rank, span.cells, span.bits),
@@ -196,6 +201,7 @@ class Linker(nn.Module, ABC):
         return hidden.unflatten(0, found.shape[:2]), found
 
     def score(self, hidden: Tensor, found: Tensor) -> Tensor:
+        """[spans, options]: the pairs' scores, from the two results of `evidence`."""
         of_hidden, of_features = self.output.weight[0].split([hidden.shape[2], found.shape[2]])
         return hidden.relu() @ of_hidden + found @ of_features + self.output.bias
 
@@ -210,12 +216,13 @@ def _split(vector: Tensor, sizes: list[int]) -> Sequence[Tensor]:
 
 
 def document_starts(rank: Tensor, starts: Sequence[int]) -> Tensor:
-    """[spans, 1]: for the mention at each position, that of the first in its document."""
+    """[spans, 1]: for each position in `rank`, the position of its document's first mention."""
     first = rank.new_tensor(starts)
     return first[torch.bucketize(rank, first, right=True) - 1, None]
 
 
 def chunks(queries: Queries) -> Iterator[Queries]:
+    """Yield the queries, `CHUNK_SPANS` at a time."""
     if len(queries):
         for tensors in zip(*(tensor.split(CHUNK_SPANS) for tensor in queries), strict=True):
             yield Queries(*tensors)

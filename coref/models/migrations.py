@@ -26,10 +26,10 @@ RELEASED_MODELS = {
 """The names of the models that earlier releases shipped, by fingerprint."""
 
 ONTOGUM_HEADS = {k: n for k, n in RELEASED_MODELS.items() if n in (FORMER_DEFAULT, "default-c2f")}
-"""Those of the first release. They saw the texts that the `gum` family did."""
+"""The first release's models, which were trained on the same texts as the `gum` family."""
 
 REPLACED = ONTOGUM_HEADS | {k: n for k, n in RELEASED_MODELS.items() if n.startswith("general")}
-"""Those whose weights are no longer shipped."""
+"""The released models whose weights are no longer shipped."""
 
 _OMITTED = {
     "settings": {

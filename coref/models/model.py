@@ -31,7 +31,7 @@ from coref.settings import LINKERS, Mask, ModelSettings
 DOCUMENTS_IN_STEP = 64
 
 THRESHOLD_WITHOUT_SINGLETONS = -1.5
-"""Chosen on the dev set of OntoGUM."""
+"""The mention threshold for a corpus that marks no singletons, chosen on OntoGUM's dev set."""
 
 
 @dataclass(frozen=True)
@@ -43,16 +43,17 @@ class Shortlist:
 
 
 class MentionOutput(nn.Linear):
-    """It stays on the CPU, where recipes refit it, and answers on the device of its input."""
+    """The mention score's last layer. Recipes refit it on the CPU; its input may be anywhere."""
 
     def forward(self, input: Tensor) -> Tensor:
         return nn.functional.linear(input, self.weight.to(input.device), self.bias.to(input.device))
 
 
 class Model(nn.Module):
-    """The encoder and the span scorer, which are large products of matrices, are on `device`.
+    """A coreference model over cached encoder features: a span scorer, and then a linker.
 
-    `Spans` and all that reads them are on the CPU: there, each small step waits for the last.
+    The encoder and the span scorer, which are large products of matrices, are on `device`.
+    `Spans` and all that reads them stay on the CPU, since each small step waits for the last.
     """
 
     def __init__(self, settings: ModelSettings, features: FeatureCache) -> None:
@@ -85,7 +86,7 @@ class Model(nn.Module):
         return model
 
     def for_sentences(self) -> "Model":
-        """Over a frozen encoder, with the span scorer on the CPU: a sentence cannot fill a GPU."""
+        """This model with its span scorer on the CPU, since one sentence cannot fill a GPU."""
         model = self.with_mask(self.settings.encoder.mask)
         if model.device.type != "cpu":
             model = deepcopy(model)
@@ -93,26 +94,31 @@ class Model(nn.Module):
         return model
 
     def count_singletons(self, singletons: bool) -> None:
-        """Set the mention threshold for a corpus, if the linker was taught to leave spans alone."""
+        """Set the mention threshold by whether singletons count, if there is a link encoder.
+
+        Only such a model's linker was taught to leave wrong spans unlinked.
+        """
         if self.settings.link_encoder:
             threshold = 0.0 if singletons else THRESHOLD_WITHOUT_SINGLETONS
             self.settings = self.settings.model_copy(update={"mention_threshold": threshold})
 
     def words(self, text: Text, features: Tensor) -> Words:
+        """The text's `Words`, given their encoder features."""
         return read_words(text, features, self.spans.word_classes(features))
 
     def blocks(self, text: Text, features: Tensor | None = None) -> Iterator[Words]:
-        """A text's words, a block at a time, on the model's device. By default from the cache."""
+        """Yield a text's words by block, on the model's device. `features` default to the cache."""
         words = self.words(text, self.features(text) if features is None else features)
         for block in block_slices(text):
             yield words[block].map(lambda tensor: tensor.to(self.device))
 
     def shortlists(self, text: Text, wanted: Wanted | None = None) -> Iterator[Shortlist]:
+        """Yield each block's shortlist. Spans that are not `wanted` may lack link vectors."""
         for words in self.blocks(text):
             yield Shortlist(self.spans(words, wanted=wanted), len(words))
 
     def is_linked(self, evidence: Tensor, margin: float = 0.0) -> Tensor:
-        """A `Wanted`, for shortlists of which only `mentions` is asked."""
+        """Which spans pass the mention threshold less `margin`: the `Wanted` for `mentions`."""
         scores = self.mention_output(evidence)[:, 0]
         return scores > self.settings.mention_threshold - margin - 1e-3
 
@@ -123,7 +129,7 @@ class Model(nn.Module):
         wanted: Sequence[Span],
         describe: Callable[[Text, Span], Spans] | None = None,
     ) -> Spans:
-        """Particular spans in reading order, whether or not they made the shortlists."""
+        """The `wanted` spans as `Spans` in reading order, whether or not they were shortlisted."""
         blocks = [block.spans for block in shortlists]
         order = reading_order(blocks[0].place.new_tensor(wanted).view(-1, 2))
         parts = [spans.take(torch.isin(spans.order, order).nonzero()[:, 0]) for spans in blocks]
@@ -135,7 +141,7 @@ class Model(nn.Module):
 
     @torch.no_grad()
     def describe_alone(self, text: Text, span: Span) -> Spans:
-        """From the span's surroundings alone, so that no other label affects its rounding."""
+        """Describe one span from its nearby words alone, so no other label affects its rounding."""
         reach = self.settings.max_span_width + self.settings.context_layers
         start = max(0, span[0] - reach)
         words = self.words(text, self.features(text))[start : span[1] + reach + 1]
@@ -212,6 +218,7 @@ class Model(nn.Module):
 
 
 def gather_clusters(spans: Sequence[Span], antecedents: Sequence[int]) -> tuple[Cluster, ...]:
+    """The clusters that mentions form, given the position of each one's antecedent."""
     clusters: dict[int, list[Span]] = {}
     for span, entity in zip(spans, entity_numbers(antecedents), strict=True):
         clusters.setdefault(entity, []).append(span)

@@ -1,4 +1,4 @@
-"""The names that a document has used, so that one can return after its entity was evicted.
+"""Remembers a document's names, so that a name can rejoin an entity that ICoref has evicted.
 
 ICoref scores a mention against a fixed number of entities. A name that joins none of them is also
 scored against its namesakes: the last distant mentions with its words, its head or its last word.
@@ -17,14 +17,14 @@ from coref.models.linker import NEW, Choices, Linker
 from coref.models.spans import Spans
 
 MOST_KEYS = 10_000
-"""A name has up to three. Past this many, the one that was used longest ago is forgotten."""
+"""The most keys kept, at up to three a name. Past this, the least recently used is forgotten."""
 
 FARTHEST = {"words": 200, "sentences": 10, "turns": 6, "mentions": 50}
 """A namesake is scored as if it were no further back. Training has few longer links to go by."""
 
 
 class Name(NamedTuple):
-    """A mention's position among its document's, and its row of `Spans`."""
+    """A mention that is a name: its position among the document's mentions, and its `Spans` row."""
 
     rank: int
     place: np.ndarray
@@ -35,12 +35,12 @@ class Name(NamedTuple):
 @dataclass(frozen=True)
 class Names:
     latest: Mapping[int, Name] = field(default_factory=dict)
-    """By key, the least recently used first."""
+    """The latest name that has each key, the least recently used first."""
 
     def recall(
         self, linker: Linker, mentions: Spans, first_rank: int, choices: Choices
     ) -> tuple[Choices, "Names"]:
-        """The choices for the next mentions, with returning names linked, and the names so far."""
+        """Link unlinked names to distant namesakes. Returns the new choices and the new `Names`."""
         place, keys = mentions.place.numpy(), mentions.keys.numpy()
         vector = mentions.vector.detach().numpy()
         named = np.flatnonzero(pair_features.is_name(keys)).tolist()
@@ -70,7 +70,7 @@ class Names:
 def _scores(
     linker: Linker, mentions: Spans, first_rank: int, pairs: Sequence[tuple[int, Name]]
 ) -> list[float]:
-    """Of the mention in each row against its namesake."""
+    """The pair score of each (row of `mentions`, namesake) in `pairs`."""
     rows, names = zip(*pairs, strict=True)
     rank, place, keys, vector = (torch.from_numpy(np.array(c)) for c in zip(*names, strict=True))
     queries = linker.queries(mentions.take(torch.tensor(rows)), first_rank + torch.tensor(rows))

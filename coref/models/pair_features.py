@@ -20,10 +20,10 @@ HEAD_KEY = 2
 """The column of a span's `keys` that stands for its head word."""
 
 NAME_KEYS = [0, 5, 7]
-"""Those for its words, its head word and its last word. The last two match each other."""
+"""The columns of `keys` for a span's words, head word and last word. The last two can match."""
 
 BOTH_SPEAK, SAME_SPEAKER = 17, 18
-"""The features, with a link encoder, that say that both are an unquoted "I", and the same one."""
+"""With a link encoder, the features for: both are an unquoted "I"; and both are one speaker's."""
 
 FILTER_CELLS = 32
 ATTENTION_SIZE = 64
@@ -31,23 +31,23 @@ ATTENTION_SIZE = 64
 _Keys = TypeVar("_Keys", int, Tensor)
 
 _STORED_KEYS = {10: 9, 31: 14}
-"""Of the keys that a span looks for, an entity stores the first so many."""
+"""From the number of keys that a span looks for to how many of the first an entity stores."""
 _PRONOUN_KEYS = [word_key(word) for word in ("i", "you", "he", "she", "it", "we", "they")]
 
 
 def feature_count(settings: ModelSettings) -> int:
-    """Those of `between`, then one for each attention head."""
+    """The number of pair features: those of `between`, then one for each attention head."""
     return 13 + (31 if settings.link_encoder else 10) + len(settings.attention_heads)
 
 
 def span_places(words: Words, first: Tensor, last: Tensor) -> Tensor:
-    """[spans, 6], for spans from word `first` to word `last` of the block."""
+    """[spans, 6]: the `place` of each span from word `first` to word `last` of the block."""
     others = (words.sentence, words.turn, words.speaker, words.quoted)
     return torch.stack([words.offset[first], words.offset[last], *(t[first] for t in others)], 1)
 
 
 def span_keys(words: Words, first: Tensor, last: Tensor, head: Tensor, more: bool) -> Tensor:
-    """[spans, keys] hashes to look for in an entity."""
+    """[spans, keys]: the hashes to look for in an entity. `more` adds the link encoder's."""
     running = words.key.cumsum(0)
     string = running[last] - running[first] + words.key[first]
     keys = [
@@ -119,7 +119,7 @@ def between(
     entity_size: Tensor,  # [spans, options]
     entity_filter: Tensor,  # [spans, options, FILTER_CELLS]
 ) -> Tensor:
-    """[spans, options, features]. Distances are to the entity's most recent mention."""
+    """The pair features [spans, options, features]. Distances are to an entity's latest mention."""
     gap = place - entity_place
     counts = [gap[..., START], gap[..., SENTENCE], gap[..., TURN], rank - entity_rank, entity_size]
     matches = entity_filter.gather(2, cells.expand(-1, entity_filter.shape[1], -1)) & bits == bits

@@ -1,4 +1,4 @@
-"""From a text's language to its source model. No text gets an English model in silence."""
+"""Chooses a source model by the texts' language, and warns if a model does not know it."""
 
 import logging
 from collections.abc import Sequence
@@ -40,7 +40,7 @@ def route(texts: Sequence[Text], language: str | None = None, model: str | None 
 
 
 def language_of(texts: Sequence[Text], declared: str | None = None) -> str:
-    """The declared language, or English, or else the commonest other one."""
+    """The declared language; else English, or the commonest other if others reach `OTHER_SHARE`."""
     if declared:
         return language_code(declared)
     words = words_by_language(texts)
@@ -60,6 +60,7 @@ def language_of(texts: Sequence[Text], declared: str | None = None) -> str:
 
 
 def warn_if_unknown(language: str, model: SavedModel, name: str) -> None:
+    """Log a warning if the model, called `name`, is not known to handle the language."""
     if not (language in (ENGLISH, *model.origin.languages) or model.settings.word_classes):
         logger.warning(
             "the language is %s, which the model %s is not known to have learned, so expect poor "

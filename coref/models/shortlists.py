@@ -1,4 +1,4 @@
-"""A frozen span scorer's output, computed once for each text and shared between processes."""
+"""Caches a frozen span scorer's output for each text on disk, where processes share it."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -14,7 +14,7 @@ from coref.models.spans import Spans
 
 
 class ShortlistCache:
-    """Serves every model that differs from `model` only in its linker and last mention layer."""
+    """`model`'s shortlists, valid for any model that differs only in linker or `mention_output`."""
 
     def __init__(self, model: Model) -> None:
         self.model = model
@@ -37,7 +37,7 @@ class ShortlistCache:
 
     @torch.no_grad()
     def of_descendant(self, model: Model, text: Text, to_link: bool = False) -> Iterator[Shortlist]:
-        """Another model's shortlists, which are the cached ones if it shares our span scorer.
+        """Yield `model`'s shortlists: the cached ones if it has the same span scorer and features.
 
         With `to_link`, only the spans that it takes for mentions may have link vectors.
         """

@@ -1,4 +1,4 @@
-"""Which source model to start from, and what a model has seen. Imports no torch."""
+"""Chooses among the source models, and tracks what a model was trained on. Imports no torch."""
 
 from collections.abc import Iterable, Sequence
 from typing import Literal
@@ -17,12 +17,15 @@ Relation = Literal["unrelated", "sibling", "saw-evaluation"]
 
 
 def document_hash(text: Text) -> str:
-    """The same however the text is divided into words, and whatever it is called."""
+    """A hash of a text's characters, which does not depend on its tokenisation or its id."""
     return digest("".join(text.words))[:12]
 
 
 def trained_documents(model: SavedModel) -> frozenset[str]:
-    """A file of format 1 lists none, so they are worked out from its origin where they can be."""
+    """The `document_hash` of each document that the model was trained on.
+
+    A file of format 1 lists none, so they are worked out from its origin where they can be.
+    """
     origin = model.origin
     if origin.documents:
         return frozenset(origin.documents)
@@ -38,7 +41,7 @@ def trained_documents(model: SavedModel) -> frozenset[str]:
 
 
 def with_lineage(origin: Origin, parent: SavedModel | None, texts: Iterable[Text]) -> Origin:
-    """The origin of a model that went on from `parent` to train on `texts`."""
+    """`origin`, with the documents, corpora and languages of `texts` and of `parent` filled in."""
     texts = list(texts)
     documents = {*map(document_hash, texts), *(trained_documents(parent) if parent else ())}
     corpora = {origin.trained_on, *(_corpora(parent) if parent else ())} & CATALOGUE.keys()
@@ -49,7 +52,10 @@ def with_lineage(origin: Origin, parent: SavedModel | None, texts: Iterable[Text
 
 
 def relation(model: SavedModel, corpus_name: str, split: Split) -> Relation:
-    """A sibling was trained on the target's corpus, and so knows its annotators' habits."""
+    """Whether the model trained on the split's scored documents, is a sibling, or is unrelated.
+
+    A sibling was trained on the same corpus, and so knows its annotators' habits.
+    """
     seen = trained_documents(model)
     if _saw(seen, split.evaluation):
         return "saw-evaluation"
@@ -59,7 +65,7 @@ def relation(model: SavedModel, corpus_name: str, split: Split) -> Relation:
 
 
 def shipped_for(language: str) -> list[str]:
-    """The models that `default` and `auto` choose among. Those with more training data lead."""
+    """The names that `default` and `auto` choose among, those with more training data first."""
     return [name for name in CARDS if (name == MULTILINGUAL) == (language != ENGLISH)]
 
 

@@ -43,7 +43,7 @@ _CHUNK_WORDS = 96
 
 @dataclass
 class Spans(Rows):
-    """Spans of one document, in reading order. They are on the CPU, whatever made them."""
+    """Spans of one document, in reading order. They are on the CPU, whichever device made them."""
 
     place: Tensor  # [spans, 6], with the columns of `pair_features`
     keys: Tensor  # [spans, keys]
@@ -70,13 +70,13 @@ def reading_order(bounds: Tensor) -> Tensor:
 
 
 def top_per_word(scores: Tensor, words: int, ratio: float) -> Tensor:
-    """The positions of the best `ratio` spans a word, in their given order."""
+    """The positions of the `ratio * words` highest scores, in ascending order of position."""
     count = min(len(scores), math.ceil(ratio * words))
     return scores.topk(count, sorted=False).indices.sort().values
 
 
 Wanted = Callable[[Tensor], Tensor]
-"""From spans' evidence to which of them will be linked. The others need no link vector."""
+"""A function from spans' evidence to a mask of those to link. The others need no link vector."""
 
 
 @dataclass
@@ -89,7 +89,7 @@ class Projected(Rows):
 
 @dataclass
 class Boundaries:
-    """A block, part-way through the span scorer."""
+    """The quick scorer's output for one block, with the word states that later layers read."""
 
     words: Words
     states: Tensor  # [words, word_size]
@@ -106,6 +106,8 @@ class Boundaries:
 
 
 class SpanScorer(nn.Module):
+    """Turns a block of words into a shortlist of spans, with their evidence and link vectors."""
+
     feature_mean: Tensor
     feature_scale: Tensor
     components: Tensor
@@ -159,17 +161,18 @@ class SpanScorer(nn.Module):
         return self.describe(boundaries, *self.shortlist(boundaries), wanted)
 
     def standard(self, features: Tensor) -> Tensor:
+        """Standardise encoder features by the stored mean and scale."""
         return (features - self.feature_mean) * self.feature_scale
 
     def word_classes(self, features: Tensor) -> tuple[WordClass, ...] | None:
-        """None for a model that goes by lists of English words."""
+        """Each word's predicted class, or None for a model that goes by lists of English words."""
         if not self.settings.word_classes:
             return None
         blocks = (block.to(self.feature_mean.device) for block in features.split(BLOCK_WORDS))
         return tuple(chain(*(self.word_classifier.classes(self.standard(b)) for b in blocks)))
 
     def project(self, standard: Tensor) -> Projected:
-        """From standardised features [words, features]."""
+        """Apply the fixed projections to standardised features [words, features]."""
         has_heads = self.settings.link_encoder
         heads = self.link_encoder.head_word(standard) if has_heads else standard[:, :0].clone()
         return Projected(standard @ self.components, heads)
@@ -213,7 +216,7 @@ class SpanScorer(nn.Module):
     def describe(
         self, boundaries: Boundaries, first: Tensor, last: Tensor, wanted: Wanted | None = None
     ) -> Spans:
-        """Any spans of the block that lie within a sentence and are not too wide."""
+        """Make `Spans` from first and last words. Each must be in one sentence and not too wide."""
         words = boundaries.words
         evidence, hidden, head = self.rate(boundaries, first, last)
         if self.settings.link_encoder:
@@ -243,7 +246,7 @@ class SpanScorer(nn.Module):
     def before_link_encoder(
         self, words: Words, projected: Projected, first: Tensor, last: Tensor
     ) -> tuple[Spans, LinkInputs]:
-        """What training cannot change of the spans. Their vectors hold only attention's part."""
+        """The spans' untrained parts: `Spans` with only attention vectors, and `LinkInputs`."""
         head = self.head_words(projected, first, last)
         inputs = self.link_inputs(words, projected, first, last, head)
         attention = self.link_encoder.attention_vectors(inputs.features)
@@ -252,10 +255,11 @@ class SpanScorer(nn.Module):
         return Spans(place, keys, attention, attention[:, :0]).map(Tensor.cpu), inputs
 
     def after_link_encoder(self, spans: Spans, inputs: LinkInputs) -> Spans:
-        """Complete the spans of `before_link_encoder`."""
+        """Run the link encoder, to complete the spans that `before_link_encoder` returned."""
         return replace(spans, vector=torch.cat([self._encoded(inputs).cpu(), spans.vector], 1))
 
     def head_words(self, projected: Projected, first: Tensor, last: Tensor) -> Tensor:
+        """[spans]: the position in the block of each span's likeliest head word."""
         return first + self.link_encoder.head_scores(projected.head_word[:, 0], first, last).argmax(
             1
         )
@@ -301,6 +305,7 @@ class SpanScorer(nn.Module):
         return evidence, hidden, first + attention.argmax(1)
 
     def in_context(self, states: Tensor, sentence: Tensor) -> Tensor:
+        """Mix each word's state with its neighbours' in the sentence, once for each layer."""
         states = self.drop(states)
         continues = (sentence[1:] == sentence[:-1])[:, None]
         for layer in self.context:

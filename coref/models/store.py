@@ -1,4 +1,4 @@
-"""Saved models: one safetensors file, with the settings in its header.
+"""Reads and writes saved models: one safetensors file each, with the settings in its header.
 
 The file holds the head, and only those encoder weights that were trained. The rest of the encoder
 is named, by revision. A family's file holds what its members have in common once, and each one's
@@ -52,9 +52,9 @@ class Origin(Settings):
     corpora: tuple[str, ...] = ()
     """Every corpus of the catalogue that it, or a model that it started from, was trained on."""
     documents: tuple[str, ...] = ()
-    """Likewise a hash of every document, so that no sweep scores it on one of them."""
+    """The hash of each document of that training, so that no sweep scores the model on one."""
     languages: tuple[str, ...] = ("en",)
-    """Likewise their languages."""
+    """The languages of that training."""
 
 
 @dataclass(frozen=True)
@@ -82,6 +82,7 @@ class SavedModel:
         return replace(self, settings=self.settings.model_copy(update={"encoder": encoder}))
 
     def load(self, device: "Device" = "cpu") -> "Model":
+        """Build the model on a device. Raises ModelError if the weights do not fit the settings."""
         from safetensors.torch import load
 
         from coref.encoding.cache import FeatureCache
@@ -99,7 +100,7 @@ class SavedModel:
 
 
 def read_model(name_or_path: str | Path = DEFAULT) -> SavedModel:
-    """A shipped model by name, or a file that `train` wrote.
+    """Read a shipped model by name, or a file that `train` wrote. Raises ModelError.
 
     `default` is `general` here, since there is no corpus to choose by.
     """
@@ -119,6 +120,7 @@ def read_model(name_or_path: str | Path = DEFAULT) -> SavedModel:
 
 
 def save_model(model: "Model", path: Path, origin: Origin) -> None:
+    """Write the model's file atomically. Raises ModelError if it cannot be written."""
     _write(_weights(model), _header(model, origin), path)
 
 
@@ -136,7 +138,7 @@ def save_family(
     origin: Origin,
     only: Callable[[str], bool] = bool,
 ) -> None:
-    """Write the members, by guidelines, which differ only in their `own` weights and settings.
+    """Write a family, keyed by guidelines, whose models differ only in settings and `own` weights.
 
     The weights whose names pass `only` are written, in float16.
     """
@@ -168,7 +170,7 @@ def _shipped(name: str) -> SavedModel:
 
 
 def _content(path: Path) -> bytes:
-    """The header is checked first, so that a huge file of another kind is never read."""
+    """Read the file, after checking its header so that a huge file of another kind is not read."""
     from safetensors import SafetensorError, safe_open
 
     try:
@@ -185,6 +187,7 @@ def _damaged(path: Path, cause: Exception) -> ModelError:
 
 
 def parse_model(content: bytes, path: Path) -> SavedModel:
+    """Check and parse a model file's bytes. Raises ModelError, in which `path` names the file."""
     from safetensors import SafetensorError, deserialize
 
     try:

@@ -8,7 +8,7 @@ from torch import Tensor
 
 
 class Rows:
-    """Subclasses are dataclasses whose fields are all tensors."""
+    """The base of dataclasses whose fields are all tensors. Indexing one indexes every field."""
 
     def __iter__(self) -> Iterator[Tensor]:
         return iter(vars(self).values())

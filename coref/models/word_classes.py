@@ -1,4 +1,4 @@
-"""Which words are pronouns and names, in any language: read from the encoder, and from no list."""
+"""Classifies words as pronouns, names and so on from encoder features, for any language."""
 
 from typing import Literal, get_args
 
@@ -13,7 +13,7 @@ PRONOUN_CLASSES = WORD_CLASSES[:7]
 
 
 class WordClassifier(nn.Linear):
-    """It is trained before the rest of a head, and then held still."""
+    """Predicts a word's class. It is trained before the rest of the head, and then frozen."""
 
     def __init__(self, feature_size: int) -> None:
         super().__init__(feature_size, len(WORD_CLASSES))

@@ -1,4 +1,4 @@
-"""What the head knows of each word: the encoder's features, and facts read off the surface."""
+"""Builds the head's input for each word: encoder features, speaker, quotation and string hashes."""
 
 import re
 import zlib
@@ -32,7 +32,7 @@ _CLOSES_QUOTE = {
     "``": ("''",),
     '"': ('"',),
 }
-"""By the mark that opened it. What one language opens with, another closes with."""
+"""The marks that close each opening mark. What one language opens with, another closes with."""
 _ADDRESSING = re.compile(
     rf"(?i)(?:(?:{GREETING})(?: ,)?|to :) (?:(?:{'|'.join(sorted(TITLES))}) ?\.? )?(\S+)|(\w+) ,$"
 )
@@ -58,12 +58,14 @@ class Words(Rows):
 
 @lru_cache(maxsize=100_000)
 def word_key(word: str) -> int:
+    """A hash of an English word that ignores case, and is equal for all forms of a pronoun."""
     lower = word.lower()
     return zlib.crc32(SUBJECT_FORM.get(lower, lower).encode(errors="replace"))
 
 
 @lru_cache(maxsize=100_000)
 def stem_key(word: str) -> int:
+    """A hash of a word's first five letters less a final s; 0 for a pronoun, article or symbol."""
     lower = word.lower()
     is_content = lower[:1].isalnum() and lower not in SUBJECT_FORM and lower not in DETERMINERS
     return word_key(lower.removesuffix("s")[:5]) if is_content else 0
@@ -71,7 +73,7 @@ def stem_key(word: str) -> int:
 
 @lru_cache(maxsize=100_000)
 def _spelling_key(word: str) -> int:
-    """In upper case, so that Italian's "i" has not the key of the pronoun."""
+    """A hash of the word in upper case, so that Italian's "i" differs from the pronoun's key."""
     return zlib.crc32(word.casefold().upper().encode(errors="replace"))
 
 
@@ -82,7 +84,7 @@ def _english(word: str) -> tuple[int, str | None, bool, int]:
 
 
 def _classified(word: str, word_class: WordClass) -> tuple[int, str | None, bool, int]:
-    """The same for any language."""
+    """As `_english`, for a word of any language whose class is known."""
     if word_class in PRONOUN_CLASSES:
         return word_key(word_class), word_class, False, 0
     stem = 0 if word_class == "function" else _spelling_key(word[:5])
@@ -102,7 +104,7 @@ def greeted(sentence: Sequence[str]) -> str:
 
 @dataclass
 class Surface:
-    """Reads sentences in order. A copy of it is all that is needed to read on from here.
+    """Makes `Words` of sentences read in order. A copy holds all that is needed to read on.
 
     Given each word's class, it assumes no language. Without them, it reads English.
     """
@@ -124,6 +126,7 @@ class Surface:
         features: Tensor,
         classes: Sequence[WordClass] | None = None,
     ) -> Words:
+        """Read the next sentences, and return their `Words`."""
         remaining = None if classes is None else iter(classes)
         rows = (
             row
@@ -174,6 +177,7 @@ class Surface:
 
 
 def read_words(text: Text, features: Tensor, classes: tuple[WordClass, ...] | None = None) -> Words:
+    """The `Words` of a whole text, given their encoder features and any word classes."""
     return Words(features, *(facts.to(features.device) for facts in _surface_facts(text, classes)))
 
 
@@ -184,7 +188,7 @@ def _surface_facts(text: Text, classes: tuple[WordClass, ...] | None) -> tuple[T
 
 
 def block_slices(text: Text, most: int = BLOCK_WORDS) -> list[slice]:
-    """Ranges of words that end with a sentence. Only a sentence of over `most` words is split."""
+    """Cut a text into blocks of up to `most` words. Only a longer sentence is split."""
     cuts, start = [0], 0
     for stop in text.sentence_starts[1:]:
         if stop - cuts[-1] > most and start > cuts[-1]:

@@ -1,4 +1,4 @@
-"""The built-in recipes. Each is the one trainer, told which parts move and how fast.
+"""The built-in recipes. Each calls `trainer.fit` with the parts to train and their rates.
 
 The rates were chosen on the development corpora; docs/active-learning.md has what else was tried.
 """
@@ -19,7 +19,7 @@ from coref.training.trainer import fit
 Annotations = Sequence[PartialAnnotation]
 
 ERRORS_FOR_FULL_MOVE = 200
-"""With fewer errors by the source on the labels, a fit is averaged with the source."""
+"""With fewer errors by the source model on the labels, a fit is averaged with the source."""
 
 LINK_SHARE = 0.8
 """The most that the linker keeps of its change. It overfits sooner than the span scorer."""
@@ -56,7 +56,7 @@ ENCODER = Pace(
     fewest_steps=20,
     most_steps=80,
 )
-"""The head is slower here. At its own pace, it fits the labels before the encoder has moved."""
+"""The head is slower here: at `HEAD`'s rates it fits the labels before the encoder has moved."""
 ENCODER_TRAINING = TrainingSettings(epochs=5, dropout=0.1, weight_decay=0)
 ENCODER_RANK = 16
 
@@ -129,7 +129,7 @@ def _fit_as_far_as_needed(
 
 
 def _with_freedoms(rates: Mapping[Part, float], context: Context) -> dict[Part, float]:
-    """A freedom multiplies its parts' rates by its square root. The threshold has none."""
+    """Multiply each rate but the threshold's by the square root of its part's freedom setting."""
     mention, link = context.settings.mention_freedom, context.settings.link_freedom
     freedoms = {"threshold": 1, "encoder": min(mention, link)} | dict.fromkeys(_LINK_PARTS, link)
     return {part: rate * freedoms.get(part, mention) ** 0.5 for part, rate in rates.items()}
@@ -145,6 +145,9 @@ def _predictions(
 def _for_span_labels(
     annotations: Annotations, predictions: Sequence[Sequence[Cluster]]
 ) -> list[Sequence[Cluster]]:
-    """A passage's own mentions give the linker enough wrong options, and truer ones."""
+    """The predictions, but none for a text with marked passages.
+
+    A passage's own mentions give the linker enough wrong options, and truer ones.
+    """
     pairs = zip(annotations, predictions, strict=True)
     return [() if annotation.complete else found for annotation, found in pairs]

@@ -1,4 +1,4 @@
-"""The one loop of gradient descent."""
+"""The gradient descent loop that all training uses, and its learning rate schedule."""
 
 import logging
 import math
@@ -71,7 +71,7 @@ def shuffled(steps: Sequence[Step], epochs: int, seed: int = 0) -> list[list[Ste
 
 
 def rate_schedule(settings: TrainingSettings, steps: int) -> Callable[[int], float]:
-    """From a step's number to its share of the learning rate."""
+    """A function from a step's number to the factor on the learning rate at that step."""
     if settings.schedule == "constant":
         return lambda step: 1.0
     return lambda step: min((step + 1) / (WARM_UP * steps + 1), 1 - step / max(steps, 1))

@@ -25,12 +25,12 @@ LONGEST_HISTORY = 1000
 
 @dataclass
 class SpanLabels(Rows):
-    """What is known of every span of some words: [words, widths], by first word."""
+    """Masks [words, widths] of what the labels say about every span, by its first word."""
 
     known: Tensor
     is_mention: Tensor
     named: Tensor
-    """Those that a label names, as opposed to those that an annotator passed over."""
+    """The spans that a label names, as opposed to those that an annotator passed over."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Example:
 
 @dataclass(frozen=True)
 class Inputs:
-    """All that training needs of an example and does not change. It is on the CPU."""
+    """An example's tensors that training does not change, kept on the CPU."""
 
     words: Words
     projected: Projected
@@ -68,7 +68,7 @@ class Inputs:
     """[words, widths, 2]: the starting model's probabilities of a mention, by its quick scorer and
     by its mention score. They are 0 if every span is labelled."""
     outside: tuple[Spans, LinkInputs] | None
-    """The history's mentions in other sentences, as `before_link_encoder` has them."""
+    """The history's mentions in other sentences, as `before_link_encoder` returns them."""
 
 
 def examples_of(
@@ -78,7 +78,7 @@ def examples_of(
     guessed: Sequence[Cluster] = (),
     whole: bool = False,
 ) -> Iterator[Example]:
-    """Examples with about `size` words of labelled sentences each.
+    """Yield an annotation's examples, with about `size` words of labelled sentences each.
 
     `guessed` clusters stand in where mentions are not labelled. With `whole`, unlabelled sentences
     are taken too, so that an encoder is trained on the windows that it will read.
@@ -113,6 +113,7 @@ def examples_at(
 
 @torch.no_grad()
 def inputs_of(start: Model, example: Example) -> Inputs:
+    """Compute an example's `Inputs` with the model that training starts from."""
     words, scorer = example.document.take(torch.tensor(list(example.rows))), start.spans
     placed = words.map(lambda tensor: tensor.to(start.device))
     projected = scorer.project(scorer.standard(placed.features))
@@ -129,14 +130,14 @@ def inputs_of(start: Model, example: Example) -> Inputs:
 
 
 def span_labels(offsets: Tensor, width: int, annotation: PartialAnnotation) -> SpanLabels:
-    """For the spans of up to `width` words that start at these offsets."""
+    """The labels [offsets, width] of the spans of up to `width` words that start at `offsets`."""
     first = offsets[:, None].expand(-1, width)
     bounds = torch.stack([first, first + torch.arange(width, device=first.device)], 2)
     return mention_labels(bounds, annotation)
 
 
 def mention_labels(bounds: Tensor, annotation: PartialAnnotation) -> SpanLabels:
-    """For any spans [..., 2]."""
+    """The labels of any spans, given as `bounds` [..., 2]."""
 
     def orders(spans: Sequence[Span]) -> Tensor:
         return reading_order(bounds.new_tensor(spans).view(-1, 2))

@@ -1,4 +1,4 @@
-"""The mentions that a labelled link is chosen among, and the loss of that choice."""
+"""Builds the earlier mentions among which a labelled link is chosen, and computes the link loss."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -33,9 +33,9 @@ class History:
     mentions: Spans
     antecedents: Sequence[int]
     asked: Sequence[int]
-    """The positions of those whose links are labelled."""
+    """The positions of the mentions whose links are labelled."""
     unsearched: Sequence[tuple[int, int]] = ()
-    """For each of those, two positions between which the annotator did not look. An entity last
+    """For each of `asked`, two positions between which the annotator did not look. An entity last
     mentioned there may be the right one too, and so may a new one if the first is `NEW`."""
     starts: Sequence[int] = (0,)
     """The position of each document's first mention."""
@@ -44,7 +44,7 @@ class History:
 def document_mentions(
     annotation: PartialAnnotation, guessed: Sequence[Cluster], width: int
 ) -> list[Mention]:
-    """A model's `guessed` clusters as the labels correct them, up to the last labelled link.
+    """The mentions of `guessed` clusters, corrected by the labels, up to the last labelled link.
 
     Labelled spans and their antecedents are there whatever the model made of them. So the right
     option is the entity that the model has put the antecedent in (equation 5).

@@ -1,4 +1,4 @@
-"""The parts of a new link encoder that are set before the rest is trained, and then held still."""
+"""Sets the parts of a new link encoder that are then frozen: attention and the head-word finder."""
 
 from collections.abc import Mapping, Sequence
 from itertools import chain
@@ -21,7 +21,7 @@ _FEWEST_STEPS = 200
 
 
 def start_link_encoder(model: Model, heads: Sequence[tuple[Text, Mapping[Span, int]]]) -> None:
-    """Copy the encoder's attention heads, and learn to find head words from those of some texts."""
+    """Copy the encoder's attention heads, and train the head-word finder on the given `heads`."""
     _copy_attention(model)
     layer, labelled = model.spans.link_encoder.head_word, [each for each in heads if each[1]]
 
@@ -36,9 +36,9 @@ def start_link_encoder(model: Model, heads: Sequence[tuple[Text, Mapping[Span, i
 
 
 def heads_by_rule(document: Document) -> dict[Span, int]:
-    """For a corpus with no parse: each mention's last word before whatever follows its head.
+    """Guess each mention's head with no parse: the word before the first trailing modifier.
 
-    That is an English preposition or relative clause, or in any language a comma or a mention.
+    A modifier is an English prepositional or relative phrase, or starts at a comma or a mention.
 
     >>> words = "le chat de Marie and Ann 's old dog in it".split()
     >>> heads_by_rule(Document("", [words], clusters=[[(0, 3)], [(3, 3)], [(5, 10)], [(5, 6)]]))
@@ -59,7 +59,10 @@ def heads_by_rule(document: Document) -> dict[Span, int]:
 
 @torch.no_grad()
 def _copy_attention(model: Model) -> None:
-    """From a RoBERTa checkpoint. They take standardised features, so both are centred."""
+    """Copy query and key weights from a RoBERTa checkpoint, to act on standardised features.
+
+    Queries and keys are therefore both centred.
+    """
     if not model.settings.attention_heads:
         return
     scorer, encoder = model.spans, model.spans.link_encoder

@@ -1,4 +1,4 @@
-"""The loss of one step: of the quick scorer, the mention score and the links, where labelled."""
+"""The losses of a training step: the quick scorer's, the mention score's and the linker's."""
 
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
@@ -37,7 +37,7 @@ def step_loss(
     inputs: Sequence[Inputs],
     moved: Tensor | None = None,
 ) -> Tensor:
-    """The sum over the examples' labels.
+    """The total loss of the examples, summed over their labels.
 
     `moved` [words, features] is added to the frozen encoder's features of the examples' words.
     """
@@ -67,7 +67,7 @@ def step_loss(
 
 
 def boundary_loss(boundaries: Boundaries, labels: SpanLabels) -> Tensor:
-    """Teaches the quick scorer which spans are mentions, and where a mention ends and begins.
+    """The quick scorer's loss: on which spans are mentions, and on where a mention ends and begins.
 
     The second part never counts an unlabelled phrase as wrong, so what it teaches carries over
     to guidelines that label other phrases, such as singletons.
@@ -80,7 +80,7 @@ def boundary_loss(boundaries: Boundaries, labels: SpanLabels) -> Tensor:
 
 
 def head_word_loss(model: Model, features: Tensor, heads: Mapping[Span, int]) -> Tensor:
-    """For spans of the words that have these features, given the head word of each."""
+    """The head-word finder's summed cross-entropy. The spans in `heads` index `features`' rows."""
     encoder = model.spans.link_encoder
     rows = [(*span, head) for span, head in heads.items() if span[1] - span[0] < encoder.widths]
     first, last, head = torch.tensor(rows, dtype=torch.long, device=features.device).view(-1, 3).T

@@ -30,11 +30,13 @@ _PREFIXES: dict[str, Part] = {
 }
 
 Step = tuple[int, list[int]]
-"""The position of a model among those that are trained together, and of some of its examples."""
+"""A step: the position of one of the models trained together, and the positions of its examples."""
 
 
 @dataclass(frozen=True)
 class Pace:
+    """The learning rates of a model's parts, and the size and number of the steps."""
+
     rates: Mapping[Part, float]
     """The learning rate of each part that moves."""
     shares: Mapping[Part, float] = field(default_factory=dict)
@@ -42,11 +44,11 @@ class Pace:
     step_words: int = 400
     fewest_steps: int = 0
     most_steps: int | None = None
-    """These two bounds overrule the number of epochs."""
+    """`fewest_steps` and `most_steps` overrule the number of epochs."""
 
     @classmethod
     def plain(cls, settings: TrainingSettings) -> Self:
-        """Everything moves, at the rates in the settings."""
+        """The pace that trains the whole model but `mention_output`, at the settings' rates."""
         rates: dict[Part, float] = {"encoder": settings.encoder_learning_rate}
         rates |= dict.fromkeys(
             ("projection", "span_scorer", "link_encoder"), settings.learning_rate
@@ -67,7 +69,7 @@ def part_of(weight: str) -> Part:
 def plan_epochs(
     sizes: Sequence[Sequence[int]], epochs: int, pace: Pace, seed: int
 ) -> list[list[Step]]:
-    """The steps of each epoch, given the words in each model's examples. The last may be short.
+    """Each epoch's steps, given each model's example `sizes` in words. The last may be cut short.
 
     >>> pace = Pace({}, step_words=200, most_steps=5)
     >>> [[len(step) for _, step in steps] for steps in plan_epochs([[100] * 4], 9, pace, seed=0)]

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field, replace
 from coref.document import Cluster, Document, Span, Text, reading_key
 
 Range = tuple[int, Span]
-"""The spans from those that start at a word, up to a span in reading order."""
+"""(word, span): every span from those that start at the word up to the span, in reading order."""
 
 EVERYTHING: tuple[Range] = ((0, (2**30, 2**30)),)
 
 
 def most_recent_antecedents(clusters: Iterable[Cluster]) -> dict[Span, Span | None]:
-    """Equation 4 for every mention, in reading order. A first mention has None."""
+    """Each mention's most recent antecedent (equation 4) or None, in reading order."""
     antecedents: dict[Span, Span | None] = {}
     for cluster in clusters:
         spans = sorted(cluster, key=reading_key)
@@ -23,16 +23,18 @@ def most_recent_antecedents(clusters: Iterable[Cluster]) -> dict[Span, Span | No
 
 @dataclass(frozen=True)
 class PartialAnnotation:
+    """A text and its labels, which may cover a few spans, some passages or all of it."""
+
     text: Text
     antecedents: dict[Span, Span | None] = field(default_factory=dict)
-    """The mentions whose links are labelled."""
+    """The antecedent of each mention whose link is labelled, or None if it has none."""
     non_mentions: frozenset[Span] = frozenset()
     complete: tuple[Range, ...] = ()
-    """Where every mention is labelled."""
+    """The ranges in which every mention is labelled."""
     unlinked: frozenset[Span] = frozenset()
     """Mentions whose links are unknown."""
     searched_from: dict[Span, int] = field(default_factory=dict)
-    """For a mention with no antecedent from this word on. Before it, one may have been missed."""
+    """For a mention, the word from which it has no antecedent. An earlier one may be missed."""
 
     @classmethod
     def of_gold(cls, document: Document) -> "PartialAnnotation":
@@ -43,7 +45,7 @@ class PartialAnnotation:
         return len(self.antecedents) + len(self.unlinked) + len(self.non_mentions)
 
     def mentions(self) -> set[Span]:
-        """An antecedent is known to be a mention too."""
+        """Every span that is known to be a mention, antecedents included."""
         return {*self.antecedents, *self.unlinked, *filter(None, self.antecedents.values())}
 
     def covers(self, span: Span) -> bool:
@@ -71,7 +73,7 @@ class PartialAnnotation:
         return invented + missed + sum(is_mislinked(*link) for link in links)
 
     def without_links(self) -> "PartialAnnotation":
-        """What was said of the spans that were asked about or marked, and of no antecedent."""
+        """A copy that keeps which labelled spans are mentions, and drops their antecedents."""
         return replace(self, antecedents={}, unlinked=self.unlinked.union(self.antecedents))
 
     def clip(self, span: Span, width: int) -> Span:

@@ -29,11 +29,13 @@ HEAD_WORD_WEIGHT = 0.3
 
 @dataclass(frozen=True)
 class LabelledText:
+    """A training text, with the labels of each model that learns from it."""
+
     text: Text
     annotations: Mapping[int, PartialAnnotation]
-    """By the position of the model that learns from each, among those that are trained together."""
+    """The labels, keyed by their model's position among the models that are trained together."""
     heads: Mapping[Span, int] = field(default_factory=dict)
-    """The head words of mentions. They keep the encoder from forgetting how to show them."""
+    """Each mention's head word. Training on these keeps head words readable from the encoder."""
     masked: bool = False
     """Whether to hide later sentences, as the online resolver does."""
 
@@ -58,7 +60,7 @@ class Reader:
         self._top, self._models = top, models
 
     def plan(self, texts: Sequence[LabelledText], random: np.random.Generator) -> list[Step]:
-        """Each text's windows are spread over the epoch. A step's texts teach the same models."""
+        """Plan an epoch, with each text spread over it. A step's texts teach the same models."""
         encoder, timed = self._top.encoder, []
         capacity = encoder.room[0]
         for labelled in texts:
@@ -107,7 +109,7 @@ class Reader:
 
 
 def _within(heads: Mapping[Span, int], words: slice) -> dict[Span, int]:
-    """Those that lie among these words, counted from the first of them."""
+    """The `heads` of the spans within `words`, with offsets counted from the slice's start."""
     return {
         (first - words.start, last - words.start): head - words.start
         for (first, last), head in heads.items()

@@ -36,7 +36,7 @@ class Context:
     texts: Sequence[Text]
     """The whole pool, labelled or not."""
     shortlists: ShortlistCache
-    """The source model's spans of any text."""
+    """The source model's cached shortlists, for any text."""
     singletons: bool = True
     """Whether an entity that is mentioned only once is labelled and scored."""
     dev_score: Callable[[Model], float] | None = None
@@ -49,7 +49,7 @@ Recipe = Callable[["Model", Sequence[PartialAnnotation], Context], "Model"]
 def run_recipe(
     name: str, source: Model, annotations: Sequence[PartialAnnotation], context: Context
 ) -> Model:
-    """For a recipe that builds on another."""
+    """Run the named recipe with its default parameters, as a recipe that builds on it would."""
     return load_recipe(FineTuning(method=name))(source, annotations, context)
 
 

@@ -70,6 +70,7 @@ def train_on_gold(
     dev_score: Callable[[Model], float] | None = None,
     log_level: int = logging.DEBUG,
 ) -> Model:
+    """Train a copy of `start` on fully labelled documents, and return it."""
     if not settings.encoder_rank:
         start.features.fill(documents)
     annotations = [PartialAnnotation.of_gold(document) for document in documents]
@@ -77,11 +78,13 @@ def train_on_gold(
 
 
 def check_dev(split: Split, training: TrainingSettings) -> None:
+    """Raise SettingsError if the training stops early and the split has no dev set."""
     if training.patience and not split.dev:
         raise SettingsError("early stopping needs a dev set; give one, or leave patience out")
 
 
 def dev_f1(split: Split, model: Model) -> float:
+    """The model's CoNLL F1 on the split's dev set."""
     pairs = zip(split.dev, model.predict([document.text for document in split.dev]), strict=True)
     counts = sum(count(gold.clusters, found, split.singletons) for gold, found in pairs)
     return float(f1_scores(counts)["f1"])

@@ -1,4 +1,4 @@
-"""The one trainer. A source, a ceiling and a cycle differ in their labels and their pace."""
+"""The trainer of source models, ceilings and cycles, which differ only in labels and `Pace`."""
 
 import logging
 import math
@@ -27,7 +27,7 @@ from coref.training.partial_annotation import EVERYTHING, PartialAnnotation
 from coref.training.read_through import LabelledText, Reader
 
 KEPT_WORDS = 50_000
-"""The inputs of up to this many words stay in memory, at 6 kB a word. More are made each time."""
+"""Examples' `Inputs` stay in memory up to this many words, at 6 kB a word; else each is remade."""
 
 
 def fit(
@@ -99,7 +99,10 @@ class Training:
         annotations: Sequence[PartialAnnotation] = (),
         guesses: Sequence[Sequence[Cluster]] = (),
     ) -> Member:
-        """`start` is the constructor's, or a shallow copy of it with other settings."""
+        """Add a model to train on these annotations, and return its `Member`.
+
+        `start` is the constructor's model, or a shallow copy of it with other settings.
+        """
         model = deepcopy(start, dict(self._shared)).train()
         model.spans.dropout.p = self._settings.dropout
         model.mention_output.requires_grad_(True)
@@ -119,7 +122,7 @@ class Training:
         return self._members[-1]
 
     def run(self, should_stop: Callable[[], bool] = bool, log_level: int = logging.DEBUG) -> None:
-        """`should_stop` is asked after each epoch."""
+        """Train the members on their examples. `should_stop` is asked after each epoch."""
         pace, top = self._pace, self._top
         sizes = [[len(example.rows) for example in member.examples] for member in self._members]
         epochs = plan_epochs(sizes, self._settings.epochs, pace, self._seed)
@@ -150,7 +153,7 @@ class Training:
         should_stop: Callable[[], bool] = bool,
         log_level: int = logging.DEBUG,
     ) -> None:
-        """In place of `run`, to train an encoder on much text, which may differ in each epoch."""
+        """Train with the encoder on each epoch's whole texts. It replaces `run` for much text."""
         assert self._top, "the settings must train the encoder"
         reader = Reader(self._top, [member.model for member in self._members])
         random = np.random.default_rng(self._seed)
@@ -173,7 +176,7 @@ class Training:
             weight.detach().lerp_(initial[weight], 1 - share)
 
     def result(self, member: Member) -> Model:
-        """A copy of its model as it stands. A span scorer that did not move is the start's own."""
+        """Copy the member's model as trained so far. A frozen span scorer is the start's own."""
         start = member.start
         has_moved = self._weights.keys() & {"projection", "span_scorer", "link_encoder"}
         model = deepcopy(start, {} if has_moved else {id(start.spans): start.spans})

@@ -1,1 +1,1 @@
-"""How the shipped source models are made. `general`, `gum` and `multilingual` are programs."""
+"""Trains the shipped models. `general`, `gum`, `multilingual` and `variants` are programs."""

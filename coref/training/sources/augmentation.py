@@ -16,7 +16,7 @@ from coref.training.sources.guidelines import Annotated
 
 SWAPPED_SHARE = 0.5
 RENAMED_SHARE = 0.7
-"""Of the texts whose genders stay."""
+"""The share that gets new names, of the texts whose genders are not swapped."""
 SHARED_SURNAME_SHARE = 0.15
 LOWER_CASE_SHARE, UPPER_CASE_SHARE = 0.07, 0.03
 SHORT = 100
@@ -42,15 +42,17 @@ _NO_NAMES = {*TITLES, *_OTHER_GENDER, *FUNCTION_WORDS, "god", "may", "june", "ap
 
 @dataclass(frozen=True)
 class Names:
+    """The first names and surnames from which replacements are drawn."""
+
     first: dict[str, Sequence[str]]
-    """By pronoun: `he` or `she`."""
+    """First names by pronoun: `he` or `she`."""
     last: Sequence[str]
     common: frozenset[str]
     """Words that are capitalised at times, as in "General Lee" or "New York", and are no names."""
 
     @classmethod
     def of(cls, documents: Sequence[Annotated]) -> "Names":
-        """Those of the people who have a full name and a pronoun in the documents."""
+        """Collect the names of the people who have a full name and a pronoun in the documents."""
         words = Counter(word for document in documents for word in document.text.words)
         common = frozenset(w.title() for w, n in words.items() if n > 2 and w.islower())
         people = [
@@ -69,6 +71,7 @@ class Names:
 
 
 def varied(document: Annotated, names: Names, random: np.random.Generator) -> Annotated:
+    """A copy of the document whose genders, names and case are changed at random."""
     text, swapped = document.text, random.random() < SWAPPED_SHARE
     words = _other_genders(document) if swapped else list(text.words)
     renamed = swapped or random.random() < RENAMED_SHARE
@@ -127,7 +130,7 @@ def _new_names(
 
 
 def _people(document: Annotated) -> Iterator[tuple[str, list[tuple[str, ...]]]]:
-    """For each entity that is called he or she: which, and its mentions that are just names."""
+    """Yield each he or she entity's pronoun, and those of its mentions that are just names."""
     words = document.text.words
     for cluster in _clusters(document):
         mentions = [words[first : last + 1] for first, last in cluster]

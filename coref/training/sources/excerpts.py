@@ -1,4 +1,4 @@
-"""Short excerpts, each encoded by itself.
+"""Draws short excerpts of the training documents, each to be encoded by itself.
 
 The encoder's features of a short text differ from those of the same words in a long one, and the
 attention logits between any two words are about two standard deviations higher.

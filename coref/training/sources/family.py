@@ -1,4 +1,4 @@
-"""A family of models: one for each guideline, with all but a few weights in common."""
+"""Trains a family: one model for each set of guidelines, with all but a few weights in common."""
 
 import logging
 from collections.abc import Sequence
@@ -35,7 +35,8 @@ OWN_WEIGHTS = (
 )
 
 SPEAKER_PENALTY = 6.0
-"""It gains over 3 points on the dev data of Friends, and costs nothing on GUM's."""
+"""What linking two speakers' "I" loses in score. It gains over 3 points on the dev data of Friends,
+and costs nothing on GUM's."""
 
 
 def new_family(
@@ -56,7 +57,7 @@ def new_family(
 def train_family(
     start: Model, documents: Sequence[Annotated], settings: TrainingSettings
 ) -> Family:
-    """One model for each set of guidelines that the documents are annotated under."""
+    """Train a copy of `start` for each set of guidelines that the documents are annotated under."""
     start.features.fill(document.text for document in documents)
     training, members = Training(start, settings, Pace.plain(settings), 0, OWN_WEIGHTS), {}
     for name, guidelines in GUIDELINES.items():

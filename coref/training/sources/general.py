@@ -48,10 +48,10 @@ WORDS = {
     "craft-train": 13_000,
     "excerpts": 8_000,
 }
-"""In each epoch. A part's texts are all read before any is read again."""
+"""The words of each part that an epoch reads. A part's texts are all read before any repeats."""
 
 MASKED_SHARE = 0.12
-"""Of texts. The online resolver reads a sentence before it has the next."""
+"""The share of texts that are read with later sentences hidden, as the online resolver reads."""
 
 LAYERS_A_TEXT = 2
 """GUM's texts have up to four layers of labels, of which each reading takes this many."""
@@ -95,7 +95,7 @@ def _endless(documents: Sequence[Annotated], random: np.random.Generator) -> Ite
 
 
 def _labelled(document: Annotated, random: np.random.Generator) -> LabelledText:
-    """The published layers are taken three times as often as those that are derived from them."""
+    """The document with a random few layers. Published ones have 3 times the odds of others."""
     layers = list(document.clusters)
     odds = np.array([3 if name in ("all-entities", "ontonotes-rules") else 1 for name in layers])
     chosen = random.choice(layers, min(LAYERS_A_TEXT, len(layers)), False, odds / odds.sum())
@@ -108,7 +108,7 @@ def _labelled(document: Annotated, random: np.random.Generator) -> LabelledText:
 
 
 def make(written: Path, output: Path, scale: float) -> None:
-    """Writes the family after each epoch."""
+    """Train the family, and write it to `output` after each epoch."""
     parts = training_parts(written)
     texts = [d.text for name, part in parts.items() if name != "excerpts" for d in part]
     origin = family_origin(FAMILIES[GENERAL], texts)

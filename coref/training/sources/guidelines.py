@@ -15,13 +15,15 @@ Clusters = tuple[Cluster, ...]
 
 @dataclass(frozen=True)
 class Annotated:
+    """A training text, with its clusters under one or more sets of guidelines."""
+
     text: Text
     clusters: dict[str, Clusters]
-    """By guideline."""
+    """The clusters, by the name of their guidelines."""
     mentions: dict[Span, Mention] = field(default_factory=dict)
     language: str = "en"
     is_complete: bool = True
-    """If not, other mentions are unlabelled, and so is the link of each cluster's first."""
+    """If false, other mentions are unlabelled, and so is the link of each cluster's first."""
 
     @property
     def heads(self) -> dict[Span, int]:
@@ -37,7 +39,7 @@ class Annotated:
 
 
 def gum() -> Iterator[Annotated]:
-    """Two guidelines are as published. The other two are derived from GUM's types and parses."""
+    """Yield GUM's pool under four guidelines: two published, two derived from types and parses."""
     ontonotes = {document.id: document for document in load_corpus("ontogum").documents}
     for each in _derived("gum-source", load_corpus("gum-source").split(seed=0).pool):
         each.clusters["ontonotes-rules"] = ontonotes[each.text.id].clusters
@@ -45,7 +47,7 @@ def gum() -> Iterator[Annotated]:
 
 
 def genre(name: str) -> Iterator[Annotated]:
-    """The whole of another genre of GUM, for which there is no OntoNotes layer here."""
+    """Yield all of another genre of GUM, for which there is no OntoNotes layer here."""
     return _derived(f"gum-{name}", load_corpus(f"gum-{name}").documents)
 
 
@@ -62,7 +64,7 @@ def _derived(name: str, documents: Sequence[Document]) -> Iterator[Annotated]:
 
 
 def published(name: str, guideline: str) -> Iterator[Annotated]:
-    """The pool of a corpus whose test set is fixed."""
+    """Yield the pool of a corpus with a fixed test set, with its own clusters as `guideline`."""
     for document in load_corpus(name).split(seed=0).pool:
         yield Annotated(document.text, {guideline: document.clusters}, {}, CATALOGUE[name].language)
 
@@ -84,7 +86,7 @@ def gap() -> Iterator[Annotated]:
 
 
 def people_and_places(document: Document, parse: Parse) -> Clusters:
-    """People, places and organisations. Appositives and predicates are mentions, but stay alone."""
+    """The clusters of people, places and organisations. Appositives and predicates stay alone."""
 
     def without_possessive(span: Span) -> Span:
         start, end = span
@@ -98,7 +100,7 @@ def people_and_places(document: Document, parse: Parse) -> Clusters:
 
 
 def characters(document: Document, parse: Parse) -> Clusters:
-    """Single people. A mention is a name, or else just its head word."""
+    """The clusters of single people, with each mention cut to a name, or else to its head word."""
     words = parse.words
 
     def is_plural(span: Span) -> bool:
@@ -127,7 +129,7 @@ def _of_types(document: Document, parse: Parse, types: tuple[str, ...]) -> list[
 
 
 def _respanned(clusters: list[list[Span]], change: Callable[[Span], Span]) -> Clusters:
-    """A span that two mentions come to share stays with the first."""
+    """Apply `change` to each span. A span that two clusters come to share stays with the first."""
     owners: dict[Span, int] = {}
     for number, cluster in enumerate(clusters):
         for span in cluster:

@@ -33,6 +33,7 @@ def training_documents(corpus: str) -> list[guidelines.Annotated]:
 
 
 def make(output: Path, without: Collection[str], epochs: int) -> None:
+    """Train the model on its corpora, but those in the languages `without`, and write `output`."""
     every = CARDS[MULTILINGUAL].corpora
     corpora = tuple(name for name in every if CATALOGUE[name].language not in without)
     documents = [document for corpus in corpora for document in training_documents(corpus)]

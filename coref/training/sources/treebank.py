@@ -1,4 +1,4 @@
-"""What GUM says of a mention besides its cluster: its type, its head word and its kind of link."""
+"""Reads GUM's parses, for each mention's entity type, head word and kind of link."""
 
 import re
 from collections import defaultdict
@@ -13,7 +13,7 @@ _BRACKET = re.compile(r"\(([^()]+)(\)?)|([^()]+)\)")
 @dataclass(frozen=True)
 class Word:
     parent: int
-    """Its position in the document. A sentence's root has -1."""
+    """The position in the document of the word's syntactic head. A sentence's root has -1."""
     relation: str
     tag: str
     plural: bool
@@ -24,7 +24,7 @@ class Mention:
     type: str
     head: int
     link: str
-    """To its antecedent: `appos` for apposition, `pred` for predication, and others."""
+    """The kind of link to the antecedent: `appos` for apposition, `pred` for predication, etc."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,7 @@ class Parse:
 
 
 def read_parse(path: Path) -> Parse:
+    """Read the words and the mentions of one of GUM's CoNLL-U files."""
     words: list[Word] = []
     attributes: dict[Span, list[str]] = {}
     opened = defaultdict(list)

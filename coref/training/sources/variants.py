@@ -25,7 +25,7 @@ from coref.training.sources.guidelines import Annotated
 from coref.training.trainer import Training
 
 WORDS = 50_000
-"""The size of the sample, which each part of the family's text shares as it did in training."""
+"""The sample's size in words. Each part of the family's text has its share from training."""
 
 EPOCHS = {"icoref": 1, "c2f": 3}
 

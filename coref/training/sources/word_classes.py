@@ -1,4 +1,4 @@
-"""Teaches the word classifier from three languages. The encoder carries it over to the others."""
+"""Trains the word classifier on three languages. The encoder carries it over to the others."""
 
 from collections.abc import Iterator, Sequence
 
@@ -46,12 +46,13 @@ FORMS: dict[str, dict[WordClass, str]] = {
         "function": "le la l' les un une des ce c' cet cette ces se s' soi son sa ses lui",
     },
 }
-"""A form under several classes may be any of them. One that hides its referent's gender, as `son`
-does, is no pronoun here."""
+"""Each language's word forms by class. A form under several classes may be any of them. One that
+hides its referent's gender, as `son` does, is no pronoun here."""
 
 
 def possible_classes(text: Text, language: str) -> Iterator[set[WordClass]]:
-    """
+    """Yield the classes that each word may have, by `FORMS` and by its spelling.
+
     >>> [sorted(one) for one in possible_classes(Text("", [["Ze", "zag", "Jan", "."]]), "nl")]
     [['she', 'they'], ['content'], ['name'], ['function']]
     """
@@ -72,6 +73,7 @@ def possible_classes(text: Text, language: str) -> Iterator[set[WordClass]]:
 
 
 def train_word_classes(model: Model, documents: Sequence[Annotated]) -> None:
+    """Train the model's word classifier in place, on each word's `possible_classes`."""
     scorer, classifier = model.spans, model.spans.word_classifier
 
     def ruled_out(document: Annotated) -> Tensor:
