@@ -12,7 +12,7 @@ class TrackingError(CorefsweepError):
 
 
 class OutageError(TrackingError):
-    """The store may yet come back, so a launch that is under way waits for it."""
+    """The MLflow store is down but may come back, so a launch that is under way waits for it."""
 
 
 class CycleTimeout(BaseException):

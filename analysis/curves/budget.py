@@ -26,7 +26,7 @@ class Budget:
 
 
 def likely_unit(spans: np.ndarray, hours: np.ndarray) -> Unit:
-    """The unit of the budget that trials had, from where they ended: they agree far more in it."""
+    """Guess the trials' budget unit: hours if their final hours agree far more than their spans."""
 
     def scatter(ends: np.ndarray) -> float:
         logs = np.log(ends.clip(1e-9))

@@ -69,7 +69,7 @@ class PlanCurves:
         return float(statistics.median_high(self[unit][:, -1]))
 
     def reach(self, unit: Unit) -> float:
-        """The largest budget that the trials speak for."""
+        """The largest budget at which these trials do not count as having ended early."""
         given = self.end(unit)
         if unit == "spans":  # A plan whose m documents could not fill its cycles was given them.
             cycles = statistics.median_high(self["cycle"][:, -1])

@@ -38,7 +38,7 @@ _ROUND_BUDGETS = np.outer(10.0 ** np.arange(-3, 10), (1, 2, 3, 5)).ravel()
 
 
 class Status(StrEnum):
-    """How a plan stands against the leader. With one of the last two, it is not ranked."""
+    """How a plan stands against the leader. `EARLY` and `LACKS_SEEDS` plans are not ranked."""
 
     LEADS = "leads"
     BEHIND = "behind"
@@ -237,7 +237,7 @@ class Standing:
 
 
 def shared_seeds(seeds: Sequence[np.ndarray]) -> np.ndarray:
-    """The seeds to rank candidates on: as many have them as can, and few seeds are given up.
+    """The seeds to rank on: common to as many candidates as can be, with few seeds given up.
 
     >>> shared_seeds([np.arange(4), np.arange(5), np.arange(1)]).tolist()
     [0, 1, 2, 3]

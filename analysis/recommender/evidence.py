@@ -66,7 +66,7 @@ class Evidence:
         return [c.priced(request.costs).with_columns(f1=c[score]) for c in self._curves[domain]]
 
     def fitting_plans(self, domain: str, request: AdviceRequest) -> list[PlanCurves]:
-        """The same, but only from the source model for the domain's own guidelines."""
+        """The curves of `plans`, but only from the source model for the domain's own guidelines."""
         known, plans = self.domains[domain], self.plans(domain, request)
         if self.model.name not in FAMILY_MEMBERS:
             return plans

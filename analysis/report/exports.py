@@ -98,7 +98,7 @@ def _wrap(text: str, width: int) -> list[str]:
 
 
 def file_names(names: list[str]) -> dict[str, str]:
-    """A distinct name for each, safe in any file system and as an HTML id.
+    """Map each name to a distinct one that is safe in any file system and as an HTML id.
 
     >>> list(file_names(["../Café notes", "cafe_notes", "病历"]).values())
     ['cafe-notes', 'cafe-notes-2', 'domain']

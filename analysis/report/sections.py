@@ -43,7 +43,7 @@ class Part(NamedTuple):
 
 @dataclass(frozen=True)
 class Sections:
-    """`found`, `pictures` and `file_names` are keyed by the domains' titles."""
+    """Builds the page's sections. `found`, `pictures` and `file_names` go by domain title."""
 
     folder: Folder
     found: dict[str, Findings]

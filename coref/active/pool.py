@@ -80,7 +80,7 @@ class Pool:
 
     @property
     def antecedent_cluster_entropy(self) -> np.ndarray:
-        """The same, from span-to-antecedent probabilities summed within each predicted cluster."""
+        """The cluster entropy, from antecedent probabilities summed in each predicted cluster."""
         return self.candidates.antecedent_cluster_entropy
 
     @cached_property

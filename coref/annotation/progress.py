@@ -79,7 +79,7 @@ class Progress:
 
     @cached_property
     def held_out(self) -> list[PassageReply]:
-        """The confirmed passages that measure."""
+        """The confirmed passages that are held out, to measure the model."""
         return [reply for reply in self.confirmed if reply.task.kind == "held-out"]
 
     @cached_property

@@ -121,7 +121,7 @@ class Corpus:
         return (folded if self.folds else seeded)(self.documents, self._groups, seed)
 
     def as_given(self) -> Division:
-        """The given parts, with any copies. The dev part stands in for a missing train or test."""
+        """The corpus's own parts, duplicates kept. Dev stands in for a missing train or test."""
         labelled = list(zip(self.documents, self.parts, strict=True))
         train, dev, test = (
             tuple(document for document, part in labelled if part == wanted)

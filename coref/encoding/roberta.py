@@ -36,7 +36,7 @@ class Roberta(nn.Module):
     def forward(
         self, input_ids: Tensor, attention_mask: Tensor | None = None, **_: object
     ) -> SimpleNamespace:
-        """The mask is [windows, subwords], false for padding, or else additive."""
+        """Every layer's states. The mask is [windows, subwords], false for padding, or additive."""
         if (mask := attention_mask) is not None and mask.dim() == 2:
             mask = None if mask.all() else mask[:, None, None]
         states = [self.embeddings(input_ids)]

@@ -39,7 +39,7 @@ class MentionTypes:
         return NAME if capitals and all(capitals) else OTHER
 
     def most_telling(self, spans: Iterable[Span]) -> Span:
-        """The first name, or else the first that is no pronoun, or else the first."""
+        """Of the spans, the first name, or else the first that is no pronoun, or else the first."""
         return min(spans, key=lambda span: ((NAME, OTHER, PRONOUN).index(self(span)), span))
 
     def _has_capital(self, position: int, word: str) -> bool:

@@ -24,11 +24,11 @@ class SharedModel:
 
     model: Shared[SavedModel]
     encoder: Shared[Files] | None
-    """The files of an encoder that is a folder. Each node downloads one that has a name."""
+    """The encoder's files, if it is a local folder. Each node downloads a named encoder itself."""
 
     @classmethod
     def of(cls, model: SavedModel) -> SharedModel:
-        """Share a model. A local encoder's files are read only if they may have to travel."""
+        """Wrap a model for actors. A local encoder's files are read only for a remote cluster."""
         settings = model.settings.encoder
         folder = Path(settings.name)
         encoder: Shared[Files] | None = None

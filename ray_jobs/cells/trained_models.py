@@ -28,7 +28,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class TrainedModel(SharedModel):
-    """Its `model` has no weights, and the fingerprint of the recipe that makes them."""
+    """A source model that `prepare` trains on the node that needs it.
+
+    Its `model` has no weights, and its fingerprint is a hash of the settings and the training data.
+    """
 
     data: Shared[Split]
     training: TrainingSettings
@@ -44,7 +47,7 @@ class TrainedModel(SharedModel):
         training: TrainingSettings,
         origin: Origin,
     ) -> TrainedModel:
-        """`like` has the same encoder, and is the start if `origin` names a parent."""
+        """Plan a model. `like` has the same encoder, and is the start if `origin` has a parent."""
         # Whichever documents it is scored on, it is the same model.
         data = replace(split, dev=split.dev if training.patience else (), evaluation=())
         origin = origin.model_copy(update={"data": data.fingerprint, "training": training})
@@ -104,7 +107,7 @@ class TrainedModel(SharedModel):
 
 
 def trained_here(fingerprint: str) -> SavedModel | None:
-    """The model of a recipe, if this node has trained it and its file is whole."""
+    """The `TrainedModel` of this fingerprint, or None unless this node has its file intact."""
     try:
         return read_model(_path(fingerprint)) if is_intact(_path(fingerprint)) else None
     except ModelError:

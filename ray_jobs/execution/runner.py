@@ -89,7 +89,7 @@ class _Feed(tune.search.Searcher):
         return {"job": Job(*taken)}
 
     def on_trial_complete(self, trial_id: str, result: Any = None, error: bool = False) -> None:
-        """The listener hears of this too, and has the cause."""
+        """Do nothing: the listener also hears that the trial ended, and is told the cause."""
 
 
 class _NewestFirst(FIFOScheduler):

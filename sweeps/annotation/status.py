@@ -61,7 +61,7 @@ def status(project: Project) -> dict[str, Any]:
 
 
 def budget_in_words(progress: Progress) -> str:
-    """Such as `12 of 300 labels`."""
+    """How much of the budget is spent, such as `12 of 300 labels`."""
     spent, labels = progress.spent, counted(progress.spent.labels, "label")
     if progress.settings.hours:
         budget, so_far = f"{spent.budget:g} h", f"{spent.hours:.2f}"
@@ -72,7 +72,7 @@ def budget_in_words(progress: Progress) -> str:
 
 
 def plan_in_words(progress: Progress) -> str:
-    """Such as `passages, k = 50, m = all, learning by head`."""
+    """The project's plan, such as `passages, k = 50, m = all, learning by head`."""
     settings, setup = progress.settings, progress.setup
     parts = [settings.strategy, f"k = {settings.k}", f"m = {settings.m or 'all'}"]
     parts += [f"growth {settings.growth:g}"] * bool(settings.growth)

@@ -37,7 +37,7 @@ class FeaturesSoFar:
             )
 
     def kept(self, target: Target, stage: Stage) -> Stage:
-        """The stage, held to its model's features so far. A new model follows its encoder's."""
+        """The stage, with the kind of features that its model, or else its encoder, has had."""
         encoder = target.tags["encoder"], target.tags["train_mask"]
         kinds = self._by_model[target.params["model_hash"]] or self._by_encoder[encoder]
         if len(kinds) != 1:

@@ -1,4 +1,4 @@
-"""The model of an architecture and a training mask: a given or shipped one, or one to train."""
+"""Finds a model's variant for an architecture and a training mask, or plans its training."""
 
 from coref.corpora import CATALOGUE, Split, load_corpus
 from coref.errors import ModelError
@@ -11,7 +11,7 @@ from sweeps.planning.targets import Target
 
 
 def can_retrain(model: SavedModel) -> bool:
-    """Whether its file says all that it takes to train it again."""
+    """Whether the model's file records all that is needed to train it again from scratch."""
     origin = model.origin
     return origin.trained_on in CATALOGUE and origin.training is not None and not origin.parent
 
@@ -43,7 +43,7 @@ def continued(
     training: TrainingSettings,
     seed: int,
 ) -> SharedModel:
-    """`start`, trained further on the target's pool."""
+    """Plan the model that comes of training `start` further on the split's pool, with `mask`."""
     model = start.model.value
     settings = _changed(model.settings, model.settings.architecture, mask)
     corpus = "private" if target.corpus.private else target.corpus.name

@@ -1,4 +1,4 @@
-"""From an online spec to its cells."""
+"""Makes the cells of an online sweep from its spec."""
 
 import logging
 from collections.abc import Iterator, Mapping, Sequence
@@ -40,15 +40,15 @@ class _Choice:
     """The models for one architecture and training mask."""
 
     path: str
-    """As the user gave it. The variants of a shipped source all have that source's name."""
+    """The model's name or path as given. A shipped source's variants all have the source's name."""
     source: SharedModel
     timed: SharedModel
-    """The same for every training mask of an architecture."""
+    """The model whose latency is measured, which is the same for every training mask."""
     timed_path: str
 
 
 def plan_online(spec: OnlineSpec) -> PlannedSweep:
-    """Models to train start first. Latency cells run last, whatever their place here."""
+    """Check the spec and list its cells, those that train a model first. Latency cells run last."""
     _check(spec)
     targets = load_targets(spec)
     name = spec.name or f"online-{'+'.join(target.name for target in targets)}"[:200]
@@ -174,7 +174,10 @@ def _cells(
 def _sampled(
     spec: OnlineSpec, target: Target, settings: OnlineSettings
 ) -> tuple[Target, OnlineSettings]:
-    """With `scored_prefixes`, for the one system that does not score every prefix."""
+    """Add `scored_prefixes` to the target and the settings, for naive C2F with the full mask.
+
+    Every other system scores every prefix.
+    """
     if (settings.system, settings.mask) != ("naive-c2f", "full"):
         return target, settings
     sampled = settings.model_copy(update={"scored_prefixes": spec.scored_prefixes})

@@ -48,6 +48,7 @@ def accuracy_cell(
     parent: str | None = None,
     kind: str = ONLINE,
 ) -> OnlineCell:
+    """The cell that scores one online system on the stage's model and split."""
     train_mask = stage.source.model.value.settings.encoder.mask
     place = {
         **_place(stage.source, settings),
@@ -63,7 +64,7 @@ def accuracy_cell(
 def latency_cell(
     timing: Timing, target: Target, source: SharedModel, settings: OnlineSettings
 ) -> LatencyCell:
-    """One for all seeds, trials and training masks, which change no weight's shape."""
+    """The cell that times a system, for all seeds, trials and training masks: no shape differs."""
     spec = timing.spec
     split = target.corpus.split(0, spec.evaluate_on, pool_documents=1)
     description = target.describe(
@@ -79,7 +80,7 @@ def latency_cell(
 def joint_cells(
     spec: ActiveSpec, timing: Timing, trials: Sequence[tuple[Target, TrialCell]]
 ) -> Iterator[Cell]:
-    """At each rollback: every trial's final model, their source model, and its latency."""
+    """For each rollback, yield cells to score the final and source models, and time the source."""
     stages = {trial.settings.seed: (target, trial.stage) for target, trial in trials}
     timed = {target.params["model_hash"]: (target, stage) for target, stage in stages.values()}
     for rollback in spec.rollback:

@@ -25,7 +25,10 @@ logger = logging.getLogger(__name__)
 
 
 def source_models(spec: ActiveSpec, paths: Sequence[str]) -> dict[str, SharedModel | None]:
-    """By name. `default`, `default-c2f` and `auto` have None, since they depend on the split."""
+    """Read the source models, by axis name. `default`, `default-c2f` and `auto` map to None.
+
+    Which model those three stand for depends on the split.
+    """
     models: dict[str, SharedModel | None] = {}
     paths_by_hash: dict[str, str] = {}
     for path in paths:
@@ -51,7 +54,7 @@ def staged(
     overlap: Overlap,
     features: FeaturesSoFar,
 ) -> tuple[Target, Stage]:
-    """What the cells of one source model and split have in common."""
+    """The `Target` and the `Stage` that all the cells of one source model and split share."""
     quick = spec.encoding == "quick"
     if source:
         target = overlap.checked(domain.on_axis(source, name), source, name, split)

@@ -68,6 +68,6 @@ def hours_of(run: StoredRun, metrics: Mapping[str, float]) -> float:
 
 
 def marked_as_quick(logged: SavedModel) -> SavedModel:
-    """A model that was scored on quick features, in a file that says so. Method 1's do not."""
+    """Mark a model that was scored on quick features as such, which method 1's files omit."""
     model = logged.with_features(quick=True).load()
     return as_saved(model, logged.origin) if model.settings.encoder.quick else logged

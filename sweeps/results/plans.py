@@ -19,7 +19,7 @@ CHOICES, SIBLING_CHOICES = "sources", "sibling_sources"
 
 
 def choices_hash(choices: Mapping[str, SavedModel]) -> str:
-    """The `model_hash` of a cell that chooses among these."""
+    """The `model_hash` of a cell that chooses its source among these models."""
     return digest([(name, model.fingerprint) for name, model in choices.items()])
 
 

@@ -31,7 +31,7 @@ class Query:
 
 
 class QuestionKind(ABC):
-    """Subclasses are frozen dataclasses, whose fields a strategy takes as parameters."""
+    """A kind of question. Subclasses are frozen dataclasses of a strategy's parameters."""
 
     price: ClassVar[str]
     """The field of `AnnotationCosts` that one label costs."""

@@ -1,4 +1,4 @@
-"""The strategy `passages`, which asks first for those that teach most about the whole pool."""
+"""The strategy `passages`, which asks first for the passages that teach most about the pool."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ DOUBT = 0.02
 
 
 def by_design(pool: Pool, k: int, m: int | None, random: np.random.Generator) -> np.ndarray:
-    """All the open passages, led by those that do most per annotator-second.
+    """Rank all the open passages, led by those that teach most per annotator-second.
 
     Each pick most reduces the variance of the mention score, summed over the pool's candidates,
     were that score linear in their states: a greedy V-optimal design. The states are the source

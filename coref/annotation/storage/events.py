@@ -59,7 +59,7 @@ class Batch(Record):
 
     @property
     def is_closing(self) -> bool:
-        """Whether there was nothing left to ask."""
+        """Whether the batch is empty, because nothing was left to ask."""
         return not self.size and not self.held_out
 
 

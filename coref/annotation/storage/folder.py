@@ -148,7 +148,7 @@ def write_manifest(folder: Path, manifest: Manifest) -> None:
 
 
 def read_manifest(folder: Path) -> Manifest:
-    """Raises `ProjectError` if the folder is no project, or one that this release cannot read."""
+    """Read `project.json`. Raises `ProjectError` if it is missing, damaged or too new."""
     if not is_project(folder):
         raise ProjectError(f"{folder} is not a project; start one with `corefsweep annotate`")
     try:

@@ -12,7 +12,11 @@ _MARK = re.compile(r"(start|middle|end|unit)-(?:repr-)?id([0-9]+)")
 
 
 def recognises(file: InputFile) -> bool:
-    """Stanza keeps the `Entity=` of a gold file that it was run on, beside its own chains."""
+    """Whether to read the file as Stanza's output.
+
+    Stanza keeps a gold file's `Entity=` beside its own chains, so a file with both is read as
+    Stanza's only if it is a response.
+    """
     is_wanted = file.options.role == "response" or "Entity=" not in file.text
     return "coref_chains=" in file.text and is_wanted and are_rows(file)
 

@@ -61,7 +61,7 @@ class _Line(NamedTuple):
 
 
 def blocks(source: str, keep_marks: bool = False) -> Iterator[Block]:
-    """Yield a text's blocks. Unless `keep_marks`, an email's start after their `>` marks."""
+    """Yield a text's blocks. An email's `>` marks are left out of them, unless `keep_marks`."""
     lines = [_Line(found.start(), found[1].rstrip()) for found in _LINE.finditer(source)]
     speakers, speaker = _speakers([line.text for line in lines if line.text]), ""
     if not speakers and (senders := emails.senders([line.text for line in lines])):

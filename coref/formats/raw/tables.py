@@ -30,7 +30,7 @@ def recognises(file: InputFile) -> bool:
 
 
 def read(file: InputFile) -> Iterator[Document]:
-    """Raises UnknownFormatError, before any document, if no sheet has a column of text."""
+    """Yield a document for each row. Raises UnknownFormatError if no sheet has a text column."""
 
     skipped, has_text = [], False
     for number, sheet in enumerate(_sheets(file), start=1):

@@ -18,7 +18,7 @@ def recognises(file: InputFile) -> bool:
 
 
 def read(file: InputFile) -> Iterator[Document]:
-    """Raises UnknownFormatError for a file with no text, such as a scan."""
+    """Yield the file's one document. Raises UnknownFormatError if it has no text, as in a scan."""
     if not recognises(file):
         raise CorpusError(f"{file.path} is neither a .docx nor a PDF file")
     what = f"{file.path} is a {file.binary_kind} file"
