@@ -13,7 +13,7 @@ from scipy.special import expit, log_expit
 from coref.corpora import load_corpus
 from coref.corpora.division import cap
 from coref.document import Document, reading_key
-from coref.models.confidence import WEIGHTS, evidence
+from coref.models.confidence import WEIGHTS, signals
 from coref.models.store import read_model
 from coref.threads import use_one_thread
 from coref.training.sources.written import read_folder
@@ -37,7 +37,7 @@ def dev_documents(corpus: str) -> Sequence[Document]:
 
 
 def outcomes(corpus: str, name: str) -> Iterator[tuple[float, ...]]:
-    """For each predicted mention: whether it is linked, whether that is right, and its evidence."""
+    """For each predicted mention: whether it is linked, whether that is right, and its signals."""
     model = read_model(name).with_features(quick=True).load().requires_grad_(False)
     for document in dev_documents(corpus):
         entity = {s: min(c, key=reading_key) for c in document.clusters for s in c}
@@ -48,7 +48,7 @@ def outcomes(corpus: str, name: str) -> Iterator[tuple[float, ...]]:
         for link in links:
             is_linked = link.antecedent >= 0
             wanted = entity.get(links[link.antecedent].span, ()) if is_linked else link.span
-            yield is_linked, entity.get(link.span) == wanted, *evidence(link, links)
+            yield is_linked, entity.get(link.span) == wanted, *signals(link, links)
 
 
 def fitted(rows: np.ndarray) -> tuple[float, ...]:

@@ -147,7 +147,7 @@ def cost(words: int) -> None:
             raise SystemExit("this CPU does not use quick features")
         evaluator, counts = Evaluator(split.pool, split.singletons), []
         for model in (saved.load("cpu"), saved.with_features(quick=True).load()):
-            model.count_singletons(split.singletons)
+            model.set_singleton_rule(split.singletons)
             counts.append(evaluator.evaluate(model).document_counts)
         size = len(split.pool)
         weights = np.vstack([np.ones(size), random.multinomial(size, [1 / size] * size, 2000)])

@@ -71,8 +71,8 @@ class Candidates:
         result = np.ones((len(self.spans), size + with_bias), dtype=np.float32)
         for document, blocks in enumerate(self._shortlists):
             rows = self.rows_of(document)
-            evidence = Spans.concatenate([block.spans for block in blocks]).evidence
-            result[rows, :size] = evidence.cpu().numpy()[self._positions[rows]]
+            signals = Spans.concatenate([block.spans for block in blocks]).signals
+            result[rows, :size] = signals.cpu().numpy()[self._positions[rows]]
         return result
 
     def states(self, rows: np.ndarray) -> np.ndarray:
@@ -80,9 +80,9 @@ class Candidates:
         size = HIDDEN_SIZE + COMPONENTS
         result, documents = np.zeros((len(rows), size), dtype=np.float32), self.spans[rows, 0]
         for document in np.unique(documents).tolist():
-            evidence = torch.cat([block.spans.evidence for block in self._shortlists[document]])
+            signals = torch.cat([block.spans.signals for block in self._shortlists[document]])
             own = documents == document
-            result[own] = evidence.numpy()[self._positions[rows[own]], -size:]
+            result[own] = signals.numpy()[self._positions[rows[own]], -size:]
         return result
 
     @torch.no_grad()
@@ -99,11 +99,9 @@ class Candidates:
                 if own == document
             }
             found = model.described(text, self._shortlists[document], sorted(set(wanted.values())))
-            evidence = dict(
-                zip(map(tuple, found.bounds.tolist()), found.evidence.cpu(), strict=True)
-            )
+            signals = dict(zip(map(tuple, found.bounds.tolist()), found.signals.cpu(), strict=True))
             for row, span in wanted.items():
-                result[row] = evidence[span]
+                result[row] = signals[span]
         return result
 
     def rows_of(self, document: int) -> np.ndarray:

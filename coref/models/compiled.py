@@ -1,7 +1,7 @@
 """ICoref's loops over mentions, compiled for the CPU.
 
 Each decision depends on the one before, so torch spends most of a step on starting its small
-operations. These functions compute what `Linker.evidence` and `pair_features.between` do, for
+operations. These functions compute what `Linker.signals` and `pair_features.between` do, for
 one span and one document at a time. The tests hold both to the same plain equations.
 """
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from coref.document import Span
 
 WEIGHTS = {"linked": (-0.97, 0.31, 0.18), "first": (-1.0, 0.28, 0.28)}
-"""The coefficients of two logistic regressions on `evidence`: one for mentions with an antecedent,
+"""The coefficients of two logistic regressions on `signals`: one for mentions with an antecedent,
 and one for first mentions. `python -m benchmarks.confidence` fits them."""
 
 
@@ -27,7 +27,7 @@ class Link(NamedTuple):
     """The mention score."""
 
 
-def evidence(link: Link, links: Sequence[Link]) -> tuple[float, ...]:
+def signals(link: Link, links: Sequence[Link]) -> tuple[float, ...]:
     """The regression's inputs: 1, the link's log-odds, and the lower mention score of its ends."""
     choice = min(max(link.probability, 1e-6), 1 - 1e-6)
     other = links[link.antecedent] if link.antecedent >= 0 else link
@@ -37,5 +37,5 @@ def evidence(link: Link, links: Sequence[Link]) -> tuple[float, ...]:
 def confidence(link: Link, links: Sequence[Link]) -> float:
     """The probability that `link` is right. `links` are all the links of its document."""
     weights = WEIGHTS["linked" if link.antecedent >= 0 else "first"]
-    logit = sum(w * value for w, value in zip(weights, evidence(link, links), strict=True))
+    logit = sum(w * value for w, value in zip(weights, signals(link, links), strict=True))
     return round(1 / (1 + math.exp(-logit)), 3)

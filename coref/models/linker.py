@@ -53,7 +53,7 @@ class Options(Rows):
     features: Tensor  # [spans, options, pair features]
 
     @property
-    def evidence(self) -> Tensor:
+    def signals(self) -> Tensor:
         """The input of the pair scorer's last layer."""
         return torch.cat([self.hidden.relu(), self.features], 2)
 
@@ -174,12 +174,10 @@ class Linker(nn.Module, ABC):
             logits = torch.einsum("shd,ehd->seh", self._heads(queries), self._heads(entities))
             logits = logits.gather(1, index[..., None].expand(-1, -1, logits.shape[2]))
             entities = replace(entities, vector=entities.vector[:, : -self.attention_size])
-        evidence = self.evidence(queries, entities.take(index), logits)
-        return Options(
-            self.score(*evidence).masked_fill(mention < 0, IMPOSSIBLE), mention, *evidence
-        )
+        signals = self.signals(queries, entities.take(index), logits)
+        return Options(self.score(*signals).masked_fill(mention < 0, IMPOSSIBLE), mention, *signals)
 
-    def evidence(
+    def signals(
         self, queries: Queries, entities: Entities, logits: Tensor | None = None
     ) -> tuple[Tensor, Tensor]:
         """Each pair's hidden layer and features, for queries [spans], entities [spans, options]."""
@@ -201,7 +199,7 @@ class Linker(nn.Module, ABC):
         return hidden.unflatten(0, found.shape[:2]), found
 
     def score(self, hidden: Tensor, found: Tensor) -> Tensor:
-        """[spans, options]: the pairs' scores, from the two results of `evidence`."""
+        """[spans, options]: the pairs' scores, from the two results of `signals`."""
         of_hidden, of_features = self.output.weight[0].split([hidden.shape[2], found.shape[2]])
         return hidden.relu() @ of_hidden + found @ of_features + self.output.bias
 

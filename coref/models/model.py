@@ -18,7 +18,7 @@ from coref.models import pair_features
 from coref.models.confidence import Link
 from coref.models.linker import Linker, entity_numbers
 from coref.models.spans import (
-    EVIDENCE_SIZES,
+    SIGNAL_SIZES,
     Spans,
     SpanScorer,
     Wanted,
@@ -62,7 +62,7 @@ class Model(nn.Module):
         self.features = features
         self.spans = SpanScorer(self.settings, feature_size(features.settings))
         # It passes the span scorer's rating through, until a recipe trains it.
-        self.mention_output = MentionOutput(sum(EVIDENCE_SIZES.values()), 1).requires_grad_(False)
+        self.mention_output = MentionOutput(sum(SIGNAL_SIZES.values()), 1).requires_grad_(False)
         nn.init.eye_(self.mention_output.weight)
         nn.init.zeros_(self.mention_output.bias)
         self.linker: Linker = resolve_name(LINKERS[settings.architecture])(settings)
@@ -93,7 +93,7 @@ class Model(nn.Module):
             model.spans.cpu()
         return model
 
-    def count_singletons(self, singletons: bool) -> None:
+    def set_singleton_rule(self, singletons: bool) -> None:
         """Set the mention threshold by whether singletons count, if there is a link encoder.
 
         Only such a model's linker was taught to leave wrong spans unlinked.
@@ -117,9 +117,9 @@ class Model(nn.Module):
         for words in self.blocks(text):
             yield Shortlist(self.spans(words, wanted=wanted), len(words))
 
-    def is_linked(self, evidence: Tensor, margin: float = 0.0) -> Tensor:
+    def passes_threshold(self, signals: Tensor, margin: float = 0.0) -> Tensor:
         """Which spans pass the mention threshold less `margin`: the `Wanted` for `mentions`."""
-        scores = self.mention_output(evidence)[:, 0]
+        scores = self.mention_output(signals)[:, 0]
         return scores > self.settings.mention_threshold - margin - 1e-3
 
     def described(
@@ -151,7 +151,7 @@ class Model(nn.Module):
 
     def mention_scores(self, spans: Spans) -> Tensor:
         """[spans] logits: their sigmoid is P(X = 1)."""
-        return spans.evidence @ self.mention_output.weight[0] + self.mention_output.bias
+        return spans.signals @ self.mention_output.weight[0] + self.mention_output.bias
 
     def candidates(self, shortlist: Shortlist) -> tuple[Tensor, Tensor]:
         """The positions in the shortlist of the spans that survive pruning, and their scores."""
@@ -167,7 +167,7 @@ class Model(nn.Module):
 
     def link_block(self, words: Words, memory: Any) -> tuple[list[Link], Any]:
         """The mentions of a document's next block, and the linker's memory after them."""
-        shortlist = Shortlist(self.spans(words, wanted=self.is_linked), len(words))
+        shortlist = Shortlist(self.spans(words, wanted=self.passes_threshold), len(words))
         mentions, scores = self._scored_mentions(shortlist)
         (choices,), memory = self.linker.link([mentions], memory)
         spans = [(start, end) for start, end in mentions.bounds.tolist()]
@@ -214,7 +214,7 @@ class Model(nn.Module):
         if not all(isinstance(text, Text) for text in texts):
             raise CorpusError("this takes `Text`s; for raw strings, use `coref.load().predict`")
         self.features.fill(texts)
-        return self.resolve([self.shortlists(text, self.is_linked) for text in texts])
+        return self.resolve([self.shortlists(text, self.passes_threshold) for text in texts])
 
 
 def gather_clusters(spans: Sequence[Span], antecedents: Sequence[int]) -> tuple[Cluster, ...]:

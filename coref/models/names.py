@@ -78,4 +78,4 @@ def _scores(
     place[:, :4] = place[:, :4].maximum(queries.place[:, :4] - reach)
     entities = linker.lone_entities(Spans(place, keys, vector, vector[:, :0]))
     entities = replace(entities, rank=rank.maximum(queries.rank - FARTHEST["mentions"]))
-    return linker.score(*linker.evidence(queries, entities[:, None]))[:, 0].tolist()
+    return linker.score(*linker.signals(queries, entities[:, None]))[:, 0].tolist()

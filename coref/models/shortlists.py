@@ -44,7 +44,7 @@ class ShortlistCache:
         if model.spans is self.model.spans and model.features is self.model.features:
             yield from self(text)
         else:
-            yield from model.shortlists(text, model.is_linked if to_link else None)
+            yield from model.shortlists(text, model.passes_threshold if to_link else None)
 
 
 def _shortlists(model: Model, cache: TensorCache, text: Text) -> list[Shortlist]:

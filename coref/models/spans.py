@@ -1,7 +1,7 @@
 """The span scorer that ICoref and C2F share.
 
 A quick scorer looks at the two ends of every span and keeps a shortlist. Only the shortlist gets
-span vectors, and the evidence from which one linear layer makes the mention score (equation 11).
+span vectors, and the signals from which one linear layer makes the mention score (equation 11).
 Nothing here looks beyond a span's own sentence.
 """
 
@@ -27,7 +27,7 @@ BOUNDARY_SIZE = 64
 BOUNDARY_SCORES = 3
 HIDDEN_SIZE = 128
 COMPONENTS = 256
-EVIDENCE_SIZES = {
+SIGNAL_SIZES = {
     "rating": 1,  # the mention score that training gives
     "saturated_rating": 1,  # the same, saturated
     "boundary_confidence": 1,  # how well the span's two ends belong together
@@ -48,7 +48,7 @@ class Spans(Rows):
     place: Tensor  # [spans, 6], with the columns of `pair_features`
     keys: Tensor  # [spans, keys]
     vector: Tensor  # [spans, link_size], then any attention queries and keys
-    evidence: Tensor  # [spans, evidence size], the input of the mention score's last layer
+    signals: Tensor  # [spans, signals size], the input of the mention score's last layer
 
     @property
     def bounds(self) -> Tensor:
@@ -60,8 +60,8 @@ class Spans(Rows):
         return reading_order(self.bounds)
 
     def for_linking(self) -> "Spans":
-        """The spans without their evidence, which is large and of no use to a linker."""
-        return replace(self, evidence=self.evidence[:, :0])
+        """The spans without their signals, which is large and of no use to a linker."""
+        return replace(self, signals=self.signals[:, :0])
 
 
 def reading_order(bounds: Tensor) -> Tensor:
@@ -76,7 +76,7 @@ def top_per_word(scores: Tensor, words: int, ratio: float) -> Tensor:
 
 
 Wanted = Callable[[Tensor], Tensor]
-"""A function from spans' evidence to a mask of those to link. The others need no link vector."""
+"""A function from spans' signals to a mask of those to link. The others need no link vector."""
 
 
 @dataclass
@@ -106,7 +106,7 @@ class Boundaries:
 
 
 class SpanScorer(nn.Module):
-    """Turns a block of words into a shortlist of spans, with their evidence and link vectors."""
+    """Turns a block of words into a shortlist of spans, with their signals and link vectors."""
 
     feature_mean: Tensor
     feature_scale: Tensor
@@ -218,10 +218,10 @@ class SpanScorer(nn.Module):
     ) -> Spans:
         """Make `Spans` from first and last words. Each must be in one sentence and not too wide."""
         words = boundaries.words
-        evidence, hidden, head = self.rate(boundaries, first, last)
+        signals, hidden, head = self.rate(boundaries, first, last)
         if self.settings.link_encoder:
             head = self.head_words(boundaries.projected, first, last)
-            rows = (wanted(evidence) if wanted else first >= 0).nonzero()[:, 0]
+            rows = (wanted(signals) if wanted else first >= 0).nonzero()[:, 0]
             inputs = self.link_inputs(
                 words, boundaries.projected, first[rows], last[rows], head[rows]
             )
@@ -232,10 +232,10 @@ class SpanScorer(nn.Module):
             vector = self.link_vector(hidden)
         keys = pair_features.span_keys(words, first, last, head, self.settings.link_encoder)
         place = pair_features.span_places(words, first, last)
-        return Spans(place, keys, vector, evidence).map(Tensor.cpu)
+        return Spans(place, keys, vector, signals).map(Tensor.cpu)
 
     def describe_for_linking(self, boundaries: Boundaries, first: Tensor, last: Tensor) -> Spans:
-        """As `describe`, without the evidence, which a link encoder then need not compute."""
+        """As `describe`, without the signals, which a link encoder then need not compute."""
         if not self.settings.link_encoder:
             return self.describe(boundaries, first, last).for_linking()
         spans, inputs = self.before_link_encoder(
@@ -278,7 +278,7 @@ class SpanScorer(nn.Module):
     def rate(
         self, boundaries: Boundaries, first: Tensor, last: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
-        """Each span's evidence, its hidden state, and the word that it attends to most."""
+        """Each span's signals, its hidden state, and the word that it attends to most."""
         states = boundaries.states
         inside = first[:, None] + torch.arange(self.settings.max_span_width, device=first.device)
         within = inside <= last[:, None]  # [spans, widths]
@@ -301,8 +301,8 @@ class SpanScorer(nn.Module):
             [quick / 4, self.mention_hidden(hidden).relu(), confidence * components], 1
         )
         rating = self.rating(inputs)
-        evidence = torch.cat([rating, (rating / 2).tanh(), confidence - 1, inputs], 1)
-        return evidence, hidden, first + attention.argmax(1)
+        signals = torch.cat([rating, (rating / 2).tanh(), confidence - 1, inputs], 1)
+        return signals, hidden, first + attention.argmax(1)
 
     def in_context(self, states: Tensor, sentence: Tensor) -> Tensor:
         """Mix each word's state with its neighbours' in the sentence, once for each layer."""

@@ -113,7 +113,7 @@ def _fit_as_far_as_needed(
     training: TrainingSettings,
 ) -> Model:
     source = copy(source)
-    source.count_singletons(context.singletons)
+    source.set_singleton_rule(context.singletons)
     predictions = _predictions(source, annotations, context)
     counted = [[c for c in found if context.singletons or len(c) > 1] for found in predictions]
     share = kept_share(sum(map(PartialAnnotation.errors_of, annotations, counted)))

@@ -49,8 +49,8 @@ def step_loss(
     first, last = model.spans.shortlist(boundaries, SHORTLIST_SHARE)
     listed[first, last - first] = True
     first, width = (labels.named | listed).nonzero().T
-    evidence, _, _ = model.spans.rate(boundaries, first, first + width)
-    logits, rated = model.mention_output(evidence)[:, 0], labels[first, width]
+    signals, _, _ = model.spans.rate(boundaries, first, first + width)
+    logits, rated = model.mention_output(signals)[:, 0], labels[first, width]
 
     beliefs = torch.cat([each.beliefs for each in inputs]).to(model.device)
     targets = rated.is_mention.float().where(rated.known, beliefs[first, width, 1])

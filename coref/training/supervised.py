@@ -57,7 +57,7 @@ def train_on_split(
     """Train a copy of `start` on the whole pool, under the split's rule on singletons."""
     check_dev(split, training)
     start = copy(start)
-    start.count_singletons(split.singletons)
+    start.set_singleton_rule(split.singletons)
     pool = [d if split.singletons else d.without_singletons() for d in split.pool]
     return train_on_gold(start, pool, training, seed, partial(dev_f1, split), log_level)
 

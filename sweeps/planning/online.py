@@ -36,7 +36,7 @@ _PREFIXES = "the scored prefixes"
 
 
 @dataclass(frozen=True)
-class _Choice:
+class _Variants:
     """The models for one architecture and training mask."""
 
     path: str
@@ -89,7 +89,7 @@ def _check(spec: OnlineSpec) -> None:
 
 def _choices(
     spec: OnlineSpec, target: Target, splits: Sequence[Split]
-) -> tuple[dict[tuple[Architecture, Mask], _Choice], list[str]]:
+) -> tuple[dict[tuple[Architecture, Mask], _Variants], list[str]]:
     """The domain's model for each architecture and training mask, and what to warn of."""
     wanted = dict.fromkeys(contender[:2] for contender in spec.contenders())
 
@@ -121,7 +121,7 @@ def _candidates(
 
 def _choose(
     spec: OnlineSpec, models: Mapping[str, SavedModel], architecture: Architecture, mask: Mask
-) -> _Choice:
+) -> _Variants:
     exact = [path for path, model in models.items() if model.settings.encoder.mask == mask]
     if len(exact) > 1:
         raise SettingsError(
@@ -135,14 +135,14 @@ def _choose(
     timed = variant(first, architecture, first.settings.encoder.mask)
     names = [each.shipped.source if each.shipped else p for p, each in models.items()]
     name = names[list(models).index(path)]
-    return _Choice(name, variant(model, architecture, source_mask), timed, names[0])
+    return _Variants(name, variant(model, architecture, source_mask), timed, names[0])
 
 
 def _cells(
     spec: OnlineSpec,
     target: Target,
     splits: Mapping[int, Split],
-    choices: Mapping[tuple[Architecture, Mask], _Choice],
+    choices: Mapping[tuple[Architecture, Mask], _Variants],
     overlap: Overlap,
     timing: Timing,
 ) -> Iterator[Cell]:

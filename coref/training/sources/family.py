@@ -63,7 +63,7 @@ def train_family(
     for name, guidelines in GUIDELINES.items():
         annotations = [d.annotation(name) for d in documents if name in d.clusters]
         if annotations:
-            (own := copy(start)).count_singletons(guidelines.singletons)
+            (own := copy(start)).set_singleton_rule(guidelines.singletons)
             members[name] = training.add_member(own, annotations)
     training.run(log_level=logging.INFO)
     return {name: training.result(member) for name, member in members.items()}

@@ -116,7 +116,7 @@ def make(written: Path, output: Path, scale: float) -> None:
     start = saved.with_features(quick.is_quicker(saved.settings.encoder)).load("auto")
     training, members = Training(start, TRAINING, Pace.plain(TRAINING), 0, OWN), {}
     for name, like in CONVENTIONS.items():
-        (own := copy(start)).count_singletons(GUIDELINES[like].singletons)
+        (own := copy(start)).set_singleton_rule(GUIDELINES[like].singletons)
         members[name] = training.add_member(own)
         members[name].model.load_state_dict(read_model(like).load().state_dict())
 

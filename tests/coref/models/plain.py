@@ -91,9 +91,7 @@ def candidates(model, text):
         components = confidence * (mix @ features[start : end + 1]) @ scorer.components
         inputs = torch.cat([boundary / 4, scorer.mention_hidden(hidden).relu(), components])
         rating = scorer.rating(inputs).item()
-        evidence = torch.cat(
-            [torch.tensor([rating, math.tanh(rating / 2), confidence - 1]), inputs]
-        )
+        signals = torch.cat([torch.tensor([rating, math.tanh(rating / 2), confidence - 1]), inputs])
         facts = {
             name: getattr(words, name)[start].item() for name in ("sentence", "turn", "quoted")
         } | {"speaker": speakers[start][0]}
@@ -106,7 +104,7 @@ def candidates(model, text):
         more, asked = more_probes(text, start, end, head, facts, speakers)
         stored += more if settings.link_encoder else []
         probes = [*stored, addressee, *(asked if settings.link_encoder else [])]
-        score = model.mention_output(evidence).item()
+        score = model.mention_output(signals).item()
         spans.append(Span(start, end, score, vector, facts, probes, set(stored), query, key))
     spans.sort(key=lambda span: -span.score)
     count = math.ceil(settings.candidates_per_word * len(states))

@@ -43,7 +43,7 @@ def model(request, train_small):
     settings = trained.settings.model_copy(update={"max_entities": room, "max_antecedents": room})
     model = Model(settings, trained.features)
     model.load_state_dict(trained.state_dict())
-    # As after adaptation, every part of the evidence counts.
+    # As after adaptation, every part of the signals counts.
     weight = model.mention_output.weight
     weight += 0.02 * torch.randn(weight.shape, generator=torch.Generator().manual_seed(0))
     return model
