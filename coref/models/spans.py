@@ -60,7 +60,7 @@ class Spans(Rows):
         return reading_order(self.bounds)
 
     def for_linking(self) -> "Spans":
-        """The spans without their signals, which is large and of no use to a linker."""
+        """The spans without their signals, which are large and of no use to a linker."""
         return replace(self, signals=self.signals[:, :0])
 
 

@@ -96,6 +96,7 @@ def test_a_labelling_cycle(on_gpu, tiny, tmp_path):
     for number, document in enumerate(read_sample("quiz")[:3]):
         (tmp_path / "notes" / f"{number}.txt").write_text(" ".join(document.words))
     flags = ["--project", tmp_path / "project", "--model", tiny, "--strategy", "ment-ent", "--k", 5]
+    flags += ["--held-out", 0]
     assert main(["annotate", *map(str, [tmp_path / "notes", "--no-page", *flags])]) == 0
     first, second = on_gpu("labelling", tmp_path / "project")
     assert len({*first, *second}) == 10

@@ -13,7 +13,10 @@ from coref.models.store import read_model
 
 @pytest.fixture(scope="module")
 def model():
-    return read_model("general").load().requires_grad_(False)
+    """Its memory has room for two entities, so any other two evict a name."""
+    saved = read_model("general")
+    settings = saved.settings.model_copy(update={"max_entities": 2})
+    return replace(saved, settings=settings).load().requires_grad_(False)
 
 
 def mentions(model, sentence, later=0):
