@@ -1,6 +1,5 @@
 import os
 import shutil
-import tarfile
 from functools import partial
 from pathlib import Path
 
@@ -76,12 +75,9 @@ def small_model(train_small):
 
 
 @pytest.fixture(scope="session")
-def released_model(tmp_path_factory):
-    """A user's model file of format 1. Its design has no link encoder."""
-    folder = tmp_path_factory.mktemp("released")
-    with tarfile.open(Path(__file__).with_name("released") / "c0bbad2.tar.xz") as archive:
-        archive.extract("user/small.safetensors", folder, filter="data")
-    return folder / "user" / "small.safetensors"
+def released_model():
+    """A model file of format 1. Its design has no link encoder."""
+    return Path(__file__).with_name("released") / "format-1.safetensors"
 
 
 @pytest.fixture(scope="module")

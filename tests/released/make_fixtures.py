@@ -26,6 +26,8 @@ from contextlib import closing, redirect_stdout
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
+FORMAT_1 = HERE / "format-1.safetensors"
+"""The first release's default model, which its users' projects and logged models hold."""
 
 PLUG_IN = """\
 import os
@@ -208,15 +210,12 @@ def _marks(line, cycle):
 
 
 def placeholders(path, root):
-    """What stands for the user's folder, and in a model for a shipped head's larger weights."""
+    """What stands for the user's folder, and in a model for the larger weights of `FORMAT_1`."""
     from safetensors import deserialize
-
-    from coref.models import store
 
     if path.suffix != ".safetensors":
         return {b"@ROOT@": os.fsencode(root)}
-    head = Path(store.__file__).with_name("shipped") / "icoref.safetensors"
-    weights = {name: bytes(tensor["data"]) for name, tensor in deserialize(head.read_bytes())}
+    weights = {name: bytes(tensor["data"]) for name, tensor in deserialize(FORMAT_1.read_bytes())}
     return {f"@{name}@".encode(): data for name, data in weights.items() if len(data) > 4096}
 
 

@@ -6,9 +6,13 @@ from pathlib import Path
 
 import pytest
 
+from coref.active.evaluator import Evaluator
 from coref.annotation.project import Project
 from coref.annotation.storage.folder import read_manifest
+from coref.corpora import load_corpus
 from coref.metrics import count, f1_scores
+from coref.models.migrations import RELEASED_MODELS
+from coref.models.sources import trained_documents
 from coref.models.store import read_model
 from tests.released.make_fixtures import PASSAGE_PROJECTS, RELEASES
 
@@ -32,6 +36,14 @@ def agreement(now, then):
 
     pairs = zip(lines(now), lines(Path("printed", then).read_text()), strict=True)
     return f1_scores(sum(count(clusters(old), clusters(new)) for new, old in pairs))["f1"]
+
+
+def test_a_copy_of_the_first_default_scores_what_it_did_and_knows_its_texts(released_model):
+    saved = read_model(released_model)
+    assert RELEASED_MODELS[saved.fingerprint] == "ontogum-icoref"
+    assert trained_documents(saved) == trained_documents(read_model("ontonotes-rules"))
+    evaluator = Evaluator(load_corpus("sample-dialogue").documents[:4], singletons=False)
+    assert evaluator.evaluate(saved.load()).scores["f1"] > 0.55
 
 
 @pytest.mark.parametrize("release", RELEASES)

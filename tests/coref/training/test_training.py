@@ -66,15 +66,13 @@ def test_a_source_s_errors_are_counted_only_where_the_labels_show_them():
     assert labelled.errors_of([]) == 4
 
 
-@pytest.mark.parametrize(
-    ("name", "least"), [("ontonotes-rules", 0.003), ("ontonotes-rules-c2f", 0.003)]
-)
-def test_link_labels_alone_improve_linking(name, least):
+@pytest.mark.parametrize(("name", "least"), [(None, 0.01), ("all-entities-c2f", 0.003)])
+def test_link_labels_alone_improve_linking(name, least, released_model):
     """The mention scorer is put back as it was, so the same mentions are linked better.
 
     The gain on one split of nine short documents has a spread of a point, so six are averaged.
     """
-    source, gains = read_model(name).load(), []
+    source, gains = read_model(name or released_model).load(), []
     for split in map(load_corpus("sample-quiz").split, range(6)):
         annotator = GoldAnnotator(split.pool)
         labels = Answers(
