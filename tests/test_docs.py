@@ -12,6 +12,8 @@ from sweeps.cli.app import app, main
 from sweeps.specs.loading import load_spec
 from sweeps.tuning.spec import TuneSpec
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

@@ -20,6 +20,8 @@ from sweeps.cli.app import main
 from tests.shortcuts import without_ray
 from tests.sweeps.end_to_end.project import PATIENCE, Process, free_port, wait_for
 
+pytestmark = pytest.mark.slow
+
 DOCS = Path(__file__).parents[1] / "docs"
 
 

@@ -16,6 +16,8 @@ from analysis.recommender.adviser import Adviser
 from analysis.recommender.files import SHIPPED, read_evidence
 from tests.analysis.synthetic import online
 
+pytestmark = pytest.mark.slow
+
 NUMBER = re.compile(r"(?<![\w.-])[+\N{MINUS SIGN}]?\d[\d,]*(?:\.\d+)?(?:%| min)?")
 VALUES = {
     "model": ["ontogum-icoref", "other"],

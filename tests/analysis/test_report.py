@@ -24,6 +24,8 @@ from coref.error_analysis.kinds import ERROR_KINDS
 from tests.analysis.synthetic import curves, grid, online, sweep
 from tests.shortcuts import without_pictures
 
+pytestmark = pytest.mark.slow
+
 MARKUP = "<script>alert(1)</script>"
 FORMULA = r"=$\bad{x}_1$ & 50% 病"
 

@@ -16,6 +16,8 @@ from coref.models.sources import trained_documents
 from coref.models.store import read_model
 from tests.released.make_fixtures import PASSAGE_PROJECTS, RELEASES
 
+pytestmark = pytest.mark.slow
+
 FIRST, SECOND = RELEASES
 SMALL = "small.safetensors"
 

@@ -25,6 +25,8 @@ from sweeps.results.tables import sweep_table
 from tests.released.make_fixtures import RELEASES, REQUEST, UNNAMED
 from tests.shortcuts import without_pictures
 
+pytestmark = pytest.mark.slow
+
 FIRST, SECOND = RELEASES
 second_release = pytest.mark.parametrize("release", [SECOND])
 

@@ -162,9 +162,9 @@ def test_launches_add_up_along_an_axis_until_the_budget_changes(store):  # noqa:
     finish(model="ontonotes-rules-c2f")
     finish(fine_tuning="adapt(link_freedom=2)", annotator_error=0.1)
     three = [
-        ("ontonotes-rules-c2f", "adapt", 0),
         ("ontonotes-rules", "adapt", 0),
         ("ontonotes-rules", "adapt(link_freedom=2.0)", 0.1),
+        ("ontonotes-rules-c2f", "adapt", 0),
     ]
     assert plans() == three
     logged = {(r.params["model"], r.params["fine_tuning"]) for r in read_sweep("grid").runs}

@@ -10,6 +10,8 @@ from coref.formats import read_documents, write_documents
 from coref.models.store import read_model
 from sweeps.cli.app import main
 
+pytestmark = pytest.mark.slow
+
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 STORY = "Maria Lopez opened her café in Zürich.\r\n\r\nShe says that it isn't easy."
 

@@ -29,6 +29,8 @@ from sweeps.specs.active import ActiveSpec
 from tests.ray_jobs.toys import store  # noqa: F401
 from tests.sweeps.test_axes import SCORES
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def trained_on_quiz(small_model, tmp_path):

@@ -16,6 +16,8 @@ from sweeps.results.tables import sweep_table
 from tests.coref.encoding.test_quick import needs_avx2
 from tests.shortcuts import without_ray
 
+pytestmark = pytest.mark.slow
+
 SPEC = {"domains": "sample-quiz", "strategies": "whole-doc", "k": 40, "spans": 40, "seeds": 1}
 
 
@@ -30,7 +32,7 @@ def sweep(new_home, small_model, tmp_path, monkeypatch, capsys):
         (tmp_path / "taken.yaml").write_text(json.dumps(keys))
         with without_ray(), monkeypatch.context() as patch:
             patch.setattr(quick, "fastest_dtype", lambda device: torch.float32)
-            patch.setattr(quick, "_MEASURED", [read_model(small_model).settings.encoder.name])
+            patch.setattr(quick, "NAMES", [read_model(small_model).settings.encoder.name])
             assert main(["al", "taken.yaml"]) == 0
         printed = capsys.readouterr()
         assert "warning" not in printed.err

@@ -21,6 +21,8 @@ from sweeps.tuning.candidates import plan_search
 from sweeps.tuning.outcome import _spec_text
 from sweeps.tuning.spec import TuneSpec
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def planned(tmp_path, small_model):

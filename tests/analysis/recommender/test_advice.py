@@ -24,6 +24,8 @@ from sweeps.cli.app import main
 from tests.analysis.recommender.made_up import evidence_file
 from tests.analysis.recommender.strange import strange_texts
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def about_text(adviser, dialogues):

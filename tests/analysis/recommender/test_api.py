@@ -15,6 +15,8 @@ from coref.document import Document
 from sweeps.cli.app import main
 from tests.serving import serving
 
+pytestmark = pytest.mark.slow
+
 TOKEN = "a-token-for-this-test"
 
 

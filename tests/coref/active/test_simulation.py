@@ -13,6 +13,8 @@ from coref.errors import AnswerError, SettingsError
 from coref.models.store import read_model
 from coref.settings import FineTuning, TrainingSettings, TrialSettings
 
+pytestmark = pytest.mark.slow
+
 GRADIENT = FineTuning(method="gradient", training=TrainingSettings(epochs=2))
 TRIALS = {
     name: TrialSettings(strategy=name, k=12, m=3, spans=30, seed=1) for name in STRATEGIES

@@ -11,6 +11,8 @@ from coref.corpora import CATALOGUE, load_corpus
 from coref.corpora.corpus import corpus_statistics
 from coref.errors import CorpusError
 
+pytestmark = pytest.mark.slow
+
 # Documents, sentences, words, mentions and clusters; then the pool, dev and test documents.
 # These are the authors' counts, less what docs/corpora.md says is dropped.
 PUBLISHED = {

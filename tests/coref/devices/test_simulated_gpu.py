@@ -11,6 +11,8 @@ from coref.settings import LINKERS
 from coref.training.recipes import RECIPES
 from sweeps.cli.app import main
 
+pytestmark = pytest.mark.slow
+
 
 def run_check(*call):
     from tests.coref.devices import checks

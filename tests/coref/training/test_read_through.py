@@ -20,6 +20,8 @@ from coref.training.sources.guidelines import Annotated, gap
 from coref.training.sources.written import read_written
 from coref.training.supervised import train_on_gold
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def document():

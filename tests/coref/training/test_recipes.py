@@ -15,6 +15,8 @@ from coref.training import built_in
 from sweeps.specs.choices import read_recipe, recipe_name
 from tests.coref.encoding.test_quick import needs_avx2
 
+pytestmark = pytest.mark.slow
+
 LINKER = ("linker.", "spans.link_")
 
 

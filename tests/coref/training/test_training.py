@@ -66,7 +66,7 @@ def test_a_source_s_errors_are_counted_only_where_the_labels_show_them():
     assert labelled.errors_of([]) == 4
 
 
-@pytest.mark.parametrize(("name", "least"), [(None, 0.01), ("all-entities-c2f", 0.003)])
+@pytest.mark.parametrize(("name", "least"), [(None, 0.01), ("ontonotes-rules-c2f", 0.003)])
 def test_link_labels_alone_improve_linking(name, least, released_model):
     """The mention scorer is put back as it was, so the same mentions are linked better.
 
@@ -80,7 +80,7 @@ def test_link_labels_alone_improve_linking(name, least, released_model):
         )
         settings = TrialSettings(fine_tuning=FineTuning(method="adapt"))
         adapted = Learner(source, [d.text for d in split.pool]).learn(labels, settings)
-        adapted.mention_output = source.mention_output
+        adapted.mention_output, adapted.settings = source.mention_output, source.settings
         before, after = score(source, split.evaluation), score(adapted, split.evaluation)
         assert after["mention_f1"] == before["mention_f1"]
         gains.append(after["f1"] - before["f1"])

@@ -11,6 +11,8 @@ from coref.models.migrations import REPLACED
 from coref.models.store import read_model
 from coref.settings import AnnotationCosts, FineTuning, TrialSettings
 
+pytestmark = pytest.mark.slow
+
 
 def lines(output):
     return [json.loads(line) for line in output.out.splitlines()]

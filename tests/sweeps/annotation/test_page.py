@@ -7,6 +7,8 @@ from coref.annotation.tasks import PassageReply, Task
 from sweeps.annotation.app import create_app
 from tests.serving import serving
 
+pytestmark = pytest.mark.slow
+
 expect.set_options(timeout=120_000)
 
 

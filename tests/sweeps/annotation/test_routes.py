@@ -22,6 +22,8 @@ from sweeps.annotation.app import create_app
 from sweeps.cli.app import main
 from tests.serving import serving
 
+pytestmark = pytest.mark.slow
+
 
 class Tab:
     def __init__(self, client, annotator="ann"):

@@ -21,6 +21,8 @@ from sweeps.summary.repeating import LaunchFiles
 from tests.ray_jobs.toys import state, store  # noqa: F401
 from tests.sweeps.end_to_end.project import CYCLES, rows_of
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_trial_s_errors_are_those_of_the_report_and_its_picks_are_its_labels(undisturbed, capsys):
     with undisturbed.project.active() as project:

@@ -40,6 +40,8 @@ from tests.sweeps.end_to_end.project import (
     wait_for,
 )
 
+pytestmark = pytest.mark.slow
+
 OUTAGE_SECONDS = float(os.environ.get("OUTAGE_SECONDS", "0"))
 """The least time for which the server stays down. In any case it does until every cell is done."""
 

@@ -21,6 +21,8 @@ from sweeps.cli.app import main
 from tests.shortcuts import without_pictures, without_ray
 from tests.sweeps.end_to_end.project import ROOT
 
+pytestmark = pytest.mark.slow
+
 RECIPES = """\
 from coref.training.built_in import threshold
 

@@ -29,6 +29,8 @@ from tests.sweeps.end_to_end.project import (
     wait_for,
 )
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_sweep_s_numbers_are_those_of_a_plain_call(undisturbed, capsys):
     with undisturbed.project.active() as project:

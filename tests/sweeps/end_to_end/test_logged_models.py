@@ -35,6 +35,8 @@ from sweeps.specs.loading import load_spec
 from sweeps.summary import best_models
 from tests.sweeps.end_to_end.project import CYCLES, checked_table
 
+pytestmark = pytest.mark.slow
+
 TEXT = "Café Ann 🙂 met Bob.\r\n\r\nAnn said that she liked him, and he thanked her."
 
 

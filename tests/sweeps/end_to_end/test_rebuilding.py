@@ -6,6 +6,8 @@ from coref.models.store import read_model
 from sweeps.cli.app import main
 from tests.sweeps.end_to_end.project import rows_of
 
+pytestmark = pytest.mark.slow
+
 CELL = "notes ment-ent k=5 m=2 seed=0"
 
 

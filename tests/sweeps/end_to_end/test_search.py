@@ -20,6 +20,8 @@ from sweeps.specs.active import ActiveSpec
 from sweeps.specs.loading import load_spec
 from tests.sweeps.end_to_end.project import PLANTED, wait_for
 
+pytestmark = pytest.mark.slow
+
 SEARCH = """\
 domains: notes.jsonlines
 model: model.safetensors

@@ -7,6 +7,7 @@ import signal
 import sys
 import tempfile
 import urllib.request
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -22,6 +23,8 @@ from tests.sweeps.end_to_end.project import (
     rows_of,
     wait_for,
 )
+
+pytestmark = pytest.mark.slow
 
 TOOLS = Path(sys.executable).parent
 
@@ -47,13 +50,11 @@ def test_a_submitted_job_runs_and_shows_in_the_ui(ray_folder, project, undisturb
     )
     wait_for(lambda: "ready" in up.messages(), up)
     servers = psutil.Process(up.pid).children(recursive=True)
-    listening = {
-        connection.laddr.ip.removeprefix("::ffff:")
-        for process in servers
-        if is_alive(process)
-        for connection in process.net_connections()
-        if connection.status == psutil.CONN_LISTEN
-    }
+    listening = set()
+    for process in servers:
+        with suppress(psutil.NoSuchProcess):  # Ray starts some that last only a moment.
+            addresses = (c.laddr.ip for c in process.net_connections() if c.status == "LISTEN")
+            listening |= {address.removeprefix("::ffff:") for address in addresses}
     assert listening == {"127.0.0.1"}
 
     # No flag or variable tells Ray's command where the head is.

@@ -21,6 +21,8 @@ from sweeps.cli.app import main
 from sweeps.results.tables import sweep_table
 from tests.shortcuts import without_pictures, without_ray
 
+pytestmark = pytest.mark.slow
+
 BOTH = "domains: notes.jsonlines\nseeds: 1\ntimed_documents: 1\ntimed_prefixes: 3\n"
 ONLINE = "masks: [full, masked]\nrollback: [0, 2]\ntraining: {epochs: 4}\n"
 JOINT = (
