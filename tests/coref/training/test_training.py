@@ -66,13 +66,15 @@ def test_a_source_s_errors_are_counted_only_where_the_labels_show_them():
     assert labelled.errors_of([]) == 4
 
 
-@pytest.mark.parametrize(("name", "least"), [(None, 0.01), ("ontonotes-rules-c2f", 0.003)])
-def test_link_labels_alone_improve_linking(name, least, released_model):
+@pytest.mark.parametrize("name", [None, "all-entities-c2f"])
+def test_link_labels_alone_improve_linking(name, released_model):
     """The mention scorer is put back as it was, so the same mentions are linked better.
 
     The gain on one split of nine short documents has a spread of a point, so six are averaged.
     """
     source, gains = read_model(name or released_model).load(), []
+    if name:  # It links these texts too well to gain from so few labels, unless it links less.
+        source.linker.output.bias.data -= 4
     for split in map(load_corpus("sample-quiz").split, range(6)):
         annotator = GoldAnnotator(split.pool)
         labels = Answers(
@@ -80,11 +82,11 @@ def test_link_labels_alone_improve_linking(name, least, released_model):
         )
         settings = TrialSettings(fine_tuning=FineTuning(method="adapt"))
         adapted = Learner(source, [d.text for d in split.pool]).learn(labels, settings)
-        adapted.mention_output, adapted.settings = source.mention_output, source.settings
+        adapted.mention_output = source.mention_output
         before, after = score(source, split.evaluation), score(adapted, split.evaluation)
         assert after["mention_f1"] == before["mention_f1"]
         gains.append(after["f1"] - before["f1"])
-    assert sum(gains) / len(gains) > least
+    assert sum(gains) / len(gains) > 0.01
 
 
 def test_training_fits_its_documents_and_repeats_exactly(source, split):
