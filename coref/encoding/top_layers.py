@@ -21,6 +21,9 @@ from coref.errors import SettingsError
 GPU_WINDOWS = 4
 """The windows in one of a GPU's batches. A CPU takes one at a time."""
 
+PADDING = 16
+"""Windows in bfloat16 are padded to a multiple of this, since each new length is compiled for."""
+
 
 @dataclass(frozen=True)
 class Activations:
@@ -127,10 +130,22 @@ class TopLayers(nn.Module):
 
     def read(self, window: Window, masked: bool = False) -> tuple[slice, Tensor]:
         """A window's words and their features as the encoder now stands, with nothing cached."""
-        hidden = self._hidden_states([window], masked)
+        encoder, device = self.encoder, self.encoder.device
+        halved = fastest_dtype(device) == torch.bfloat16
+        marks = len(encoder.subwords.opening) + len(encoder.subwords.closing)
+        padded = min(-(-(len(window.ids) + marks) // PADDING) * PADDING, encoder.room[0] + marks)
+        with torch.autocast(device.type, torch.bfloat16, halved):
+            hidden = encoder.hidden_states([window], padded * halved, masked)
         states = torch.cat([hidden[layer] for layer in self.frozen.settings.layers], 2)
-        (words,), vectors = self.encoder.word_vectors([window], states)
+        (words,), vectors = encoder.word_vectors([window], states)
         return words, vectors
+
+    def prepare_to_read(self) -> None:
+        """Round the frozen linear maps once, where `read` would round them for every window."""
+        if fastest_dtype(self.encoder.device) == torch.bfloat16:
+            for part in self.encoder.network.modules():
+                if isinstance(part, nn.Linear) and not part.weight.requires_grad:
+                    part.bfloat16()
 
     def _no_features(self, words: int) -> Tensor:
         layers = sum(layer > self.cut for layer in self.frozen.settings.layers)
@@ -140,11 +155,11 @@ class TopLayers(nn.Module):
     def _read(self, hidden: tuple[Tensor, ...]) -> Tensor:
         return torch.cat([hidden[i] for i in self.frozen.settings.layers if i > self.cut], 2)
 
-    def _hidden_states(self, windows: list[Window], masked: bool = False) -> tuple[Tensor, ...]:
+    def _hidden_states(self, windows: list[Window]) -> tuple[Tensor, ...]:
         device = self.encoder.device
         halved = device.type != "cpu" and fastest_dtype(device) == torch.bfloat16
         with torch.autocast(device.type, torch.bfloat16, halved):
-            return self.encoder.hidden_states(windows, masked=masked)
+            return self.encoder.hidden_states(windows)
 
     def _run(self, windows: list[Window], below: Tensor) -> Tensor:
         with self._starting_from(below):

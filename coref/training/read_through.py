@@ -58,6 +58,7 @@ class Reader:
 
     def __init__(self, top: TopLayers, models: Sequence[Model]) -> None:
         self._top, self._models = top, models
+        top.prepare_to_read()
 
     def plan(self, texts: Sequence[LabelledText], random: np.random.Generator) -> list[Step]:
         """Plan an epoch, with each text spread over it. A step's texts teach the same models."""

@@ -1,6 +1,6 @@
 """Trains the `general` family, and the low-rank updates of the encoder that its members share.
 
-python -m coref.training.sources.general data/written [--output FILE] [--scale 0.1]
+python -m coref.training.sources.general data/written [--start general] [--output FILE] [--scale N]
 """
 
 import logging
@@ -13,7 +13,7 @@ import numpy as np
 
 from coref.corpora import load_corpus
 from coref.encoding import quick
-from coref.models.cards import FAMILIES, FOLDER, GENERAL, GUIDELINES
+from coref.models.cards import FAMILIES, FOLDER, GENERAL, GUIDELINES, member_name
 from coref.models.store import read_model, save_family
 from coref.settings import LOW_RANK_TRAINING
 from coref.threads import use_one_thread
@@ -33,8 +33,8 @@ CONVENTIONS = {name: name for name in GUIDELINES} | {
     "tne-news": "all-entities",
     "craft-train": "ontonotes-rules",
 }
-"""Each member, and the one of the `gum` family that it starts as. The last two draw mentions' ends
-in ways of their own. They are not shipped, and teach the others through what all of them share."""
+"""Each member, and the one of the starting family that it starts as. The last two draw mentions'
+ends in ways of their own. They are not shipped, and teach the others through shared weights."""
 
 OWN = (*OWN_WEIGHTS, "spans.ends.bias", "spans.combine.bias", "spans.mention_hidden.bias")
 
@@ -107,18 +107,20 @@ def _labelled(document: Annotated, random: np.random.Generator) -> LabelledText:
     return LabelledText(document.text, annotations, document.heads, random.random() < MASKED_SHARE)
 
 
-def make(written: Path, output: Path, scale: float) -> None:
-    """Train the family, and write it to `output` after each epoch."""
+def make(written: Path, output: Path, scale: float, parent: str) -> None:
+    """Train on from the shipped family `parent`, and write to `output` after each epoch."""
     parts = training_parts(written)
     texts = [d.text for name, part in parts.items() if name != "excerpts" for d in part]
     origin = family_origin(FAMILIES[GENERAL], texts)
-    saved = read_model("all-entities")
+    saved = read_model(member_name(parent, "all-entities"))
     start = saved.with_features(quick.is_quicker(saved.settings.encoder)).load("auto")
     training, members = Training(start, TRAINING, Pace.plain(TRAINING), 0, OWN), {}
     for name, like in CONVENTIONS.items():
         (own := copy(start)).set_singleton_rule(GUIDELINES[like].singletons)
         members[name] = training.add_member(own)
-        members[name].model.load_state_dict(read_model(like).load().state_dict())
+        members[name].model.load_state_dict(
+            read_model(member_name(parent, like)).load().state_dict()
+        )
 
     def save() -> bool:
         family = {name: training.result(members[name]) for name in GUIDELINES}
@@ -127,16 +129,17 @@ def make(written: Path, output: Path, scale: float) -> None:
         save_family(family, OWN, output, origin)
         return False
 
-    readings = plan_readings(parts, scale, np.random.default_rng(0))
+    readings = plan_readings(parts, scale, np.random.default_rng(list(FAMILIES).index(parent)))
     training.read_through(readings, save, logging.INFO)
 
 
 if __name__ == "__main__":
     parser = ArgumentParser()
     parser.add_argument("written", type=Path, help="the folder of written texts")
+    parser.add_argument("--start", choices=FAMILIES, default="gum", help="the family to go on from")
     parser.add_argument("--output", type=Path, default=FOLDER / f"{GENERAL}.safetensors")
     parser.add_argument("--scale", type=float, default=1.0, help="times the usual number of words")
     given = parser.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
     use_one_thread()
-    make(given.written, given.output, given.scale)
+    make(given.written, given.output, given.scale, given.start)

@@ -6,11 +6,15 @@ from dataclasses import dataclass, field
 
 from coref.corpora import CATALOGUE, load_corpus
 from coref.document import Cluster, Document, Span, Text
+from coref.english import FUNCTION_WORDS
 from coref.formats.annotated.gap import GapExample
 from coref.training.partial_annotation import EVERYTHING, PartialAnnotation, most_recent_antecedents
 from coref.training.sources.treebank import Mention, Parse, read_parse
 
 Clusters = tuple[Cluster, ...]
+
+_RENAMING = {",", "(", ":", "`", "``", "-", "--", "as", "is", "was", "named", "called", "born"}
+"""A name after one of these may be another name of what came before."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,8 @@ class Annotated:
     language: str = "en"
     is_complete: bool = True
     """If false, other mentions are unlabelled, and so is the link of each cluster's first."""
+    new: frozenset[Span] = frozenset()
+    """Where labels are not complete, the first mentions that are known to have no antecedent."""
 
     @property
     def heads(self) -> dict[Span, int]:
@@ -33,7 +39,7 @@ class Annotated:
         links = most_recent_antecedents(self.clusters[guideline])
         if self.is_complete:
             return PartialAnnotation(self.text, links, complete=EVERYTHING)
-        firsts = frozenset(span for span, antecedent in links.items() if not antecedent)
+        firsts = frozenset(span for span, antecedent in links.items() if not antecedent) - self.new
         known = {span: links[span] for span in links.keys() - firsts}
         return PartialAnnotation(self.text, known, unlinked=firsts)
 
@@ -82,7 +88,22 @@ def gap() -> Iterator[Annotated]:
                 first = next((at for at in earlier if words[at : at + len(name)] == name), first)
             spans = [(first, first + len(name) - 1), question.pronoun]
             clusters = (tuple(sorted(spans)), *([] if other in spans else [(other,)]))
-            yield Annotated(document.text, {"characters": clusters}, is_complete=False)
+            new = frozenset(c[0] for c in clusters if is_new_name(words, c[0]))
+            yield Annotated(document.text, {"characters": clusters}, is_complete=False, new=new)
+
+
+def is_new_name(words: Sequence[str], span: Span) -> bool:
+    """Whether the span is a name that starts an entity: none of its words came before.
+
+    GAP labels only a pronoun's link. With nothing to keep names apart, a model would merge them.
+
+    >>> words = "Ann met Al Roe , Kit , and Roe saw her".split()
+    >>> [is_new_name(words, span) for span in [(0, 0), (2, 3), (5, 5), (8, 8), (10, 10)]]
+    [True, True, False, False, False]
+    """
+    before, name = words[: span[0]], words[span[0] : span[1] + 1]
+    is_name = all(word.istitle() and word.lower() not in FUNCTION_WORDS for word in name)
+    return is_name and _RENAMING.isdisjoint(before[-1:]) and {*name}.isdisjoint(before)
 
 
 def people_and_places(document: Document, parse: Parse) -> Clusters:

@@ -16,7 +16,7 @@ from coref.training.partial_annotation import PartialAnnotation
 from coref.training.read_through import LabelledText, Reader
 from coref.training.sources import augmentation
 from coref.training.sources.augmentation import Names, varied
-from coref.training.sources.guidelines import Annotated, gap
+from coref.training.sources.guidelines import Annotated, gap, is_new_name
 from coref.training.sources.written import read_written
 from coref.training.supervised import train_on_gold
 
@@ -93,7 +93,18 @@ def test_gap_teaches_one_link_a_text_and_only_from_its_development_file(mirror):
     assert {document.text.id.partition("-")[0] for document in documents} == {"development"}
     for document in documents:
         annotation = document.annotation("characters")
-        ((mention, antecedent),) = annotation.antecedents.items()
+        ((mention, antecedent),) = [link for link in annotation.antecedents.items() if link[1]]
         words = {document.text.words[span[0]].lower() for span in (mention, antecedent)}
         assert words & {"he", "him", "his", "she", "her", "hers"}
         assert not annotation.complete
+    assert sum(None in d.annotation("characters").antecedents.values() for d in documents) > 1000
+
+
+def test_only_a_new_name_is_taught_to_have_no_antecedent():
+    text = Text("", [["Roe", "met", "Al", "Kay", ",", "and", "Roe", "thanked", "him"]])
+    clusters = (((2, 3), (8, 8)), ((6, 6),))
+    new = frozenset(first for first, *_ in clusters if is_new_name(text.words, first))
+    document = Annotated(text, {"characters": clusters}, is_complete=False, new=new)
+    annotation = document.annotation("characters")
+    assert annotation.antecedents == {(2, 3): None, (8, 8): (2, 3)}
+    assert annotation.unlinked == {(6, 6)}
