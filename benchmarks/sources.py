@@ -1,4 +1,5 @@
-"""Scores each shipped model on the dev data of the corpora that follow its guidelines.
+"""Scores each shipped model on the dev data of the corpora that follow its guidelines, and on
+GAP and WinoBias.
 
 python -m benchmarks.sources [MODEL...]    rewrites the scores of the models' cards
 """
@@ -8,6 +9,7 @@ import sys
 
 import numpy as np
 
+from benchmarks.checks import gap_f1, winobias
 from coref.active.evaluator import Evaluator
 from coref.corpora import load_corpus
 from coref.models.cards import CARDS, FOLDER, MULTILINGUAL, scores
@@ -37,10 +39,15 @@ def scored(name: str, corpus_name: str) -> dict[str, float]:
 
 def card_scores(name: str) -> dict[str, dict[str, float]]:
     corpora = MULTILINGUAL_CORPORA if name == MULTILINGUAL else CORPORA[CARDS[name].guidelines.name]
-    return {corpus: scored(name, corpus) for corpus in corpora}
+    model = read_model(name).load()
+    return {corpus: scored(name, corpus) for corpus in corpora} | {
+        "gap": {"f1": round(gap_f1(model), 4)},
+        "winobias": {side: round(share, 4) for side, share in winobias(model).items()},
+    }
 
 
 if __name__ == "__main__":
     use_one_thread()
     measured = scores() | {name: card_scores(name) for name in sys.argv[1:] or CARDS}
-    (FOLDER / "scores.json").write_text(json.dumps(measured, indent=1) + "\n")
+    listed = {name: measured[name] for name in CARDS}
+    (FOLDER / "scores.json").write_text(json.dumps(listed, indent=1) + "\n")

@@ -61,8 +61,20 @@ class Card:
     guidelines: Guidelines
     corpora: tuple[str, ...]
     """The catalogue corpora that the model was trained on."""
-    licence: str = "Apache-2.0 weights, from CC BY and CC BY-SA data"
+    weaknesses: str
 
+
+LICENCE = "Apache-2.0 weights, from data under CC BY, CC BY-SA, Apache-2.0 and MIT"
+
+PUBLISHED = {"litbank": "80.2 by fast-coref", "gap": "91.2 by Maverick"}
+"""The best published F1 on each corpus's test set, by a system with a large encoder."""
+
+WEAKNESSES = {
+    "general": "Pronouns that need world knowledge; gender stereotypes; ends of technical terms",
+    "gum": 'Those of `general`, but worse. Also "A and B", shared surnames and look-alike things',
+    MULTILINGUAL: "Those of `all-entities`. In a language that it never saw, many mentions' ends",
+}
+"""By family."""
 
 FAMILIES = {
     "gum": ("gum-source", "ontogum"),
@@ -83,12 +95,15 @@ def member_name(family: str, guidelines: str) -> str:
 
 CARDS = {
     **{
-        member_name(family, name): Card(family, guidelines, FAMILIES[family])
+        member_name(family, name): Card(family, guidelines, FAMILIES[family], WEAKNESSES[family])
         for family in ("general", "gum")
         for name, guidelines in GUIDELINES.items()
     },
     MULTILINGUAL: Card(
-        MULTILINGUAL, GUIDELINES["all-entities"], ("gum-source", "openboek", "democrat")
+        MULTILINGUAL,
+        GUIDELINES["all-entities"],
+        ("gum-source", "openboek", "democrat"),
+        WEAKNESSES[MULTILINGUAL],
     ),
 }
 """The source models, by name. Each is an ICoref model that was trained with full attention."""
@@ -131,5 +146,8 @@ SHIPPED = {
 
 
 def scores() -> dict[str, dict[str, dict[str, float]]]:
-    """Dev scores by model, corpus and metric, as `python -m benchmarks.sources` wrote them."""
+    """Dev scores by model, corpus and metric, as `python -m benchmarks.sources` wrote them.
+
+    `gap` has the F1 of its pairs, and `winobias` the share of right pronouns on each side.
+    """
     return json.loads((FOLDER / "scores.json").read_bytes())

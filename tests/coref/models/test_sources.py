@@ -40,10 +40,13 @@ def test_the_command_prints_every_card(capsys):
     cards = json.loads(capsys.readouterr().out)
     assert [card["name"] for card in cards] == list(CARDS)
     assert main(["models"]) == 0
-    assert (
-        f"{100 * cards[0]['scores']['gum-source']['f1']:.1f} on gum-source"
-        in capsys.readouterr().out
-    )
+    printed = dict(zip(CARDS, capsys.readouterr().out.split("\n\n"), strict=True))
+    general, bias = printed["general"], cards[0]["winobias"]
+    assert f"{100 * cards[0]['scores']['gum-source']['f1']:.1f} on gum-source" in general
+    assert f"a gap of {100 * (bias['stereotypical'] - bias['anti']):.1f} points" in general
+    assert "litbank 80.2" in printed["general-people-places"]
+    for name, card in printed.items():
+        assert ("not unseen" in card) == ("model-labelled" in card) == name.startswith("general")
 
 
 def test_a_copy_of_a_member_is_that_member_and_a_family_s_file_is_no_model(tmp_path):
