@@ -5,6 +5,7 @@ from pathlib import Path
 from coref.models.cards import AUTO
 from coref.models.store import NAMES, SavedModel
 from coref.storage import home
+from sweeps.cli.flags.project_argument import find_own_code, opened
 from sweeps.outputs import write_output
 
 
@@ -35,8 +36,6 @@ def model_files(given: list[str] | None) -> list[str] | None:
 
 def project_model(folder: Path, device: str) -> SavedModel:
     """The project's source model, adapted to its labels so far."""
-    from sweeps.cli.labelling.project import find_own_code, opened
-
     project = opened(folder, device)
     find_own_code(project, strategy=False)
     return project.adapted_model()

@@ -13,6 +13,7 @@ from coref.shell import as_path
 from sweeps.cli.flags.costs import Costs
 from sweeps.cli.flags.inputs import Format, Language, TextColumn
 from sweeps.cli.flags.model_argument import model_file
+from sweeps.cli.flags.project_argument import find_own_code, opened
 
 logger = logging.getLogger(__name__)
 
@@ -111,7 +112,6 @@ def annotate(
     from sweeps.annotation.app import create_app
     from sweeps.annotation.status import budget_in_words, plan_in_words
     from sweeps.cli.advice.serve import token_for
-    from sweeps.cli.labelling.project import find_own_code, opened
 
     flags = {"strategies": strategy, "fine_tuning": fine_tuning, "k": k, "m": m, "growth": growth}
     given = _as_in_a_sweep(
