@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from coref.document import Span
 
-WEIGHTS = {"linked": (-0.97, 0.31, 0.18), "first": (-1.0, 0.28, 0.28)}
+WEIGHTS = {"linked": (-1.12, 0.39, 0.21), "first": (-0.83, 0.22, 0.27)}
 """The coefficients of two logistic regressions on `signals`: one for mentions with an antecedent,
 and one for first mentions. `python -m benchmarks.confidence` fits them."""
 
