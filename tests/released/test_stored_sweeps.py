@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+import torch
 from safetensors import deserialize
 
 from analysis.recommender.files import evidence_paths, own_folder, read_evidence
@@ -185,7 +186,13 @@ def test_a_cell_s_model_is_the_logged_one(stored, run, name):
         (SECOND, "own", "ment-ent seed=1"),
     ],
 )
-def test_a_model_that_was_not_logged_is_refitted_and_says_so(stored, capsys, sweep, cell):
+def test_a_model_that_was_not_logged_is_refitted_and_says_so(
+    stored, capsys, monkeypatch, sweep, cell
+):
+    # The sweeps were scored in float32, and only the same arithmetic gives the very same F1.
+    capabilities = {**torch.cpu.get_capabilities(), "avx512_bf16": False}
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: capabilities)
+
     def said(command, *flags):
         assert main([command, "--sweep", sweep, "--cell", cell, "--model", "moved", *flags]) == 0
         return capsys.readouterr()

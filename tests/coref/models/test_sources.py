@@ -2,6 +2,8 @@
 
 import json
 from dataclasses import replace
+from itertools import combinations
+from statistics import fmean
 
 import pytest
 import torch
@@ -95,10 +97,24 @@ def test_each_guideline_marks_its_own_mentions():
     assert found["characters"] == ["nurse", "her", "She"]
 
 
-def test_two_speakers_are_two_people():
-    chat = ["have you seen the vet", "no I missed her", "I think my cat is ill", "I can drive"]
-    found = entities("general", chat, ["Kim", "Raj", "Kim", "Raj"])
-    assert [entity for entity in found if "I" in entity] == [["you", "I", "I"], ["I", "my"]]
+@pytest.mark.parametrize("model", ["general", "all-entities"])
+def test_the_word_i_follows_its_speaker_nine_times_in_ten(model):
+    documents, together = load_corpus("sample-dialogue").documents, {True: [], False: []}
+    for document, clusters in zip(
+        documents, read_model(model).load().predict(documents), strict=True
+    ):
+        turns = zip(document.sentences, document.speakers, strict=True)
+        speakers = [speaker for words, speaker in turns for _ in words]
+        said = [
+            (speakers[first], entity)
+            for entity, cluster in enumerate(clusters)
+            for first, last in cluster
+            if first == last and document.words[first] == "I"
+        ]
+        for (speaker, entity), (other_speaker, other) in combinations(said, 2):
+            together[speaker == other_speaker].append(entity == other)
+    assert min(map(len, together.values())) > 20
+    assert fmean(together[False]) < 0.1 and fmean(together[True]) > 0.9
 
 
 def test_a_model_knows_the_documents_that_it_and_its_parent_saw():

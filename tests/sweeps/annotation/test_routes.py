@@ -62,7 +62,8 @@ def exported(project, tmp_path, source):
     [
         ("ment-ent(correct=true)", "2", "20", "50"),
         ("joint-ent", "all", "20", "50"),
-        ("random", "3", "20", "50"),
+        # A model moves only if the source errs on a label, and it gets most random spans right.
+        ("random", "3", "80", "240"),
         ("badge", "2", "20", "50"),
         ("core-set", "all", "20", "50"),
         # A simulation may stop within a passage, and a person does not, so these use up the pool.
