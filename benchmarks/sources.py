@@ -13,6 +13,7 @@ from benchmarks.checks import gap_f1, winobias
 from coref.active.evaluator import Evaluator
 from coref.corpora import load_corpus
 from coref.models.cards import CARDS, FOLDER, MULTILINGUAL, scores
+from coref.models.model import Model
 from coref.models.store import read_model
 from coref.threads import use_one_thread
 
@@ -27,10 +28,9 @@ MULTILINGUAL_CORPORA = ("gum-source", "potsdam")
 METRICS = ("f1", "muc_f1", "mention_f1", "f1_without_singletons")
 
 
-def scored(name: str, corpus_name: str) -> dict[str, float]:
+def scored(model: Model, corpus_name: str) -> dict[str, float]:
     """Where the seed draws the dev set, this is the mean of five."""
-    model, corpus = read_model(name).load(), load_corpus(corpus_name)
-    rows = []
+    corpus, rows = load_corpus(corpus_name), []
     for documents in dict.fromkeys(corpus.split(seed, "dev").evaluation for seed in range(5)):
         evaluator = Evaluator(documents, corpus.singletons)
         rows.append(evaluator.evaluate(model).scores)
@@ -40,7 +40,7 @@ def scored(name: str, corpus_name: str) -> dict[str, float]:
 def card_scores(name: str) -> dict[str, dict[str, float]]:
     corpora = MULTILINGUAL_CORPORA if name == MULTILINGUAL else CORPORA[CARDS[name].guidelines.name]
     model = read_model(name).load()
-    return {corpus: scored(name, corpus) for corpus in corpora} | {
+    return {corpus: scored(model, corpus) for corpus in corpora} | {
         "gap": {"f1": round(gap_f1(model), 4)},
         "winobias": {side: round(share, 4) for side, share in winobias(model).items()},
     }

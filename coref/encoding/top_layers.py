@@ -132,8 +132,8 @@ class TopLayers(nn.Module):
         """A window's words and their features as the encoder now stands, with nothing cached."""
         encoder, device = self.encoder, self.encoder.device
         halved = fastest_dtype(device) == torch.bfloat16
-        marks = len(encoder.subwords.opening) + len(encoder.subwords.closing)
-        padded = min(-(-(len(window.ids) + marks) // PADDING) * PADDING, encoder.room[0] + marks)
+        length = len(encoder.subwords.opening + window.ids + encoder.subwords.closing)
+        padded = min(length + -length % PADDING, encoder.settings.window)
         with torch.autocast(device.type, torch.bfloat16, halved):
             hidden = encoder.hidden_states([window], padded * halved, masked)
         states = torch.cat([hidden[layer] for layer in self.frozen.settings.layers], 2)

@@ -61,7 +61,6 @@ class Card:
     guidelines: Guidelines
     corpora: tuple[str, ...]
     """The catalogue corpora that the model was trained on."""
-    weaknesses: str
 
 
 LICENCE = "Apache-2.0 weights, from data under CC BY, CC BY-SA, Apache-2.0 and MIT"
@@ -74,7 +73,7 @@ WEAKNESSES = {
     "gum": 'Those of `general`, but worse. Also "A and B", shared surnames and look-alike things',
     MULTILINGUAL: "Those of `all-entities`. In a language that it never saw, many mentions' ends",
 }
-"""By family."""
+"""Each family's known weaknesses."""
 
 FAMILIES = {
     "gum": ("gum-source", "ontogum"),
@@ -95,15 +94,12 @@ def member_name(family: str, guidelines: str) -> str:
 
 CARDS = {
     **{
-        member_name(family, name): Card(family, guidelines, FAMILIES[family], WEAKNESSES[family])
+        member_name(family, name): Card(family, guidelines, FAMILIES[family])
         for family in ("general", "gum")
         for name, guidelines in GUIDELINES.items()
     },
     MULTILINGUAL: Card(
-        MULTILINGUAL,
-        GUIDELINES["all-entities"],
-        ("gum-source", "openboek", "democrat"),
-        WEAKNESSES[MULTILINGUAL],
+        MULTILINGUAL, GUIDELINES["all-entities"], ("gum-source", "openboek", "democrat")
     ),
 }
 """The source models, by name. Each is an ICoref model that was trained with full attention."""

@@ -129,7 +129,8 @@ def make(written: Path, output: Path, scale: float, parent: str) -> None:
         save_family(family, OWN, output, origin)
         return False
 
-    readings = plan_readings(parts, scale, np.random.default_rng(list(FAMILIES).index(parent)))
+    seed = list(FAMILIES).index(parent)  # Going on from `general` must not repeat its readings.
+    readings = plan_readings(parts, scale, np.random.default_rng(seed))
     training.read_through(readings, save, logging.INFO)
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from coref.models.cards import CARDS, GENERAL, LICENCE, MULTILINGUAL, PUBLISHED, scores
+from coref.models.cards import CARDS, GENERAL, LICENCE, MULTILINGUAL, PUBLISHED, WEAKNESSES, scores
 from sweeps.terminal import columns
 
 CHECKS = ("gap", "winobias")
@@ -34,7 +34,7 @@ def models(*, as_json: Annotated[bool, Parameter(name="--json")] = False) -> Non
             "scores": {key: own for key, own in measured[name].items() if key not in CHECKS},
             **{key: measured[name][key] for key in CHECKS},
             "published": {key: PUBLISHED[key] for key in measured[name] if key in PUBLISHED},
-            "weaknesses": card.weaknesses,
+            "weaknesses": WEAKNESSES[card.family],
         }
         for name, card in CARDS.items()
     ]
