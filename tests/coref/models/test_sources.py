@@ -97,6 +97,16 @@ def test_each_guideline_marks_its_own_mentions():
     assert found["characters"] == ["nurse", "her", "She"]
 
 
+SPLITS_A_SPEAKER = pytest.mark.xfail(reason='Raj\'s last "I" starts a new entity', strict=True)
+
+
+@pytest.mark.parametrize("model", ["all-entities", pytest.param("general", marks=SPLITS_A_SPEAKER)])
+def test_two_speakers_are_two_people(model):
+    chat = ["have you seen the vet", "no I missed her", "I think my cat is ill", "I can drive"]
+    found = entities(model, chat, ["Kim", "Raj", "Kim", "Raj"])
+    assert [entity for entity in found if "I" in entity] == [["you", "I", "I"], ["I", "my"]]
+
+
 @pytest.mark.parametrize("model", ["general", "all-entities"])
 def test_the_word_i_follows_its_speaker_nine_times_in_ten(model):
     documents, together = load_corpus("sample-dialogue").documents, {True: [], False: []}
