@@ -18,6 +18,7 @@ from ray_jobs.cells.inputs import Shared
 from ray_jobs.cells.protocol import Description
 from ray_jobs.cells.source_models import SharedModel
 from ray_jobs.tracking.conditions import ENCODING, METHOD, SOURCE_MODEL
+from sweeps.results.cell_inputs import CAPS
 from sweeps.specs.active import ActiveSpec
 from sweeps.specs.base import Domain, SweepSpec
 
@@ -123,7 +124,7 @@ def checked_split(spec: SweepSpec, target: Target, seed: int, stops_early: bool)
                 f"with seed {seed}, the {part} of {target.name} has no coreference annotation; "
                 "annotate more documents, or leave out those that have none"
             )
-    split = split.scored_on(spec.evaluation_documents, seed)
+    split = split.scored_on(spec.setting(target.domain, "evaluation_documents"), seed)
     if not any(document.clusters for document in split.evaluation):
         raise CorpusError(
             f"with seed {seed}, the scored documents of {target.name} have no coreference "
@@ -155,8 +156,7 @@ def _target(spec: SweepSpec, domain: Domain) -> Target:
     reading = {key: spec.setting(domain, key) for key in ("format", "language")}
     corpus = load_corpus(domain.corpus, spec.setting(domain, "singletons"), **reading)
     name = domain.name or corpus.name
-    caps = {key: spec.setting(domain, key) for key in ("pool_words", "pool_documents")}
-    caps["evaluation_documents"] = spec.evaluation_documents
+    caps = {key: spec.setting(domain, key) for key in CAPS}
     params = {
         "domain": name,
         "evaluate_on": spec.evaluate_on,

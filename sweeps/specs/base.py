@@ -76,6 +76,7 @@ class Domain(Settings):
     entities: Entities = None
     pool_words: Limit = None
     pool_documents: Limit = None
+    evaluation_documents: Limit = None
     k: Several[Count] = ()
     m: Several[Limit] = ()
 
