@@ -24,6 +24,7 @@ KINDS = {
     "activations": "the output of the layers below those being trained",
     "online": "the encoder's output, read a sentence at a time",
     "ceilings": "scores after training on a whole pool",
+    "answers": "what endpoints and programs answered as annotators or baselines",
     "models": "source models that sweeps trained for themselves",
 }
 

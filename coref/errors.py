@@ -23,3 +23,7 @@ class AnswerError(CorefsweepError):
 
 class StrategyError(CorefsweepError):
     """A strategy cannot be found, or broke its contract."""
+
+
+class AnnotatorError(CorefsweepError):
+    """An endpoint or a program that annotates cannot be used, or broke its contract."""

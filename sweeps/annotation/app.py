@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field
 
 from analysis.api.app import STATIC as SHARED_STATIC
 from analysis.api.guards import Guards
+from coref.active.annotators.guidance import guidance
 from coref.annotation.backlog import Backlog
 from coref.annotation.hints import suggestions
 from coref.annotation.project import PAGE_SECONDS, Project, StaleError, annotator_name
@@ -20,7 +21,6 @@ from coref.annotation.tasks import Reply, Task, TaskKind
 from coref.document import Span
 from coref.errors import AnswerError, CorefsweepError
 from sweeps.annotation import views
-from sweeps.annotation.guidance import guidance
 from sweeps.annotation.status import status
 
 STATIC = Path(__file__).with_name("static")
@@ -81,7 +81,7 @@ def create_app(project: Project, token: str | None = None) -> FastAPI:
 
     @app.get("/api/project")
     def about() -> View:
-        summary, rules = guidance(project.manifest)
+        summary, rules = guidance(project.manifest.entities, project.manifest.singletons)
         return {
             "project": project.identity,
             "name": project.folder.resolve().name,

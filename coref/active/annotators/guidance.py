@@ -1,12 +1,10 @@
-"""What counts as a mention under a project's guidelines, for someone who has never annotated.
+"""What counts as a mention under some guidelines, for a person or a model new to annotating.
 
 An example is written as the page shows it: `[words]1` is a mention of entity 1.
 """
 
 import re
 from typing import NamedTuple
-
-from coref.annotation.storage.folder import ProjectSetup
 
 
 class Rule(NamedTuple):
@@ -17,6 +15,11 @@ class Rule(NamedTuple):
 class Guidance(NamedTuple):
     summary: str
     rules: list[Rule]
+
+    def as_text(self, notes: str = "") -> str:
+        """The summary, each rule with its example, and then a team's own `notes`."""
+        rules = (f"- {rule.says} Example: {rule.example}" for rule in self.rules)
+        return "\n".join([self.summary, *rules, notes]).strip()
 
 
 _WHOLE_PHRASE = Rule(
@@ -91,12 +94,12 @@ _SINGLETONS = {
 }
 
 
-def guidance(setup: ProjectSetup) -> Guidance:
-    """What the page's guide says under a project's guidelines."""
-    summary, rules = _BY_ENTITIES[setup.entities]
-    if not setup.singletons:
+def guidance(entities: str, singletons: bool) -> Guidance:
+    """The rules for marking `all` entities, `some` or `people`, with or without singletons."""
+    summary, rules = _BY_ENTITIES[entities]
+    if not singletons:
         rules = [Rule(says, _without_singletons(example)) for says, example in rules]
-    return Guidance(summary, [*rules, _SINGLETONS[setup.singletons]])
+    return Guidance(summary, [*rules, _SINGLETONS[singletons]])
 
 
 def _without_singletons(example: str) -> str:
