@@ -93,6 +93,16 @@ ANNOTATOR_ERROR = Axis(
     shown=lambda share: f"{100 * share:g}% error",
     help="Shares of wrong answers, such as 0.1 or 10%.",
 )
+ANNOTATOR = Axis(
+    "annotator",
+    "annotator",
+    "annotators",
+    str,
+    "gold",
+    shown=str,
+    help="Who labels: `gold` for people, a file of predictions for the pool, module:function, or "
+    "an endpoint as in 'http://127.0.0.1:8080/v1(model=qwen)'. With (checked=true), people check.",
+)
 STRATEGY = Axis(
     "strategy",
     "strategy",
@@ -118,10 +128,12 @@ ROLLBACK = Axis("rollback", "rollback", "rollbacks", int)
 SOURCE = "source"
 """The column, and the param, that names the model which a run really started from. It is no axis:
 `default` stands for another model in each domain, and is still one plan across them."""
+BASELINES = "baselines"
+"""The column with a JSON object of other systems' F1 on a row's scored documents, by name."""
 
 
 class Plan(NamedTuple):
-    """What a team decides, and the annotator that it has. A trial is a plan, a domain and a seed.
+    """What a team decides, and how often its people err. A trial is a plan, a domain and a seed.
 
     >>> plan = Plan.of({"strategy": "badge", "k": "50", "m": None, "fine_tuning": "threshold"})
     >>> plan.run_name
@@ -139,6 +151,8 @@ class Plan(NamedTuple):
     """The strategy, with any parameters: `passages(words=120)`."""
     k: Annotated[int, K]
     m: Annotated[str, M]
+    annotator: Annotated[str, ANNOTATOR] = ANNOTATOR.default
+    """`gold`, or a program's name with its price: `qwen(checked=true)`."""
 
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> "Plan":
@@ -222,6 +236,8 @@ ACTIVE_COLUMNS: dict[str, type] = {
     "corrections": int,
     "sibling": bool,
     SOURCE: str,
+    **_typed(ANNOTATOR),
+    BASELINES: str,
 } | _typed(*PLAN_AXES)
 """A row for each cycle. `sibling` is true where its source was trained on the domain's corpus."""
 

@@ -67,6 +67,8 @@ def duration(hours: float) -> str:
     """
     if not math.isfinite(hours):
         return "not reached" if hours > 0 else NO_VALUE
+    if 0 < hours < 0.5 / 60:
+        return "under a minute"
     if hours < 0.95:
         return counted(round(60 * hours), "minute")
     return f"{round(hours, 1):,g} hour{'s' * (round(hours, 1) != 1)}"

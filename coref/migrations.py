@@ -8,6 +8,7 @@ from typing import Any
 
 OMITTED_FROM_TRAINING = {"encoder_rank": 0}
 _OMITTED_FROM_TRIAL = {
+    "annotator": "gold",
     "growth": 0.0,
     "hours": None,
     "costs": {

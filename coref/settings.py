@@ -36,6 +36,8 @@ def _linker(name: str) -> str:
 Architecture = Annotated[str, AfterValidator(_linker)]
 Mask = Literal["full", "masked"]
 System = Literal["offline", "naive-c2f", "icoref"]
+GOLD = "gold"
+"""The annotator that stands for people: it reads its answers off the corpus's own clusters."""
 
 
 class Settings(BaseModel):
@@ -245,7 +247,9 @@ class TrialSettings(Settings):
     """The paper reads the documents of the top m spans; its code, the first m distinct ones."""
     fine_tuning: FineTuning = FineTuning()
     annotator_error: float = Field(0.0, ge=0, le=1)
-    """The share of the simulated annotator's answers that are wrong."""
+    """The share of people's answers that are wrong."""
+    annotator: str = GOLD
+    """Or a program, as `coref.active.annotators.names` describes."""
 
     def batch_size(self, labels_so_far: int) -> int:
         """How many labels the next cycle asks for.

@@ -5,12 +5,15 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
+from pydantic import Field, TypeAdapter, ValidationError
 
 from analysis.axes import (
     ANNOTATOR_ERROR,
+    BASELINES,
     PLAN,
     PLAN_AXES,
     SOURCE,
@@ -22,11 +25,19 @@ from analysis.axes import (
 )
 from analysis.curves.budget import Budget, likely_unit
 from analysis.curves.documents import resample_documents, seeds_scored_apart
-from analysis.curves.plan import FAR_SHORT, PlanCurves, padded_rows
+from analysis.curves.plan import (
+    BASELINE_PREFIX,
+    FAR_SHORT,
+    PlanCurves,
+    padded_rows,
+    paid_by_the_hour,
+)
 from analysis.curves.prices import hours_by_price, with_totals
 from analysis.errors import TableError
 from analysis.names import counted, listed
 from coref.settings import AnnotationCosts
+
+_SCORES = TypeAdapter(dict[str, Annotated[float, Field(ge=0, le=1)]])
 
 
 @dataclass(frozen=True)
@@ -81,6 +92,7 @@ def domains(table: pd.DataFrame, costs: AnnotationCosts | None = None) -> Iterat
 
 def usual_budget(plans: Sequence[PlanCurves]) -> Budget:
     """What the median plan spent: in hours, if trials end far more alike in hours than in spans."""
+    plans = paid_by_the_hour(plans)
     ends = (np.concatenate([c[unit][:, -1] for c in plans]) for unit in ("spans", "hours"))
     unit = likely_unit(*ends)
     return Budget(statistics.median_low(curves.end(unit) for curves in plans), unit)
@@ -120,9 +132,21 @@ def _without_unfinished(rows: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     return rows[~dropped.to_numpy()[trials.ngroup().to_numpy()]]
 
 
+def _baseline_columns(texts: pd.Series) -> dict[str, np.ndarray]:
+    try:
+        scores = {text: _SCORES.validate_json(text or "{}") for text in texts.unique()}
+    except ValidationError:
+        raise TableError(
+            f'{BASELINES} must be a JSON object of fractions, such as {{"maverick": 0.78}}'
+        ) from None
+    table = pd.DataFrame([scores[text] for text in texts]).add_prefix(BASELINE_PREFIX)
+    return {name: table[name].to_numpy() for name in table}
+
+
 def _plans(rows: pd.DataFrame, notes: list[str]) -> Iterator[PlanCurves]:
     names = [*rows.select_dtypes(["number", "bool"]), "error_counts"]
     columns, axes = {name: rows[name].to_numpy() for name in names}, _naming_axes(rows)
+    columns |= _baseline_columns(rows[BASELINES])
     shifts, test_documents = resample_documents(rows["document_counts"])
     if shifts is not None:
         columns["shifts"] = shifts

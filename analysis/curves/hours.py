@@ -9,7 +9,7 @@ import pandas as pd
 
 from analysis.curves.budget import Budget
 from analysis.curves.domain import DomainCurves, domains
-from analysis.curves.plan import SLACK, PlanCurves
+from analysis.curves.plan import SLACK, PlanCurves, paid_by_the_hour
 from analysis.curves.prices import scaled
 from analysis.curves.standings import Comparison, standing_record
 from analysis.names import WHOLE_DOCUMENT
@@ -98,6 +98,18 @@ def hourly_records(
     ]
 
 
+def baseline_records(domain: DomainCurves, comparison: Comparison) -> list[dict[str, Any]]:
+    """For each other system and each plan: the plan's lead, and when its mean curve passes it."""
+    return [
+        {"domain": domain.name, **each.curves.plan._asdict(), "plan": each.curves.name}
+        | {"baseline": name, "baseline_f1": f1.mean, "hours": each.mean("hours")}
+        | interval_columns("lead", (each.final - f1).estimate)
+        | {"hours_to_pass": each.curves.hours_to_reach(f1.mean)}
+        for each in comparison.standings
+        for name, f1 in each.curves.baselines.items()
+    ]
+
+
 def scenarios(domain: DomainCurves, budget: Budget, leader: PlanCurves) -> list[Scenario]:
     """Who leads at equal hours with each price that the plans pay halved, and doubled."""
     if domain.costs is None or len(domain.plans) < 2:
@@ -118,6 +130,7 @@ def _least_hours(
     plans: Sequence[PlanCurves], priced: Sequence[PlanCurves], budget: Budget
 ) -> Budget:
     """The least that the budget cost any trial that spent it, at the prices of `priced`."""
+    plans, priced = paid_by_the_hour(plans), paid_by_the_hour(priced)
     if budget.unit == "hours":
         spent, hours = (
             np.concatenate([curves["hours"][:, -1] for curves in each]).clip(max=budget.amount)

@@ -2,7 +2,7 @@
 
 import math
 import statistics
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -12,12 +12,15 @@ import numpy as np
 from analysis.axes import Plan
 from analysis.curves.budget import Budget, Unit
 from analysis.statistics import SCORE_BOUNDS, Sample, sample_of
+from coref.active.annotators.names import is_unchecked
 from coref.active.strategies import question_of
 from coref.settings import AnnotationCosts
 
 FAR_SHORT = 0.75
 """Under this share of a budget, or of the seeds that others have, results say too little."""
 SLACK = 1e-9
+BASELINE_PREFIX = "baseline "
+"""What the column of another system's F1 is called, before that system's name."""
 _UNSEEN = 0.0005
 """Scores this close may be printed alike."""
 
@@ -54,8 +57,9 @@ class PlanCurves:
 
     def priced(self, costs: AnnotationCosts) -> Self:
         """The same curves, with their hours at these prices."""
-        amounts = (self[name] for name in ("spans", "words_read", "corrections"))
-        return self.with_columns(hours=question_of(self.plan.strategy).hours(costs, *amounts))
+        amounts = self["spans"], self["words_read"], self["corrections"]
+        hours = question_of(self.plan.strategy).hours(costs, *amounts, self.plan.annotator)
+        return self.with_columns(hours=hours)
 
     @property
     def model_label(self) -> str:
@@ -69,7 +73,12 @@ class PlanCurves:
         return float(statistics.median_high(self[unit][:, -1]))
 
     def reach(self, unit: Unit) -> float:
-        """The largest budget at which these trials do not count as having ended early."""
+        """The largest budget at which these trials do not count as having ended early.
+
+        A program's labels are so cheap that it runs out of text long before people's hours do.
+        """
+        if unit == "hours" and is_unchecked(self.plan.annotator):
+            return math.inf
         given = self.end(unit)
         if unit == "spans":  # A plan whose m documents could not fill its cycles was given them.
             cycles = statistics.median_high(self["cycle"][:, -1])
@@ -90,6 +99,16 @@ class PlanCurves:
     def ceiling(self) -> Sample:
         """The F1 from training on the whole pool, on the seeds that have one."""
         return sample_of(self.seeds, np.fmax.reduce(self["ceiling_f1"], axis=1))
+
+    @property
+    def baselines(self) -> dict[str, Sample]:
+        """The F1 of each other system, on the seeds that have one."""
+        return {
+            name.removeprefix(BASELINE_PREFIX): sample
+            for name, column in self.columns.items()
+            if name.startswith(BASELINE_PREFIX)
+            and len(sample := sample_of(self.seeds, column[:, 0]))
+        }
 
     def f1_at(self, budget: Budget) -> Sample:
         """The F1 at a budget, on the seeds whose curves have begun by then."""
@@ -138,6 +157,11 @@ class PlanCurves:
             shifts = (weights[:, None, :].astype(np.float32) @ self["shifts"])[kept, 0]
             shifts = shifts.astype(float)
         return Sample(self.seeds[kept], values, shifts, self.test_documents, SCORE_BOUNDS)
+
+
+def paid_by_the_hour(plans: Sequence[PlanCurves]) -> Sequence[PlanCurves]:
+    """The plans that people work on, which set the budget that is compared at. All, if none is."""
+    return [curves for curves in plans if not is_unchecked(curves.plan.annotator)] or plans
 
 
 def padded_rows(trials: np.ndarray) -> np.ndarray:

@@ -20,8 +20,9 @@ def hours_of(rows: pd.DataFrame, costs: AnnotationCosts) -> np.ndarray:
     """Each row's annotator hours at these prices."""
     hours = np.zeros(len(rows))
     amounts = rows[["spans", "words_read", "corrections"]].to_numpy(float)
-    for strategy, own in rows.groupby("strategy").indices.items():
-        hours[own] = question_of(strategy).hours(costs, *amounts[own].T)
+    for (strategy, annotator), own in rows.groupby(["strategy", "annotator"]).indices.items():
+        spans, words, corrections = amounts[own].T
+        hours[own] = question_of(strategy).hours(costs, spans, words, corrections, annotator)
     return hours
 
 
@@ -47,7 +48,8 @@ def _recorded_prices(rows: pd.DataFrame) -> AnnotationCosts | None:
         return DEFAULT_COSTS
     if not (parts := hours_by_price(rows, DEFAULT_COSTS)):
         return None
-    factors, _, rank, _ = np.linalg.lstsq(np.column_stack([*parts.values()]), hours, rcond=1e-9)
+    people = hours - (hours_of(rows, DEFAULT_COSTS) - sum(parts.values()))  # Less programs' prices.
+    factors, _, rank, _ = np.linalg.lstsq(np.column_stack([*parts.values()]), people, rcond=1e-9)
     costs = DEFAULT_COSTS
     for price, factor in zip(parts, factors.round(6).clip(0).tolist(), strict=True):
         if not factor and price != "word_seconds":

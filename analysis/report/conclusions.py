@@ -7,6 +7,7 @@ import math
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from analysis.axes import ANNOTATOR
 from analysis.curves.effects import Effect, not_clearly_less
 from analysis.curves.standings import UNDECIDED, Comparison, Standing, Status
 from analysis.frontier import INCREMENTAL, System, best_rollback, unequal_sources
@@ -39,6 +40,7 @@ def conclude(found: Findings) -> Conclusion:
     paragraphs = {
         "What it gains": " ".join(_gains(main)),
         "Source model": " ".join(_sources(main)),
+        "Other systems": " ".join(_other_systems(found)),
         "What mattered": " ".join(_mattered(found.effects)),
         "How sure": " ".join(_sureness(main)),
     }
@@ -51,6 +53,7 @@ def _in_words(standing: Standing) -> str:
     if plan.m != UNCONSTRAINED:
         limit = f"at most {counted(int(plan.m), 'document')}"
     given = {"the model": plan.model, "the recipe": plan.fine_tuning}
+    given["the annotator"] = plan.annotator * (plan.annotator != ANNOTATOR.default)
     named = listed(f"{noun} {name}" for noun, name in given.items() if name)
     text = f"{plan.strategy}, {counted(plan.k, 'span')} a cycle from {limit}"
     return f"{text}, with {named}" if named else text
@@ -109,6 +112,19 @@ def _sources(main: Comparison) -> Iterator[str]:
             f"{model or 'The source'} is a sibling: it trained on other documents of this corpus, "
             "so expect less of it on text from elsewhere."
         )
+
+
+def _other_systems(found: Findings) -> Iterator[str]:
+    for name in found.main.leader.curves.baselines:
+        rows = [row for row in found.baseline_records if row["baseline"] == name]
+        first = min(rows, key=lambda row: row["hours_to_pass"])
+        said, hours = f"{name} scores {points(rows[0]['baseline_f1'])}", first["hours_to_pass"]
+        if math.isinf(hours):
+            yield f"{said} with no labels, and no plan passes it."
+        elif hours:
+            yield f"{said} with no labels; {first['plan']} passes it after {duration(hours)}."
+        else:
+            yield f"{said}, which a source model matches with no labels."
 
 
 def _mattered(effects: list[Effect]) -> Iterator[str]:

@@ -16,7 +16,13 @@ from analysis.curves.budget import Budget
 from analysis.curves.caveats import caveats
 from analysis.curves.domain import DomainCurves
 from analysis.curves.effects import Effect, effects
-from analysis.curves.hours import Scenario, at_equal_hours, hourly_records, scenarios
+from analysis.curves.hours import (
+    Scenario,
+    at_equal_hours,
+    baseline_records,
+    hourly_records,
+    scenarios,
+)
 from analysis.curves.standings import Comparison, Standing, strategy_comparisons
 from analysis.errors import TableError
 from coref.error_analysis.kinds import ERROR_KINDS
@@ -60,6 +66,10 @@ class Findings:
     @cached_property
     def hourly_records(self) -> list[dict[str, Any]]:
         return hourly_records(self.domain, self.hourly, self.target)
+
+    @cached_property
+    def baseline_records(self) -> list[dict[str, Any]]:
+        return baseline_records(self.domain, self.main)
 
     @cached_property
     def kinds(self) -> dict[str, np.ndarray]:

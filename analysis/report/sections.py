@@ -71,7 +71,11 @@ class Sections:
     def hours(self) -> list[Part]:
         shown = self._saved("hours", lambda found: found.hourly_records, tables.hours_tables)
         prices = self._saved("other-costs", _scenario_records, tables.scenarios_tables)
-        return [Part(n, self.pictures[n].by_hours, shown[n] + prices.get(n, [])) for n in shown]
+        others = self._saved("baselines", lambda f: f.baseline_records, tables.baselines_tables)
+        return [
+            Part(n, self.pictures[n].by_hours, shown[n] + others.get(n, []) + prices.get(n, []))
+            for n in shown
+        ]
 
     def axes(self) -> Part | None:
         def records(found: Findings) -> list[Record]:

@@ -194,6 +194,25 @@ def hours_tables(found: Findings) -> list[Table]:
     return [_table(f"After {found.hourly.budget} of annotation", texts, numbers, [0])]
 
 
+def baselines_tables(found: Findings) -> list[Table]:
+    """A table for each other system."""
+    shown = []
+    for name in dict.fromkeys(row["baseline"] for row in found.baseline_records):
+        rows = [row for row in found.baseline_records if row["baseline"] == name]
+        numbers = [
+            {
+                "Passes it after": duration(row["hours_to_pass"]),
+                f"Lead at {found.main.budget}": interval(
+                    Interval(row["lead"], row["lead_low"], row["lead_high"]), signed=True
+                ),
+            }
+            for row in rows
+        ]
+        caption = f"Against {name}, which scores {points(rows[0]['baseline_f1'])} with no labels"
+        shown.append(_table(caption, [{"Plan": row["plan"]} for row in rows], numbers))
+    return shown
+
+
 def scenarios_tables(found: Findings) -> list[Table]:
     first = found.hourly.leader.curves
     texts = [

@@ -5,6 +5,7 @@ import logging
 import numpy as np
 import pandas as pd
 
+from analysis.axes import ANNOTATOR
 from analysis.errors import TableError
 from analysis.names import RECIPE_SUMMARIES, STRATEGY_SUMMARIES, UNCONSTRAINED, counted, listed
 from analysis.tables import migrations, values
@@ -73,6 +74,9 @@ def _parse(table: pd.DataFrame, layout: Layout) -> None:
     if "m" in layout.required and (blank := table["m"] == "").any():
         logger.warning(f"{blank.idxmax()}: an empty m is read as `{UNCONSTRAINED}`")
         table["m"] = table["m"].mask(blank, UNCONSTRAINED)
+    if layout is ACTIVE:
+        table[ANNOTATOR.name] = values.choices(table[ANNOTATOR.name], [ANNOTATOR.default])
+        table[ANNOTATOR.name] = table[ANNOTATOR.name].replace("", ANNOTATOR.default)
     migrations.rename_former_default(table)
     if layout is ACTIVE:
         migrations.fill_missing_axes(table)
@@ -111,7 +115,8 @@ def _without_repeats(table: pd.DataFrame, layout: Layout) -> pd.DataFrame:
             raise TableError(
                 f"{table.index[row]} repeats {table.index[original]} ({cell}) with another "
                 f"{name}: {column[row]:g} against {column[original]:g}. "
-                "Remove one, or tell them apart by seed, model, fine_tuning or annotator_error."
+                "Remove one, or tell them apart by seed, model, fine_tuning, annotator or "
+                "annotator_error."
             )
     row = repeats.argmax()
     logger.warning(

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 from coref.active.records import Label, Passage
 from coref.document import Text
@@ -22,11 +21,6 @@ class Answers:
 
     def __bool__(self) -> bool:
         return bool(self.labels or self.passages)
-
-    @cached_property
-    def corrections(self) -> int:
-        """How many spans had their boundaries corrected."""
-        return sum(label.asked is not None for label in self.labels)
 
     @property
     def documents(self) -> set[int]:

@@ -108,4 +108,6 @@ class Pool:
         for document, words in self.question.words_read(self.answers).items():
             reached[document] = len(words)
         unread = (self.spans[:, 2] + 1 - reached[self.spans[:, 0]]).clip(min=0)
-        return 3600 * self.question.hours(self.settings.costs, 1, unread)
+        return 3600 * self.question.hours(
+            self.settings.costs, 1, unread, 0, self.settings.annotator
+        )

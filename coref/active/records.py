@@ -96,7 +96,7 @@ class CycleRecord(Record):
     words_read: int
     kinds: dict[Kind, int]
     corrections: int = 0
-    """Boundaries corrected so far."""
+    """Boundaries corrected so far or, where people check a program, labels mended."""
     hours: float | None = None
     """Annotator hours so far. Where they were not recorded, `QuestionKind.hours` gives them."""
     out_of_hours: bool = False

@@ -1,29 +1,36 @@
 """The loop with a program as its annotator. One trial is one call, with no Ray and no MLflow."""
 
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import get_args
 
 from pydantic import ValidationError
 
 from coref.active.annotators import Annotator
+from coref.active.annotators.checking import Checker
 from coref.active.annotators.gold import GoldAnnotator
-from coref.active.answers import Answers
+from coref.active.annotators.guidance import guidance
+from coref.active.annotators.names import Program, is_unchecked
+from coref.active.annotators.programs import Predictions, predictions_of
+from coref.active.answers import Answers, WordSet
+from coref.active.candidates import Stretches
 from coref.active.evaluator import Evaluator
 from coref.active.learner import Learner
 from coref.active.loop import Loop
 from coref.active.questions import Query, QuestionKind
 from coref.active.records import METHOD_VERSION, CycleRecord, Evaluation, Kind
 from coref.active.source_choice import likeliest_source
-from coref.active.strategies import load_strategy, question_of
+from coref.active.strategies import load_strategy
 from coref.cache import cache_folder, checksummed_path, is_intact
 from coref.corpora import Split
+from coref.document import Document, Span
 from coref.encoding.tensor_cache import weights_hash
 from coref.models.model import Model
-from coref.settings import TrainingSettings, TrialSettings
+from coref.settings import GOLD, TrainingSettings, TrialSettings
 from coref.storage import digest
 from coref.training.partial_annotation import PartialAnnotation
 from coref.training.recipes import load_recipe
@@ -54,27 +61,39 @@ class Simulation:
         history: Sequence[CycleRecord] = (),
         *,
         annotator: Annotator | None = None,
+        predictions: Predictions | None = None,
     ) -> Iterator[CycleRecord]:
         """Yield a record of each cycle after `history`, until the budget or the pool runs out.
 
-        By default, the annotator reads its answers off the pool's gold clusters.
+        `annotator` answers in place of the one that the settings name. If that is a program,
+        `predictions` are its clusters for the pool, where the caller already has them.
         """
         question = load_strategy(settings.strategy).question
         load_recipe(settings.fine_tuning)
         check_dev(self._split, settings.fine_tuning.training)
         gold = GoldAnnotator(self._pool, settings.annotator_error, settings.seed)
+        closed: Stretches = ()
+        checker = None
+        if settings.annotator != GOLD:
+            proposed, unanswered = self._proposed(settings.annotator, predictions)
+            if is_unchecked(settings.annotator):
+                annotator, closed = annotator or GoldAnnotator(proposed), unanswered
+            else:
+                checker = Checker(proposed, self._pool)
+        bill = partial(_Bill, question, settings, checker)
         loop, records = self._resumed(settings, history), list(history)
         if not records:
             clock = _Clock()
             with clock.timing("evaluate"):
                 evaluation = self._source_evaluation
-            records.append(_record(loop, 0, Answers(), gold, evaluation, clock))
+            records.append(_record(loop, 0, Answers(), bill(Answers()), gold, evaluation, clock))
             yield records[0]
         while (k := _batch_size(settings, records)) > 0:
             clock, cycle = _Clock(), len(records)
             with clock.timing("select"):
-                query = loop.query(k, cycle)
-                answers, out_of_hours = _paid_answers(question, annotator or gold, query, settings)
+                query = _clear_of(loop.query(k, cycle, closed=closed), closed)
+                asking = question.ask(annotator or gold, query)
+                answers, out_of_hours = _paid(asking, bill(query.earlier), settings.hours)
             if not answers:
                 return
             for label in answers.labels:
@@ -84,7 +103,10 @@ class Simulation:
                 model = loop.model
             with clock.timing("evaluate"):
                 evaluation = self._evaluate(loop.learner, model)
-            records.append(_record(loop, cycle, answers, gold, evaluation, clock, out_of_hours))
+            spent = bill(loop.answers)
+            records.append(
+                _record(loop, cycle, answers, spent, gold, evaluation, clock, out_of_hours)
+            )
             yield records[-1]
 
     def rebuild(self, settings: TrialSettings, history: Sequence[CycleRecord]) -> Model:
@@ -117,6 +139,20 @@ class Simulation:
             temporary.write_text(evaluation.model_dump_json())
         return evaluation
 
+    def _proposed(
+        self, annotator: str, predictions: Predictions | None
+    ) -> tuple[list[Document], Stretches]:
+        """The pool with a program's clusters, and the passages for which it has none."""
+        if predictions is None:
+            rules = guidance("all", self._split.singletons).as_text()
+            texts = [document.text for document in self._pool]
+            predictions = predictions_of(Program.read(annotator), texts, rules)
+        pairs = zip(self._pool, predictions.clusters, strict=True)
+        documents = [replace(document, clusters=clusters) for document, clusters in pairs]
+        if not self._split.singletons:
+            documents = [document.without_singletons() for document in documents]
+        return documents, predictions.unanswered
+
     def _resumed(self, settings: TrialSettings, history: Sequence[CycleRecord]) -> Loop:
         answers = sum((Answers(record.labels, record.passages) for record in history), Answers())
         had_choice = history and len(self._learners) > 1
@@ -145,28 +181,58 @@ def _batch_size(settings: TrialSettings, records: Sequence[CycleRecord]) -> int:
     return min(settings.batch_size(asked), settings.spans - asked)
 
 
-def _paid_answers(
-    question: QuestionKind, annotator: Annotator, query: Query, settings: TrialSettings
-) -> tuple[Answers, bool]:
+def _clear_of(query: Query, closed: Stretches) -> Query:
+    """The query without the spans, passages or documents that overlap `closed` text."""
+    rows = query.rows
+    for document, first, last in closed:
+        rows = rows[(rows[:, 0] != document) | (rows[:, 2] < first) | (rows[:, 1] > last)]
+    return replace(query, rows=rows)
+
+
+class _Bill:
+    """Adds up what answers cost. A passage may be added again once it has been read further."""
+
+    def __init__(
+        self,
+        question: QuestionKind,
+        settings: TrialSettings,
+        checker: Checker | None,
+        so_far: Answers,
+    ) -> None:
+        self._question, self._settings, self._checker = question, settings, checker
+        self.read: dict[int, WordSet] = defaultdict(WordSet)
+        self.corrected: set[tuple[int, Span]] = set()
+        self._labels = 0
+        self.add(so_far)
+
+    def add(self, answers: Answers) -> None:
+        self._labels += len(answers.labels)
+        for document, words in self._question.words_read(answers).items():
+            self.read[document] |= words
+        self.corrected |= {(x.document, x.asked) for x in answers.labels if x.asked}
+        self.corrected.update(self._checker.mended(answers) if self._checker else ())
+
+    @property
+    def words(self) -> int:
+        return sum(map(len, self.read.values()))
+
+    @property
+    def hours(self) -> float:
+        amounts = self._labels, self.words, len(self.corrected)
+        return self._question.hours(self._settings.costs, *amounts, self._settings.annotator)
+
+
+def _paid(asking: Iterator[Answers], bill: _Bill, hours: float | None) -> tuple[Answers, bool]:
     """Ask until the query is answered or the hours run out, and say whether they did.
 
     The label during which they run out is dropped.
     """
-    earlier, paid = query.earlier, Answers()
-    read = question.words_read(earlier)
-    for answers in question.ask(annotator, query):
-        if settings.hours is not None:
-            # The last passage that was paid for may have been read further since.
-            latest = Answers(answers.labels[-1:], answers.passages[len(paid.passages[1:]) :])
-            for document, words in question.words_read(latest).items():
-                read[document] |= words
-            hours = question.hours(
-                settings.costs,
-                len(earlier.labels) + len(answers.labels),
-                sum(map(len, read.values())),
-                earlier.corrections + answers.corrections,
-            )
-            if hours > settings.hours:
+    paid = Answers()
+    for answers in asking:
+        if hours is not None:
+            labels, passages = len(paid.labels), len(paid.passages[1:])
+            bill.add(Answers(answers.labels[labels:], answers.passages[passages:]))
+            if bill.hours > hours:
                 return paid, True
         paid = answers
     return paid, False
@@ -190,23 +256,22 @@ def _record(
     loop: Loop,
     cycle: int,
     answers: Answers,
+    bill: _Bill,
     gold: GoldAnnotator,
     evaluation: Evaluation,
     clock: _Clock,
     out_of_hours: bool = False,
 ) -> CycleRecord:
     """The record of a cycle whose `answers` the loop has just been told."""
-    settings, every, question = loop.settings, loop.answers, question_of(loop.settings.strategy)
-    read = question.words_read(every)
-    words, kinds = sum(map(len, read.values())), Counter(map(gold.true_kind, every.labels))
+    kinds = Counter(map(gold.true_kind, loop.answers.labels))
     return CycleRecord(
         cycle=cycle,
-        spans=len(every.labels),
-        documents_read=len(read),
-        words_read=words,
+        spans=len(loop.answers.labels),
+        documents_read=len(bill.read),
+        words_read=bill.words,
         kinds={kind: kinds[kind] for kind in get_args(Kind)},
-        corrections=every.corrections,
-        hours=question.hours(settings.costs, len(every.labels), words, every.corrections),
+        corrections=len(bill.corrected),
+        hours=bill.hours,
         out_of_hours=out_of_hours,
         source=loop.source or None,
         labels=answers.labels,

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
-from coref.document import Document
+from coref.document import Document, Text
 from coref.formats import connected
 from coref.formats.annotated.conll import PART_ENDING
 from coref.invisible import EMOJI, visible
@@ -28,7 +28,7 @@ def plain_word(word: str) -> str:
     return "".join(_TREEBANK.get(word, word).translate(_QUOTES).split())
 
 
-def letters(document: Document) -> str:
+def letters(document: Text) -> str:
     """A document's plain words joined, which is the same however the text was tokenised."""
     return "".join(map(plain_word, document.words))
 

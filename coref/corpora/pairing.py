@@ -2,7 +2,7 @@
 
 import logging
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Sequence
 from itertools import accumulate, chain, pairwise
@@ -10,7 +10,7 @@ from pathlib import Path
 
 from coref.corpora.catalogue import CATALOGUE
 from coref.corpora.groups import letters, plain_word
-from coref.document import Document, Span
+from coref.document import Cluster, Document, Span, Text
 from coref.errors import CorpusError
 from coref.formats import UnknownFormatError, read_documents
 from coref.formats.annotated.gap import refuse_gap
@@ -105,6 +105,40 @@ def pair_documents(key: Sequence[Document], response: Sequence[Document]) -> lis
     return pairs
 
 
+def clusters_by_text(
+    texts: Sequence[Text], response: Sequence[Document]
+) -> list[tuple[Cluster, ...] | None]:
+    """For each text, the clusters of the response's document that has its characters, or None.
+
+    They are given in the text's own words. A mention that covers part of a word takes all of it.
+    """
+    by_letters = {letters(document): document for document in response}
+    found = ((text, by_letters.get(letters(text))) for text in texts)
+    return [None if document is None else _in_words_of(text, document) for text, document in found]
+
+
+def _in_words_of(text: Text, response: Document) -> tuple[Cluster, ...]:
+    if response.words == text.words:
+        return response.clusters
+    ours, theirs = _word_starts(text), _word_starts(response)
+    entity_of: dict[Span, int] = {}
+    for entity, cluster in enumerate(response.clusters):
+        for start, end in cluster:
+            first, stop = theirs[start], theirs[end + 1]
+            if first < stop:
+                span = bisect_right(ours, first) - 1, bisect_left(ours, stop) - 1
+                entity_of.setdefault(span, entity)
+    clusters = defaultdict(list)
+    for span, entity in entity_of.items():
+        clusters[entity].append(span)
+    return tuple(map(tuple, clusters.values()))
+
+
+def _word_starts(text: Text) -> list[int]:
+    """Where each word starts in the text's `letters`, and then their number."""
+    return list(accumulate((len(plain_word(word)) for word in text.words), initial=0))
+
+
 def _explain_misses(pairs: Sequence[Pair]) -> None:
     """Warn of a response that has no mentions, or that would match far better if moved by one."""
     spans = [(set(chain(*key.clusters)), set(chain(*own.clusters))) for key, own in pairs if own]
@@ -137,10 +171,7 @@ def _warn(kind: str, documents: Sequence[Document]) -> None:
 def _on_common_words(key: Document, response: Document) -> tuple[Document, Document]:
     """Retokenise two documents of equal `letters` alike: split wherever either of them is."""
     text = letters(key)
-    key_starts, response_starts = (
-        list(accumulate((len(plain_word(word)) for word in one.words), initial=0))
-        for one in (key, response)
-    )
+    key_starts, response_starts = _word_starts(key), _word_starts(response)
     cuts = sorted({*key_starts, *response_starts})
     whole = dict(zip(pairwise(key_starts), key.words, strict=True))
     words = [whole.get((start, end), text[start:end]) for start, end in pairwise(cuts)]

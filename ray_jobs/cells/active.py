@@ -11,6 +11,7 @@ from coref.corpora import Split
 from coref.settings import TrainingSettings, TrialSettings
 from ray_jobs.cells.features import encode
 from ray_jobs.cells.inputs import Shared
+from ray_jobs.cells.programs import SentProgram
 from ray_jobs.cells.protocol import Description, Note, Step
 from ray_jobs.cells.source_models import SharedModel
 from ray_jobs.cells.timeouts import each_within
@@ -123,6 +124,12 @@ class TrialCell(StagedCell):
 
     settings: TrialSettings
     code: tuple[UserCode, ...] = ()
+    annotator: SentProgram | None = None
+    """The program that the settings name, unless people label."""
+
+    @property
+    def needs(self) -> tuple[Shared[object], ...]:
+        return (*self.stage.needs, *(self.annotator.needs if self.annotator else ()))
 
     @property
     def trains_encoder(self) -> bool:
@@ -134,9 +141,15 @@ class TrialCell(StagedCell):
         for code in self.code:
             code.install()
         simulation = yield from self.stage.simulation(workspace)
-        cycles = simulation.run(self.settings, cycle_records(history))
+        predictions, metrics = None, {}
+        if self.annotator:
+            pool = self.stage.fetch_split(workspace).pool
+            predictions = yield from self.annotator.predictions(workspace, pool)
+            metrics = self.annotator.metrics(predictions)
+        cycles = simulation.run(self.settings, cycle_records(history), predictions=predictions)
         for record in each_within(self.description.cycle_timeout, cycles):
-            yield cycle_step(record, [*self.stage.choices], workspace.device_used)
+            step = cycle_step(record, [*self.stage.choices], workspace.device_used)
+            yield step.model_copy(update={"metrics": step.metrics | metrics})
 
 
 @dataclass(frozen=True)

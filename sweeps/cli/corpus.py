@@ -2,9 +2,9 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
-from cyclopts import App, Parameter
+from cyclopts import App, Parameter, validators
 
 from coref.corpora import CATALOGUE, Corpus
 from coref.corpora.catalogue import Published
@@ -128,6 +128,8 @@ def convert(
     *,
     to: str,
     output: Path | None = None,
+    part: Literal["pool", "dev", "test"] | None = None,
+    seed: Annotated[int, Parameter(validator=validators.Number(gte=0))] = 0,
     format: Format = None,
     language: Language = None,
     text_column: TextColumn = None,
@@ -145,11 +147,18 @@ def convert(
         text, `html` or `text`.
     output
         The file to write, in place of standard output. For brat and WebAnno, a new folder.
+    part
+        Write only this part of a sweep's split, as for another system to predict on.
+    seed
+        The seed of that split.
     """
     check_destination(to, output, corpus)
     options = ReadOptions(format=format, language=language, text_column=text_column)
-    documents = read_corpus(corpus, options).documents
-    refuse_gap(documents, corpus)
+    loaded = read_corpus(corpus, options)
+    refuse_gap(documents := loaded.documents, corpus)
+    if part:
+        split = loaded.split(seed, "dev" if part == "dev" else "test")
+        documents = split.pool if part == "pool" else split.evaluation
     write_to(documents, to, output)
 
 

@@ -10,6 +10,7 @@ from coref.errors import SettingsError
 from coref.parameters import split_call
 from coref.settings import TrainingSettings, TrialSettings
 from ray_jobs.cells.active import CEILING, TRIAL, CeilingCell, Stage, TrialCell
+from ray_jobs.cells.programs import SentProgram
 from ray_jobs.cells.protocol import Cell, Description
 from ray_jobs.cells.user_code import UserCode, code_condition
 from ray_jobs.tracking.conditions import TRIAL_SETTINGS
@@ -19,6 +20,7 @@ from sweeps.planning.features import FeaturesSoFar
 from sweeps.planning.online_cells import Timing, joint_cells
 from sweeps.planning.overlap import Overlap
 from sweeps.planning.plug_ins import find_plug_ins
+from sweeps.planning.programs import Programs
 from sweeps.planning.source_models import encoders_of, source_models, staged
 from sweeps.planning.sweep import PlannedSweep
 from sweeps.planning.targets import (
@@ -44,6 +46,7 @@ def plan_active(spec: ActiveSpec, folders: Sequence[Path] = ()) -> PlannedSweep:
     """
     _check(spec)
     code = find_plug_ins(spec.strategies, spec.fine_tuning, folders)
+    programs = Programs(spec, folders)
     sources, domains = source_models(spec, spec.model), load_targets(spec)
     name = spec.name or "+".join(domain.name for domain in domains)[:200]
     features = FeaturesSoFar(sweep_to_resume(name), spec.encoding)
@@ -52,22 +55,27 @@ def plan_active(spec: ActiveSpec, folders: Sequence[Path] = ()) -> PlannedSweep:
     trials: list[TrialCell] = []
     online: list[Cell] = []
     ceilings: dict[str, Cell] = {}
+    baselines: dict[str, Cell] = {}
     overlap, timing = Overlap(), Timing(spec)
     for domain in domains:
         splits = {seed: checked_split(spec, domain, seed, stops_early) for seed in spec.seeds}
+        baselines |= programs.baselines(domain, splits.values())
         for model, source in sources.items():
             own: list[tuple[Target, TrialCell]] = []
             for seed, split in splits.items():
                 target, stage = staged(spec, domain, model, source, split, overlap, features)
                 for settings in spec.trial_settings(domain.domain, seed):
-                    own.append((target, _trial(spec, name, target, stage, settings, code)))
+                    annotator = programs.annotator(settings.annotator, domain, split)
+                    trial = _trial(spec, name, target, stage, settings, code, annotator)
+                    own.append((target, trial))
                 if spec.ceiling:
                     ceiling = _ceiling(target, stage, spec.ceiling)
                     ceilings[ceiling.description.identity] = ceiling
             trials += [trial for _, trial in own]
             online += joint_cells(spec, timing, own)
-    cells, encoders = [*trials, *online, *ceilings.values()], encoders_of(t.stage for t in trials)
-    return PlannedSweep(name, spec, cells, encoders, code=tuple(code.values()))
+    cells = [*baselines.values(), *trials, *online, *ceilings.values()]
+    encoders = encoders_of(trial.stage for trial in trials)
+    return PlannedSweep(name, spec, cells, encoders, code=(*code.values(), *programs.code))
 
 
 def _check(spec: ActiveSpec) -> None:
@@ -92,7 +100,10 @@ def _trial(
     stage: Stage,
     settings: TrialSettings,
     code: Mapping[str, UserCode],
+    annotator: SentProgram | None,
 ) -> TrialCell:
+    if annotator:  # Its path or address is kept out of the run.
+        settings = settings.model_copy(update={"annotator": annotator.program.label})
     plan = as_plan(settings, target.chosen[MODEL.name])
     group = plan_name(target.name, plan)
     name = f"{group}{target.source_suffix} seed={settings.seed}"
@@ -112,6 +123,7 @@ def _trial(
             **target.conditions,
             TRIAL_SETTINGS: short_hash(settings.model_dump(exclude=_IN_PARAMS)),
             **{code_condition(each): source.short_hash for each, source in own_code.items()},
+            **(annotator.conditions if annotator else {}),
         },
         axis_values=target.axis_values | {TRIAL_SETTINGS: plan.fine_tuning},
         tags={
@@ -124,7 +136,7 @@ def _trial(
         expected_steps=1 + _cycles(settings, spec.most_labels(settings.strategy)),
         cycle_timeout=spec.cycle_timeout,
     )
-    return TrialCell(description, stage, settings, tuple(own_code.values()))
+    return TrialCell(description, stage, settings, tuple(own_code.values()), annotator)
 
 
 def _shared_params(settings: TrialSettings) -> dict[str, str]:

@@ -98,9 +98,13 @@ class Target:
 
     def stage(self, source: SharedModel, split: Split) -> Stage:
         """What an actor needs to run this source model on a split of the domain."""
-        shared = Shared(f"split-{split.fingerprint}", split)
         corpus = "private" if self.corpus.private else self.corpus.name
-        return Stage(source, shared, self.private, corpus=corpus)
+        return Stage(source, shared_split(split), self.private, corpus=corpus)
+
+
+def shared_split(split: Split) -> Shared[Split]:
+    """A split as an input of cells."""
+    return Shared(f"split-{split.fingerprint}", split)
 
 
 def load_targets(spec: SweepSpec) -> list[Target]:

@@ -1,8 +1,10 @@
 """Results as a person reads them in a terminal. Scores are in points."""
 
+import json
+
 import pandas as pd
 
-from analysis.axes import MODEL, PLAN, PLAN_AXES, SOURCE
+from analysis.axes import BASELINES, MODEL, PLAN, PLAN_AXES, SOURCE
 from analysis.frontier import unequal_sources
 from coref.models.cards import AUTO
 from sweeps.terminal import columns
@@ -82,6 +84,9 @@ def _domain(name: str, table: pd.DataFrame) -> str:
     header = (*axes, "seeds", "spans", "documents", "hours", "final F1", "sd", *gains)
     ends = first.assign(sibling=trials["sibling"].any(), chosen=last["source"])
     titles = [_source(name, str(model), own) for model, own in ends.groupby(MODEL.name)]
+    by_seed = table.groupby("seed")[BASELINES].first()
+    others = pd.DataFrame([json.loads(text) for text in by_seed if text]).mean()
+    titles += [f"baseline {other}: {_points(f1)} F1" for other, f1 in others.items()]
     return "\n".join([*titles, columns([header, *rows], left=len(axes))])
 
 

@@ -2,6 +2,7 @@
 
 import json
 import logging
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -9,10 +10,11 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.axes import ACTIVE_COLUMNS, ONLINE_COLUMNS, PICKED_COLUMNS, Plan
+from analysis.axes import ACTIVE_COLUMNS, BASELINES, ONLINE_COLUMNS, PICKED_COLUMNS, Plan
 from analysis.axes import TRIAL as TRIAL_KEY
 from ray_jobs.cells.active import CEILING, TRIAL, cycle_records
 from ray_jobs.cells.online import LATENCY, ONLINE, UNADAPTED
+from ray_jobs.cells.programs import BASELINE
 from ray_jobs.tracking.reader import StoredRun, StoredSweep, read_steps
 from ray_jobs.tracking.store import open_store
 from sweeps.results.joining import finished_runs, read_sweeps
@@ -45,9 +47,13 @@ def active_table(
     Each flag adds the column of its name, which takes a download for each run.
     """
     ceilings = {_stage_of(run): ceiling_f1(run) for run in _finished(sweeps, CEILING)}
+    baselines: dict[tuple[str, ...], dict[str, float]] = defaultdict(dict)
+    for run in _finished(sweeps, BASELINE):
+        baselines[_split_of(run)][run.params[BASELINE]] = run.curve[-1][f"{BASELINE}_f1"]
+    scores = {split: json.dumps(own, sort_keys=True) for split, own in baselines.items()}
     trials = finished_runs(sweeps, TRIAL)
     rows = [
-        row
+        row | {BASELINES: scores.get(_split_of(run), "")}
         for run, plan in trials
         if plan
         for row in _cycles(run, plan, ceilings.get(_stage_of(run)))
@@ -105,8 +111,12 @@ def _finished(sweeps: Sequence[StoredSweep], kind: str) -> list[StoredRun]:
     return [run for sweep in sweeps for run in sweep.runs if run.is_finished and run.kind == kind]
 
 
+def _split_of(run: StoredRun) -> tuple[str, ...]:
+    return run.params["domain"], run.params["split_hash"]
+
+
 def _stage_of(run: StoredRun) -> tuple[str, ...]:
-    return tuple(run.params[name] for name in ("domain", "split_hash", "model_hash"))
+    return *_split_of(run), run.params["model_hash"]
 
 
 def _system_of(run: StoredRun) -> tuple[str, ...]:

@@ -10,14 +10,16 @@ from pydantic import Field, model_validator
 from analysis.axes import FINE_TUNING, MODEL, PLAN_AXES, Plan
 from coref.active.strategies import DEFAULT_STRATEGIES, question_of
 from coref.settings import AnnotationCosts, Mask, TrainingSettings, TrialSettings
-from sweeps.specs.base import Domain, SweepSpec, Training
-from sweeps.specs.choices import Recipes, Strategies, recipe_name
+from sweeps.specs.base import Domain, SweepSpec, Training, absolute
+from sweeps.specs.choices import Annotators, Baselines, Recipes, Strategies, recipe_name, with_paths
 from sweeps.specs.fields import Count, Interval, Keyword, Limit, Several, SeveralOrNone, Share
 
 Positive = Annotated[float, Field(gt=0)]
 
 TRIAL_AXES = tuple(axis.name for axis in PLAN_AXES if axis is not MODEL)
 """The fields of `TrialSettings` that a sweep varies. A trial is given its source model apart."""
+PROGRAM_KEYS = ("annotator", "baselines")
+"""The keys whose values may be files, functions or endpoints."""
 MAX_CYCLES = 10_000
 
 _DEFAULT = TrialSettings()
@@ -34,6 +36,7 @@ class ActiveSpec(SweepSpec):
     strategies: Strategies = DEFAULT_STRATEGIES
     k: Several[Count] = (_DEFAULT.k,)
     m: Several[Limit] = (_DEFAULT.m,)
+    annotator: Annotators = (_DEFAULT.annotator,)
 
     # What all trials share.
     growth: float = Field(_DEFAULT.growth, ge=0, le=1000)
@@ -49,6 +52,8 @@ class ActiveSpec(SweepSpec):
     """Refuse a model that this training preset did not make."""
     ceiling: Training = TrainingSettings()
     """How to train on the whole pool, for the score that trials are measured against."""
+    baselines: Baselines = ()
+    """Other systems, to score on each seed's evaluation documents."""
     encoding: Keyword[Literal["quick", "exact"]] = "quick"
     """Whether a CPU without bfloat16 may round, and repeat less context, to halve the time."""
     cycle_timeout: Annotated[float, Field(gt=0, le=10**8)] | None = None
@@ -88,7 +93,8 @@ class ActiveSpec(SweepSpec):
 
     def as_file(self) -> dict[str, Any]:
         unused = "spans" if self.hours else "hours"
-        return {key: value for key, value in super().as_file().items() if key != unused}
+        keys = {key: value for key, value in super().as_file().items() if key != unused}
+        return keys | {key: list(with_paths(keys[key], absolute)) for key in PROGRAM_KEYS}
 
 
 def as_plan(settings: TrialSettings, model: str) -> Plan:

@@ -25,7 +25,13 @@ DECLARED = "declared"
 """Another name for `default`."""
 
 
-KEY_OF = {"domain": "domains", "strategy": "strategies", "system": "systems", "mask": "masks"}
+KEY_OF = {
+    "domain": "domains",
+    "strategy": "strategies",
+    "system": "systems",
+    "mask": "masks",
+    "baseline": "baselines",
+}
 """The keys that are the plural of their flag. A spec may use either word."""
 
 

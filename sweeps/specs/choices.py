@@ -1,15 +1,17 @@
-"""How a spec writes a strategy or a recipe: as a name, `name(key=value,...)`, or a mapping."""
+"""How a spec writes a strategy, a recipe or a program: `name`, `name(key=value)` or a mapping."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, JsonValue, PlainSerializer
 
-from coref.errors import SettingsError
+from coref.active.annotators.chat import checked_url
+from coref.active.annotators.names import Program
+from coref.errors import CorefsweepError, SettingsError
 from coref.parameters import join_call, read_value, split_call
-from coref.settings import PAPER_FINE_TUNING, FineTuning, TrainingSettings
+from coref.settings import GOLD, PAPER_FINE_TUNING, FineTuning, TrainingSettings
 from coref.training.recipes import RECIPES
-from sweeps.specs.fields import Several, as_list, keyword, with_keywords
+from sweeps.specs.fields import Several, SeveralOrNone, as_list, keyword, with_keywords
 
 PAPER = "paper"
 
@@ -87,6 +89,47 @@ def _recipe(value: Any) -> Any:
     return fields | given
 
 
+def _program(value: Any) -> str:
+    """An annotator's or a baseline's canonical text. A path in it keeps its spelling."""
+    given = dict(value) if isinstance(value, Mapping) else {"name": value}
+    if not isinstance(place := given.pop("name", None), str) or not place.strip():
+        raise ValueError("give a path, an address or module:function, alone or as a `name`")
+    try:
+        program = Program.read(place)
+        more = {key.replace("-", "_"): _typed(inner) for key, inner in given.items()}
+        program = Program.read(
+            join_call(program.place, program.parameters | program.pricing | more)
+        )
+        if keyword(program.place) == GOLD:
+            if program.text != program.place:
+                raise ValueError("`gold` takes no parameters; its prices are the spec's")
+            return GOLD
+        if program.kind == "file" and program.parameters:
+            raise ValueError(f"a file of predictions has no parameter {min(program.parameters)}")
+        if program.kind == "endpoint":
+            program = program._replace(place=checked_url(program.place))
+        pricing = program.price.model_dump(mode="json", exclude_defaults=True)
+        if program.name == GOLD:
+            raise ValueError("`gold` stands for people, so a program needs another name")
+        return program._replace(pricing=pricing).text
+    except CorefsweepError as error:
+        raise ValueError(str(error)) from None
+
+
+def _baseline(value: Any) -> str:
+    if (text := _program(value)) == GOLD or Program.read(text).pricing:
+        raise ValueError("a baseline is a file, a function or an endpoint, and has no price")
+    return text
+
+
+def with_paths(programs: Iterable[str], path_of: Callable[[str], str]) -> tuple[str, ...]:
+    """The same annotators or baselines, with each file's path changed by `path_of`."""
+    return tuple(
+        own._replace(place=path_of(own.place)).text if own.kind == "file" and text != GOLD else text
+        for text, own in ((text, Program.read(text)) for text in programs)
+    )
+
+
 def _whole_calls(value: Any) -> list[Any]:
     """Rejoin `a(x=1, y=2)`, which a YAML list cuts at its comma and a shell at its space."""
     items: list[Any] = []
@@ -103,3 +146,10 @@ Strategy = Annotated[str, BeforeValidator(_strategy)]
 Strategies = Annotated[Several[Strategy], BeforeValidator(_whole_calls)]
 Recipe = Annotated[FineTuning, BeforeValidator(_recipe), PlainSerializer(recipe_name)]
 Recipes = Annotated[Several[Recipe], BeforeValidator(_whole_calls)]
+Annotators = Annotated[
+    Several[Annotated[str, BeforeValidator(_program)]], BeforeValidator(_whole_calls)
+]
+Baselines = Annotated[
+    SeveralOrNone[Annotated[str, BeforeValidator(_baseline)]],
+    BeforeValidator(lambda value: value and _whole_calls(value)),
+]

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Generic, TypeVar, get_args
 
@@ -14,7 +15,9 @@ from pydantic_core import ErrorDetails
 
 from coref.errors import SettingsError
 from coref.formats import stem
+from sweeps.specs.active import PROGRAM_KEYS
 from sweeps.specs.base import KEY_OF, Domain, SweepSpec, is_built_in
+from sweeps.specs.choices import with_paths
 from sweeps.specs.fields import as_list, keyword
 from sweeps.specs.yaml_reading import Location, YamlFile, read_yaml
 
@@ -86,7 +89,11 @@ def _anchor(spec: SpecT, folder: Path) -> SpecT:
         domain.model_copy(update={"corpus": _beside(folder, domain.corpus)})
         for domain in spec.domains
     )
-    anchored = spec.model_copy(update={"domains": domains})
+    programs = {
+        key: with_paths(getattr(spec, key), partial(_beside, folder))
+        for key in spec.model_fields_set.intersection(PROGRAM_KEYS)
+    }
+    anchored = spec.model_copy(update={"domains": domains, **programs})
     return _anchor_models(anchored, folder)
 
 

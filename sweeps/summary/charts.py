@@ -94,7 +94,7 @@ def minute_steps(settings: TrialSettings, end: float) -> list[int]:
 
 
 def _label_hours(settings: TrialSettings) -> float:
-    return question_of(settings.strategy).hours(settings.costs, 1, 0)
+    return question_of(settings.strategy).hours(settings.costs, 1, 0, 0, settings.annotator)
 
 
 def _steps(budget: float, end: float, others: Sequence[int]) -> list[int]:

@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from analysis.axes import PLAN, SOURCE
 from analysis.names import listed
 from coref.errors import SettingsError
-from coref.settings import TrainingSettings, TrialSettings
+from coref.settings import GOLD, TrainingSettings, TrialSettings
 from ray_jobs.cells.protocol import Cell, Description
 from ray_jobs.cells.search import CANDIDATE, RUNGS, CandidateCell
 from ray_jobs.tracking.conditions import TRIAL_SETTINGS
@@ -140,6 +140,10 @@ def _base(spec: TuneSpec) -> TrialSettings:
             raise SettingsError(f"a search has one `{key}`; list its choices under `space`")
     if spec.rollback:
         raise SettingsError("a search does not evaluate online; leave `rollback` out")
+    if spec.baselines or {*spec.annotator, *spec.space.annotator} != {GOLD}:
+        raise SettingsError(
+            "a search learns from gold labels; compare annotators and baselines by `al`"
+        )
     if spec.growth:
         raise SettingsError("a search has cycles of one size; leave `growth` out")
     dimensions = spec.space.dimensions()

@@ -55,6 +55,7 @@ class Space(_Axes):
         model: tuple[str, ...] = ()
         fine_tuning: tuple[FineTuning, ...] = ()
         strategy: tuple[str, ...] = ()
+        annotator: tuple[str, ...] = ()
 
     k: Dimension[Count] = ()
     m: Dimension[Limit] = ()

@@ -248,6 +248,7 @@ def test_a_spec_and_the_axes_have_the_defaults_of_a_trial():
 OTHER_VALUES = {
     **{"strategy": "badge", "k": 7, "m": 2, "fine_tuning": "threshold", "annotator_error": 0.1},
     **{"growth": 1, "spans": 9, "hours": 1, "document_rule": "first-distinct"},
+    "annotator": "http://127.0.0.1:1/v1(model=m)",
 }
 
 
@@ -258,8 +259,11 @@ def test_every_setting_of_a_trial_is_in_its_cell_s_identity():
     assert len({planned(**keys).cells[0].description.identity for keys in changes}) == len(changes)
 
 
-@pytest.mark.parametrize("command", ["al", "tune"])
-@pytest.mark.parametrize("axis", TRIAL_AXES)
+@pytest.mark.parametrize(
+    ("command", "axis"),
+    [("al", axis) for axis in TRIAL_AXES]
+    + [("tune", axis) for axis in TRIAL_AXES if axis != "annotator"],
+)
 def test_every_axis_is_a_flag_of_a_sweep_and_of_a_search(capsys, command, axis):
     usual = as_plan(TrialSettings(), "").params[axis]
     flags = [f"--{axis.replace('_', '-')}", usual, str(OTHER_VALUES[axis])]

@@ -183,15 +183,21 @@ def _finish(
     for (name, model), level in levels.items():
         colour = by_model[model].colour if by_model else MUTED
         axes.axhline(level, color=colour, linestyle=_LEVELS[name], linewidth=1, zorder=1)
+    others = {name: 100 * f1.mean for name, f1 in plans[0].baselines.items()}
+    for name, level in others.items():
+        axes.axhline(level, color=MUTED, linestyle="-.", linewidth=1, zorder=1)
+        label = axes.text(0.99, level, short(name), color=MUTED, size=7.5, ha="right", va="bottom")
+        label.set(transform=axes.get_yaxis_transform(), clip_on=True)
     axes.set_title(title)
     ruled(axes)
-    return list(levels.values())
+    return [*levels.values(), *others.values()]
 
 
 def _same_height(row: Sequence[Axes], heights: list[float], found: Findings) -> None:
     """Scale to the means, so that neither wide bands nor an outlier flatten the curves."""
     main = found.main
     ends = [main.best_source.source.mean, main.leader.final.mean, main.leader.curves.ceiling.mean]
+    ends += [f1.mean for f1 in main.leader.curves.baselines.values()]
     low, high = shown_range(heights, 100 * np.array(ends))
     room = max(0.15 * (high - low), 1)
     for axes in row:

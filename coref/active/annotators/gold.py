@@ -1,4 +1,4 @@
-"""The annotator that reads its answers off gold clusters. No other part of a trial sees those."""
+"""The annotator that reads its answers off clusters: the gold ones, or a program's."""
 
 from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import cache

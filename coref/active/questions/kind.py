@@ -9,11 +9,12 @@ from typing import Any, ClassVar
 import numpy as np
 
 from coref.active.annotators import Annotator
+from coref.active.annotators.names import price_of
 from coref.active.answers import NO_ANSWERS, Answers, WordSet
 from coref.active.records import Answer, Label
 from coref.document import Span, Text, reading_key
 from coref.errors import AnswerError
-from coref.settings import AnnotationCosts
+from coref.settings import GOLD, AnnotationCosts
 
 
 @dataclass(frozen=True)
@@ -55,12 +56,23 @@ class QuestionKind(ABC):
         check_link(label.span, label.antecedent, text)
 
     def hours(
-        self, costs: AnnotationCosts, spans: Any, words_read: Any, corrections: Any = 0
+        self,
+        costs: AnnotationCosts,
+        spans: Any,
+        words_read: Any,
+        corrections: Any = 0,
+        annotator: str = GOLD,
     ) -> Any:
-        """The annotator's hours for these amounts, which are numbers or arrays of one shape."""
-        labelling = getattr(costs, self.price) * spans
-        correcting = costs.boundary_seconds * corrections
-        return (labelling + correcting + costs.word_seconds * words_read) / 3600
+        """The annotator's hours for these amounts, which are numbers or arrays of one shape.
+
+        Where people check a program, `corrections` are the labels that they had to mend.
+        """
+        label, correction = getattr(costs, self.price), costs.boundary_seconds
+        if price := price_of(annotator):
+            if not price.checked:
+                return price.seconds * spans / 3600
+            label, correction = price.seconds + price.check_seconds, label
+        return (label * spans + correction * corrections + costs.word_seconds * words_read) / 3600
 
     def words_read(self, answers: Answers) -> dict[int, WordSet]:
         """By document, the words that the annotator had to read to give some answers."""

@@ -42,7 +42,9 @@ def by_design(pool: Pool, k: int, m: int | None, random: np.random.Generator) ->
     mentions = np.bincount(owner, probability[: len(rows)], len(compared))
     # One label more than expected keeps a passage with next to no mentions from looking free.
     words = compared[:, 2] - compared[:, 1] + 1
-    hours = pool.question.hours(pool.settings.costs, mentions + 1, words)
+    hours = pool.question.hours(
+        pool.settings.costs, mentions + 1, words, 0, pool.settings.annotator
+    )
 
     target, (points, labelled) = points.T @ points, np.split(points, [len(rows)])
     precision = PRIOR * np.eye(len(target), dtype=np.float32) + labelled.T @ labelled

@@ -22,6 +22,7 @@ def al(
     hours: str | None = None,
     growth: str | None = None,
     rollback: list[str] | None = None,
+    baseline: list[str] | None = None,
     singletons: Annotated[bool | None, Parameter(negative="--no-singletons")] = None,
     dry_run: DryRun = False,
     costs: Costs = Costs(),
@@ -44,12 +45,20 @@ def al(
         A cycle asks for this share of the labels so far, if that is more than k. By default 0.
     rollback
         Also evaluate each trial's final model online, at these intervals. 0 is no rollback.
+    baseline
+        Other systems to score and draw beside the curves: files of predictions, or module:function.
     singletons
         Whether your guidelines mark entities mentioned once. By default, as the data has it.
     """
     from sweeps.planning.active import plan_active
 
     flags = vars(common) | vars(axes) | costs.given()
-    flags |= {"seeds": seeds, "spans": spans, "hours": hours, "growth": growth}
+    flags |= {
+        "seeds": seeds,
+        "spans": spans,
+        "hours": hours,
+        "growth": growth,
+        "baseline": baseline,
+    }
     loaded = spec_from(ActiveSpec, spec, **flags, rollback=rollback, singletons=singletons)
     return launch_or_preview(plan_active(loaded.spec, loaded.folders), dry_run)

@@ -6,7 +6,7 @@ from typing import Annotated, Any, TypeVar
 
 from cyclopts import Parameter
 
-from analysis.axes import PLAN_AXES
+from analysis.axes import ANNOTATOR, PLAN_AXES
 from ray_jobs.tracking.recorder import Recorder
 from sweeps.cli.flags.inputs import Entities, Format, Language
 from sweeps.cli.flags.model_argument import model_files
@@ -40,6 +40,8 @@ def axis_flags(kind: type[ActiveSpec]) -> Any:
     """A dataclass with a flag for each axis of a plan. Its help has this kind of spec's default."""
     defaults, flags = kind().as_file(), []
     for axis in PLAN_AXES:
+        if axis is ANNOTATOR and kind is not ActiveSpec:  # A search learns from gold labels.
+            continue
         default = " ".join(map(str, defaults[kind.key(axis.name)]))
         names = [f"--{axis.name.replace('_', '-')}", *[f"-{axis.name}"] * (len(axis.name) == 1)]
         parameter = Parameter(name=names, help=f"{axis.help} Left out, it is `{default}`.")

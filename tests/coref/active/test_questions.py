@@ -31,6 +31,10 @@ def links(answers):
     return [(x.span, x.antecedent, x.searched_from) for x in answers.labels]
 
 
+def corrections(answers):
+    return sum(label.asked is not None for label in answers.labels)
+
+
 def test_passages_are_whole_sentences_and_close_once_read():
     question = PassageQuestion(words=4)
     assert question.open_passages([STORY], []).tolist() == [FIRST, SECOND, THIRD, FOURTH]
@@ -82,14 +86,14 @@ def test_mentions_only_tells_training_nothing_of_links():
 
 def test_a_near_miss_is_corrected_once_and_stays_a_non_mention():
     batch = [[0, 10, 11], [0, 11, 12], [0, 12, 12], [0, 4, 5]]
-    assert not ask(SpanQuestion(), batch).corrections
+    assert not corrections(ask(SpanQuestion(), batch))
     question = SpanQuestion(correct=True)
     answers = ask(question, batch)
     assert answers.labels[0] == Label(document=0, span=DOG, answer="first-mention", asked=(10, 11))
     (annotation,) = answers.annotations([STORY.text])
-    assert (annotation.mentions(), answers.corrections) == ({DOG}, 1)
+    assert (annotation.mentions(), corrections(answers)) == ({DOG}, 1)
     assert annotation.non_mentions == {(start, end) for _, start, end in batch}
-    assert not ask(question, [[0, 12, 12]]).corrections  # One word of three is not near.
+    assert not corrections(ask(question, [[0, 12, 12]]))  # One word of three is not near.
 
 
 def test_a_correction_gives_way_once_its_mention_is_asked_about():
