@@ -1,6 +1,6 @@
 """The built-in recipes. Each calls `trainer.fit` with the parts to train and their rates.
 
-The rates were chosen on the development corpora; docs/active-learning.md has what else was tried.
+The rates were chosen on the development corpora; docs/benchmarks.md has what else was tried.
 """
 
 import math

@@ -60,7 +60,7 @@ def prune(kinds: list[str] | None = None, /, *, days: float = 30, dry_run: bool 
     ----------
     kinds
         As `corefsweep cache` lists them. Left out, all but `models`, without which the cells that
-        started from them cannot be rebuilt.
+        started from them cannot be rebuilt, and `answers`, which may have been paid for.
     days
         Keep what was used within this many days. 0 keeps nothing.
     dry_run
@@ -72,7 +72,7 @@ def prune(kinds: list[str] | None = None, /, *, days: float = 30, dry_run: bool 
     if not days >= 0:
         raise SettingsError(f"--days must be at least 0, not {days:g}")
     now = time.time()
-    chosen = dict.fromkeys(kinds or KINDS.keys() - {"models"})
+    chosen = dict.fromkeys(kinds or KINDS.keys() - {"models", "answers"})
     old = [
         entry
         for entry in cached_files(chosen)

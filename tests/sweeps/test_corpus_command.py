@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from coref.corpora import catalogue
 from coref.corpora import CATALOGUE, load_corpus
 from coref.corpora.catalogue import read_entry
 from coref.formats import read_documents
@@ -111,8 +112,8 @@ def test_a_data_file_and_pin_make_a_corpus(tmp_path, monkeypatch, capsys):
     for word in ("one", "two", "three"):
         record = {"doc_key": word, "sentences": [[word, "it"]], "clusters": [[[0, 0], [1, 1]]]}
         (tmp_path / "tiny" / f"{word}.jsonl").write_text(json.dumps(record))
-    page = (Path(__file__).parents[2] / "docs" / "corpora.md").read_text(encoding="utf-8")
-    example = page.partition("```toml\n")[2].partition("patterns")[0]
+    model = (Path(catalogue.__file__).parent / "gicoref.toml").read_text(encoding="utf-8")
+    example = model.partition("patterns")[0]
     (tmp_path / "tiny.toml").write_text(f'{example}patterns = ["t*"]\nsplit.test = ["two.*"]')
     monkeypatch.setitem(CATALOGUE, "tiny", read_entry(tmp_path / "tiny.toml"))
     monkeypatch.setenv("COREFSWEEP_MIRROR", str(tmp_path))

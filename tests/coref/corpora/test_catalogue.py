@@ -14,7 +14,7 @@ from coref.errors import CorpusError
 pytestmark = pytest.mark.slow
 
 # Documents, sentences, words, mentions and clusters; then the pool, dev and test documents.
-# These are the authors' counts, less what docs/corpora.md says is dropped.
+# These are the authors' counts, less what each corpus's file in the catalogue says is dropped.
 PUBLISHED = {
     "ontogum": ([108, 6167, 104_883, 14_128, 3211], [84, 12, 12]),
     "gum-source": ([108, 6167, 104_883, 30_100, 15_613], [84, 12, 12]),
