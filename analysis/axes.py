@@ -72,7 +72,7 @@ MODEL = Axis(
     "default",
     shown=str,
     help="Source models: names from `corefsweep models`, files from `corefsweep train`, or `auto` "
-    "for the labels to choose. `default` is the shipped one that fits each domain.",
+    "for the labels to choose. The name `default` stands for the shipped one that fits a domain.",
 )
 FINE_TUNING = Axis(
     "fine_tuning",

@@ -1,4 +1,4 @@
-"""Whether a step's time and memory grow with the document. docs/online.md has the figures.
+"""Whether a step's time and memory grow with the document. docs/benchmarks.md has the figures.
 
     python benchmarks/online/long_stream.py [SENTENCES]
 
