@@ -49,6 +49,8 @@ class Step(Change):
 
 class Notes(Change):
     notes: str
+    before: str = ""
+    """The notes that the sender edited."""
 
 
 def create_app(project: Project, token: str | None = None) -> FastAPI:
@@ -129,7 +131,7 @@ def create_app(project: Project, token: str | None = None) -> FastAPI:
     @app.post("/api/notes")
     def notes(body: Notes) -> View:
         sender(body)
-        files.write_notes(project.folder, body.notes)
+        files.edit_notes(project.folder, body.before, body.notes)
         return about()
 
     @app.get("/api/answers")

@@ -7,6 +7,7 @@ from coref.annotation.backlog import Backlog
 from coref.annotation.entities import Entities, contradictions
 from coref.annotation.hints import adjustments, proposals, suggestions
 from coref.annotation.measuring.agreement import agreement
+from coref.annotation.progress import Progress
 from coref.annotation.project import Project
 from coref.annotation.storage.ledger import StoredReply
 from coref.annotation.tasks import PassageReply, Reply, Task
@@ -30,9 +31,11 @@ def task_view(project: Project, task: Task, to_change: bool = False) -> dict[str
         stored = progress.counted[task]
         others = progress.ledger.opinions.get(task, {}).values()
         view["changes"] = stored.number
-        view["versions"] = [_version(each) for each in (stored, *others)]
+        view["versions"] = [_version(project, each) for each in (stored, *others)]
+        view |= _standing(progress, task)
     if task.kind == "span":
-        view["suggestions"] = suggestions(project.assistant, progress, task, task.span)
+        span = view["versions"][0]["reply"]["span"] if to_change else task.span
+        view["suggestions"] = suggestions(project.assistant, progress, task, span)
         view["adjustments"] = adjustments(project.assistant, progress, task)
     elif not (to_change and progress.counted[task].reply.answer == "confirmed"):
         view["clusters"] = proposals(project.assistant, progress, task)
@@ -51,7 +54,7 @@ def document_view(raw: RawText) -> dict[str, Any]:
 def answers_view(project: Project, annotator: str) -> list[dict[str, Any]]:
     """The list of answers, latest first, without those that the annotator is about to repeat."""
     progress = project.progress()
-    agreed, problems = agreement(progress), problems_by_task(project)
+    problems = problems_by_task(project)
     hidden = {task for task, holder in Backlog(progress).claims if holder == annotator}
     rows = []
     for task, stored in progress.counted.items():
@@ -65,7 +68,7 @@ def answers_view(project: Project, annotator: str) -> list[dict[str, Any]]:
                     "annotators": [*given] or [stored.annotator],
                     "cycle": stored.cycle,
                     "problems": problems.get(task, []),
-                    "disputed": bool(agreed and task in agreed.unsettled),
+                    **_standing(progress, task),
                 }
             )
     return rows[::-1]
@@ -100,8 +103,7 @@ def in_words(project: Project, reply: Reply) -> str:
     raw = project.raw(reply.document)
     if isinstance(reply, PassageReply):
         what = "held-out passage" if reply.task.kind == "held-out" else "passage"
-        done = "skipped" if reply.answer == "skip" else counted(reply.size, "mention")
-        return f"The {what} {_quoted(raw, reply.task.span)}: {done}"
+        return f"The {what} {_quoted(raw, reply.task.span)}: {_outcome(reply)}"
     said = {"not-mention": "not a mention", "first-mention": "a first mention", "skip": "skipped"}
     answer = said.get(reply.answer) or f"linked to {_quoted(raw, reply.antecedent or reply.span)}"
     corrected = f" (adjusted from {_quoted(raw, reply.asked)})" if reply.asked else ""
@@ -109,17 +111,33 @@ def in_words(project: Project, reply: Reply) -> str:
 
 
 def _quoted(raw: RawText, span: Span) -> str:
-    """The first words of a span, in quotation marks."""
-    end = min(span[1], span[0] + QUOTED_WORDS - 1)
-    words = " ".join(raw.source[slice(*raw.stretch((span[0], end)))].split())
-    return f"“{words}{'…' * (end < span[1])}”"
+    """A span's words in quotation marks. A long one loses its middle, so both its ends show."""
+    (start, end), half = span, QUOTED_WORDS // 2
+    ends = [(start, start + half - 1), (end - half + 1, end)]
+    parts = (
+        raw.source[slice(*raw.stretch(x))] for x in (ends if end - start > 2 * half else [span])
+    )
+    return f"“{' '.join(' … '.join(parts).split())}”"
 
 
-def _version(stored: StoredReply) -> dict[str, Any]:
+def _outcome(reply: PassageReply) -> str:
+    return "skipped" if reply.answer == "skip" else counted(reply.size, "mention")
+
+
+def _standing(progress: Progress, task: Task) -> dict[str, bool]:
+    agreed = agreement(progress)
+    return {
+        "disputed": bool(agreed and task in agreed.unsettled),
+        "settled": task in progress.ledger.settled,
+    }
+
+
+def _version(project: Project, stored: StoredReply) -> dict[str, Any]:
     reply = stored.reply
     clusters = {"clusters": reply.clusters} if isinstance(reply, PassageReply) else {}
     return {
         "annotator": stored.annotator,
+        "says": _outcome(reply) if isinstance(reply, PassageReply) else in_words(project, reply),
         "reply": reply.model_dump(exclude={"seconds"}),
         **clusters,
     }

@@ -12,6 +12,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Literal
 
+from filelock import FileLock
 from pydantic import Field, PositiveInt
 
 from coref.active.records import Record
@@ -27,7 +28,7 @@ from coref.storage import atomic_path, digest, make_private_folder
 
 FORMAT_VERSION = 3
 MANIFEST, TEXTS, JOURNAL = "project.json", "texts.jsonl", "journal.jsonl"
-NOTES = "notes.txt"
+NOTES, _GIVEN_NOTES = "notes.txt", "notes-as-given.txt"
 
 
 class ProjectSetup(Record):
@@ -124,8 +125,35 @@ def read_notes(folder: Path) -> str:
     return read_text(folder / NOTES, error=ProjectError) if (folder / NOTES).exists() else ""
 
 
-def write_notes(folder: Path, notes: str) -> None:
-    _write(folder / NOTES, notes.encode(errors="replace"))
+def edit_notes(folder: Path, before: str, after: str) -> None:
+    """Store an edit of the notes, and keep any other that was made since they were `before`."""
+    try:
+        with FileLock(folder / "notes.lock"):
+            _write(
+                folder / NOTES, _merged(before, after, read_notes(folder)).encode(errors="replace")
+            )
+    except OSError as error:
+        raise ProjectError(f"cannot write {folder / NOTES}: {error.strerror}") from error
+
+
+def give_notes(folder: Path, notes: str) -> None:
+    """Take the notes of a file, as an edit of those that were last taken from one."""
+    path = folder / _GIVEN_NOTES
+    edit_notes(folder, read_text(path, error=ProjectError) if path.exists() else "", notes)
+    _write(path, notes.encode(errors="replace"))
+
+
+def _merged(before: str, one: str, other: str) -> str:
+    r"""Two edits of a text as one. A line that both changed stands in both its forms.
+
+    >>> _merged("a\nb\nc", "a\nB\nc\nd", "a\nbb")
+    'a\nB\nd\nbb'
+    """
+    if other == before or one == before:
+        return one if other == before else other
+    old, ones, others = (text.splitlines() for text in (before, one, other))
+    kept = [line for line in ones if line in others or line not in old]
+    return "\n".join([*kept, *(line for line in others if line not in (*old, *ones))])
 
 
 def check_new(folder: Path, source: str) -> None:

@@ -1,36 +1,46 @@
 // A passage's mentions and entities while they are being edited. It knows nothing of the page.
 import { holds, inOrder, isSame, width } from "./elements.js";
 
+const KEPT_STEPS = 200;
+
+// By number, with their spans in reading order.
+function entitiesOf(mentions) {
+  const sorted = mentions.toSorted((a, b) => a.entity - b.entity || inOrder(a.span, b.span));
+  return new Map([...Map.groupBy(sorted, ({ entity }) => entity)].map(([entity, own]) => [entity, own.map(({ span }) => span)]));
+}
+
 export class Draft {
   // Each has a span and an entity's number. Those before the passage are there only to be linked to.
   mentions = [];
   #past = [];
   #future = [];
 
-  // `known` are the clusters of the document's other answers.
-  constructor(passage, clusters, known) {
+  // It starts from some clusters, or from another draft's `saved`. `known` are the clusters of the document's other answers.
+  constructor(passage, { clusters, past = [], future = [] }, known) {
     this.passage = passage;
     const isEarlier = ([start]) => start < passage[0];
     this.known = known.map((cluster) => cluster.filter(isEarlier)).filter((cluster) => cluster.length).reverse();
     this.mentions = this.#numbered(clusters);
+    [this.#past, this.#future] = [past, future].map((steps) => steps.map((step) => this.#numbered(step)));
+  }
+
+  // With the steps to undo and redo.
+  get saved() {
+    const [past, future] = [this.#past, this.#future].map((steps) => steps.slice(-KEPT_STEPS).map((step) => this.#clustersOf(step)));
+    return { clusters: this.clusters, past, future };
   }
 
   get inside() {
     return this.mentions.filter(({ span }) => this.isInside(span)).sort((a, b) => inOrder(a.span, b.span));
   }
 
-  // By number, with their spans in reading order.
   get entities() {
-    const sorted = this.mentions.toSorted((a, b) => a.entity - b.entity || inOrder(a.span, b.span));
-    return new Map([...Map.groupBy(sorted, ({ entity }) => entity)].map(([entity, own]) => [entity, own.map(({ span }) => span)]));
+    return entitiesOf(this.mentions);
   }
 
   // Those in the passage, each after its last earlier mention.
   get clusters() {
-    return [...this.entities.values()].flatMap((spans) => {
-      const first = spans.findIndex((span) => this.isInside(span));
-      return first < 0 ? [] : [spans.slice(Math.max(0, first - 1))];
-    });
+    return this.#clustersOf(this.mentions);
   }
 
   get links() {
@@ -98,6 +108,13 @@ export class Draft {
   redo() {
     this.#past.push(this.mentions);
     this.mentions = this.#future.pop();
+  }
+
+  #clustersOf(mentions) {
+    return [...entitiesOf(mentions).values()].flatMap((spans) => {
+      const first = spans.findIndex((span) => this.isInside(span));
+      return first < 0 ? [] : [spans.slice(Math.max(0, first - 1))];
+    });
   }
 
   #numbered(clusters) {

@@ -18,7 +18,8 @@ export function button(keys, label, action, properties = {}) {
   return node;
 }
 
-export const colourOf = (entity, size) => (size > 1 ? `e${(entity - 1) % 10}` : "alone");
+// Ten fills, and then the same with three kinds of underline. No two slots look alike, but for those beyond.
+export const colourOf = (slot) => (slot < 40 ? `e${slot % 10} u${Math.floor(slot / 10)}` : "known");
 export const inOrder = (one, other) => one[0] - other[0] || other[1] - one[1];
 export const isSame = (one, other) => Boolean(one && other) && inOrder(one, other) === 0;
 export const holds = (outer, inner) => outer[0] <= inner[0] && inner[1] <= outer[1];

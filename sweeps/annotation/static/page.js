@@ -1,6 +1,6 @@
 // From one task to the next: signing in, storing answers, undo and redo, and the keys.
 import { button, byId, make } from "./elements.js";
-import { accuracy, figures, nextSteps, pause, showAnswers, showGuide } from "./panels.js";
+import { accuracy, figures, nextSteps, pause, showAnswers, showGuide, showNotes, versions } from "./panels.js";
 import { PassageEditor } from "./passage.js";
 import { SpanQuestion } from "./question.js";
 import { Reader } from "./reader.js";
@@ -16,6 +16,7 @@ let busy = false;
 let settling = null;
 let polling = null;
 let isObsolete = false;
+let isWarned = false; // That one more undo leaves the passage.
 let opened = { number: null };
 
 const server = new Server({
@@ -33,11 +34,11 @@ const clock = {
   },
 };
 
-// Unconfirmed work outlives a reload. It holds offsets, and no words.
+// Unconfirmed work outlives a reload, with its steps to undo. It holds offsets, and no words.
 const drafts = {
   key: ({ task, changes }) => `draft ${server.project} ${server.annotator} ${task} ${changes ?? ""}`,
   get: (asked) => JSON.parse(localStorage.getItem(drafts.key(asked))),
-  keep: (asked, clusters, seconds = clock.seconds) => localStorage.setItem(drafts.key(asked), JSON.stringify({ clusters, seconds })),
+  keep: (asked, saved, seconds = clock.seconds) => localStorage.setItem(drafts.key(asked), JSON.stringify({ ...saved, seconds })),
   drop: (asked) => localStorage.removeItem(drafts.key(asked)),
 };
 
@@ -45,6 +46,9 @@ const page = {
   reader: new Reader(),
   server, drafts, act, answer, settle, showSteps,
   seconds: () => clock.seconds,
+  get isWaiting() {
+    return busy;
+  },
   get isReady() {
     return !busy && !settling;
   },
@@ -57,6 +61,7 @@ function complain(message) {
 
 function showBusy() {
   document.body.ariaBusy = String(!page.isReady);
+  document.body.classList.toggle("waiting", busy);
 }
 
 function settle() {
@@ -107,9 +112,13 @@ function answer(reply) {
 function step(way) {
   if (editor?.draft?.[way === "undo" ? "canUndo" : "canRedo"] && !busy) return editor.step(way);
   const { number, task, says, clusters } = state[way];
+  if (way === "undo" && editor?.draft?.canRedo && !isWarned) {
+    isWarned = true;
+    return complain(`This passage has no earlier edit. Undo once more to take back your last stored answer: ${says}.`);
+  }
   return act(async () => {
     await server.post(`steps/${way}`, { number });
-    if (clusters?.length && way === "undo") drafts.keep({ task }, clusters, 0);
+    if (clusters?.length && way === "undo") drafts.keep({ task }, { clusters }, 0);
     else drafts.drop({ task });
     byId("stored").textContent = `${way === "undo" ? "Taken back" : "Stored again"}: ${says}`;
     complain();
@@ -118,9 +127,11 @@ function step(way) {
 }
 
 function showSteps(draft) {
+  if (isWarned) complain();
+  isWarned = false;
   const isChanging = editor?.asked.changes !== undefined;
   byId("undo").disabled = !(draft?.canUndo || (state.undo && !isChanging));
-  byId("redo").disabled = !(draft?.canRedo || (state.redo && !isChanging));
+  byId("redo").disabled = !(draft?.canRedo || (state.redo && !isChanging && !draft?.canUndo));
 }
 
 async function showNext(next) {
@@ -140,7 +151,7 @@ async function textOf({ task: [number] }) {
 function open(asked, text) {
   byId("reader").hidden = byId("heading").hidden = !asked;
   byId("pause").hidden = Boolean(asked);
-  byId("versions").replaceChildren(...(asked?.versions ? versions(asked) : []));
+  byId("versions").replaceChildren();
   if (!asked) {
     editor = null;
     fill(byId("pause"), pause(state.phase, state.status));
@@ -150,40 +161,32 @@ function open(asked, text) {
   clock.restart(drafts.get(asked)?.seconds);
   editor = { asked };
   editor = new (asked.task[3] === "span" ? SpanQuestion : PassageEditor)(asked, text, page);
+  if (asked.versions) byId("versions").append(...versions(asked, page.reader, (version) => editor.load(version)), button("q", "Leave it as it is", leave, { id: "leave" }));
   byId("title").textContent = asked.name;
   byId("prompt").textContent = editor.prompt;
   page.reader.centre();
   settle();
+  introduce(asked.task[3]);
+}
+
+function leave() {
+  return act(() => {
+    drafts.drop(editor.asked);
+    return showNext();
+  });
+}
+
+// The guide is for the kind of task on show, and opens by itself for a person's first span and first passage.
+function introduce(kind) {
+  for (const node of document.querySelectorAll("[data-for]")) node.hidden = !node.dataset.for.split(" ").includes(kind);
+  const seen = `guided ${server.project} ${server.annotator} ${kind === "span" ? kind : "passage"}`;
+  if (!localStorage.getItem(seen)) showDialog("guide");
+  localStorage.setItem(seen, "yes");
 }
 
 // Left alone if it says the same, so that a command can be selected and copied.
 function fill(box, children) {
   if (make("div", {}, ...children).textContent !== box.textContent) box.replaceChildren(...children);
-}
-
-// While an earlier answer is open: what each annotator said, and the way back.
-function versions({ versions: [counted, ...opinions] }) {
-  const { reader } = page;
-  const isDisputed = new Set(opinions.map(({ reply }) => JSON.stringify([reply.links, reply.answer, reply.span, reply.antecedent]))).size > 1;
-  const said = ({ reply }) => (reply.task ? `${reply.links.length} mentions` : `${reply.answer.replace("-", " ")}${reply.antecedent ? ` to “${reader.quote(reply.antecedent)}”` : ""}`);
-  const differences = ({ reply }) => {
-    const others = opinions.filter((each) => each.reply !== reply).flatMap((each) => each.reply.links ?? []).map(String);
-    const own = (reply.links ?? []).filter((link) => !others.includes(String(link)));
-    return own.map(([span, antecedent]) => reader.quote(span) + (antecedent ? ` → ${reader.quote(antecedent)}` : "")).join("; ");
-  };
-  reader.text = opened;
-  return [
-    make("h3", {}, isDisputed ? "Settling a disagreement" : "Changing an earlier answer"),
-    !isDisputed && make("p", { className: "muted" }, `It stands as: ${counted.reply.answer === "skip" ? "skipped" : said(counted)}`),
-    ...(isDisputed ? opinions : []).map((each) => button("", [
-      `Use ${each.annotator || "the unnamed annotator"}'s: ${said(each)}`,
-      differences(each) && make("small", {}, `Only here: ${differences(each)}`),
-    ], () => editor.load(each), { className: "version" })),
-    button("q", "Leave it as it is", () => act(() => {
-      drafts.drop(editor.asked);
-      return showNext();
-    }), { id: "leave" }),
-  ].filter(Boolean);
 }
 
 function showStatus() {
@@ -244,9 +247,6 @@ async function enter() {
   localStorage.setItem("annotator", server.annotator);
   byId("who").textContent = server.annotator;
   await showNext();
-  const seen = `guided ${server.project} ${server.annotator}`;
-  if (!localStorage.getItem(seen)) showDialog("guide");
-  localStorage.setItem(seen, "yes");
 }
 
 function showDialog(id) {
@@ -273,8 +273,11 @@ const actions = {
     showDialog("answers");
   }),
   "save-notes": () => act(async () => {
-    showGuide(await server.post("notes", { notes: byId("notes").value }));
-    byId("notes-saved").textContent = "Saved for the whole team.";
+    const box = Object.assign(byId("notes"), { readOnly: true });
+    const { notes } = await server.post("notes", { notes: box.value, before: box.defaultValue }).finally(() => (box.readOnly = false));
+    const isMerged = notes !== box.value;
+    showNotes(notes);
+    byId("notes-saved").textContent = isMerged ? "Saved together with the changes that someone else made meanwhile. Check that they agree." : "Saved for the whole team.";
   }),
   who: () => act(async () => {
     const { annotator } = server;

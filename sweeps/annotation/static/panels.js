@@ -1,5 +1,5 @@
 // What stands beside the task: the guide, the list of answers, and the project's progress.
-import { bracket, byId, colourOf, make } from "./elements.js";
+import { bracket, button, byId, colourOf, make } from "./elements.js";
 
 const ROWS = 200;
 const points = (fraction) => (100 * fraction).toFixed(1);
@@ -11,7 +11,7 @@ function example(written) {
   for (const part of parts) {
     if (part === "[") stack.push(stack.at(-1).appendChild(make("span")));
     else if (part.startsWith("]")) {
-      const colour = colourOf(Number(part[1]), parts.filter((other) => other === part).length);
+      const colour = parts.filter((other) => other === part).length > 1 ? colourOf(part[1] - 1) : "alone";
       const node = Object.assign(stack.pop(), { className: `filled ${colour}` });
       node.prepend(bracket("open", colour));
       node.append(bracket("close", colour, part[1]));
@@ -23,16 +23,39 @@ function example(written) {
 export function showGuide({ summary, rules, notes }) {
   byId("summary").textContent = summary;
   byId("rules").replaceChildren(...rules.flatMap((rule) => [make("dt", {}, rule.says), make("dd", {}, example(rule.example))]));
-  Object.assign(byId("team"), { textContent: `Your team's notes: ${notes}`, hidden: !notes.trim() });
-  byId("notes").value = notes;
-  byId("notes").rows = Math.min(12, 2 + notes.split("\n").length);
-  byId("notes-saved").textContent = "";
+  const isUnsaved = byId("notes").value !== byId("notes").defaultValue;
+  showNotes(notes, isUnsaved);
+  byId("notes-saved").textContent = isUnsaved ? "Your changes are not saved yet." : "";
   for (const node of document.querySelectorAll("[data-example]")) node.replaceChildren(example(node.dataset.example));
+}
+
+// The box's `defaultValue` is the notes that its text was edited from.
+export function showNotes(notes, keepsEdits = false) {
+  Object.assign(byId("team"), { textContent: `Your team's notes: ${notes}`, hidden: !notes.trim() });
+  if (!keepsEdits) Object.assign(byId("notes"), { defaultValue: notes, value: notes, rows: Math.min(12, 2 + notes.split("\n").length) });
+}
+
+// While an earlier answer is open: how it stands, and what each annotator said if they differ.
+export function versions({ versions: [counted, ...opinions], settled, disputed }, reader, onChoice) {
+  const differ = new Set(opinions.map(({ reply }) => JSON.stringify([reply.links, reply.answer, reply.span, reply.antecedent]))).size > 1;
+  const nameOf = ({ annotator }) => annotator || "the unnamed annotator";
+  const details = ({ reply }) => {
+    if (!reply.task) return [reply.antecedent && reader.inContext(reply.antecedent)];
+    const others = opinions.filter((each) => each.reply !== reply).flatMap((each) => each.reply.links).map(String);
+    const own = reply.links.filter((link) => !others.includes(String(link)));
+    const said = own.map(([span, antecedent]) => reader.quote(span) + (antecedent ? ` → ${reader.quote(antecedent)}` : ""));
+    return [said.length && make("small", {}, `Only here: ${said.join("; ")}`)].filter(Boolean);
+  };
+  return [
+    make("h3", {}, disputed ? "Settling a disagreement" : settled ? `Settled by ${nameOf(counted)}` : "Changing an earlier answer"),
+    !disputed && make("p", { className: "muted" }, `It stands as: ${counted.says}`),
+    ...(differ ? opinions : []).map((each) => button("", [`Use ${nameOf(each)}'s: ${each.says}`, ...details(each)], () => onChoice(each), { className: "version" })),
+  ].filter(Boolean);
 }
 
 export function showAnswers(answers, onChoice) {
   const needsWork = (row) => row.disputed || row.problems.length > 0;
-  const about = (row) => [row.name, row.cycle ? `cycle ${row.cycle}` : "", row.annotators.filter(Boolean).join(" and ")].filter(Boolean).join(" · ");
+  const about = (row) => [row.name, row.cycle ? `cycle ${row.cycle}` : "", row.annotators.filter(Boolean).join(" and "), row.settled && "settled"].filter(Boolean).join(" · ");
   const sorted = answers.toSorted((a, b) => needsWork(b) - needsWork(a));
   const list = (most) => {
     const wanted = byId("filter").value.toLowerCase();

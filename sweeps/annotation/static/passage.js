@@ -14,13 +14,12 @@ export class PassageEditor {
   #chosen = null; // The mention that was last selected, which a resize prefers.
   #digits = { typed: "", at: 0 };
   #doubt = null;
+  #slots = new Map(); // Of the entities that have a colour. Each keeps its own for as long as it has one.
 
   constructor(asked, text, page) {
     const [, start, end, kind] = asked.task;
     Object.assign(this, { asked, page, kind, reader: page.reader, passage: [start, end], hasLinks: kind !== "mentions" });
-    this.draft = new Draft(this.passage, asked.clusters, this.hasLinks ? asked.known : []);
-    const kept = page.drafts.get(asked);
-    if (kept) this.draft.replace(kept.clusters);
+    this.draft = new Draft(this.passage, page.drafts.get(asked) ?? asked, this.hasLinks ? asked.known : []);
     const anchors = this.draft.clusters.map(([[first]]) => first - 10);
     const first = Math.max(start - EARLIER, Math.min(start - (asked.read_up_to ? EARLIER : NEARBY), ...anchors));
     this.reader.open(text, { first, last: end + FOLLOWING, place: start, passage: this.passage });
@@ -53,7 +52,7 @@ export class PassageEditor {
   type(digit) {
     const { typed, at, span } = this.#digits;
     const { selection } = this.reader;
-    if (!this.hasLinks || !this.#isMarkable(selection) || this.#linking) return;
+    if (!this.hasLinks || !this.#isMarkable(selection) || this.#linking || this.page.isWaiting) return;
     const goesOn = performance.now() - at < DIGITS_MILLISECONDS && isSame(span, selection) && this.#digits.entities.has(Number(typed + digit));
     if (goesOn && this.#digits.changed) this.draft.undo();
     const entity = Number(goesOn ? typed + digit : digit);
@@ -66,16 +65,43 @@ export class PassageEditor {
     return Boolean(span) && holds(this.passage, span);
   }
 
+  // While the server is awaited, an edit could not be part of what it stores.
   #edit(change) {
+    if (this.page.isWaiting) return;
     change();
     this.#linking = this.#doubt = null;
-    this.page.drafts.keep(this.asked, this.draft.clusters);
+    this.page.drafts.keep(this.asked, this.draft.saved);
     this.#show();
   }
 
+  // The passage's entities, and then the latest of those before it.
+  get #listed() {
+    const entities = [...this.draft.entities];
+    const earlier = entities.filter(([, spans]) => !this.#isHere(spans)).sort((a, b) => inOrder(b[1].at(-1), a[1].at(-1)));
+    return [...entities.filter(([, spans]) => this.#isHere(spans)), ...earlier.slice(0, LISTED_EARLIER)];
+  }
+
+  #isHere(spans) {
+    return spans.some((span) => this.draft.isInside(span));
+  }
+
+  #shareOutColours() {
+    const wanted = this.#listed.filter(([, spans]) => spans.length > 1).map(([entity]) => entity);
+    this.#slots = new Map([...this.#slots].filter(([entity]) => wanted.includes(entity)));
+    for (const entity of wanted.filter((each) => !this.#slots.has(each))) {
+      const used = new Set(this.#slots.values());
+      this.#slots.set(entity, wanted.findIndex((_, slot) => !used.has(slot)));
+    }
+  }
+
+  #colour(entity, spans) {
+    return spans.length > 1 ? colourOf(this.#slots.get(entity) ?? Infinity) : "alone";
+  }
+
   #show() {
+    this.#shareOutColours();
     const marks = [...this.draft.entities].flatMap(([entity, spans]) => spans.map((span) => (
-      this.hasLinks ? { span, colour: colourOf(entity, spans.length), number: entity } : { span, colour: "e0" })));
+      this.hasLinks ? { span, colour: this.#colour(entity, spans), number: entity } : { span, colour: "e0" })));
     this.reader.mark(marks, { linking: this.#linking?.span });
     this.#showControls();
   }
@@ -86,7 +112,7 @@ export class PassageEditor {
   }
 
   #quoted(span) {
-    return `“${this.reader.quote(span)}”`;
+    return `“${this.reader.brief(span)}”`;
   }
 
   #editControls() {
@@ -107,14 +133,14 @@ export class PassageEditor {
         button("c", this.#doubt ? "Confirm anyway" : "Confirm", () => this.#confirm(), { id: "confirm", className: "primary" }),
         button("s", this.asked.changes === undefined ? "Skip" : "Withdraw", () => this.page.answer({ task: this.asked.task, answer: "skip" }), { id: "skip" })),
       this.#doubt && make("p", { id: "doubt", className: "problem" }, this.#doubt),
-      make("h3", { id: "selection" }, !selection ? "Select words: click, drag, or use the arrow keys" : span ? `Selected: ${this.#quoted(span).slice(0, 42)}` : "The selection is outside the passage"),
+      make("h3", { id: "selection" }, !selection ? "Select words: click, drag, or use the arrow keys" : span ? `Selected: ${this.#quoted(span)}` : "The selection is outside the passage"),
       this.#moves(),
-      button("o", outer ? `Select ${this.#quoted(outer.span)}` : "Select the mention around it", outer && (() => reader.select(outer.span))),
+      button("o", outer ? `Select ${this.#quoted(outer.span)}` : "Select the mention around it", outer && (() => reader.select(outer.span)), { className: "quoting" }),
       button("m", !hasLinks ? "Mark as a mention" : exact ? "Make it an entity of its own" : "Mark as a new entity",
         edit(span && (!exact || own.length > 1), () => draft.assign(span)), { id: "mark" }),
-      button("r", resized ? `Resize ${this.#quoted(resized)} to this` : "Resize a mention to the selection", edit(resized, () => draft.resize(resized, span)), { id: "resize" }),
+      button("r", resized ? `Resize ${this.#quoted(resized)} to this` : "Resize a mention to the selection", edit(resized, () => draft.resize(resized, span)), { id: "resize", className: "quoting" }),
       button("x delete backspace", around ? `Remove ${this.#quoted(around.span)}` : "Remove a mention",
-        edit(around && draft.isInside(around.span), () => draft.remove(around.span)), { id: "remove" }),
+        edit(around && draft.isInside(around.span), () => draft.remove(around.span)), { id: "remove", className: "quoting" }),
       ...(hasLinks ? [
         make("div", { className: "pair" },
           button("l", "Link it to…", span && link(false), { id: "link" }),
@@ -160,12 +186,9 @@ export class PassageEditor {
   }
 
   #entityButtons(actionFor) {
-    const entities = [...this.draft.entities];
-    const isHere = ([, spans]) => spans.some((span) => this.draft.isInside(span));
-    const earlier = entities.filter((each) => !isHere(each)).sort((a, b) => inOrder(b[1].at(-1), a[1].at(-1)));
-    return [...entities.filter(isHere), ...earlier.slice(0, LISTED_EARLIER)].map(([entity, spans]) => {
+    return this.#listed.map(([entity, spans]) => {
       const names = [...new Set(spans.map((span) => this.reader.quote(span)))].join(", ");
-      const node = button("", `${isHere([entity, spans]) ? "" : "Earlier: "}${names}`, actionFor(entity, spans), { className: `entity ${colourOf(entity, spans.length)}`, title: names });
+      const node = button("", `${this.#isHere(spans) ? "" : "Earlier: "}${names}`, actionFor(entity, spans), { className: `entity ${this.#colour(entity, spans)}`, title: names });
       node.prepend(make("kbd", {}, String(entity)));
       return node;
     });

@@ -3,7 +3,6 @@ import { button, byId, inOrder, isSame, make, shared, width } from "./elements.j
 
 const BEHIND = 2000;
 const AHEAD = 200;
-const CONTEXT = 6;
 
 // As the server has it: one mention with two sets of boundaries.
 function isNearMiss(one, other) {
@@ -16,8 +15,9 @@ export class SpanQuestion {
 
   constructor(asked, text, page) {
     const [, start, end] = asked.task;
-    Object.assign(this, { asked, page, reader: page.reader, original: [start, end], span: [start, end], suggestions: asked.suggestions });
-    const first = Math.min(start - BEHIND, ...asked.suggestions.map(([word]) => word));
+    const { span = [start, end], antecedent } = asked.versions?.[0].reply ?? {}; // An answer reopens as it stands.
+    Object.assign(this, { asked, page, reader: page.reader, original: [start, end], span, antecedent, suggestions: asked.suggestions });
+    const first = Math.min(start - BEHIND, antecedent?.[0] ?? start, ...asked.suggestions.map(([word]) => word));
     this.reader.open(text, { first, last: end + AHEAD, place: start });
     this.reader.onSelect = () => this.#showControls();
     this.#show();
@@ -31,7 +31,7 @@ export class SpanQuestion {
     const { suggestions, span } = this;
     const known = this.asked.known.flat().filter((other) => ![span, ...suggestions].some((each) => isSame(each, other)));
     const marks = suggestions.map((other, n) => ({ span: other, colour: "suggested", number: n + 1 }));
-    this.reader.mark([...marks, ...known.map((other) => ({ span: other, colour: "known" }))], { asked: span });
+    this.reader.mark([...marks, ...known.map((other) => ({ span: other, colour: "known" }))], { asked: span, linking: this.antecedent });
     this.#showControls();
   }
 
@@ -54,13 +54,12 @@ export class SpanQuestion {
   #showControls() {
     const { reader, span, original } = this;
     const { selection } = reader;
-    const quoted = (words) => `“${reader.quote(words)}”`;
+    const quoted = (words) => `“${reader.brief(words)}”`;
     const canLink = selection && inOrder(selection, span) < 0 && !isNearMiss(selection, span);
     const canAdjust = selection && shared(selection, original) && !isSame(selection, span);
     const offers = (isSame(span, original) ? this.asked.adjustments : [original]);
-    const inContext = ([start, end]) => make("small", {}, `…${reader.quote([start - CONTEXT, start - 1])} `, make("b", {}, reader.quote([start, end])), ` ${reader.quote([end + 1, end + CONTEXT])}…`);
     byId("controls").replaceChildren(...[
-      make("h2", { id: "asked" }, reader.quote(span)),
+      make("h2", { id: "asked" }, reader.brief(span)),
       button("f", "First mention of its entity", this.#answer("first-mention"), { id: "first" }),
       button("n", "Not a mention", this.#answer("not-mention"), { id: "none" }),
       button("s", "Skip", this.#answer("skip"), { id: "skip" }),
@@ -68,7 +67,7 @@ export class SpanQuestion {
       button("a", canAdjust ? `Adjust the span to ${quoted(selection)}` : "Nearly right? Select the right words", canAdjust && this.#adjust(selection), { id: "adjust" }),
       ...offers.map((offer, n) => button("bw"[n], `Adjust the span to ${quoted(offer)}`, this.#adjust(offer))),
       this.suggestions.length && make("h3", {}, "Or link it to a suggestion"),
-      ...this.suggestions.map((other, n) => button(String(n + 1), [reader.quote(other), inContext(other)], this.#answer("linked", other))),
+      ...this.suggestions.map((other, n) => button(String(n + 1), [reader.brief(other), reader.inContext(other)], this.#answer("linked", other))),
     ].filter(Boolean));
     this.page.showSteps();
   }

@@ -2,6 +2,7 @@
 import { bracket, byId, inOrder, make } from "./elements.js";
 
 const STEP = 300;
+const CONTEXT = 6;
 
 export class Reader {
   selection = null;
@@ -60,6 +61,18 @@ export class Reader {
     const { words, gaps } = this.text;
     start = Math.max(0, start);
     return words.slice(start, end + 1).map((word, n) => (n ? gaps[start + n] : "") + word).join("").replace(/\s+/g, " ");
+  }
+
+  // A long span loses its middle, since its ends are what is in question.
+  brief([start, end]) {
+    if (end - start <= 2 * CONTEXT) return this.quote([start, end]);
+    return `${this.quote([start, start + CONTEXT - 1])} … ${this.quote([end - CONTEXT + 1, end])}`;
+  }
+
+  // With the words around it, which tell one "he" from another.
+  inContext([start, end]) {
+    const before = start ? `…${this.quote([start - CONTEXT, start - 1])} ` : "";
+    return make("small", {}, before, make("b", {}, this.brief([start, end])), ` ${this.quote([end + 1, end + CONTEXT])}…`);
   }
 
   select(span) {

@@ -138,7 +138,7 @@ def annotate(
         labelling = opened(folder, device, manifest.source, refuse_changes=not ignore_changes)
         starting.resume(labelling, manifest, options)
     if rules is not None:
-        files.write_notes(folder, rules)
+        files.give_notes(folder, rules)
     progress = labelling.progress()
     logger.info(
         "%s %s, on %d documents: %s; %s",

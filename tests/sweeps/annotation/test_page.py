@@ -3,7 +3,8 @@ from playwright.sync_api import expect
 
 from coref.annotation.backlog import Backlog
 from coref.annotation.hints import proposals, suggestions
-from coref.annotation.tasks import PassageReply, Task
+from coref.annotation.storage.folder import read_notes
+from coref.annotation.tasks import PassageReply, SpanReply, Task
 from sweeps.annotation.app import create_app
 from tests.serving import serving
 
@@ -189,3 +190,146 @@ def test_editing_a_passage_and_settling_a_disagreement(start, sign_in):
         assert "is a mention in one answer, and none in another" in page.inner_text("#problem")
         assert "1 task labelled twice, 0 identically" in page.text_content("#figures")
         assert "0 disagreements" in page.text_content("#figures")
+
+
+PASSAGES = "--strategy", "whole-doc", "--k", "999", "--spans", "999", "--held-out", "0"
+
+
+def marked(page):
+    return idle(page).locator(".passage .bracket.open").count()
+
+
+def remove(page, count):
+    for _ in range(count):
+        for key in ("Escape", "ArrowRight", "n", "x"):
+            page.keyboard.press(key)
+
+
+def test_no_edit_is_lost_to_a_reload_an_undo_or_a_slow_server(start, sign_in):
+    project = start(*PASSAGES, "--strategy", "passages(words=40)", "--m", "all")
+    with serving(create_app(project)) as client:
+        page = sign_in(client, "ann")
+        confirm(page)
+        (first,), proposed = project.progress().confirmed, marked(page)
+        remove(page, 2)
+        page.reload()
+        for left in (proposed - 1, proposed, proposed):
+            press(page, "u")
+            assert marked(page) == left
+        assert "no earlier edit" in page.inner_text("#problem")
+        assert project.progress().confirmed == [first]
+        press(page, "u")
+        assert not project.progress().confirmed and marked(page) == first.size
+        press(page, "y")
+        page.reload()
+        press(page, "y", "y")
+        assert marked(page) == proposed - 2
+
+        held = []
+        page.route("**/api/answer", lambda route: held.append(route), times=1)
+        page.keyboard.press("c")
+        if page.is_visible("#doubt"):
+            idle(page).keyboard.press("c")
+        expect(page.locator("#waiting")).to_be_visible()
+        remove(page, 1)
+        for key in "1u":
+            page.keyboard.press(key)
+        assert page.locator(".passage .bracket.open").count() == proposed - 2
+        held[0].continue_()
+        expect(idle(page).locator("#waiting")).to_be_hidden()
+        assert [reply.size for reply in project.progress().confirmed] == [first.size, proposed - 2]
+
+
+def test_everybody_s_notes_are_kept(start, sign_in, run, tmp_path):
+    rules = tmp_path / "rules.txt"
+    rules.write_text("No dates.\nNo titles.\n")
+    project = start("--notes", rules)
+    with serving(create_app(project)) as client:
+        ann, bo = sign_in(client, "ann"), sign_in(client, "bo")
+        for page, notes in ((ann, "No dates.\nMark pets."), (bo, "No dates.\nNo titles.\nNo we.")):
+            press(page, "?")
+            page.fill("#notes", notes)
+        press(bo, "Escape")
+        for page in (ann, bo):
+            if page is bo:
+                press(bo, "?")
+            idle(page).click("#save-notes")
+            expect(page.locator("#notes-saved")).to_contain_text("Saved")
+        assert "someone else" in bo.inner_text("#notes-saved")
+        assert bo.input_value("#notes") == "No dates.\nNo we.\nMark pets."
+    run("annotate", project.folder, "--notes", rules, "--no-page")
+    assert read_notes(project.folder) == "No dates.\nNo we.\nMark pets."
+
+
+def test_a_reopened_span_shows_its_boundaries_and_whether_it_is_settled(start, sign_in):
+    project = start("--overlap", "1")
+    (task,) = project.take("ann", 1, 600)
+    spans = {"ann": (task.start - 1, task.end), "bo": (task.start - 2, task.end)}
+    for name, span in spans.items():
+        place = {"document": task.document, "span": span, "asked": task.span}
+        project.answer(SpanReply(**place, answer="first-mention"), name)
+
+    def reopen():
+        press(page, "v")
+        page.locator("#rows button").click()
+        shown = idle(page).locator(".asked[data-word]").evaluate_all("x => x.map(y => y.dataset)")
+        return page.inner_text("#versions h3"), (int(shown[0]["word"]), int(shown[-1]["word"]))
+
+    with serving(create_app(project)) as client:
+        page = sign_in(client, "cy")
+        assert reopen() == ("Settling a disagreement", spans["ann"])
+        said = [text.split(":", 1)[1] for text in page.locator(".version").all_inner_texts()]
+        assert len(set(said)) == 2
+        page.get_by_role("button", name="Use bo's").click()
+        assert reopen() == ("Settled by cy", spans["bo"])
+        press(page, "f")
+    assert project.progress().counted[task].reply.span == spans["bo"]
+
+
+def test_the_guide_is_for_the_task_on_show(start, pool, open_page):
+    project = start("--k", "1", "--spans", "300", "--overlap", "0", texts=pool)
+    with serving(create_app(project)) as client:
+        page = open_page(f"{client.base_url}")
+        page.get_by_label("Name").fill("Ann")
+        page.keyboard.press("Enter")
+        guide = idle(page).inner_text("#guide")
+        assert all(x in guide for x in ("near miss", "Earlier text", "change it", "antecedent"))
+        assert "Join" not in guide
+        press(page, "Escape", "f")
+        assert held_by(project, "ann").kind == "held-out" and page.is_visible("#guide")
+        guide = page.inner_text("#guide")
+        assert all(x in guide for x in ("near miss", "Link or Join", "nothing is filled in"))
+        assert "antecedent" not in guide and "Earlier text" not in guide
+
+
+def test_entities_look_unlike_each_other_and_large_text_fits(start, sign_in):
+    project = start(*PASSAGES)
+    (task,) = project.take("ann", 1, 600)
+    # Entities of one mention take the numbers between those of twelve others.
+    links = [((n, n), (n - 2, n - 2) if n % 3 == 2 else None) for n in range(36)]
+    project.answer(PassageReply(task=task, answer="confirmed", links=links), "ann")
+    with serving(create_app(project)) as client:
+        page = sign_in(client, "ann")
+        press(page, "v")
+        page.locator("#rows button").click()
+
+        def looks():
+            return idle(page).evaluate("""[...Array(12).keys()].map((n) => {
+                const style = getComputedStyle(document.querySelector(`[data-word='${3 * n}']`));
+                return style.backgroundColor + style.borderBottomStyle;
+            })""")
+
+        before = looks()
+        assert len(set(before)) == 12
+        word(page, 0).click()
+        press(page, "x")
+        assert looks()[1:] == before[1:]
+
+        drag(page, 0, 30)
+        for size, width in (("200%", 1280), ("150%", 800), ("100%", 360)):
+            page.set_viewport_size({"width": width, "height": 860})
+            page.evaluate(f"document.documentElement.style.fontSize = '{size}'")
+            cut = page.evaluate("""[document.body, ...document.querySelectorAll(
+                "aside, aside button:not(.entity, .quoting) > span")]
+                .filter((node) => node.scrollWidth > node.clientWidth).map((x) => x.innerText)""")
+            assert not cut
