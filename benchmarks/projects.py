@@ -1,38 +1,46 @@
-"""Labelling projects with a simulated annotator: their own measure of F1, and their waits.
+"""Labelling projects with a simulated annotator: their F1, their verdict, and their waits.
 
 python -m benchmarks.projects fit | fit-gain  the constants of `measuring.accuracy`
-python -m benchmarks.projects check FOLDER    projects are kept in FOLDER, and not run again
+python -m benchmarks.projects check FOLDER    results are kept in FOLDER, so that it resumes
 python -m benchmarks.projects wait
 """
 
-import json
-import shutil
 import sys
 import tempfile
 import time
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import product
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain, product
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
+from pydantic import TypeAdapter
 
+from benchmarks.trials import NEAR
 from coref.active.annotators.gold import GoldAnnotator
 from coref.active.answers import Answers
 from coref.active.evaluator import Evaluator
 from coref.active.learner import Learner
 from coref.active.questions import PassageQuestion, Query
 from coref.annotation.backlog import Backlog
-from coref.annotation.measuring.accuracy import Measurement, gain, measure, passage_row, within
+from coref.annotation.measuring.accuracy import gain, measure, passage_row, rows_of, score, within
+from coref.annotation.measuring.held_out import predictions
+from coref.annotation.measuring.verdict import SOURCE, verdict
 from coref.annotation.project import Project
 from coref.annotation.storage import folder as files
+from coref.annotation.storage.events import Batch, Prediction
 from coref.annotation.tasks import PassageReply, Reply, SpanReply, Task
 from coref.corpora import CATALOGUE, Split, load_corpus
+from coref.corpora.division import hold_out
+from coref.corpora.groups import groups
 from coref.document import Cluster, Document
 from coref.metrics import count, f1_scores
 from coref.models.sources import fitting_sources
 from coref.models.store import SavedModel, read_model
-from coref.settings import TrialSettings
+from coref.settings import FineTuning, TrialSettings
+from coref.storage import atomic_path
 from coref.threads import use_one_thread
 from sweeps.annotation.app import create_app
 from tests.serving import serving
@@ -43,12 +51,16 @@ OTHERS = [
     "gicoref",
 ]
 PLAN = {"strategy": "passages", "k": 60, "growth": 1.0, "m": None}
-DOMAINS = {"litbank": "some", "friends": "people", "gum-voyage": "all"}
-"""With the entities that their guidelines mark."""
 SEEDS = range(5)
 HOURS = 16
+
+CHECKED = {"stm": 21_000, "gum-voyage": 21_000, "craft": 21_000, "friends": 21_000, "enron": 17_000}
+"""With the words of each pool. No test document is read."""
+BUDGETS, PROJECTS = (1, 4), 4
+WITH_ENCODER = [(corpus, 0, 1) for corpus in CHECKED]
+"""The projects that also try `encoder`, which is slow, by corpus, seed and hours."""
 DRAWS = 40
-"""Of the held-out passages, from those that a project set aside."""
+"""Of the held-out passages, from the documents that a project set aside."""
 
 
 def fit() -> None:
@@ -107,79 +119,111 @@ def fit_gain() -> None:
 
 
 def check(folder: str) -> None:
-    for domain, entities in DOMAINS.items():
-        cells: dict[str, list[Sequence[float]]] = defaultdict(list)
-        for seed in SEEDS:
-            split = load_corpus(domain).split(seed, pool_words=40_000)
-            project = Path(folder, f"{domain}-{seed}")
-            if not (project / "test.json").exists():
-                shutil.rmtree(project, ignore_errors=True)
-                _run(project, split, _source(domain, split, entities), seed)
-            cycles = json.loads((project / "test.json").read_text())
-            for measured in _measurements(Project(project), split, cycles):
-                _judge(measured, cycles, cells)
-        print(domain)
-        for name, values in cells.items():
-            print(
-                f"  {name}: {np.round(np.mean(values, 0), 3).tolist()} ({len(values)})", flush=True
-            )
-
-
-def _run(folder: Path, split: Split, source: SavedModel, seed: int) -> None:
-    """It starts with a vast budget, so that it sets aside a fifth of the pool to draw from."""
-    settings = TrialSettings.model_validate(PLAN | {"hours": 1000, "seed": seed})
-    project = _project(folder, split.pool, source, settings)
-    project.advance()
-    budget = {"settings": settings.model_copy(update={"hours": HOURS})}
-    files.write_manifest(folder, project.manifest.model_copy(update=budget))
-    gold, evaluator, cycles = GoldAnnotator(split.pool), Evaluator(split.evaluation, True), []
-    while True:
-        progress = project.advance()
-        f1 = evaluator.score(project.assistant.loop(progress).predict(evaluator.texts)).scores["f1"]
-        cycles.append({"hours": progress.spent.hours, "held_out": len(progress.held_out), "f1": f1})
-        if Backlog(progress).is_closed:
-            break
-        while task := next(Backlog(project.progress()).open_tasks(), None):
-            project.answer(_gold_reply(project, gold, task))
-    (folder / "test.json").write_text(json.dumps(cycles))
-
-
-def _measurements(
-    project: Project, split: Split, cycles: list[dict]
-) -> Iterator[list[Measurement]]:
-    """For each draw, what the project would have shown after each cycle."""
-    progress, random = project.progress(), np.random.default_rng(0)
-    batches, reserved = [cycle.batch for cycle in progress.cycles], progress.reserved
-    keys = [(task, within(task, split.pool[task.document].clusters)[0]) for task in reserved]
-    for _ in range(DRAWS):
-        drawn = [keys[row] for row in random.permutation(len(keys))]
-        yield [
-            measure(dict(drawn[: cycle["held_out"]]), batches[: number + 1], singletons=True)
-            for number, cycle in enumerate(cycles)
-            if number
-        ]
-
-
-def _judge(measured: list[Measurement], cycles: list[dict], cells: dict[str, list]) -> None:
-    source, *later = cycles
-    for each, cycle in zip(measured, later, strict=True):
-        value, low, high = each.adapted
-        row = low <= cycle["f1"] <= high, high - low, value - cycle["f1"]
-        stage = "under 3" if cycle["hours"] < 3 else "over 3"
-        cells[f"F1 at {stage} hours: covered, width, bias"].append(row)
-        cells["F1: covered, width, bias"].append(row)
-        cells["source: covered"].append(each.source.low <= source["f1"] <= each.source.high)
-        _, low, high = each.gain
-        cells["gain: covered, width"].append(
-            (low <= cycle["f1"] - source["f1"] <= high, high - low)
-        )
-    stops = (
-        c for m, c in zip(measured, later, strict=True) if m.recent and m.recent.has_stopped_paying
+    """How often a project's intervals, its verdict and its choice of model are right."""
+    runs = []
+    for corpus, seed in product(CHECKED, range(PROJECTS)):
+        for hours in BUDGETS:
+            path = Path(folder, f"{corpus}-{seed}-{hours}.json")
+            if not path.exists():
+                with atomic_path(path) as temporary:
+                    temporary.write_bytes(_RUN.dump_json(_run(corpus, seed, hours)))
+            run = _RUN.validate_json(path.read_bytes())
+            runs += ({"corpus": corpus, "hours": hours} | row for row in _draws(run))
+    table, show = pd.DataFrame(runs), partial(print, end="\n\n")
+    gained, leads = table["head"] - table[SOURCE], table["gain"] > 0
+    says = pd.get_dummies(table["verdict"], dtype=float)
+    figures = says.assign(
+        true_gain=gained,
+        wrong=(table["verdict"] != "label-more") & (leads != (gained > 0)),
+        f1_covered=table["f1_covered"],
+        gain_covered=table["gain_covered"],
+        width=table["width"],
+        leader_gains=gained * leads,
+        held_out=table["held_out"],
     )
-    stop, end = next(stops, later[-1]), later[-1]
-    saved, lost = end["hours"] - stop["hours"], end["f1"] - stop["f1"]
-    cells["stopping: early, hours saved, F1 lost"].append((stop is not end, saved, lost))
-    cells["to the end: hours, F1 gained"].append((end["hours"], end["f1"] - source["f1"]))
+    for by in (["hours", "corpus"], ["hours"]):
+        show((100 * figures.groupby([table[key] for key in by]).mean()).round(1).to_string())
+    show("Where labels hurt\n", (100 * figures[gained < 0].mean()).round(1).to_string())
+    print("projects where they hurt:", (gained < 0).sum() // DRAWS, "of", len(table) // DRAWS)
+    is_near = table["corpus"].isin(NEAR)
+    for share in np.arange(0, 1.01, 0.1):
+        clear, right = table["share"] > share, leads == (gained > 0)
+        print(
+            f"share {share:.1f}: decides {clear.mean():.0%}, rightly {right[clear].mean():.0%};"
+            f" on near corpora {clear[is_near].mean():.0%} and {right[clear & is_near].mean():.0%}"
+        )
+    three = table.dropna(subset="encoder").groupby("corpus")[[SOURCE, "head", "encoder", "chosen"]]
+    show((100 * three.mean()).round(1).to_string())
+
+
+@dataclass
+class _Run:
+    """A finished project: every passage of its held-out documents, and F1 on unseen ones."""
+
+    labelled: int
+    held_out_share: float
+    singletons: bool
+    keys: list[tuple[Cluster, ...]]
+    predictions: dict[str, list[Prediction]]
+    f1: dict[str, float]
+
+
+_RUN = TypeAdapter(_Run)
+
+
+def _run(corpus: str, seed: int, hours: int) -> _Run:
+    """The project has one cycle, and a third of the pool's documents is kept from it."""
+    split = load_corpus(corpus).split(0, pool_words=CHECKED[corpus])
+    pool, unseen = hold_out(split.pool, groups(split.pool), 1 / 3, seed, "unseen")
+    split = replace(split, pool=pool, dev=(), evaluation=unseen)
+    source = _source(corpus, split, CATALOGUE[corpus].entities)
+    plan = {"strategy": "passages", "k": 10_000, "m": None, "hours": hours, "seed": seed}
+    with tempfile.TemporaryDirectory() as folder:
+        settings, gold = TrialSettings.model_validate(plan), GoldAnnotator(pool)
+        project = _project(Path(folder), pool, source, settings, split.singletons)
+        while tasks := list(Backlog(progress := project.advance()).open_tasks()):
+            for task in tasks:
+                project.answer(_gold_reply(project, gold, task))
+        kept = (progress.passages_of(n, "held-out") for n in progress.held_out_documents)
+        passages = [*dict.fromkeys([*progress.reserved, *chain.from_iterable(kept)])]
+        evaluator, found, f1 = Evaluator(unseen, split.singletons), {}, {}
+        for recipe in ("head", "encoder")[: 1 + ((corpus, seed, hours) in WITH_ENCODER)]:
+            loop = project.assistant.loop(progress, FineTuning(method=recipe))
+            found[recipe] = list(predictions(loop, passages))
+            for name, model in {SOURCE: loop.learner.source, recipe: loop.model}.items():
+                if name not in f1:
+                    predicted = loop.learner.predict(model, evaluator.texts)
+                    f1[name] = evaluator.score(predicted).scores["f1"]
+    keys = [within(task, pool[task.document].clusters)[0] for task in passages]
+    share = 1 - progress.spent_on_training.hours / progress.spent.hours
+    return _Run(len(progress.held_out), share, split.singletons, keys, found, f1)
+
+
+def _draws(run: _Run) -> Iterator[dict[str, object]]:
+    """What the project would have said, had it drawn other passages of its held-out documents."""
+    random, found = np.random.default_rng(0), run.predictions["head"]
+    batch = Batch(size=0, budget=0, labels=1, predictions=tuple(found))
+    for _ in range(DRAWS):
+        drawn = random.permutation(len(found))[: run.labelled]
+        keys = {found[row].task: run.keys[row] for row in drawn}
+        if not (measured := measure(keys, [batch], run.singletons)):
+            yield run.f1 | {"verdict": verdict(None)}
+            continue
+        scores = {SOURCE: measured.source.value} | {
+            recipe: score(rows_of(keys, own, run.singletons, source=False)).value
+            for recipe, own in run.predictions.items()
+        }
+        (_, low, high), (value, least, most) = measured.adapted, measured.gain
+        yield run.f1 | {
+            "verdict": verdict(measured),
+            "gain": value,
+            "share": abs(value) / (most - value),
+            "f1_covered": float(low <= run.f1["head"] <= high),
+            "gain_covered": float(least <= run.f1["head"] - run.f1[SOURCE] <= most),
+            "width": high - low,
+            "held_out": run.held_out_share,
+            "chosen": run.f1[max(scores, key=scores.__getitem__)],
+        }
 
 
 def wait() -> None:
@@ -231,9 +275,13 @@ def _summary(seconds: list[float]) -> str:
 
 
 def _project(
-    folder: Path, pool: Sequence[Document], source: SavedModel, settings: TrialSettings
+    folder: Path,
+    pool: Sequence[Document],
+    source: SavedModel,
+    settings: TrialSettings,
+    singletons: bool = True,
 ) -> Project:
-    plan = files.ProjectSetup(settings=settings, held_out=0.2)
+    plan = files.ProjectSetup(settings=settings, held_out=0.2, singletons=singletons)
     files.create(folder, "corpus", [document.text for document in pool], {"": source}, plan)
     return Project(folder)
 

@@ -13,7 +13,7 @@ from coref.document import Cluster, Span
 from coref.models.linker import NEW
 from coref.models.model import Model, Shortlist, gather_clusters
 from coref.models.spans import Spans
-from coref.settings import TrialSettings
+from coref.settings import FineTuning, TrialSettings
 from coref.training.partial_annotation import PartialAnnotation
 
 
@@ -31,9 +31,10 @@ class Assistant:
         self._resolved = lru_cache(maxsize=16)(_resolve)
         self._behind_batch: tuple[int, Loop] | None = None
 
-    def loop(self, progress: Progress) -> Loop:
-        """The loop that has been told every answer so far, with its model fitted."""
-        return self._fitted(progress.settings, progress.answers)
+    def loop(self, progress: Progress, recipe: FineTuning | None = None) -> Loop:
+        """The loop that has been told every answer so far, fitted by `recipe` or else its own."""
+        settings = progress.settings.model_copy(update={"fine_tuning": recipe} if recipe else {})
+        return self._fitted(settings, progress.answers)
 
     def loop_behind_batch(self, progress: Progress) -> Loop:
         """The loop that chose the present batch. Its model gives hints without a new fit."""

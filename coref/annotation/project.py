@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import threading
 import time
 from collections.abc import Callable
@@ -14,6 +15,8 @@ from unicodedata import normalize
 from coref.annotation.backlog import Backlog
 from coref.annotation.batches import next_batch
 from coref.annotation.checking import checked
+from coref.annotation.measuring.accuracy import measurement
+from coref.annotation.measuring.verdict import SOURCE, recipe_named, verdict
 from coref.annotation.progress import PROBE, Progress
 from coref.annotation.storage import folder as files
 from coref.annotation.storage.events import Batch, Claim, Event, Replies, Undo
@@ -27,6 +30,8 @@ from coref.storage import digest
 
 if TYPE_CHECKING:
     from coref.annotation.assistant import Assistant
+
+logger = logging.getLogger(__name__)
 
 PAGE_SECONDS = 30 * 60
 """How long a task stays an annotator's after their page was last in view."""
@@ -189,10 +194,24 @@ class Project:
         return changed_sources(source, self.texts, labelled, *reading)
 
     def adapted_model(self) -> SavedModel:
-        """The source model, adapted to every label so far that is not held out."""
+        """The model of the project's own recipe. Warns if the verdict is to keep the source."""
         progress = self.progress()
-        loop = self.assistant.loop(progress)
+        if verdict(measurement(progress)) == "source":
+            logger.warning(
+                "the adapted model of %s does worse than its source on held-out passages; "
+                "`corefsweep project model` saves the best one",
+                self.folder,
+            )
+        return self.model_by(progress.settings.fine_tuning.method)
+
+    def model_by(self, recipe: str) -> SavedModel:
+        """The source, adapted to every label that is not held out. `SOURCE` leaves it as it is."""
+        progress = self.progress()
+        tuning = None if recipe == SOURCE else recipe_named(progress, recipe)
+        loop = self.assistant.loop(progress, tuning)
         parent = files.read_models(self.folder, self.manifest)[loop.source]
+        if not tuning:
+            return parent
         origin = Origin(trained_on="private", seed=loop.settings.seed, parent=parent.fingerprint)
         labelled = [progress.texts[document] for document in loop.answers.documents]
         return as_saved(loop.model, with_lineage(origin, parent, labelled))

@@ -18,6 +18,7 @@ from coref.annotation.measuring.accuracy import (
 from coref.annotation.measuring.agreement import Agreement, agreement
 from coref.annotation.measuring.held_out import can_measure
 from coref.annotation.measuring.timing import timing_of
+from coref.annotation.measuring.verdict import is_clear, verdict
 from coref.annotation.progress import PROBE, Progress
 from coref.annotation.project import Project
 from coref.shell import as_path
@@ -31,6 +32,7 @@ def status(project: Project) -> dict[str, Any]:
     faults = len(contradictions(progress))
     is_finished = backlog.is_closed and not backlog.claims
     says = {
+        "verdict": verdict_in_words(progress, measured),
         "budget": budget_in_words(progress),
         "plan": plan_in_words(progress),
         "f1": _f1_in_words(progress, measured),
@@ -50,6 +52,7 @@ def status(project: Project) -> dict[str, Any]:
         "passages": len(progress.confirmed),
         "cycle": len(progress.cycles),
         "finished": is_finished,
+        "verdict": verdict(measured),
         "held_out": measured and _as_json(measured),
         "changes": [c.batch.change for c in progress.cycles if c.batch.change is not None],
         "annotators": people,
@@ -82,8 +85,38 @@ def plan_in_words(progress: Progress) -> str:
     return ", ".join([*parts, *(f"from {name}" for name in chosen)])
 
 
+def verdict_in_words(progress: Progress, measured: Measurement | None) -> str:
+    """One sentence: use the adapted model, keep the source, or label more, and why."""
+    if not measured or not measured.curve[-1].labels:
+        if not progress.answers:
+            return "Label more: there are no labels to learn from yet."
+        if measured:
+            return "Label more: the adapted model is measured once this cycle is complete."
+        unknown = "nothing shows whether the adapted model beats the source"
+        if len(progress.reserved) >= FEWEST_PASSAGES:
+            wanted = f"{FEWEST_PASSAGES} held-out passages with mentions are labelled"
+            return f"Label more: {unknown} until {wanted}."
+        if not progress.setup.held_out:
+            return f"Label more, with `annotate --held-out 0.2`: with nothing held out, {unknown}."
+        if can_measure(progress.setup):
+            return f"Label more, in a project with more text: too little is held out, so {unknown}."
+        return f"Label more, with a larger budget: too little is held out, so {unknown}."
+    gain, on = measured.gain.value, f"on {counted(measured.passages, 'held-out passage')}"
+    side = "above" if gain > 0 else "below"
+    found = f"the adapted model is {points(abs(gain))} points {side} the source {on}"
+    if (advice := verdict(measured)) == "label-more":
+        is_used_up = progress.spent.left and Backlog(progress).is_closed
+        where = ", of another text," if is_used_up else ""
+        return f"Label more{where} before you choose: {found}, which may well be chance."
+    doubt = (
+        "" if is_clear(measured) else "; that may be chance, but more labels have stopped paying"
+    )
+    if advice == "source":
+        return f"Keep the source model: {found}{doubt}."
+    return f"Use the adapted model: it is {points(gain)} points above the source {on}{doubt}."
+
+
 def _as_json(measured: Measurement) -> dict[str, Any]:
-    recent = measured.recent
     return {
         "passages": measured.passages,
         "mentions": measured.mentions,
@@ -95,7 +128,7 @@ def _as_json(measured: Measurement) -> dict[str, Any]:
         "gain": measured.gain.value,
         "gain_interval": measured.gain[1:],
         "curve": [point._asdict() for point in measured.curve],
-        "stopped_paying": bool(recent and recent.has_stopped_paying),
+        "stopped_paying": measured.has_stopped_paying,
     }
 
 
@@ -175,7 +208,7 @@ def _next_steps(
     spent, steps = progress.spent, {}
     if faults or (agreed and agreed.unsettled):
         steps["Resolve the contradictions and disagreements, under Answers on the page"] = ""
-    steps["Save the adapted model"] = f"project model {folder} --output adapted.safetensors"
+    steps["Save the best model"] = f"project model {folder} --output adapted.safetensors"
     if any(reply.task.kind != "mentions" for reply in progress.confirmed):
         steps["Export the passages as a corpus"] = f"project export {folder} --output corpus.jsonl"
         if not measured and spent.hours < 1:
@@ -183,7 +216,7 @@ def _next_steps(
             advice = f"recommend {texts} --probe {folder} --hours 4"
             steps["Use these labels as a probe, for advice on a larger budget"] = advice
     steps["Export every answer"] = f"project labels {folder} > labels.jsonl"
-    if not spent.left and not (measured and measured.recent and measured.recent.has_stopped_paying):
+    if not spent.left and not (measured and measured.has_stopped_paying):
         flag = "--hours" if progress.settings.hours else "--spans"
         more = 2 * (spent.budget if progress.settings.hours else spent.labels)
         steps["Go on, with twice the budget"] = f"annotate {folder} {flag} {more:.10g}"

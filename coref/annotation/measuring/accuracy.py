@@ -16,7 +16,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from coref.annotation.progress import Progress
-from coref.annotation.storage.events import Batch
+from coref.annotation.storage.events import Batch, Prediction
 from coref.annotation.tasks import Task
 from coref.document import Cluster
 from coref.metrics import count, f1_scores
@@ -85,6 +85,10 @@ class Measurement:
     curve: list[Point]
     recent: Recent | None
 
+    @property
+    def has_stopped_paying(self) -> bool:
+        return bool(self.recent and self.recent.has_stopped_paying)
+
 
 def within(task: Task, clusters: Iterable[Cluster]) -> tuple[Clusters, float]:
     """Cut clusters down to a passage, and say how far they reach outside it.
@@ -99,8 +103,33 @@ def within(task: Task, clusters: Iterable[Cluster]) -> tuple[Clusters, float]:
 @lru_cache(maxsize=1)
 def measurement(progress: Progress) -> Measurement | None:
     """Measure the model behind the present batch. None until enough passages are labelled."""
-    keys = {reply.task: within(reply.task, reply.clusters)[0] for reply in progress.held_out}
-    return measure(keys, [cycle.batch for cycle in progress.cycles], progress.setup.singletons)
+    batches = [cycle.batch for cycle in progress.cycles]
+    return measure(keys_of(progress), batches, progress.setup.singletons)
+
+
+def keys_of(progress: Progress) -> dict[Task, Clusters]:
+    """The clusters that people gave for each held-out passage."""
+    return {reply.task: within(reply.task, reply.clusters)[0] for reply in progress.held_out}
+
+
+def can_score(keys: Mapping[Task, Clusters], singletons: bool) -> bool:
+    """Whether there are enough passages, and some mention in them that counts."""
+    has_mentions = any(singletons or len(cluster) > 1 for key in keys.values() for cluster in key)
+    return len(keys) >= FEWEST_PASSAGES and has_mentions
+
+
+def rows_of(
+    keys: Mapping[Task, Clusters], found: Iterable[Prediction], singletons: bool, source: bool
+) -> np.ndarray:
+    """A `passage_row` for each prediction that has a key, of the source or the adapted model."""
+    rows = [
+        passage_row(
+            keys[x.task], x.source if source else x.adapted, x.outside[not source], singletons
+        )
+        for x in sorted(found, key=lambda each: each.task)
+        if x.task in keys
+    ]
+    return np.array(rows).reshape(-1, _ENTITIES + 1)
 
 
 def measure(
@@ -112,21 +141,15 @@ def measure(
     """
 
     def rows(batch: Batch, source: bool = False) -> np.ndarray:
-        found = [
-            passage_row(
-                keys[x.task], x.source if source else x.adapted, x.outside[not source], singletons
-            )
-            for x in sorted(batch.predictions, key=lambda each: each.task)
-            if x.task in keys
-        ]
-        return np.array(found).reshape(-1, _ENTITIES + 1)
+        return rows_of(keys, batch.predictions, singletons, source)
 
     if not batches:
         return None
     last = batches[-1]
     source, adapted = rows(last, source=True), rows(last)
-    mentions = int(adapted[:, _KEY_MENTIONS].sum())
-    if len(adapted) < FEWEST_PASSAGES or not mentions:
+    if not can_score(
+        {x.task: keys[x.task] for x in last.predictions if x.task in keys}, singletons
+    ):
         return None
     earlier = {batch.labels: batch for batch in batches if 0 < batch.labels < last.labels}
     tables = [(b, own) for b in earlier.values() if len(own := rows(b)) == len(adapted)]
@@ -134,7 +157,7 @@ def measure(
     trained = [*tables, (last, adapted)] if last.labels else []
     return Measurement(
         passages=len(adapted),
-        mentions=mentions,
+        mentions=int(adapted[:, _KEY_MENTIONS].sum()),
         source=score(source),
         adapted=score(adapted),
         gain=gain(source, adapted),

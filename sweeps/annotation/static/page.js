@@ -1,6 +1,6 @@
 // From one task to the next: signing in, storing answers, undo and redo, and the keys.
 import { button, byId, make } from "./elements.js";
-import { accuracy, figures, nextSteps, pause, showAnswers, showGuide, showNotes, versions } from "./panels.js";
+import { figures, nextSteps, pause, showAnswers, showGuide, showNotes, versions } from "./panels.js";
 import { PassageEditor } from "./passage.js";
 import { SpanQuestion } from "./question.js";
 import { Reader } from "./reader.js";
@@ -198,7 +198,7 @@ function showStatus() {
   byId("cycle").textContent = state.asked ? `Cycle ${status.cycle}, ${left} to go` : "";
   Object.assign(byId("to-check"), { textContent: toCheck, hidden: !toCheck, title: "Contradictions and disagreements" });
   byId("reminder").textContent = state.asked ? page.about.summary : "";
-  Object.assign(byId("accuracy"), { textContent: measured ? accuracy(measured) : "", hidden: !(state.asked && measured) });
+  Object.assign(byId("verdict"), { textContent: status.says.verdict, hidden: !(state.asked && status.training_labels) });
   Object.assign(byId("stopping"), { textContent: `${status.says.stopping} Progress says what to do next.`, hidden: !(state.asked && measured?.stopped_paying) });
   byId("figures").replaceChildren(...figures(status), ...(measured?.stopped_paying ? nextSteps(status) : []));
 }

@@ -88,6 +88,7 @@ export function figures({ says, held_out: measured, annotators, changes }) {
   const sentence = (text) => text && make("p", {}, text);
   const people = annotators.map((each) => [each.name || "(unnamed)", each.answers, each.labels, each.timed_hours.toFixed(2), each.label_seconds?.toFixed(1) ?? "–"]);
   return [
+    make("p", {}, make("b", {}, says.verdict)),
     make("h3", {}, "Accuracy"),
     sentence(says.f1),
     measured && interval("Source model", measured.source_f1, measured.source_f1_interval),
@@ -118,9 +119,4 @@ export function nextSteps({ next }) {
     make("h2", {}, "What to do next"),
     ...next.flatMap(({ says, command }) => [make("p", { className: "step" }, `${says}${command ? ":" : "."}`), make(command ? "pre" : "p", {}, command)]),
   ];
-}
-
-export function accuracy(measured) {
-  const [low, high] = measured.f1_interval.map(points);
-  return `Held-out F1: ${points(measured.f1)} (${low} to ${high}). The source model has ${points(measured.source_f1)}.`;
 }

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from coref.models.cards import AUTO
-from coref.models.store import NAMES, SavedModel
+from coref.models.store import NAMES
 from coref.storage import home
 from sweeps.cli.flags.project_argument import find_own_code, opened
 from sweeps.outputs import write_output
@@ -21,7 +21,9 @@ def model_file(given: str | None, device: str = "auto") -> str | None:
 
         saved, name = model_at(given), plain_name(given.removeprefix("models:/"))
     elif (folder := Path(given).expanduser()).is_dir():
-        saved, name = project_model(folder, device), folder.resolve().name
+        project = opened(folder, device)
+        find_own_code(project, strategy=False)
+        saved, name = project.adapted_model(), folder.resolve().name
     else:
         return given
     path = home() / "models" / saved.fingerprint / f"{name}.safetensors"
@@ -32,10 +34,3 @@ def model_file(given: str | None, device: str = "auto") -> str | None:
 def model_files(given: list[str] | None) -> list[str] | None:
     """`model_file` of each value of a flag that takes several."""
     return given and [str(model_file(each)) for each in given]
-
-
-def project_model(folder: Path, device: str) -> SavedModel:
-    """The project's source model, adapted to its labels so far."""
-    project = opened(folder, device)
-    find_own_code(project, strategy=False)
-    return project.adapted_model()

@@ -14,7 +14,7 @@ from cyclopts import App, Parameter
 
 from coref.errors import AnswerError, ModelError, SettingsError
 from coref.threads import use_one_thread
-from sweeps.cli.flags.project_argument import find_own_code, opened
+from sweeps.cli.flags.project_argument import Use, best_model, find_own_code, opened
 from sweeps.outputs import check_output, write_output
 
 logger = logging.getLogger(__name__)
@@ -28,7 +28,7 @@ app = App(
 
 @app.command
 def status(project: Path, /, *, as_json: Annotated[bool, Parameter(name="--json")] = False) -> None:
-    """Show the budget, the F1 on held-out passages, agreement, and each annotator's work.
+    """Say which model to use, and show the budget, the F1 on held-out passages, and who did what.
 
     Example: `corefsweep project status notes-labels`
 
@@ -231,10 +231,17 @@ def export(
 
 
 @app.command
-def model(project: Path, /, *, output: Path) -> None:
-    """Save the model, adapted to the labels so far, for `corefsweep predict --model`.
+def model(project: Path, /, *, output: Path, use: Use = None, device: str = "auto") -> None:
+    """Save the model that does best on the held-out passages, for `corefsweep predict --model`.
+
+    It is the source model, or that adapted to the labels so far by `head` or by `encoder`.
 
     Example: `corefsweep project model notes-labels --output adapted.safetensors`
+
+    Parameters
+    ----------
+    device
+        Where the models are fine-tuned: `cpu`, `cuda` or `auto`.
     """
     from coref.models.store import read_model
 
@@ -245,14 +252,9 @@ def model(project: Path, /, *, output: Path) -> None:
             read_model(output.absolute())
     except ModelError:
         raise SettingsError(f"--output {output} exists, and is not a model; name another") from None
-    labelling = opened(project, "auto")
-    find_own_code(labelling, strategy=False)
-    write_output(output, labelling.adapted_model().content)
-    if answers := labelling.progress().answers:
-        print(f"saved {output}, adapted to {len(answers.labels):,} labels")
-    else:
-        logger.warning("%s has no labels to learn from, so this is its source model", project)
-        print(f"saved {output}")
+    saved, description = best_model(project, device, use)
+    write_output(output, saved.content)
+    print(f"saved {output}: {description}")
 
 
 def _check_outside(project: Path, output: Path | None) -> None:

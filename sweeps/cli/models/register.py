@@ -27,7 +27,7 @@ from ray_jobs.tracking.models import (
 from ray_jobs.tracking.packaging import Servable
 from ray_jobs.tracking.store import open_store, retry, shown_uri
 from sweeps.cli.flags.cell import CellFlags
-from sweeps.cli.flags.model_argument import project_model
+from sweeps.cli.flags.project_argument import Use, best_model
 
 if TYPE_CHECKING:
     from mlflow.entities import LoggedModel
@@ -42,6 +42,7 @@ def register(
     name: str | None = None,
     language: str | None = None,
     singletons: Annotated[bool | None, Parameter(negative="--no-singletons")] = None,
+    use: Use = None,
     device: str = "auto",
     cell: CellFlags = CellFlags(),
 ) -> None:
@@ -50,7 +51,8 @@ def register(
     Parameters
     ----------
     source
-        A labelling project's folder, a model's file, or a name from `corefsweep models`.
+        A labelling project's folder, a model's file, or a name from `corefsweep models`. A project
+        gives the model that `corefsweep project model` would.
     name
         The registered model, which gets a new version. By default, the sweep and the domain, or
         the source's name.
@@ -63,13 +65,17 @@ def register(
     """
     if (source is None) == (cell == CellFlags()):
         raise SettingsError("give either a project or a model, or else a trial with --sweep")
+    if use and not (source and _is_project(source)):
+        raise SettingsError("--use chooses among a labelling project's models, and this is none")
     if name is not None and name != plain_name(name):
         raise SettingsError(
             f"--name may have letters, digits, _ and inner hyphens, as in {plain_name(name)}"
         )
     asked = {"language": language and language_code(language), "singletons": singletons}
     serving = {key: value for key, value in asked.items() if value is not None}
-    model, default = _loose(source, device, serving) if source else _of_cell(cell, device, serving)
+    model, default = (
+        _loose(source, device, use, serving) if source else _of_cell(cell, device, serving)
+    )
     uri = retry(partial(register_model, open_store(), model, name or plain_name(default)))
     print(uri, flush=True)
     logger.info(
@@ -102,12 +108,17 @@ def _of_cell(flags: CellFlags, device: str, serving: dict) -> tuple[LoggedModel,
     return logged, "-".join(dict.fromkeys(names))
 
 
-def _loose(source: str, device: str, serving: dict) -> tuple[LoggedModel, str]:
+def _is_project(source: str) -> bool:
+    return Path(source).expanduser().is_dir() and source not in NAMES
+
+
+def _loose(source: str, device: str, use: str | None, serving: dict) -> tuple[LoggedModel, str]:
     """A project's or a file's logged model, and its default name."""
     path = Path(source).expanduser().resolve()
-    is_project = path.is_dir() and source not in NAMES
-    if is_project:
-        model = Servable(project_model(path, device), singletons=read_manifest(path).singletons)
+    if is_project := _is_project(source):
+        best, description = best_model(path, device, use)
+        logger.info("registering %s", description)
+        model = Servable(best, singletons=read_manifest(path).singletons)
     else:
         model = Servable(read_model(source))
     model, name = replace(model, **serving), path.name if is_project else path.stem
