@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Literal
 
 from coref.annotation.measuring.accuracy import Measurement, can_score, keys_of, rows_of, score
@@ -11,7 +12,7 @@ from coref.annotation.progress import Progress
 from coref.settings import FineTuning
 
 if TYPE_CHECKING:
-    from coref.annotation.assistant import Assistant
+    from coref.active.loop import Loop
 
 logger = logging.getLogger(__name__)
 
@@ -50,7 +51,7 @@ def candidates(progress: Progress) -> list[str]:
     return [*dict.fromkeys([SOURCE, progress.settings.fine_tuning.method, "head", "encoder"])]
 
 
-def held_out_scores(assistant: Assistant, progress: Progress) -> dict[str, float]:
+def held_out_scores(progress: Progress, fit: Callable[[FineTuning], Loop]) -> dict[str, float]:
     """Fit each of the `candidates` to all the labels, and estimate its F1 as `measurement` does.
 
     Empty if there are no labels to learn from, or too few held-out passages.
@@ -61,7 +62,7 @@ def held_out_scores(assistant: Assistant, progress: Progress) -> dict[str, float
     for name in candidates(progress)[1:]:
         if name == "encoder":
             logger.info("trying the recipe encoder, which takes minutes on a CPU")
-        loop = assistant.loop(progress, recipe_named(progress, name))
+        loop = fit(recipe_named(progress, name))
         found = list(predictions(loop, list(keys)))
         for each, is_source in ((SOURCE, True), (name, False)):
             scores[each] = score(rows_of(keys, found, progress.setup.singletons, is_source)).value

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -73,7 +74,7 @@ def best_model(folder: Path, device: str, use: str | None = None) -> tuple[Saved
     if use not in (None, *(names := candidates(progress))):
         raise SettingsError(f"--use is one of {', '.join(names)}; not {use}")
     find_own_code(project, strategy=False)
-    scores = {} if use else held_out_scores(project.assistant, progress)
+    scores = {} if use else held_out_scores(progress, partial(project.assistant.loop, progress))
     name = use or max(scores, key=scores.__getitem__, default=progress.settings.fine_tuning.method)
     if not progress.answers:
         logger.warning("%s has no labels to learn from, so this is its source model", folder)
