@@ -6,7 +6,6 @@ import re
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
-from urllib.parse import urlencode
 
 from coref.encoding.hub import fetch_encoder
 from coref.errors import CorefsweepError
@@ -17,14 +16,15 @@ from ray_jobs.cells.online import ONLINE
 from ray_jobs.cluster import connection
 from ray_jobs.cluster.stopping import stoppable
 from ray_jobs.execution.capacity import phases
-from ray_jobs.tracking.layout import KIND_PARAM, MEAN
+from ray_jobs.tracking.layout import run_page
 from ray_jobs.tracking.reader import StoredSweep
 from ray_jobs.tracking.recorder import Recorder, recording, retry_through_outage
 from ray_jobs.tracking.store import is_server, shown_uri
-from sweeps.planning.sweep import PlannedSweep, progress_so_far
+from sweeps.planning.sweep import PlannedSweep
 from sweeps.results.standings import active_standings, online_standings
 from sweeps.results.tables import active_table, online_table
 from sweeps.summary.charts import log_charts
+from sweeps.summary.descriptions import curves_page, describe, model_page
 from sweeps.summary.repeating import LaunchFiles
 
 logger = logging.getLogger(__name__)
@@ -64,11 +64,13 @@ def _launch(
     cells = [cell.description for cell in planned.cells]
     with stoppable(), recording(planned.name, cells) as recorder:
         files = LaunchFiles(planned, report_folder(planned.name))
+        describe(recorder, planned.spec.kind)
         _run_unfinished(planned, recorder, files)
         recorder.flush()
         if not recorder.has_report():  # The summary run may have been made anew meanwhile.
             files.keep(recorder)
         where_next = conclude(recorder)
+        describe(recorder, planned.spec.kind)
         failed = sum(not recorder.sweep.is_finished(cell.identity) for cell in cells)
         recorder.finish(failed=bool(failed))
     show(where_next)
@@ -116,9 +118,12 @@ def _run_unfinished(planned: PlannedSweep, recorder: Recorder, files: LaunchFile
     files.keep(recorder)
     with connection.connected():
         from ray_jobs.execution.runner import run_cells
+        from sweeps.costing.measured import progress_so_far, with_work
+        from sweeps.costing.work import work_of
 
-        progress = progress_so_far(planned, sweep, sweep.runs)
-        for cells, resources in phases(pending, planned.spec):
+        work = work_of(planned.cells)
+        progress = progress_so_far(planned, sweep, work)
+        for cells, resources in phases([with_work(cell, work) for cell in pending], planned.spec):
             run_cells(cells, recorder, progress, resources, steering)
 
 
@@ -145,20 +150,20 @@ def _report(recorder: Recorder) -> Path | None:
 
 
 def _where_next(sweep: StoredSweep, report: Path | None, models: Mapping[str, str]) -> str:
-    view = "compareRunsMode=CHART&workflowType=machine_learning"
-    if any(run.kind == TRIAL and run.is_finished for run in sweep.runs):
-        view += "&" + urlencode({"searchFilter": f"params.{KIND_PARAM}='{MEAN}'"})
-    page = f"/#/experiments/{sweep.experiment_id}/runs?{view}"
+    ui = shown_uri().rstrip("/") if is_server() else "http://127.0.0.1:5000"
+    summary = sweep.summary and run_page(sweep.experiment_id, sweep.summary.run_id)
     lines = [
         *([f"report:  {report}"] if report else []),
-        f"curves:  {shown_uri().rstrip('/')}{page}"
-        if is_server()
-        else f"curves:  corefsweep ui, then http://127.0.0.1:5000{page}",
+        f"curves:  {'' if is_server() else 'corefsweep ui, then '}{ui}/{curves_page(sweep)}",
+        *([f"summary: {ui}/{summary}"] if summary else []),
         *(
             f"table:   corefsweep results {as_argument(sweep.name, flags)}"
             for kind, flags in ((TRIAL, "--csv"), (ONLINE, "--online --csv"))
             if any(run.kind == kind for run in sweep.runs)
         ),
-        *(f"model:   {uri}  ({trial})" for trial, uri in models.items()),
+        *(
+            f"model:   {uri}  ({trial})\n         {ui}/{model_page(sweep, uri)}"
+            for trial, uri in models.items()
+        ),
     ]
     return "\n" + "\n".join(lines)

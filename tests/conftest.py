@@ -6,7 +6,13 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from tests.shortcuts import common_folder, empty_database, made_once, new_home  # noqa: F401
+from tests.shortcuts import (  # noqa: F401
+    common_folder,
+    empty_database,
+    made_once,
+    new_home,
+    without_samples,
+)
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 

@@ -58,6 +58,13 @@ def new_home(tmp_path, monkeypatch, corefsweep_home, empty_database):
     return home
 
 
+@pytest.fixture
+def without_samples(monkeypatch):
+    """A dry run times nothing, and takes a unit of work for a second."""
+    for timed in ("encoding", "cell"):
+        monkeypatch.setattr(f"sweeps.costing.sample.Sampler.{timed}", lambda *_: 1.0)
+
+
 @contextmanager
 def without_ray():
     """A launch runs its cells in this process, by the real schedule and the real actor's code."""

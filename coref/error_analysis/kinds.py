@@ -11,3 +11,12 @@ ERROR_KINDS = {
     SPLIT: "Split entities",
 }
 """Each kind, with its heading."""
+
+CHANGE_KINDS = {
+    "dropped_mention": "Dropped mentions",
+    "added_mention": "Added mentions",
+    "moved_boundary": "Moved boundaries",
+    MERGED: "Merged entities",
+    SPLIT: "Split entities",
+}
+"""The same kinds in the same order, between two models of which neither is known to be right."""

@@ -71,8 +71,8 @@ class Stage:
         split = self.fetch_split(workspace)
         yield from self.source.prepare(workspace)
         texts = [document.text for document in (*split.pool, *split.evaluation)]
-        choices = {name: self._load(each, workspace) for name, each in self.choices.items()}
-        models = [*choices.values()] or [self._load(self.source, workspace)]
+        choices = {name: self.load(each, workspace) for name, each in self.choices.items()}
+        models = [*choices.values()] or [self.load(self.source, workspace)]
         for model in models:
             yield from encode(model.features, texts)
         simulation, quick = Simulation(choices or models[0], split), model.settings.encoder.quick
@@ -82,7 +82,7 @@ class Stage:
         yield Note("")
         return simulation
 
-    def _load(self, source: SharedModel, workspace: Workspace) -> Model:
+    def load(self, source: SharedModel, workspace: Workspace) -> Model:
         """Load with quick features if they save time, or if the source or the sweep had them."""
         import torch
 

@@ -14,6 +14,7 @@ from ray_jobs.cells.protocol import Note
 if TYPE_CHECKING:
     from coref.encoding.cache import FeatureCache
 
+ENCODING_NOTE = "encoding documents"
 _SHARES = 64
 
 
@@ -38,7 +39,7 @@ def encode(features: "FeatureCache", texts: Sequence[Text]) -> Iterator[Note]:
     while turns:
         number, is_second_turn = turns.popleft()
         if not is_second_turn:
-            yield Note(f"encoding documents, {passed}/{total}")
+            yield Note(f"{ENCODING_NOTE}, {passed}/{total}")
             passed += len(shares[number])
         try:
             with FileLock(locks / str(number)).acquire(blocking=is_second_turn):

@@ -5,61 +5,32 @@ It is logged as whole lines, a few a minute, so that it reads the same in a term
 
 import logging
 import time
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 
+from ray_jobs.cells.features import ENCODING_NOTE
 from ray_jobs.cells.protocol import Description, Step
+from ray_jobs.execution.timings import (
+    ENCODING,
+    SAME_RECIPE,
+    Likeness,
+    Timings,
+    Work,
+    is_typical,
+    likeness,
+)
 
 logger = logging.getLogger(__name__)
 
 
 _INTERVAL_SECONDS = 10
 _QUIET_INTERVAL_SECONDS = 60
+_HANDOVER_SECONDS = 30
+"""An actor whose cell has ended still counts for this long, as it is about to get another."""
 
 OVERDUE_SECONDS = 60
 OVERDUE_RATIO = 10
 """A step is overdue once it has taken that long, and this many times what similar ones took."""
-
-
-class StepTimes:
-    """The mean time of a step, for each kind of cell, domain, recipe and strategy."""
-
-    def __init__(self) -> None:
-        self._seconds: defaultdict[tuple[str, ...], float] = defaultdict(float)
-        self._steps: Counter[tuple[str, ...]] = Counter()
-
-    def add(self, kind: str, params: Mapping[str, str], seconds: Iterable[float]) -> None:
-        """Count the `seconds` of each of a cell's steps."""
-        seconds = list(seconds)
-        for key in _likeness(kind, params):
-            self._seconds[key] += sum(seconds)
-            self._steps[key] += len(seconds)
-
-    def step_seconds(
-        self, kind: str, params: Mapping[str, str], closely: bool = False
-    ) -> float | None:
-        """The mean of the most similar steps, or None if none of this kind was measured.
-
-        With `closely`, only those of the same domain and recipe count.
-        """
-        for key in _likeness(kind, params)[: 2 if closely else None]:
-            if self._steps[key]:
-                return self._seconds[key] / self._steps[key]
-        return None
-
-
-def seconds_of(steps: Iterable[Mapping[str, float]]) -> list[float]:
-    """The steps' durations, less any cycle 0, which fits nothing and so is not typical."""
-    return [metrics["seconds"] for metrics in steps if metrics.get("cycle") != 0]
-
-
-def _likeness(kind: str, params: Mapping[str, str]) -> list[tuple[str, ...]]:
-    """The keys of similar cells, closest first. The recipe matters more than the strategy."""
-    recipe = params.get("fine_tuning", "").partition("(")[0]
-    # Online systems differ tenfold, so one says nothing of another.
-    work = " ".join((kind, params.get("system", ""), params.get("rollback", "")))
-    closest = (work, params.get("domain", ""), recipe, params.get("strategy", ""))
-    return [closest[:length] for length in range(len(closest), 0, -1)]
 
 
 def duration(seconds: float) -> str:
@@ -83,14 +54,22 @@ class Progress:
         *,
         done: int = 0,
         steps_done: Mapping[str, int] | None = None,
-        timings: StepTimes | None = None,
+        work: Mapping[str, Work] | None = None,
+        timings: Timings | None = None,
     ) -> None:
         self._pending = {description.identity: description for description in pending}
         self._done = done
         self._total = done + len(pending)
         self._failed = 0
         self._steps_done = Counter(steps_done)
-        self._timings = timings or StepTimes()
+        self._work = {
+            identity: (work or {}).get(identity) or Work.unknown(description)
+            for identity, description in self._pending.items()
+        }
+        self._timings = timings or Timings()
+        self._encoding_since: dict[str, float] = {}
+        self._last_running: dict[int, float] = {}
+        """For a number of cells, when that many last ran at once."""
         self._running: set[str] = set()
         self._in_step_since: dict[str, float] = {}
         self._warned: set[str] = set()
@@ -105,19 +84,28 @@ class Progress:
 
     def paused(self, identity: str) -> None:
         """A cell has lost its actor."""
+        self._last_running[len(self._running)] = time.monotonic()
         self._running.discard(identity)
+        self._encoding_since.pop(identity, None)
         self._in_step_since.pop(identity, None)
 
     def stepped(self, identity: str, step: Step) -> None:
         """A cell has given a step."""
-        description = self._pending[identity]
-        self._timings.add(description.kind, description.params, seconds_of([step.metrics]))
+        work, position = self._work[identity], self._steps_done[identity]
+        if not position:
+            self._timings.add(ENCODING, 0, work.encoding, is_comparable=False)
+        if is_typical(step.metrics):
+            self._measured(identity, step.metrics["seconds"], work.of_step(position))
         self._steps_done[identity] += 1
         self._in_step_since[identity] = time.monotonic()
         self._note = ""
 
     def ended(self, identity: str, *, failed: bool) -> None:
         """A cell has finished or failed."""
+        if not failed:  # If it ended sooner than expected, so will those like it.
+            self._measured(
+                identity, 0, sum(self._work[identity].steps[self._steps_done[identity] :])
+            )
         del self._pending[identity]
         self.paused(identity)
         self._failed += failed
@@ -128,11 +116,15 @@ class Progress:
 
     def note(self, identity: str, text: str) -> None:
         """Show what a cell is preparing. It is not timed until an empty note or its next step."""
-        self._note, self._changed = text, True
+        self._note, self._changed, now = text, True, time.monotonic()
+        seconds = now - self._encoding_since.pop(identity, now)
+        self._timings.add(ENCODING, seconds, 0, is_comparable=False)
+        if text.startswith(ENCODING_NOTE):
+            self._encoding_since[identity] = now
         if text:
             self._in_step_since.pop(identity, None)
         else:
-            self._in_step_since[identity] = time.monotonic()
+            self._in_step_since[identity] = now
 
     def seconds_in_step(self, identity: str) -> float:
         """How long the cell has been working on its present step."""
@@ -149,14 +141,21 @@ class Progress:
             self._log()
 
     def seconds_left(self) -> tuple[float, int]:
-        """The time that one actor would need, and how many cells have no estimate."""
-        seconds, unmeasured = 0.0, 0
-        for identity, description in self._pending.items():
-            each = self._timings.step_seconds(description.kind, description.params)
-            steps = max(description.expected_steps - self._steps_done[identity], 0)
-            seconds += steps * (each or 0)
-            unmeasured += each is None
-        return seconds, unmeasured
+        """The time until the last cell ends, and how many cells have no estimate."""
+        times, encoding = [], 0.0
+        for identity in self._pending:
+            work, position = self._work[identity], self._steps_done[identity]
+            encoding += 0 if position else work.encoding
+            rate = self._timings.rate(self._like(identity), shared=not work.is_comparable)
+            if rate is not None:
+                times.append(rate * sum(work.steps[position:]))
+        since = time.monotonic() - _HANDOVER_SECONDS
+        actors = max(
+            1, len(self._running), *(n for n, at in self._last_running.items() if at > since)
+        )
+        seconds = max(sum(times) / actors, max(times, default=0))
+        seconds += encoding * (self._timings.rate(ENCODING) or 0) / actors
+        return seconds, len(self._pending) - len(times)
 
     def line(self) -> str:
         """The progress in one line."""
@@ -170,23 +169,28 @@ class Progress:
                 longest = max(overdue, key=self.seconds_in_step)
                 name, silence = self._pending[longest].name, duration(self.seconds_in_step(longest))
                 parts.append(f"{len(overdue)} overdue (no result from {name} for {silence})")
-            elif self._note:
-                parts.append(self._note)
             elif unmeasured < len(self._pending):
-                left = f"about {duration(seconds / max(len(self._running), 1))} left"
-                parts.append(f"{left}, plus {unmeasured} not yet timed" if unmeasured else left)
-        return ", ".join(parts)
+                parts += [self._note, f"about {duration(seconds)} left"]
+                parts.append(f"plus {unmeasured} not yet timed" if unmeasured else "")
+            else:
+                parts.append(self._note)
+        return ", ".join(filter(None, parts))
+
+    def _like(self, identity: str) -> Likeness:
+        description = self._pending[identity]
+        return likeness(description.kind, description.params)
+
+    def _measured(self, identity: str, seconds: float, work: float) -> None:
+        self._timings.add(self._like(identity), seconds, work, self._work[identity].is_comparable)
 
     def _overdue(self) -> dict[str, float]:
         """The overdue cells, each with the seconds that a step like its own takes."""
         overdue = {}
         for identity in self._in_step_since:
             if (seconds := self.seconds_in_step(identity)) > OVERDUE_SECONDS:
-                description = self._pending[identity]
-                usual = self._timings.step_seconds(
-                    description.kind, description.params, closely=True
-                )
-                if usual is not None and seconds > OVERDUE_RATIO * usual:
+                rate = self._timings.rate(self._like(identity), SAME_RECIPE) or 0
+                usual = rate * self._work[identity].of_step(self._steps_done[identity])
+                if usual and seconds > OVERDUE_RATIO * usual:
                     overdue[identity] = usual
         return overdue
 

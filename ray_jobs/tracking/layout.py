@@ -28,7 +28,11 @@ CONDITIONS = "corefsweep.conditions"
 CURVE = "corefsweep.curve"
 PLACEMENT = "corefsweep.placement"
 ERROR = "corefsweep.error"
+WORK = "corefsweep.work"
+"""How much the cell was expected to compute, by which its time can be set beside another's."""
 DESCRIPTION = "mlflow.note.content"
+DESCRIBED = "corefsweep.described"
+"""A hash of the description that a launch wrote, by which one that a user has edited is known."""
 PLAN_NAME = "plan"
 """The same for a plan's seeds in one domain, to group them by."""
 
@@ -88,6 +92,11 @@ def extend_curve(tags: Mapping[str, str], steps: Sequence[Step]) -> dict[str, st
 def decode_curve(text: str) -> list[dict[str, float]]:
     """The metrics of each step. A last line that was cut short does not count."""
     return json.loads(f"[{','.join(text.split(chr(10))[:-1])}]")
+
+
+def run_page(experiment_id: str, run_id: str) -> str:
+    """The address of a run within MLflow's UI."""
+    return f"#/experiments/{experiment_id}/runs/{run_id}"
 
 
 def launch_folder(uri: str, name: str) -> Path:

@@ -32,7 +32,8 @@ class MeanRun:
     """One plan's mean curves in one domain."""
 
     plan: str
-    domain: str
+    params: Mapping[str, str]
+    """The domain, and the plan's value on each axis."""
     curves: Curves
     trials: Mapping[str, Curves]
     """By run id, the curves to add to the trials."""
@@ -40,7 +41,7 @@ class MeanRun:
     @cached_property
     def key(self) -> str:
         """A hash of the plan and its trials, which changes when the mean must be replaced."""
-        return digest(self.plan, sorted(self.trials))
+        return digest(self.plan, self.params, sorted(self.trials))
 
 
 def log_means(sweep: StoredSweep, means: Sequence[MeanRun]) -> None:
@@ -70,7 +71,7 @@ def _log(client: MlflowClient, experiment_id: str, mean: MeanRun) -> None:
     for run_id, curves in mean.trials.items():
         retry_through_outage(partial(log_batches, client, run_id, _as_steps(curves), {}, {}))
     run_id = retry_through_outage(_Creation(client, experiment_id, mean))
-    params = {layout.KIND_PARAM: layout.MEAN, "domain": mean.domain, "seeds": str(len(mean.trials))}
+    params = {layout.KIND_PARAM: layout.MEAN, **mean.params, "seeds": str(len(mean.trials))}
     retry_through_outage(partial(log_batches, client, run_id, _as_steps(mean.curves), params, {}))
     retry_through_outage(partial(client.set_terminated, run_id))
 

@@ -59,6 +59,21 @@ class ModelListing:
         key = digest(self.key, METHOD_VERSION)
         return replace(self, name=f"refitted {self.name}", key=key, params=params, step=None)
 
+    def description(self, uri: str) -> str:
+        """The Markdown that MLflow shows for the model at this address."""
+        use = f'mlflow.pyfunc.load_model("{uri}").predict(["Ann said she left."])'
+        parts = [f"A coreference model. It takes raw texts, and gives their clusters:\n\n    {use}"]
+        if self.run_id:
+            page = layout.run_page(self.experiment_id, self.run_id)
+            parts.append(f"It was fitted to the labels of [this trial]({page}).")
+        if self.step:
+            labels, f1 = self.step.metrics["spans"], 100 * self.step.metrics["f1"]
+            parts[-1] += (
+                f" With {labels:,.0f} labels, it scored {f1:.1f} CoNLL F1 there. It has the tag "
+                f"`{layout.BEST_OF}` while its plan leads in its domain."
+            )
+        return "\n\n".join(parts)
+
 
 def model_uri(model: LoggedModel) -> str:
     """The address by which MLflow loads a logged model."""
@@ -125,6 +140,7 @@ def log_model(client: MlflowClient, listing: ModelListing, model: Servable) -> L
         model_type="coreference",
     )
     own = logged.model_id
+    client.set_logged_model_tags(own, {layout.DESCRIPTION: listing.description(model_uri(logged))})
     description = Model(logged.artifact_location, listing.run_id, model_uuid=own, model_id=own)
     with TemporaryDirectory() as temporary:
         try:

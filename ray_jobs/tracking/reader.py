@@ -29,11 +29,12 @@ from ray_jobs.tracking.store import (
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
-    from mlflow.entities import Experiment, Run
+    from mlflow.entities import Experiment, LoggedModel, Run
 
 logger = logging.getLogger(__name__)
 
 PAGE_SIZE = 1000
+_MODELS_IN_A_PAGE = 50
 
 
 @dataclass(frozen=True)
@@ -219,6 +220,14 @@ def recent_runs(limit: int = PAGE_SIZE) -> list[StoredRun]:
     return [StoredRun.of(run) for run in retry(search)] if ids else []
 
 
+def best_models(sweep: StoredSweep) -> dict[str, LoggedModel]:
+    """By domain, the logged model of the sweep's best plan."""
+    search = partial(
+        open_store().search_logged_models, [sweep.experiment_id], f"tags.`{layout.BEST_OF}` != ''"
+    )
+    return {model.tags[layout.BEST_OF]: model for model in _pages(search, _MODELS_IN_A_PAGE)}
+
+
 def read_steps(client: MlflowClient, run: StoredRun) -> tuple[Step, ...]:
     """A run's steps with their checkpoints, up to the first that is missing or damaged."""
     return fetch_steps(client, run.run_id, len(run.curve) if run.is_finished else None)
@@ -237,10 +246,10 @@ def _runs(client: MlflowClient, experiment_id: str) -> Iterator[StoredRun]:
     return (StoredRun.of(run) for run in _pages(search))
 
 
-def _pages(search: partial) -> Iterator:
+def _pages(search: partial, size: int | None = None) -> Iterator:
     token = None
     while True:
-        page = retry(partial(search, max_results=PAGE_SIZE, page_token=token))
+        page = retry(partial(search, max_results=size or PAGE_SIZE, page_token=token))
         yield from page
         if not (token := page.token):
             return

@@ -60,7 +60,7 @@ class Recorder:
     def __init__(self, client: MlflowClient, sweep: StoredSweep, outbox: Outbox) -> None:
         self._client = client
         self._outbox = outbox
-        self._summary_id = ""
+        self.summary_id = ""
         self._grid_tags: dict[str, str] = {}
         self._histories: dict[str, tuple[Step, ...]] = {}
         self._is_stale = False
@@ -76,7 +76,7 @@ class Recorder:
         for run in self.sweep.every_run.values():
             if run.status == "RUNNING":
                 retry(partial(self._client.set_terminated, run.run_id, "KILLED"))
-        self._summary_id = retry(self._find_or_create_summary)
+        self.summary_id = retry(self._find_or_create_summary)
         self._declare(cells)
         self._fetch_histories(cells)
 
@@ -121,9 +121,9 @@ class Recorder:
 
     def attach_report(self, folder: Path) -> None:
         """Attach the folder to the summary run, as the report of the cells finished so far."""
-        retry_through_outage(partial(self._client.log_artifacts, self._summary_id, str(folder)))
+        retry_through_outage(partial(self._client.log_artifacts, self.summary_id, str(folder)))
         retry_through_outage(
-            partial(self._client.set_tag, self._summary_id, layout.REPORTED, self._contents())
+            partial(self._client.set_tag, self.summary_id, layout.REPORTED, self._contents())
         )
 
     def attach(self, files: Mapping[str, bytes]) -> None:
@@ -132,29 +132,40 @@ class Recorder:
             for name, content in files.items():
                 Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
                 Path(folder, name).write_bytes(content)
-            retry_through_outage(partial(self._client.log_artifacts, self._summary_id, folder))
+            retry_through_outage(partial(self._client.log_artifacts, self.summary_id, folder))
 
     def attached(self, name: str) -> bytes:
         """The contents of one of the summary run's files."""
         with TemporaryDirectory() as folder:
-            download = partial(self._client.download_artifacts, self._summary_id, name, folder)
+            download = partial(self._client.download_artifacts, self.summary_id, name, folder)
             return Path(retry_through_outage(download)).read_bytes()
 
     def attached_names(self, folder: str | None = None) -> list[str]:
         """The paths of the summary run's files in `folder`, or at the top."""
-        listing = partial(self._client.list_artifacts, self._summary_id, folder)
+        listing = partial(self._client.list_artifacts, self.summary_id, folder)
         return [artifact.path for artifact in retry_through_outage(listing)]
+
+    def describe(self, experiment: str, summary: str) -> None:
+        """Give the experiment and the summary run this Markdown, unless a user wrote their own."""
+        client, own = self._client, self.sweep.experiment_id
+
+        def write() -> None:
+            _describe(client.get_experiment(own).tags, experiment, client.set_experiment_tag, own)
+            tags = client.get_run(self.summary_id).data.tags
+            _describe(tags, summary, client.set_tag, self.summary_id)
+
+        retry_through_outage(write)
 
     def finish(self, *, failed: bool) -> None:
         """End the summary run, as failed if any cell did."""
         status = "FAILED" if failed else "FINISHED"
-        retry_through_outage(partial(self._client.set_terminated, self._summary_id, status))
+        retry_through_outage(partial(self._client.set_terminated, self.summary_id, status))
 
     def abandon(self) -> None:
         """Tidy up after an interruption, if the store allows. The next launch does the rest."""
-        if self._outbox.drain(_EXIT_PATIENCE_SECONDS) and self._summary_id:
+        if self._outbox.drain(_EXIT_PATIENCE_SECONDS) and self.summary_id:
             with suppress(TrackingError):
-                retry(partial(self._client.set_terminated, self._summary_id, "KILLED"))
+                retry(partial(self._client.set_terminated, self.summary_id, "KILLED"))
 
     def _check_experiment(self) -> None:
         name = self.sweep.name
@@ -172,14 +183,14 @@ class Recorder:
 
     def _replace_deleted_summary(self) -> None:
         find = partial(find_run, self._client, self.sweep.experiment_id, layout.SUMMARY)
-        if self._summary_id and not retry_through_outage(find):
+        if self.summary_id and not retry_through_outage(find):
             logger.warning("the summary run was deleted while the sweep ran; making another")
-            self._summary_id = retry_through_outage(self._find_or_create_summary)
+            self.summary_id = retry_through_outage(self._find_or_create_summary)
             retry_through_outage(self._log_grid)
 
     def _log_grid(self) -> None:
         params = {layout.KIND_PARAM: layout.SUMMARY}
-        log_batches(self._client, self._summary_id, (), params, self._grid_tags)
+        log_batches(self._client, self.summary_id, (), params, self._grid_tags)
 
     def _contents(self) -> str:
         finished = sorted(run.identity for run in self.sweep.runs if run.is_finished)
@@ -249,6 +260,16 @@ def describe_changes(sweep: StoredSweep, cells: Sequence[Description]) -> str:
         f"changed since {sweep.name!r} last ran: {', '.join(changed)}. {len(broken)} earlier cells "
         "stay in MLflow, but leave its results and reports; use --name to keep both"
     )
+
+
+def _describe(
+    tags: Mapping[str, str], text: str, set_tag: Callable[[str, str, str], None], owner: str
+) -> None:
+    """The earlier text's hash is kept too, so that a launch killed in between is not a user."""
+    shown = tags.get(layout.DESCRIPTION, "")
+    if shown != text and (not shown or digest(shown) in tags.get(layout.DESCRIBED, "")):
+        set_tag(owner, layout.DESCRIBED, f"{digest(shown)} {digest(text)}")
+        set_tag(owner, layout.DESCRIPTION, text)
 
 
 def _find_or_create_experiment(client: MlflowClient, name: str) -> str:

@@ -6,7 +6,7 @@ from coref.shell import as_flag
 
 _ACTIONS = {
     "register": "Log and register this trial's model:",
-    "errors": "See what it picked, and which errors its labels mended:",
+    "errors": "See what it picked, which errors its labels mended, and which remain:",
 }
 
 

@@ -39,7 +39,7 @@ def log_charts(sweep: StoredSweep) -> None:
     set_plan_tags(sweep, names)
     means = [_mean_run(*place, runs) for place, runs in plans.items()]
     # MLflow draws the newest runs at first, so a domain's best go last.
-    log_means(sweep, sorted(means, key=lambda mean: (mean.domain, _final_f1(mean))))
+    log_means(sweep, sorted(means, key=lambda mean: (mean.params["domain"], _final_f1(mean))))
 
 
 def _mean_run(domain: str, plan: Plan, runs: Sequence[StoredRun]) -> MeanRun:
@@ -62,7 +62,7 @@ def _mean_run(domain: str, plan: Plan, runs: Sequence[StoredRun]) -> MeanRun:
             mean[f"mean_{score}_by_{unit}"] = dict(zip(steps, np.mean(values, 0), strict=True))
             for run, own in zip(runs, values, strict=True) if score == "f1" else ():
                 trials[run.run_id][f"f1_by_{unit}"] = dict(zip(steps, own, strict=True))
-    return MeanRun(plan_name(domain, plan), domain, mean, trials)
+    return MeanRun(plan_name(domain, plan), {"domain": domain, **plan.params}, mean, trials)
 
 
 def _final_f1(mean: MeanRun) -> float:

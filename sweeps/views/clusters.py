@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from rich.text import Text
 
-from analysis.names import counted
 from coref.document import Document
 from coref.error_analysis.mention_types import MentionTypes
 from coref.formats import as_raw
 from sweeps.terminal import printable
+from sweeps.views.pages import templates
 
 _COLOURS = ("blue", "red", "green", "magenta", "cyan", "yellow")
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
@@ -91,11 +91,7 @@ def as_brackets(documents: Sequence[Document]) -> Text:
 
 def as_page(documents: Sequence[Document]) -> str:
     """The documents as one HTML file, which loads nothing else."""
-    from jinja2 import Environment, PackageLoader, StrictUndefined
-
-    loader = PackageLoader("sweeps.views")
-    environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
-    environment.filters |= {"counted": counted, "printable": printable}
+    environment = templates()
     script = environment.get_template("clusters.js").render()
     texts = list(map(MarkedText, documents))
     entities = range(1, 1 + max((len(text.entities) for text in texts), default=0))

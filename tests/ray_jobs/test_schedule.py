@@ -4,8 +4,9 @@ import pytest
 
 from ray_jobs.cells.protocol import Step
 from ray_jobs.cells.timeouts import GRACE_SECONDS
-from ray_jobs.execution.progress import Progress, StepTimes
+from ray_jobs.execution.progress import Progress
 from ray_jobs.execution.schedule import MAX_DEATHS, Schedule
+from ray_jobs.execution.timings import SAME_RECIPE, Timings, Work, likeness
 from tests.ray_jobs.toys import StateStore, Toy, describe, steps
 
 
@@ -98,24 +99,24 @@ def test_time_left_comes_from_the_most_similar_steps():
         return describe(strategy, params={"domain": "d", "strategy": strategy}, expected_steps=10)
 
     slow, unseen, other = trial("slow"), trial("unseen"), describe("other", kind="ceiling")
-    timings = StepTimes()
-    timings.add("toy", slow.params, [30, 30])
-    timings.add("toy", trial("quick").params, [6, 6])
+    timings = Timings()
+    timings.add(likeness("toy", slow.params), 60, 2)
+    timings.add(likeness("toy", trial("quick").params), 12, 2)
     progress = Progress(
         [slow, unseen, other], done=4, steps_done={slow.identity: 2}, timings=timings
     )
     progress.started(slow.identity)
     progress.started(unseen.identity)
-    assert progress.seconds_left() == (8 * 30 + 10 * 18, 1)
+    assert progress.seconds_left() == (max(8 * 30, 10 * 18), 1)
     assert progress.line() == "4/7 cells done, 2 running, about 4 min left, plus 1 not yet timed"
 
 
 def test_one_online_system_is_not_timed_by_another():
-    timings, icoref = StepTimes(), {"domain": "d", "system": "icoref", "rollback": "0"}
-    timings.add("online", icoref, [6])
-    assert timings.step_seconds("online", icoref | {"domain": "other"}) == 6
-    assert timings.step_seconds("online", icoref | {"rollback": "5"}) is None
-    assert timings.step_seconds("online", icoref | {"system": "naive-c2f"}) is None
+    timings, icoref = Timings(), {"domain": "d", "system": "icoref", "rollback": "0"}
+    timings.add(likeness("online", icoref), 6, 1)
+    others = [{"domain": "other"}, {"rollback": "5"}, {"system": "naive-c2f"}]
+    rates = [timings.rate(likeness("online", icoref | other), SAME_RECIPE) for other in others]
+    assert rates == [6, None, None]
 
 
 @pytest.fixture
@@ -123,6 +124,27 @@ def clock(monkeypatch):
     clock = SimpleNamespace(now=0, monotonic=lambda: clock.now)
     monkeypatch.setattr("ray_jobs.execution.progress.time", clock)
     return clock
+
+
+def test_time_left_follows_the_work_left_with_its_encoding_and_the_actors(clock):
+    first, second, *rest = cells = [describe(str(n), kind=f"kind {n}") for n in range(6)]
+    work = {cell.identity: Work((10.0,), encoding=5) for cell in rest}
+    work |= {first.identity: Work((1.0, 3.0), encoding=1), second.identity: Work((1.0,))}
+    progress = Progress(cells, work=work)
+    progress.started(first.identity)
+    progress.started(second.identity)
+    progress.note(first.identity, "encoding documents, 0/9")
+    assert progress.line().endswith("2 running, encoding documents, 0/9")
+    clock.now = 7
+    progress.note(first.identity, "")
+    progress.stepped(first.identity, steps(1)[0])
+    assert progress.seconds_left() == ((2 * (3 + 1 + 40) + 7 * 20) / 2, 0)
+    progress.stepped(second.identity, steps(1)[0])
+    progress.ended(second.identity, failed=False)
+    # The actor that is between two cells still counts, until it is clear that it has gone.
+    assert progress.seconds_left() == ((2 * 43 + 7 * 20) / 2, 0)
+    clock.now = 50
+    assert progress.seconds_left() == (2 * 43 + 7 * 20, 0)
 
 
 def test_a_cell_far_overdue_is_named_once_and_the_estimate_is_withdrawn(clock, caplog):
@@ -133,7 +155,7 @@ def test_a_cell_far_overdue_is_named_once_and_the_estimate_is_withdrawn(clock, c
     progress.note(encoding.identity, "encoding documents")
     progress.stepped(stuck.identity, steps(1)[0])
     clock.now = 59
-    assert progress.line().endswith("about 3 s left")
+    assert progress.line().endswith("about 4 s left")
     clock.now = 300
     progress.show()
     progress.show()

@@ -123,7 +123,9 @@ def test_a_search_has_the_scores_that_it_printed(stored):
         (SECOND, ["al own.yaml", UNNAMED, "online online.yaml", "tune search.yaml"]),
     ],
 )
-def test_a_relaunch_says_what_changed_and_writes_nothing(stored, run, capsys, lines):
+def test_a_relaunch_says_what_changed_and_writes_nothing(
+    stored, run, capsys, without_samples, lines
+):
     before = everything_stored()
     for line in lines:
         for flags in ([], ["--dry-run"]):

@@ -260,7 +260,7 @@ def test_every_setting_of_a_trial_is_in_its_cell_s_identity():
 
 @pytest.mark.parametrize("command", ["al", "tune"])
 @pytest.mark.parametrize("axis", TRIAL_AXES)
-def test_every_axis_is_a_flag_of_a_sweep_and_of_a_search(capsys, command, axis):
+def test_every_axis_is_a_flag_of_a_sweep_and_of_a_search(capsys, without_samples, command, axis):
     usual = as_plan(TrialSettings(), "").params[axis]
     flags = [f"--{axis.replace('_', '-')}", usual, str(OTHER_VALUES[axis])]
     flags += ["--strategy", "random"] * (axis != "strategy")

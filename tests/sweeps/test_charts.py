@@ -9,23 +9,25 @@ from hypothesis import strategies as st
 
 from coref.settings import TrialSettings
 from ray_jobs.cells.protocol import CellState, Description, Step
+from ray_jobs.tracking.layout import DESCRIPTION
 from ray_jobs.tracking.reader import read_sweep
 from ray_jobs.tracking.recorder import recording
 from sweeps.summary.charts import log_charts, minute_steps, span_steps
+from sweeps.summary.descriptions import describe
 from tests.ray_jobs.toys import store  # noqa: F401
 
 PLAN = "d badge k=10 m=1"
 HEAD = {"method": "head"}
 
 
-def trial(seed, *points, k=10, data="first"):
+def trial(seed, *points, k=10, data="first", domain="d"):
     """Each point is (spans, minutes, F1)."""
     settings = TrialSettings(strategy="badge", k=k, m=1, spans=20, seed=seed, fine_tuning=HEAD)
     name = f"d badge k={k} m=1"
     description = Description(
         kind="trial",
         name=f"{name} seed={seed}",
-        params={"domain": "d", "strategy": "badge", "k": str(k), "m": "1", "seed": str(seed)},
+        params={"domain": domain, "strategy": "badge", "k": str(k), "m": "1", "seed": str(seed)},
         conditions={"the data": data},
         tags={"settings": settings.model_dump_json(), "model": "default", "plan": name},
     )
@@ -74,12 +76,34 @@ def test_grouping_by_plan_gives_true_means_as_seeds_come_and_go(store):  # noqa:
         f"{PLAN} mean": "2",
         "d badge k=20 m=1 mean": "1",
     }
+    wanted = "params.kind = 'mean' and params.k = '20' and params.strategy = 'badge'"
+    (found,) = store.search_runs([sweep.experiment_id], f"{wanted} and params.fine_tuning = 'head'")
+    assert found.info.run_name == "d badge k=20 m=1 mean"
     assert launch(longer).means == sweep.means
 
     sweep = launch(trial(0, (0, 0, 0.1), (20, 10, 0.3), data="second"))
     seeds, changed = grouped(store, sweep, "f1_by_spans")
     assert (seeds, changed[10], len(sweep.means)) == (1, pytest.approx(0.2), 1)
     assert grouped(store, launch(longer), "f1_by_spans") == (2, pytest.approx(by_spans))
+
+
+def test_a_sweep_is_described_in_its_own_words_until_a_user_writes_others(store):  # noqa: F811
+    def described(*states):
+        with recording("sweep", [state.description for state in states]) as recorder:
+            for state in states:
+                recorder.write(state)
+            recorder.flush()
+            describe(recorder, "al")
+        sweep = read_sweep("sweep")
+        experiment = store.get_experiment(sweep.experiment_id)
+        return sweep, experiment.tags[DESCRIPTION], sweep.summary.tags[DESCRIPTION]
+
+    sweep, experiment, summary = described(trial(0, (0, 0, 0.4), domain="[d]"))
+    assert "1 of 1 cells" in experiment and f"/runs/{sweep.summary.run_id})" in experiment
+    assert "on &#91;d&#93;." in experiment and "[d]" not in experiment + summary
+    store.set_experiment_tag(sweep.experiment_id, DESCRIPTION, "For Jo's paper")
+    _, experiment, summary = described(trial(1, (0, 0, 0.4), domain="[d]"))
+    assert experiment == "For Jo's paper" and "2 of 2 cells" in summary
 
 
 @given(

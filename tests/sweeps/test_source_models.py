@@ -207,12 +207,12 @@ def test_auto_logs_its_choices_and_its_cells_are_rebuilt(store, corefsweep_home,
 @pytest.mark.parametrize(
     ("command", "code", "said"),
     [
-        ("al --model auto default --rollback 2 --strategy random --seeds 2", 0, "model=auto"),
+        ("al --model auto default --rollback 2 --strategy random --seeds 2", 0, " auto, default\n"),
         ("tune --model auto default", 0, "3 cells"),
         ("al paper --model auto", 2, "leave `model_preset` out"),
         ("online --model auto", 2, "by a trial's labels"),
     ],
 )
-def test_auto_in_other_sweeps(capsys, command, code, said):
+def test_auto_in_other_sweeps(capsys, without_samples, command, code, said):
     assert main([*command.split(), "--domain", "sample-quiz", "--dry-run"]) == code
     assert said in "".join(capsys.readouterr())

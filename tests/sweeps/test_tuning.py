@@ -147,7 +147,7 @@ def test_models_and_recipes_are_searched(planned, train_small):
     }
 
 
-def test_a_flag_with_several_values_is_searched(capsys):
+def test_a_flag_with_several_values_is_searched(capsys, without_samples):
     assert (
         main(
             [

@@ -3,10 +3,12 @@
 import json
 import re
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 
+from coref.corpora import load_corpus
 from coref.document import Document
 from coref.formats import write_documents
 from sweeps.cli.app import main
@@ -43,12 +45,45 @@ def test_errors_agree_with_the_score_and_are_shown_in_context(run):
     assert "[[" not in run("errors key own --examples 0")
 
 
+def test_on_the_page_of_errors_text_stays_text(run, tmp_path, open_page):
+    key = Document("</title><img src=x>", [HOSTILE], clusters=[[(0, 0), (3, 3)], [(4, 4)]])
+    own = Document(key.id, [HOSTILE], clusters=[[(3, 3), (4, 4)]])
+    assert run("errors key own --output page.html", key=[key], own=[own]) == ""
+    page = open_page((tmp_path / "page.html").as_uri())
+    assert page.locator("mark").all_text_contents() == [HOSTILE[0], "{{x}}", "&amp;"]
+    assert key.id in page.locator("li").first.text_content()
+    assert page.locator("script, img").count() == 0
+    rows = [" ".join(row.split()) for row in page.locator("tbody tr").all_inner_texts()]
+    assert rows == [" ".join(row.split()) for row in run("errors key own").splitlines()[3:8]]
+
+
+def test_changes_between_two_models_are_those_of_their_predictions(run, small_model, train_small):
+    models = small_model, train_small("c2f")
+    Path("text").write_text(" ".join(load_corpus("sample-dialogue").documents[0].words))
+    old, new = (
+        {tuple(span) for cluster in json.loads(found)["clusters"] for span in cluster}
+        for found in (run(f"predict text --model {model}") for model in models)
+    )
+    found = json.loads(run("errors text --json --between {} {}".format(*models)))
+    dropped, added, moved, *_ = (kind["examples"] for kind in found["changes"].values())
+    assert {tuple(one["span"]) for one in dropped + moved} == old - new != set()
+    gained = added + [one["response"] for one in moved]
+    assert {tuple(one["span"]) for one in gained} == new - old != set()
+    same = run(f"errors text --between {small_model} {small_model}")
+    assert "0 of 1 document changed" in same and "agree at 100.0" in same and "[[" not in same
+
+
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
         ("errors", "either a key and a response"),
         ("errors key", "either a key and a response"),
         ("errors key key --sweep demo", "either a key and a response"),
+        ("errors key key --between a b", "a text with --between OLD NEW"),
+        ("errors key --between general", "--between"),
+        ("errors key --between general absent", "absent"),
+        ("errors key key --json --to html", "not both"),
+        ("errors key key --output key", "is the input"),
         ("errors key absent", "absent"),
         ("errors key key --examples -1", "examples"),
         ("corpus convert key --to htm", "there are html and text"),

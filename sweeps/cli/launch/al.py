@@ -23,7 +23,7 @@ def al(
     growth: str | None = None,
     rollback: list[str] | None = None,
     singletons: Annotated[bool | None, Parameter(negative="--no-singletons")] = None,
-    dry_run: DryRun = False,
+    dry_run: DryRun = DryRun(),
     costs: Costs = Costs(),
 ) -> int:
     """Run one trial for each combination of the axes' values. With no arguments, run the demo.

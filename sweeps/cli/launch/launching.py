@@ -4,22 +4,39 @@ from collections.abc import Callable
 from dataclasses import dataclass, make_dataclass
 from typing import Annotated, Any, TypeVar
 
-from cyclopts import Parameter
+from cyclopts import Parameter, validators
 
 from analysis.axes import PLAN_AXES
+from coref.errors import SettingsError
 from ray_jobs.tracking.recorder import Recorder
 from sweeps.cli.flags.inputs import Entities, Format, Language
 from sweeps.cli.flags.model_argument import model_files
-from sweeps.planning.sweep import PlannedSweep, preview
+from sweeps.planning.sweep import PlannedSweep
 from sweeps.specs.active import ActiveSpec
 from sweeps.specs.base import SweepSpec
 from sweeps.specs.loading import LoadedSpec, load_spec
 
 SpecT = TypeVar("SpecT", bound=SweepSpec)
 
-DryRun = Annotated[
-    bool, Parameter(help="List the cells, say which are done, estimate the time, and stop.")
-]
+
+@Parameter(name="*", group="Costing")
+@dataclass(frozen=True, kw_only=True)
+class DryRun:
+    """Whether to cost the sweep and stop, and for which machine."""
+
+    dry_run: bool = False
+    """Summarise the grid, estimate its time, memory and disk, and stop."""
+    cores: Annotated[int | None, Parameter(validator=validators.Number(gte=1))] = None
+    """With --dry-run, estimate for a machine or a cluster with this many cores."""
+    gpus: Annotated[int | None, Parameter(validator=validators.Number(gte=0))] = None
+    """With --dry-run, estimate for one with this many GPUs."""
+
+    def __post_init__(self) -> None:
+        if not self.dry_run and (self.cores, self.gpus) != (None, None):
+            raise SettingsError(
+                "--cores and --gpus describe a machine to --dry-run. To limit a launch, use the "
+                "spec's keys `actors` and `device`"
+            )
 
 
 @Parameter(name="*")
@@ -58,11 +75,14 @@ def spec_from(kind: type[SpecT], source: str | None, **flags: Any) -> LoadedSpec
 
 
 def launch_or_preview(
-    planned: PlannedSweep, dry_run: bool, conclude: Callable[[Recorder], str] | None = None
+    planned: PlannedSweep, dry_run: DryRun, conclude: Callable[[Recorder], str] | None = None
 ) -> int:
     """Launch the sweep, or only print what a launch would do. Returns the exit code."""
-    if dry_run:
-        print(preview(planned))
+    if dry_run.dry_run:
+        from sweeps.costing.preview import preview
+
+        for part in preview(planned, dry_run.cores, dry_run.gpus):
+            print(part, flush=True)
         return 0
     from sweeps.launch import launch
 

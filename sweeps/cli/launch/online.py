@@ -14,7 +14,7 @@ def online(
     mask: list[str] | None = None,
     seeds: str | None = None,
     model: list[str] | None = None,
-    dry_run: DryRun = False,
+    dry_run: DryRun = DryRun(),
 ) -> int:
     """Compare online resolvers on accuracy and latency. With no arguments, run the demo.
 

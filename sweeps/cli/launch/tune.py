@@ -23,7 +23,7 @@ def tune(
     spans: str | None = None,
     hours: str | None = None,
     output: Path | None = None,
-    dry_run: DryRun = False,
+    dry_run: DryRun = DryRun(),
 ) -> int:
     """Search settings on dev data. Running the same command again resumes it.
 

@@ -85,13 +85,13 @@ def predict(
     use_one_thread()
     resolver = coref.load(model_file(model, device), device, language=language)
     links = (own for _, own in resolver.links(map(text_of, read), threads or cpu_count()))
-    found = _with_progress(zip(documents, links, strict=True))
+    found = with_progress(zip(documents, links, strict=True))
     if to == RESOLVED:
         write_output(output, _resolved(resolver, found, sources, min_confidence))
     elif to == JSON_LINES:
         write_output(output, (_json_line(*each, no_singletons) for each in found))
     else:
-        write_to([_clustered(*each, no_singletons) for each in found], to, output)
+        write_to([clustered(*each, no_singletons) for each in found], to, output)
 
 
 def _check(sources: Sequence[str], min_confidence: float, threads: int | None) -> None:
@@ -129,7 +129,8 @@ def _documents(sources: Sequence[str], *options: str | None) -> Iterator[Documen
                 yield document
 
 
-def _with_progress(found: Found) -> Found:
+def with_progress(found: Found) -> Found:
+    """Pass the documents on, and log how many there have been every few seconds."""
     started = reported = time.monotonic()
     words = 0
     for count, (document, links) in enumerate(found, 1):
@@ -143,7 +144,8 @@ def _with_progress(found: Found) -> Found:
             reported = now
 
 
-def _clustered(document: Document, links: Sequence[Link], no_singletons: bool) -> Document:
+def clustered(document: Document, links: Sequence[Link], no_singletons: bool) -> Document:
+    """The document with the clusters that its links form."""
     from coref.models.model import gather_clusters
 
     clusters = gather_clusters([k.span for k in links], [k.antecedent for k in links])
@@ -155,7 +157,7 @@ def _json_line(document: Document, links: Sequence[Link], no_singletons: bool) -
     from coref.formats.annotated.jsonlines import json_line, jsonlines_record
     from coref.models.confidence import confidence
 
-    document = _clustered(document, links, no_singletons)
+    document = clustered(document, links, no_singletons)
     of_span = {link.span: confidence(link, links) for link in links}
     confidences = [[of_span[span] for span in cluster] for cluster in document.clusters]
     return json_line(jsonlines_record(document) | {"cluster_confidences": confidences}) + "\n"

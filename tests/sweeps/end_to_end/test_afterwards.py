@@ -1,6 +1,7 @@
 """What a finished sweep shows of itself, and how a colleague repeats it."""
 
 import json
+import re
 import shutil
 import sys
 from importlib.metadata import version
@@ -53,6 +54,10 @@ def test_a_trial_s_errors_are_those_of_the_report_and_its_picks_are_its_labels(u
         is_mention = any((start, end) in cluster for cluster in document.clusters)
         assert is_mention == (pick["answer"] != "not-mention")
     assert "5 labels took F1 from" in shown
+    remaining = shown.partition("== Errors that remain ==")[2].partition("\n== ")[0]
+    after = {row[:16].strip(): row[16:].split()[1] for row in shown.splitlines()[4:9]}
+    listed = dict(re.findall(r"(?m)^(\w+ \w+) \(\d of (\d+)\)$", remaining))
+    assert listed == {kind: count for kind, count in after.items() if count != "0"} != {}
     assert "cycle 1)" in shown
 
 

@@ -88,8 +88,10 @@ def test_a_dry_run_counts_and_times_the_new_cells(undisturbed, capsys):
         assert main(["al", str(project.spec), "--seeds", "2", "--dry-run"]) == 0
         assert read_sweep("study").progress == (5, 5)
     output = capsys.readouterr().out
-    assert "study: 10 cells, 5 already done, 5 to run\nestimated time: " in output
-    assert re.search(r"(?m)^to run +notes ment-ent k=5 m=2 model=\S+ \S+=adapt seed=1$", output)
+    assert output.startswith("study: 10 cells, 5 already done, 5 to run\n")
+    assert re.search(r"(?m)^seed +0, 1$", output)
+    assert re.search(r"(?m)^trial, adapt +4 .* earlier runs$", output)
+    assert "a sample" not in output and "\nwall time  about " in output
 
 
 def test_a_local_run_contacts_no_other_machine(undisturbed):
