@@ -11,6 +11,7 @@ from coref.corpora import load_corpus
 from sweeps.cli.app import app, main
 from sweeps.specs.loading import load_spec
 from sweeps.tuning.spec import TuneSpec
+from tests.endpoint import endpoint
 
 pytestmark = pytest.mark.slow
 
@@ -87,7 +88,13 @@ def test_the_commands_for_a_folder_of_notes_run(tmp_path, monkeypatch, capsys):
     priced = [words for words in commands if words[0] == "recommend"]
     for words in [*(c for c in commands if c[0] in ("annotate", "project", "predict")), *priced]:
         serves = words[0] == "annotate" and "--no-page" not in words
-        assert main([*words, *["--no-page"] * serves]) == 0, words
+        if "--documents" in words:
+            assert main(["predict", "notes", "--model", "notes-labels", "--output", words[3]]) == 0
+        with endpoint() as mock:
+            if "--url" in words:
+                words[words.index("--url") + 1] = mock.url
+                words += ["--passages", "1"]
+            assert main([*words, *["--no-page"] * serves]) == 0, words
         if words[:2] == ["project", "batch"] and "--to" not in words:
             batch = map(json.loads, capsys.readouterr().out.splitlines())
             answers = (

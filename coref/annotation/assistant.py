@@ -1,5 +1,6 @@
 """The model's part in a project: the loop after its answers, and what the model would suggest."""
 
+import threading
 from collections.abc import Mapping
 from functools import lru_cache
 
@@ -9,12 +10,15 @@ from coref.active.answers import Answers
 from coref.active.learner import Learner
 from coref.active.loop import Loop
 from coref.annotation.progress import Progress
+from coref.annotation.tasks import Task
 from coref.document import Cluster, Span
 from coref.models.linker import NEW
 from coref.models.model import Model, Shortlist, gather_clusters
 from coref.models.spans import Spans
 from coref.settings import FineTuning, TrialSettings
 from coref.training.partial_annotation import PartialAnnotation
+
+MENTIONS_A_PASSAGE = 20
 
 
 class Assistant:
@@ -30,6 +34,8 @@ class Assistant:
         self._fitted = lru_cache(maxsize=4)(self._fit)
         self._resolved = lru_cache(maxsize=16)(_resolve)
         self._behind_batch: tuple[int, Loop] | None = None
+        self._unaided: tuple[int, Loop, dict[int, tuple[Cluster, ...]]] | None = None
+        self._fitting = threading.Lock()
 
     def loop(self, progress: Progress, recipe: FineTuning | None = None) -> Loop:
         """The loop that has been told every answer so far, fitted by `recipe` or else its own."""
@@ -48,6 +54,28 @@ class Assistant:
         _, mentions, antecedents = self._resolved(self.loop_behind_batch(progress), document)
         return gather_clusters([(a, b) for a, b in mentions.bounds.tolist()], antecedents)
 
+    def unaided_clusters(self, progress: Progress, document: int) -> tuple[Cluster, ...]:
+        """Like `clusters`, had that model learned from people's answers alone."""
+        seen, known = progress.cycles[-1].seen, self._unaided
+        if not known or known[0] != seen:
+            self._unaided = known = seen, self.loop(progress.at_batch().by_people), {}
+        _, loop, found = known
+        if document not in found:
+            (found[document],) = loop.predict([progress.texts[document]])
+        return found[document]
+
+    def ranked_passages(self, progress: Progress, wanted: int) -> list[Task]:
+        """The open passages, as the strategy ranks them if it does, and otherwise by `passages`.
+
+        It is asked for enough labels to fill the `wanted` number of passages.
+        """
+        ranks = progress.task_kind == "passage" and not progress.by_document
+        plan = {"m": None} | ({} if ranks else {"strategy": "passages"})
+        loop = Loop(self._learners, progress.settings.model_copy(update=plan), progress.answers)
+        closed = [task[:3] for task in progress.closed]
+        rows = loop.query(wanted * MENTIONS_A_PASSAGE, len(progress.cycles), closed=closed).rows
+        return [Task(document, start, end, "passage") for document, start, end in rows.tolist()]
+
     @torch.no_grad()
     def antecedents(self, progress: Progress, document: int, span: Span) -> list[Span]:
         """The latest mention of each entity that a span might join, the likeliest first."""
@@ -61,7 +89,8 @@ class Assistant:
 
     def _fit(self, settings: TrialSettings, answers: Answers) -> Loop:
         loop = Loop(self._learners, settings, answers)
-        _ = loop.model
+        with self._fitting:
+            _ = loop.model
         return loop
 
 

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain, islice
 
@@ -50,6 +50,21 @@ class Backlog:
             held_out = list(self._affordable(free, annotator, meter))
             yield from self._affordable(self._of_batch(self.batch, annotator), annotator, meter)
             yield from held_out
+
+    def reviews(self, annotator: str, passages: Sequence[Task]) -> Iterator[Task]:
+        """Yield those of some model-labelled passages that the annotator holds, or may be given.
+
+        The batch's held-out passages come last, and are paid for first.
+        """
+        wanted, meter = set(passages), self.committed.copy()
+        own = (task for task, holder in self.claims if holder == annotator)
+        yield from (task for task in own if task in wanted or task.kind == "held-out")
+        free = filter(self.is_free, self.batch.held_out if self.batch else ())
+        held_out = list(self._affordable(free, annotator, meter))
+        yield from self._affordable(
+            (t for t in passages if t not in self._claimed), annotator, meter
+        )
+        yield from held_out
 
     @cached_property
     def committed(self) -> Meter:
@@ -150,6 +165,8 @@ class Backlog:
 
     def _is_wanted(self, task: Task, annotator: str) -> bool:
         """Whether a claim still serves. A task that is answered needs only a second opinion."""
+        if task in self.progress.model_labelled:
+            return True
         if task in self.progress.counted:
             return bool(annotator) and task in self.progress.ledger.opinions
         return task.kind == "held-out" or not self.progress.is_closed(task)

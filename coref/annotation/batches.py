@@ -53,7 +53,7 @@ def next_batch(assistant: Assistant, backlog: Backlog, annotator: str = "") -> B
 
     price = progress.question.hours(settings.costs, 1, 0) if settings.hours else 1
     affordable = math.ceil(backlog.committed.left / price)
-    size = min(settings.batch_size(len(loop.answers.labels)), affordable)
+    size = min(settings.batch_size(len(progress.by_people.answers.labels)), affordable)
     # The loop is asked as things stand after `closing`, when the reserved text is closed.
     batch = closing.model_copy(update=_training_tasks(loop, after(closing), size))
     batch = batch.model_copy(update={"held_out": held_out.due(after(batch), annotator)})
@@ -85,9 +85,9 @@ def _training_tasks(loop: Loop, backlog: Backlog, size: int) -> dict[str, Any]:
 
 
 def _expected_density(loop: Loop, progress: Progress) -> float:
-    """Mentions a word: in the confirmed passages, or else as the model predicts them."""
-    mentions = sum(reply.size for reply in progress.confirmed)
-    words = sum(len(reply.task.words) for reply in progress.confirmed)
+    """Mentions a word: in the passages that people confirmed, or else as the model predicts."""
+    mentions = sum(reply.size for reply in progress.by_people.confirmed)
+    words = sum(len(reply.task.words) for reply in progress.by_people.confirmed)
     if words < FEWEST_WORDS:
         texts, least = _sample(progress.pool, SAMPLED_WORDS), 1 if progress.setup.singletons else 2
         mentions = sum(len(c) for found in loop.predict(texts) for c in found if len(c) >= least)

@@ -6,7 +6,7 @@ from typing import Self
 
 from coref.active.answers import WordSet
 from coref.annotation.storage.ledger import StoredReply
-from coref.annotation.tasks import SpanReply, Task
+from coref.annotation.tasks import SpanReply, Task, is_model
 from coref.settings import TrialSettings
 
 
@@ -43,9 +43,13 @@ class Meter:
         return other
 
     def add(self, task: Task, annotator: str, labels: int, words: WordSet) -> None:
-        """Charge for a task's labels, and for those of the words that are new to the annotator."""
+        """Charge for a task's labels, and for those of the words that are new to the annotator.
+
+        A model's labels take no hours.
+        """
         costs, before = self._settings.costs, self._read.get((annotator, task.document), WordSet())
         self._read[annotator, task.document] = before | words
         reading = costs.word_seconds * len(words - before)
         self.labels += labels
-        self.hours += (getattr(costs, task.price) * labels + reading) / 3600
+        if not is_model(annotator):
+            self.hours += (getattr(costs, task.price) * labels + reading) / 3600

@@ -3,18 +3,23 @@
 from coref.active.questions import SpanQuestion
 from coref.active.questions.kind import check_link
 from coref.annotation.progress import Progress
-from coref.annotation.tasks import PassageReply, Reply, SpanReply
+from coref.annotation.tasks import PassageReply, Reply, SpanReply, is_model
 from coref.document import reading_key
 from coref.errors import AnswerError
 
 
-def checked(progress: Progress, reply: Reply) -> Reply:
-    """Return the reply as it is to be stored, or raise `AnswerError`."""
+def checked(progress: Progress, reply: Reply, annotator: str = "", unasked: bool = False) -> Reply:
+    """Return the reply as it is to be stored, or raise `AnswerError`.
+
+    A passage that no batch has listed is taken from a model, or if it comes `unasked`.
+    """
     if not 0 <= reply.document < len(progress.pool):
         raise AnswerError("the project has no such document")
     if isinstance(reply, SpanReply):
+        if is_model(annotator):
+            raise AnswerError("a model answers passages, and not single spans")
         return _checked_span(progress, reply)
-    return _checked_passage(progress, reply)
+    return _checked_passage(progress, reply, unasked or is_model(annotator))
 
 
 def _checked_span(progress: Progress, reply: SpanReply) -> SpanReply:
@@ -33,10 +38,13 @@ def _checked_span(progress: Progress, reply: SpanReply) -> SpanReply:
     return reply
 
 
-def _checked_passage(progress: Progress, reply: PassageReply) -> PassageReply:
+def _checked_passage(progress: Progress, reply: PassageReply, unasked: bool) -> PassageReply:
     task, earlier = reply.task, progress.counted.get(reply.task)
     is_known = task in progress.ledger.listed
-    if not is_known and progress.by_document:
+    if not is_known and unasked:
+        is_inside = 0 <= task.start <= task.end < len(progress.pool[task.document].words)
+        is_known = is_inside if task.kind == "passage" else task in progress.reserved
+    elif not is_known and progress.by_document:
         is_known = task in progress.unlabelled_passages(task.document)
     if task.kind == "span" or not is_known:
         raise AnswerError("no batch has asked about that passage")
@@ -54,7 +62,9 @@ def _checked_passage(progress: Progress, reply: PassageReply) -> PassageReply:
         if antecedent and task.holds(antecedent) and antecedent not in links:
             raise AnswerError(f"the antecedent {list(antecedent)} is not among the mentions")
     read_up_to = progress.reads_up_to(task)
-    if earlier and isinstance(earlier.reply, PassageReply):
+    if reply.searched_from:
+        read_up_to = False
+    elif earlier and isinstance(earlier.reply, PassageReply) and not is_model(earlier.annotator):
         read_up_to = earlier.reply.read_up_to  # The plan may have changed since.
     ordered = tuple((span, links[span]) for span in sorted(links, key=reading_key))
     return reply.model_copy(update={"links": ordered, "read_up_to": read_up_to})

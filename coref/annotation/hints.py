@@ -19,13 +19,15 @@ OWN_SUGGESTIONS = 2
 
 
 def proposals(assistant: Assistant, progress: Progress, task: Task) -> tuple[Cluster, ...]:
-    """The clusters that a passage is shown with. A held-out one has none.
+    """The clusters that a passage is shown with: a model annotator's, or else our model's.
 
-    Each has at most one mention before the passage. That is one which an annotator has marked,
-    unless they are to read the earlier text anyway.
+    A held-out passage has none. Each has at most one mention before the passage. That is one which
+    an annotator has marked, unless they are to read the earlier text anyway.
     """
     if task.kind == "held-out":
         return ()
+    if task in progress.model_labelled:
+        return progress.model_labelled[task].clusters
     own, first = Entities.around(progress, task), (task.start, task.end + 1)
     given = {span: antecedent for span, antecedent in own.links if task.holds(span)}
     links = dict.fromkeys(filter(task.holds, own.cluster_of), None) | given

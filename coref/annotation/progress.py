@@ -9,10 +9,10 @@ from coref.active.questions import DocumentQuestion, MentionsQuestion, PassageQu
 from coref.active.records import Label, Passage
 from coref.active.strategies import load_strategy, question_of
 from coref.annotation.budget import Meter
-from coref.annotation.storage.events import Event
+from coref.annotation.storage.events import Event, Replies
 from coref.annotation.storage.folder import ProjectSetup, stored_text
 from coref.annotation.storage.ledger import Ledger, StoredReply
-from coref.annotation.tasks import PassageReply, SpanReply, Task, TaskKind
+from coref.annotation.tasks import PassageReply, SpanReply, Task, TaskKind, is_model
 from coref.document import Text, reading_key
 
 PROBE = "(probe)"
@@ -33,6 +33,18 @@ class Progress:
         """The state from which the model that chose a cycle's batch had learned."""
         seen = self.cycles[position].seen if self.cycles else 0
         return Progress(self.events[:seen], self.pool, self.setup)
+
+    @cached_property
+    def by_people(self) -> "Progress":
+        """The state without any model's answers. The events keep their numbers."""
+        if not self.ledger.by_models:
+            return self
+        nothing = Replies(replies=(), annotator=PROBE)
+        events = [
+            nothing if isinstance(event, Replies) and is_model(event.annotator) else event
+            for event in self.events
+        ]
+        return Progress(events, self.pool, self.setup)
 
     @cached_property
     def texts(self) -> tuple[Text, ...]:
@@ -65,11 +77,26 @@ class Progress:
 
     @cached_property
     def counted(self) -> dict[Task, StoredReply]:
-        """Each answered task, with the reply that counts."""
+        """Each answered task, with the reply that counts.
+
+        That is a model's only if no person has given any, and never for a held-out passage.
+        """
+        by_models: dict[Task, StoredReply] = {}
+        kept = (x for name, x in self.ledger.by_models.items() if name not in self.ledger.discarded)
+        for task, stored in (pair for given in kept for pair in given.items()):
+            if task.kind != "held-out" and stored.reply.answer != "skip":
+                by_models.setdefault(task, stored)
         probe = {
             reply.task: StoredReply(reply, PROBE, 0, -1) for reply in self.ledger.probe.replies
         }
-        return probe | {task: self.ledger.effective(task) for task in self.ledger.opinions}
+        people = probe | {task: self.ledger.effective(task) for task in self.ledger.opinions}
+        return {task: x for task, x in by_models.items() if task not in people} | people
+
+    @cached_property
+    def model_labelled(self) -> dict[Task, PassageReply]:
+        """The passages for which a model's reply counts, since no person has reviewed it."""
+        replies = (stored.reply for stored in self.counted.values() if is_model(stored.annotator))
+        return {reply.task: reply for reply in replies if isinstance(reply, PassageReply)}
 
     @cached_property
     def confirmed(self) -> list[PassageReply]:
@@ -84,9 +111,10 @@ class Progress:
 
     @cached_property
     def spent(self) -> Meter:
-        """The price of every reply, second opinions included."""
+        """The price of every person's reply, second opinions included."""
         later = (x for given in self.ledger.opinions.values() for x in [*given.values()][1:])
-        return Meter(self.settings, [*self.counted.values(), *later])
+        firsts = (stored for stored in self.counted.values() if not is_model(stored.annotator))
+        return Meter(self.settings, [*firsts, *later])
 
     @cached_property
     def spent_on_training(self) -> Meter:
@@ -106,6 +134,7 @@ class Progress:
             document, start, end, kind = reply.task
             read[document] |= reply.task.words
             searched_from = 0 if reply.read_up_to else read[document].run_start(start)
+            searched_from = searched_from if reply.searched_from is None else reply.searched_from
             labels += (
                 Label(document=document, span=span, answer="mention")
                 if kind == "mentions"

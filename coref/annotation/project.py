@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 from itertools import islice
 from pathlib import Path
@@ -21,7 +21,7 @@ from coref.annotation.progress import PROBE, Progress
 from coref.annotation.storage import folder as files
 from coref.annotation.storage.events import Batch, Claim, Event, Replies, Undo
 from coref.annotation.storage.source_files import changed_sources
-from coref.annotation.tasks import Reply, Task
+from coref.annotation.tasks import MODEL, Reply, Task, is_model
 from coref.errors import AnswerError, CorefsweepError
 from coref.formats import as_raw
 from coref.models.sources import with_lineage
@@ -37,7 +37,7 @@ PAGE_SECONDS = 30 * 60
 """How long a task stays an annotator's after their page was last in view."""
 FILE_SECONDS = 14 * 24 * 3600
 """How long it stays theirs if it went out as a file."""
-LONGEST_NAME = 60
+LONGEST_NAME, LONGEST_MODEL_NAME = 60, 300
 
 
 class StaleError(CorefsweepError):
@@ -113,13 +113,16 @@ class Project:
                 return None
             task, ledger = reply.task, progress.ledger
             given = ledger.opinions.get(task, {})
-            if changes is None:
+            if is_model(annotator):
+                if task in ledger.by_models.get(annotator, ()):
+                    return None
+            elif changes is None:
                 if annotator in given or (given and not annotator):
                     raise StaleError("that was answered already, in another tab or by a file")
             elif task not in progress.counted or progress.counted[task].number != changes:
                 raise StaleError("that answer was changed meanwhile")
             settles = changes is not None and ledger.involves_others(task, annotator)
-            replies = (checked(progress, reply),)
+            replies = (checked(progress, reply, annotator),)
             return Replies(replies=replies, annotator=annotator, id=id, settles=settles)
 
         self.record(decide)
@@ -152,12 +155,19 @@ class Project:
 
         self.record(decide)
 
-    def take(self, annotator: str, most: int | None, seconds: float) -> list[Task]:
-        """Give an annotator their next tasks, and offer those to nobody else for `seconds`."""
+    def take(
+        self, annotator: str, most: int | None, seconds: float, review: Sequence[Task] = ()
+    ) -> list[Task]:
+        """Give an annotator their next tasks, and offer those to nobody else for `seconds`.
+
+        With model-labelled passages to `review`, the tasks are as `Backlog.reviews` gives them.
+        """
         tasks: list[Task] = []
 
         def decide(progress: Progress) -> Claim | None:
-            tasks.extend(islice(Backlog(progress).open_tasks(annotator), most))
+            backlog = Backlog(progress)
+            free = backlog.reviews(annotator, review) if review else backlog.open_tasks(annotator)
+            tasks.extend(islice(free, most))
             now, claims = time.time(), progress.ledger.claims
             due = [t for t in tasks if claims.get((t, annotator), 0) < now + seconds / 2]
             return (
@@ -224,8 +234,11 @@ def annotator_name(name: str) -> str:
     'ann lee'
     """
     name = normalize("NFC", " ".join(name.split()).lower())
-    if len(name) > LONGEST_NAME or not name.isprintable() or name == PROBE:
-        raise AnswerError(f"an annotator's name is at most {LONGEST_NAME} printable characters")
+    longest = LONGEST_MODEL_NAME if is_model(name) else LONGEST_NAME
+    if len(name) > longest or not name.isprintable() or name == PROBE:
+        raise AnswerError(f"an annotator's name is at most {longest} printable characters")
+    if name == MODEL:
+        raise AnswerError("the model needs a name")
     return name
 
 

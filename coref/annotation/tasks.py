@@ -20,6 +20,9 @@ Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Links = tuple[tuple[Span, Span | None], ...]
 """Mentions in reading order, each with its antecedent."""
 
+MODEL = "model:"
+"""The name of an annotator that is a model starts so. Its answers never measure F1."""
+
 _QUESTIONS = {"span": SpanQuestion, "mentions": MentionsQuestion}
 
 
@@ -84,13 +87,15 @@ class SpanReply(Record):
 
 
 class PassageReply(Record):
-    """Every mention that a person found in a passage. An antecedent may lie before the passage."""
+    """Every mention that an annotator found in a passage. An antecedent may lie before it."""
 
     task: Task
     answer: Literal["confirmed", "skip"]
     links: Links = ()
     read_up_to: bool = False
     """Whether the annotator had to read all the text before the passage."""
+    searched_from: NonNegativeInt | None = None
+    """The first word at which the annotator looked for antecedents, if not as the plan has it."""
     seconds: Seconds | None = None
 
     @property
@@ -113,6 +118,11 @@ class PassageReply(Record):
 
 
 Reply = SpanReply | PassageReply
+
+
+def is_model(annotator: str) -> bool:
+    """Whether an annotator's name is that of a model, and not a person."""
+    return annotator.startswith(MODEL)
 
 
 def clusters_of(links: Iterable[tuple[Span, Span | None]]) -> tuple[Cluster, ...]:

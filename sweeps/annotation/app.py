@@ -15,9 +15,10 @@ from analysis.api.guards import Guards
 from coref.active.annotators.guidance import guidance
 from coref.annotation.backlog import Backlog
 from coref.annotation.hints import suggestions
+from coref.annotation.model_labelling import to_review
 from coref.annotation.project import PAGE_SECONDS, Project, StaleError, annotator_name
 from coref.annotation.storage import folder as files
-from coref.annotation.tasks import Reply, Task, TaskKind
+from coref.annotation.tasks import Reply, Task, TaskKind, is_model
 from coref.document import Span
 from coref.errors import AnswerError, CorefsweepError
 from sweeps.annotation import views
@@ -36,6 +37,11 @@ class Change(BaseModel):
     """The `identity` of the page's project. A tab may outlive its server, and meet another."""
     annotator: str = ""
     id: Annotated[str, Field(min_length=1, max_length=64)] | None = None
+
+
+class Next(Change):
+    review: bool = False
+    """Whether the sender wants model-labelled passages, while there are any."""
 
 
 class Answer(Change):
@@ -64,7 +70,9 @@ def create_app(project: Project, token: str | None = None) -> FastAPI:
     def sender(body: Change) -> str:
         if body.project != project.identity:
             raise HTTPException(410, "this address now has another project")
-        return annotator_name(body.annotator)
+        if is_model(name := annotator_name(body.annotator)):
+            raise AnswerError("that is a model's name, and the page is for people")
+        return name
 
     def answered_task(document: int, start: int, end: int, kind: TaskKind) -> Task:
         task = Task(document, start, end, kind)
@@ -94,10 +102,13 @@ def create_app(project: Project, token: str | None = None) -> FastAPI:
         }
 
     @app.post("/api/next")
-    def next_task(body: Change) -> View:
+    def next_task(body: Next) -> View:
         """The annotator's task, which is theirs for as long as they keep asking for it."""
         name = sender(body)
-        tasks = project.take(name, 1, PAGE_SECONDS)
+        # A model's labels end the batch, and the next one says which held-out passages are due.
+        order = to_review(project) if body.review and Backlog(project.progress()).batch else []
+        tasks = order and project.take(name, 1, PAGE_SECONDS, order)
+        tasks = tasks or project.take(name, 1, PAGE_SECONDS)
         backlog = Backlog(project.progress())
         phase = "learning" if not backlog.is_closed else "waiting" if backlog.claims else "finished"
         if not tasks and phase == "learning":

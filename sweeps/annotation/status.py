@@ -17,6 +17,7 @@ from coref.annotation.measuring.accuracy import (
 )
 from coref.annotation.measuring.agreement import Agreement, agreement
 from coref.annotation.measuring.held_out import can_measure
+from coref.annotation.measuring.model_annotators import ModelAnnotator, model_annotators
 from coref.annotation.measuring.timing import timing_of
 from coref.annotation.measuring.verdict import is_clear, verdict
 from coref.annotation.progress import PROBE, Progress
@@ -37,6 +38,7 @@ def status(project: Project) -> dict[str, Any]:
         "plan": plan_in_words(progress),
         "f1": _f1_in_words(progress, measured),
         "stopping": _stopping_in_words(measured),
+        "models": " ".join(map(_model_in_words, model_annotators(progress))),
         "agreement": agreed and _agreement_in_words(agreed),
     }
     return {
@@ -49,13 +51,15 @@ def status(project: Project) -> dict[str, Any]:
         "labels": spent.labels,
         "training_labels": progress.spent_on_training.labels,
         "hours": spent.hours,
-        "passages": len(progress.confirmed),
+        "passages": len(progress.confirmed) - len(progress.model_labelled),
         "cycle": len(progress.cycles),
         "finished": is_finished,
         "verdict": verdict(measured),
         "held_out": measured and _as_json(measured),
         "changes": [c.batch.change for c in progress.cycles if c.batch.change is not None],
         "annotators": people,
+        "model_annotators": [asdict(each) for each in model_annotators(progress)],
+        "to_review": len(progress.model_labelled),
         "agreement": agreed and asdict(agreed) | {"unsettled": len(agreed.unsettled)},
         "contradictions": faults,
         "says": {name: sentence for name, sentence in says.items() if sentence},
@@ -170,6 +174,26 @@ def _stopping_in_words(measured: Measurement | None) -> str | None:
     return f"More labels may still pay: {gained}."
 
 
+def _model_in_words(model: ModelAnnotator) -> str:
+    work = (
+        f"{model.name} gave {counted(model.passages, 'model-labelled passage')} with "
+        f"{counted(model.labels, 'label')}, and {counted(model.unusable, 'unusable answer')}; "
+        f"people have reviewed {model.reviewed}."
+    )
+    work += " The others are discarded." * model.discarded
+    if not model.f1:
+        wanted = f"{FEWEST_PASSAGES} held-out passages have its usable answer and a person's"
+        return f"{work} Its F1 appears once {wanted}."
+    is_harmful = model.f1["annotator"] < model.f1["source"] and not model.discarded
+    advice = " As it trails the source, review its passages or `project discard` them." * is_harmful
+    return (
+        f"{work} On {counted(model.scored_passages, 'held-out passage')} that people labelled, "
+        f"each taken alone, its F1 is {points(model.f1['annotator'])}, beside "
+        f"{points(model.f1['source'])} for the source and {points(model.f1['adapted'])} for the "
+        "adapted model."
+    ) + advice
+
+
 def _agreement_in_words(agreed: Agreement) -> str:
     scores = {"CoNLL F1": agreed.f1, "mention F1": agreed.mention_f1}
     parts = [f"{name} {points(value)}" for name, value in scores.items() if value is not None]
@@ -209,7 +233,7 @@ def _next_steps(
     if faults or (agreed and agreed.unsettled):
         steps["Resolve the contradictions and disagreements, under Answers on the page"] = ""
     steps["Save the best model"] = f"project model {folder} --output adapted.safetensors"
-    if any(reply.task.kind != "mentions" for reply in progress.confirmed):
+    if any(reply.task.kind != "mentions" for reply in progress.by_people.confirmed):
         steps["Export the passages as a corpus"] = f"project export {folder} --output corpus.jsonl"
         if not measured and spent.hours < 1:
             texts = as_path(project.manifest.source)

@@ -25,6 +25,7 @@ def task_view(project: Project, task: Task, to_change: bool = False) -> dict[str
         "task": task,
         "name": project.texts[task.document].id,
         "known": known,
+        "labelled_by": task in progress.model_labelled and progress.counted[task].annotator,
         "read_up_to": progress.reads_up_to(task),
     }
     if to_change:
@@ -67,6 +68,7 @@ def answers_view(project: Project, annotator: str) -> list[dict[str, Any]]:
                     "says": in_words(project, stored.reply),
                     "annotators": [*given] or [stored.annotator],
                     "cycle": stored.cycle,
+                    "model_labelled": task in progress.model_labelled,
                     "problems": problems.get(task, []),
                     **_standing(progress, task),
                 }

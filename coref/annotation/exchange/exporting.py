@@ -17,13 +17,17 @@ from coref.formats import RawText
 Part = Literal["all", "training", "held-out"]
 
 
-def confirmed_passages(folder: Path, part: Part = "all") -> list[Document]:
+def confirmed_passages(
+    folder: Path, part: Part = "all", with_models: bool = False
+) -> list[Document]:
     """The text in which every mention was marked and linked, in the order of the documents.
 
     Adjacent passages that train make one document, and each held-out passage makes its own. Those
-    with mentions only are left out, since their mentions would pass for entities of their own.
+    with mentions only are left out, since their mentions would pass for entities of their own. So
+    are model-labelled ones, unless `with_models`, since a corpus is what models are scored against.
     """
     progress = Project(folder).progress()
+    progress = progress if with_models else progress.by_people
     least = 1 if progress.setup.singletons else 2
     return [
         _excerpt(progress.texts[task.document], task, clusters, least)

@@ -7,7 +7,7 @@ from coref.annotation.checking import checked
 from coref.annotation.progress import Progress
 from coref.annotation.project import Project
 from coref.annotation.storage.events import Event, Replies
-from coref.annotation.tasks import Reply, Task
+from coref.annotation.tasks import Reply, Task, is_model
 from coref.errors import AnswerError
 
 
@@ -30,6 +30,8 @@ class Delivery:
     faults: list[tuple[int, str]] = field(default_factory=list)
     """The position of each line or file that could not be read, and why."""
     unanswered: int = 0
+    is_unasked: bool = False
+    """Whether it may have passages that no batch has listed."""
 
 
 def store(project: Project, delivery: Delivery, replace: bool = False) -> int:
@@ -56,7 +58,8 @@ def store(project: Project, delivery: Delivery, replace: bool = False) -> int:
                         "--replace"
                     )
                 settles = bool(earlier) and progress.ledger.involves_others(*key)
-                events[each.annotator, settles].append(checked(progress, reply))
+                stored = checked(progress, reply, each.annotator, delivery.is_unasked)
+                events[each.annotator, settles and not is_model(each.annotator)].append(stored)
                 new[key] = reply
             except AnswerError as error:
                 faults.append((each.position, f"{each.place}: {error}"))
@@ -72,6 +75,11 @@ def store(project: Project, delivery: Delivery, replace: bool = False) -> int:
 def _replaced_by(progress: Progress, given: FileReply) -> list[Reply]:
     """The replies that this one would change. Under a new name, it is a second opinion."""
     task, ledger = given.reply.task, progress.ledger
+    if is_model(given.annotator):
+        stored = ledger.by_models.get(given.annotator, {}).get(task)
+        return [stored.reply] if stored else []
+    if task in progress.model_labelled:
+        return []
     own = ledger.opinions.get(task, {}).get(given.annotator)
     settled = ledger.settled.get(task)
     is_involved = own or not given.annotator or (settled and settled.annotator == given.annotator)

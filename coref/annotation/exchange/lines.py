@@ -9,8 +9,11 @@ from unicodedata import normalize
 
 from pydantic import BaseModel, ValidationError
 
+from coref.active.annotators.bracketed import read_bracketed, write_bracketed
+from coref.active.questions.kind import check_link
 from coref.annotation.exchange.importing import Delivery, FileReply
 from coref.annotation.hints import proposals, suggestions
+from coref.annotation.model_labelling import guidelines_of
 from coref.annotation.progress import PROBE, Progress
 from coref.annotation.project import Project, annotator_name
 from coref.annotation.storage.ledger import StoredReply
@@ -22,6 +25,7 @@ from coref.annotation.tasks import (
     SpanReply,
     Task,
     TaskKind,
+    is_model,
     links_of,
 )
 from coref.document import Cluster, Span, Text
@@ -51,13 +55,14 @@ class _Line(_Place):
     antecedent: _Place | None = None
     corrected: _Place | None = None
     clusters: list[list[_Place]] | None = None
+    bracketed: str | None = None
     annotator: str | None = None
     seconds: Seconds | None = None
 
 
 def batch_lines(project: Project, tasks: Iterable[Task], annotator: str = "") -> Iterator[Line]:
-    """Yield a line for each task, with the model's hints and the text to answer it by."""
-    progress = project.progress()
+    """Yield a line for each task, with the model's hints, its text and the guidelines."""
+    progress, guidelines = project.progress(), guidelines_of(project)
     for task in tasks:
         raw = project.raw(task.document)
         line = {"document": raw.id, "task": task.kind, **_describe(raw, task.span)}
@@ -71,9 +76,10 @@ def batch_lines(project: Project, tasks: Iterable[Task], annotator: str = "") ->
             clusters = proposals(project.assistant, progress, task)
             hints = [cluster[0] for cluster in clusters]
             line["clusters"] = _described(raw, clusters)
+            line["to_bracket"] = write_bracketed(project.texts[task.document], task.span)
         first, last = shown_words(progress, task, hints)
         start, end = raw.characters[first - 1][1] if first else 0, raw.characters[last][1]
-        line |= {"text": raw.source[start:end], "text_start": start}
+        line |= {"text": raw.source[start:end], "text_start": start, "guidelines": guidelines}
         yield line | ({"annotator": annotator} if annotator else {})
 
 
@@ -90,7 +96,8 @@ def label_lines(project: Project, everyone: bool = False) -> Iterator[Line]:
     """Yield a line for each reply that counts, or with `everyone` for each annotator's own."""
     progress = project.progress()
     counted = (stored for stored in progress.counted.values() if stored.annotator != PROBE)
-    for stored in progress.ledger.all_opinions() if everyone else counted:
+    by_models = (x for given in progress.ledger.by_models.values() for x in given.values())
+    for stored in (*progress.ledger.all_opinions(), *by_models) if everyone else counted:
         yield _label_line(project.raw(stored.reply.document), stored)
 
 
@@ -108,12 +115,15 @@ def read_lines(project: Project, path: Path, annotator: str = "") -> Delivery:
             given = _parsed(line)
             if given.document not in numbers:
                 raise AnswerError(f"the project has no document {given.document!r}")
-            if not given.answer:
+            if not given.answer and given.bracketed is None:
                 delivery.unanswered += 1
                 continue
             document = numbers[given.document]
-            reply = _reply(given, document, project.raw(document), progress)
             name = annotator_name(given.annotator or annotator)
+            if is_model(flag := annotator_name(annotator)) and name != flag:
+                raise AnswerError(f"the line is under another name than {flag}")
+            given.annotator = name
+            reply = _reply(given, document, project.raw(document), progress)
             delivery.given.append(FileReply(number, place, reply, name))
         except AnswerError as error:
             delivery.faults.append((number, f"{place}: {error}"))
@@ -145,8 +155,8 @@ def _reply(given: _Line, document: int, raw: RawText, progress: Progress) -> Rep
     span = _span(raw, given)
     task = Task(document, *span, given.task or _implied_kind(given, document, span, progress))
     if task.kind == "span":
-        if given.answer == "confirmed":
-            raise AnswerError("`confirmed` is for a passage, and this task is a span")
+        if not given.answer or given.answer == "confirmed":
+            raise AnswerError("`confirmed` and `bracketed` are for a passage, and this is a span")
         meant = _span(raw, given.corrected) if given.corrected else span
         return SpanReply(
             document=document,
@@ -158,19 +168,40 @@ def _reply(given: _Line, document: int, raw: RawText, progress: Progress) -> Rep
         )
     if given.answer == "skip":
         return PassageReply(task=task, answer="skip", seconds=given.seconds)
+    if given.bracketed is not None and given.answer in ("confirmed", "", None):
+        return _of_bracketed(given, task, progress.pool[document])
     if given.answer != "confirmed" or given.clusters is None:
-        raise AnswerError("a passage's answer is `confirmed`, with all its `clusters`, or `skip`")
+        raise AnswerError(
+            "a passage's answer is `confirmed`, with its `clusters` or `bracketed`, or `skip`"
+        )
     links = links_of(task, ([_span(raw, place) for place in own] for own in given.clusters))
     return PassageReply(task=task, answer="confirmed", links=links, seconds=given.seconds)
 
 
+def _of_bracketed(given: _Line, task: Task, text: Text) -> PassageReply:
+    """A model's text that cannot be used counts as its skip. A person's is a fault."""
+    check_link(task.span, None, text)
+    try:
+        links = links_of(task, read_bracketed(given.bracketed or "", text, task.span))
+    except AnswerError:
+        if is_model(given.annotator or ""):
+            return PassageReply(task=task, answer="skip")
+        raise
+    if task.kind == "mentions":
+        links = tuple((span, None) for span, _ in links)
+    return PassageReply(
+        task=task, answer="confirmed", links=links, searched_from=task.start, seconds=given.seconds
+    )
+
+
 def _implied_kind(given: _Line, document: int, span: Span, progress: Progress) -> TaskKind:
     """For a line with no `task`: the kind that was asked at its place, if its answer fits that."""
-    if given.answer not in ("confirmed", "skip"):
+    if given.answer not in ("confirmed", "skip") and given.bracketed is None:
         return "span"
     kinds: list[TaskKind] = ["span"] if given.answer == "skip" else []
     kinds += ("held-out", "mentions", "passage")
-    return next((k for k in kinds if Task(document, *span, k) in progress.ledger.listed), "passage")
+    asked = progress.ledger.listed.union(progress.reserved)
+    return next((kind for kind in kinds if Task(document, *span, kind) in asked), "passage")
 
 
 def _span(raw: RawText, place: _Place) -> Span:
@@ -193,6 +224,7 @@ def _label_line(raw: RawText, stored: StoredReply) -> Line:
         line |= {"antecedent": reply.antecedent and _describe(raw, reply.antecedent)}
         line |= {"corrected": _describe(raw, reply.span)} if reply.asked else {}
     line |= {"cycle": stored.cycle, "seconds": stored.seconds}
+    line |= {"model_labelled": True} if is_model(stored.annotator) else {}
     return line | ({"annotator": stored.annotator} if stored.annotator else {})
 
 

@@ -1,5 +1,6 @@
 """Labels that were made before the project: another project's, or an annotated corpus."""
 
+import logging
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
@@ -13,6 +14,8 @@ from coref.annotation.tasks import PassageReply, Reply, SpanReply, Task, links_o
 from coref.corpora import load_corpus
 from coref.document import Text
 from coref.errors import CorpusError
+
+logger = logging.getLogger(__name__)
 
 SHORTEST_REPEAT = 40
 """Fewer characters than this may be the same by chance, unless they are a whole document."""
@@ -51,7 +54,9 @@ def _labelled(reference: str, language: str | None) -> Iterator[tuple[Text, Repl
     folder = Path(reference).expanduser()
     if is_project(folder):
         progress = Project(folder).progress()
-        for task, stored in progress.counted.items():
+        if left_out := len(progress.model_labelled):
+            logger.warning("model-labelled passages, which a probe leaves out: %d", left_out)
+        for task, stored in progress.by_people.counted.items():
             if stored.reply.answer != "skip":
                 yield progress.texts[task.document], stored.reply
         return

@@ -154,6 +154,7 @@ def measure(
     earlier = {batch.labels: batch for batch in batches if 0 < batch.labels < last.labels}
     tables = [(b, own) for b in earlier.values() if len(own := rows(b)) == len(adapted)]
     halves = [(batch, table) for batch, table in tables if 2 * batch.labels <= last.labels]
+    halves = [(batch, table) for batch, table in halves if batch.hours < last.hours]
     trained = [*tables, (last, adapted)] if last.labels else []
     return Measurement(
         passages=len(adapted),

@@ -79,7 +79,7 @@ class Replies(_Personal):
 
 
 class Undo(_Personal):
-    """Someone takes back their last reply, or gives it again."""
+    """Someone takes back their last reply, or gives it again. A model's all go at once."""
 
     event: Literal["undo", "redo"] = "undo"
     until: float = 0.0

@@ -29,6 +29,7 @@ from coref.storage import atomic_path, digest, make_private_folder
 FORMAT_VERSION = 3
 MANIFEST, TEXTS, JOURNAL = "project.json", "texts.jsonl", "journal.jsonl"
 NOTES, _GIVEN_NOTES = "notes.txt", "notes-as-given.txt"
+REPLIES = "model-replies"
 
 
 class ProjectSetup(Record):

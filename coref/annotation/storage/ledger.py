@@ -15,7 +15,7 @@ from coref.annotation.storage.events import (
     Undo,
 )
 from coref.annotation.storage.folder import JOURNAL
-from coref.annotation.tasks import Reply, Task
+from coref.annotation.tasks import Reply, Task, is_model
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Cycle:
     """How many events the batch's model learned from."""
     answers: int = 0
     is_dropped: bool = False
-    """A new plan or a probe has ended it early."""
+    """A new plan, a probe or a model's labels have ended it early."""
 
 
 class Ledger:
@@ -49,7 +49,11 @@ class Ledger:
     def __init__(self, events: Sequence[Event]) -> None:
         self.cycles: list[Cycle] = []
         self.opinions: dict[Task, dict[str, StoredReply]] = {}
-        """Each task's replies by annotator, all in the order in which they were first given."""
+        """People's replies by task and name, all in the order in which they were first given."""
+        self.by_models: dict[str, dict[Task, StoredReply]] = {}
+        """Models' replies by name and task."""
+        self.discarded: set[str] = set()
+        """The models whose replies are kept on record, and do not count."""
         self.settled: dict[Task, StoredReply] = {}
         self.probe = ProbeLabels(replies=())
         self.listed: set[Task] = set()
@@ -112,11 +116,18 @@ class Ledger:
         self.last_change = number
         if isinstance(event, Replies | Undo) and event.id:
             self.ids.add(event.id)
-        if isinstance(event, Replies):
+        if isinstance(event, Replies) and is_model(event.annotator):
+            self._add_model_s(event, number)
+        elif isinstance(event, Replies):
             self.undone[event.annotator].clear()
             for reply in event.replies:
                 self.seconds[event.annotator] += reply.seconds or 0
                 self._add(reply, event.annotator, number, event.settles, reply.seconds)
+        elif isinstance(event, Undo) and is_model(event.annotator):
+            (self.discarded.add if event.event == "undo" else self.discarded.discard)(
+                event.annotator
+            )
+            self.cycles[-1].is_dropped = True
         elif isinstance(event, Undo) and event.event == "undo":
             self._take_back(event)
         elif isinstance(event, Undo):
@@ -128,6 +139,14 @@ class Ledger:
             self.plans += 1
             for cycle in self.cycles[-1:]:
                 cycle.is_dropped = True
+
+    def _add_model_s(self, event: Replies, number: int) -> None:
+        cycle, given = self.cycles[-1], self.by_models.setdefault(event.annotator, {})
+        for reply in event.replies:
+            given[reply.task] = StoredReply(reply, event.annotator, len(self.cycles), number)
+            if reply.task.kind != "held-out" and reply.answer != "skip":
+                self.listed.add(reply.task)
+                cycle.answers, cycle.is_dropped = cycle.answers + 1, True
 
     def _add(
         self, reply: Reply, annotator: str, number: int, settles: bool, seconds: float | None

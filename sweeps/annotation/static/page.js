@@ -134,8 +134,11 @@ function showSteps(draft) {
   byId("redo").disabled = !(draft?.canRedo || (state.redo && !isChanging && !draft?.canUndo));
 }
 
+const isReviewing = () => sessionStorage.getItem("review") === server.project;
+const askNext = () => server.post("next", { review: isReviewing() });
+
 async function showNext(next) {
-  next ??= await server.post("next");
+  next ??= await askNext();
   const text = next.asked && (await textOf(next.asked));
   state = next;
   showStatus();
@@ -195,8 +198,9 @@ function showStatus() {
   const toCheck = status.contradictions + (status.agreement?.unsettled ?? 0);
   Object.assign(byId("budget"), { max: status.budget, value: status.spent });
   byId("count").textContent = status.says.budget;
-  byId("cycle").textContent = state.asked ? `Cycle ${status.cycle}, ${left} to go` : "";
+  byId("cycle").textContent = state.asked && !state.asked.labelled_by ? `Cycle ${status.cycle}, ${left} to go` : "";
   Object.assign(byId("to-check"), { textContent: toCheck, hidden: !toCheck, title: "Contradictions and disagreements" });
+  Object.assign(byId("review"), { textContent: `${isReviewing() ? "Reviewing" : "Review"} ${status.to_review} model-labelled`, hidden: !status.to_review, ariaPressed: String(isReviewing()) });
   byId("reminder").textContent = state.asked ? page.about.summary : "";
   Object.assign(byId("verdict"), { textContent: status.says.verdict, hidden: !(state.asked && status.training_labels) });
   Object.assign(byId("stopping"), { textContent: `${status.says.stopping} Progress says what to do next.`, hidden: !(state.asked && measured?.stopped_paying) });
@@ -212,7 +216,7 @@ function schedulePoll() {
 async function poll() {
   if (document.hidden || busy || !server.annotator) return schedulePoll();
   const before = [state, editor];
-  const next = await server.post("next").catch(explain);
+  const next = await askNext().catch(explain);
   if (!next || busy || before[0] !== state || before[1] !== editor) return schedulePoll();
   const isChanging = editor?.asked.changes !== undefined;
   const isLost = editor && !isChanging && String(editor.asked.task) !== String(next.asked?.task);
@@ -257,6 +261,12 @@ function showDialog(id) {
 const actions = {
   undo: () => step("undo"),
   redo: () => step("redo"),
+  review: () => act(async () => {
+    sessionStorage.setItem("review", isReviewing() ? "" : server.project);
+    await server.post("leave");
+    await showNext();
+    complain(isReviewing() && !state.asked?.labelled_by && "None can be given to you: they are in others' hands, or the budget has no room. You can still change any under Answers.");
+  }),
   "open-progress": () => showDialog("progress"),
   "open-guide": () => act(async () => {
     showGuide(await server.get("project"));

@@ -55,7 +55,7 @@ export function versions({ versions: [counted, ...opinions], settled, disputed }
 
 export function showAnswers(answers, onChoice) {
   const needsWork = (row) => row.disputed || row.problems.length > 0;
-  const about = (row) => [row.name, row.cycle ? `cycle ${row.cycle}` : "", row.annotators.filter(Boolean).join(" and "), row.settled && "settled"].filter(Boolean).join(" · ");
+  const about = (row) => [row.name, row.cycle ? `cycle ${row.cycle}` : "", row.annotators.filter(Boolean).join(" and "), row.settled && "settled", row.model_labelled && "model-labelled"].filter(Boolean).join(" · ");
   const sorted = answers.toSorted((a, b) => needsWork(b) - needsWork(a));
   const list = (most) => {
     const wanted = byId("filter").value.toLowerCase();
@@ -99,6 +99,7 @@ export function figures({ says, held_out: measured, annotators, changes }) {
     people.length && make("h3", {}, "Annotators"),
     people.length && table(["Name", "Answers", "Labels", "Timed hours", "Seconds a label"], people),
     sentence(says.agreement),
+    sentence(says.models),
     make("p", { className: "muted" }, `The plan: ${says.plan}.`),
   ].filter(Boolean);
 }

@@ -37,7 +37,8 @@ export class PassageEditor {
       return `This passage measures the model, so nothing is filled in. Mark and link ${repeated}; the earlier text needs no links.`;
     }
     const reading = readsAll && start ? "Read the earlier text first. " : "";
-    return `${reading}Correct the mentions${this.hasLinks ? " and their entities" : ""} in the passage, add any that are missing, then confirm.`;
+    const origin = this.asked.labelled_by ? `These marks are by ${this.asked.labelled_by}. Your answer replaces them, and a skip discards them. ` : "";
+    return `${origin}${reading}Correct the mentions${this.hasLinks ? " and their entities" : ""} in the passage, add any that are missing, then confirm.`;
   }
 
   load({ clusters }) {
@@ -133,7 +134,7 @@ export class PassageEditor {
         button("c", this.#doubt ? "Confirm anyway" : "Confirm", () => this.#confirm(), { id: "confirm", className: "primary" }),
         button("s", this.asked.changes === undefined ? "Skip" : "Withdraw", () => this.page.answer({ task: this.asked.task, answer: "skip" }), { id: "skip" })),
       this.#doubt && make("p", { id: "doubt", className: "problem" }, this.#doubt),
-      make("h3", { id: "selection" }, !selection ? "Select words: click, drag, or use the arrow keys" : span ? `Selected: ${this.#quoted(span)}` : "The selection is outside the passage"),
+      make("h3", { id: "selection" }, !selection ? "Click, drag or use the arrows to select" : span ? `Selected: ${this.#quoted(span)}` : "The selection is outside the passage"),
       this.#moves(),
       button("o", outer ? `Select ${this.#quoted(outer.span)}` : "Select the mention around it", outer && (() => reader.select(outer.span)), { className: "quoting" }),
       button("m", !hasLinks ? "Mark as a mention" : exact ? "Make it an entity of its own" : "Mark as a new entity",

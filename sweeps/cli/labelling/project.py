@@ -8,14 +8,19 @@ import sys
 import textwrap
 from itertools import islice
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import App, Parameter
 
 from coref.errors import AnswerError, ModelError, SettingsError
 from coref.threads import use_one_thread
 from sweeps.cli.flags.project_argument import Use, best_model, find_own_code, opened
+from sweeps.cli.labelling.label import discard, label
 from sweeps.outputs import check_output, write_output
+
+if TYPE_CHECKING:
+    from coref.annotation.project import Project
+    from coref.annotation.tasks import Task
 
 logger = logging.getLogger(__name__)
 
@@ -24,6 +29,8 @@ app = App(
     help="See how a labelling project stands, exchange its batches, and export what it made.\n\n"
     "Example: `corefsweep project status notes-labels`",
 )
+app.command(label)
+app.command(discard)
 
 
 @app.command
@@ -57,6 +64,7 @@ def batch(
     *,
     annotator: str = "",
     most: int | None = None,
+    review: bool = False,
     to: Literal["json", "brat", "webanno"] = "json",
     output: Path | None = None,
 ) -> None:
@@ -67,18 +75,20 @@ def batch(
     Parameters
     ----------
     annotator
-        Whom they are for. Nobody else is then given them, for two weeks.
+        Whom they are for. Nobody else is then given them, for two weeks. `model:NAME` is a program,
+        which gets the held-out passages and 50 others, outside the budget.
     most
-        No more tasks than this.
+        No more tasks than this. For `model:NAME`, this many more besides the held-out ones.
+    review
+        Give model-labelled passages, first those that the project's model disputes most.
     to
         JSON lines, or a folder with a document for each task.
     output
         By default, standard output.
     """
-    from coref.annotation.backlog import Backlog
     from coref.annotation.exchange.lines import batch_lines, json_lines
     from coref.annotation.exchange.sheets import sheets
-    from coref.annotation.project import FILE_SECONDS, annotator_name
+    from coref.annotation.project import annotator_name
     from sweeps.cli.flags.written import check_destination, write_to
 
     if most is not None and most < 1:
@@ -89,19 +99,39 @@ def batch(
     check_destination("jsonlines" if to == "json" else to, output)
     name, labelling = annotator_name(annotator), opened(project, "auto")
     find_own_code(labelling)
-    progress = labelling.advance(name)
-    if name:
-        tasks = labelling.take(name, most, FILE_SECONDS)
-    else:
-        tasks = list(islice(Backlog(progress).open_tasks(), most))
+    tasks = _tasks(labelling, name, most, review)
     if to == "json":
         write_output(output, json_lines(batch_lines(labelling, tasks, name)))
     elif tasks:
         write_to(list(sheets(labelling, tasks)), to, output)
-    if not tasks and Backlog(progress).claims:
+
+
+def _tasks(project: Project, name: str, most: int | None, review: bool) -> list[Task]:
+    """The tasks of `batch`. If there are none, it logs why."""
+    from coref.annotation.backlog import Backlog
+    from coref.annotation.model_labelling import PASSAGES, open_to_model, to_review
+    from coref.annotation.project import FILE_SECONDS
+    from coref.annotation.tasks import is_model
+
+    if is_model(name) and review:
+        raise SettingsError("--review is for people, and this annotator is a model")
+    backlog = Backlog(project.advance("" if is_model(name) else name))
+    if is_model(name):
+        done = sum(t.kind != "held-out" for t in backlog.progress.ledger.by_models.get(name, ()))
+        if not (tasks := open_to_model(project, name, done + most if most else PASSAGES)):
+            logger.info("%s has answered %d passages; --most gives more, if any", name, done)
+        return tasks
+    if review and not backlog.progress.model_labelled:
+        logger.info("no model-labelled passage is left to review")
+        return []
+    order = to_review(project) if review else []
+    free = backlog.reviews(name, order) if review else backlog.open_tasks()
+    tasks = project.take(name, most, FILE_SECONDS, order) if name else list(islice(free, most))
+    if not tasks and backlog.claims:
         logger.info("all that is left is in other annotators' hands; see `project status`")
     elif not tasks:
         logger.info("the budget is spent, or there is nothing left to ask")
+    return tasks
 
 
 @app.command
@@ -113,6 +143,7 @@ def answers(
     annotator: str = "",
     replace: bool = False,
     all_done: bool = False,
+    documents: bool = False,
 ) -> None:
     """Store answers from JSON lines, brat or WebAnno TSV: all of them, or none.
 
@@ -123,22 +154,33 @@ def answers(
     file
         Or a folder. Tasks that it leaves unanswered stay open.
     annotator
-        Who gave them, unless the file says.
+        Who gave them, unless the file says. `model:NAME` stores them as model-labelled.
     replace
         Let them change earlier answers.
     all_done
         Take every brat or WebAnno document as finished, even if its word DONE is not marked.
         A held-out passage with no mention still needs that mark.
+    documents
+        The file is a corpus, in any format, of the project's documents labelled in full.
     """
     from coref.annotation.backlog import Backlog
     from coref.annotation.entities import contradictions
+    from coref.annotation.exchange.documents import read_documents
     from coref.annotation.exchange.importing import store
     from coref.annotation.exchange.lines import read_lines
     from coref.annotation.exchange.sheets import is_sheet, read_sheets
     from coref.annotation.project import annotator_name
+    from coref.annotation.tasks import is_model
 
     name, labelling = annotator_name(annotator), opened(project)
-    if file.is_dir() or is_sheet(file):
+    if documents and not name:
+        raise SettingsError("say who labelled them: --annotator NAME, or model:NAME for a program")
+    if documents:
+        delivery, notes = read_documents(labelling, file, name)
+        hint = "its documents are held out, or were labelled in another form"
+        for note in notes.items():
+            logger.warning("%s: %d", *note)
+    elif file.is_dir() or is_sheet(file):
         delivery = read_sheets(labelling, file, name, all_done)
         hint = "mark the word DONE in each finished document"
         hint += "" if all_done else ", or give --all-done"
@@ -153,6 +195,8 @@ def answers(
         f"stored {new} answers, and had {len(delivery.given) - new} already; "
         f"{left} are left in this batch"
     )
+    if unusable := sum(is_model(x.annotator) and x.reply.answer == "skip" for x in delivery.given):
+        logger.warning("a model's skips and unusable texts, which are not trained on: %d", unusable)
     if found := contradictions(backlog.progress):
         logger.warning("contradictions among the answers, which the page lists: %d", len(found))
     if delivery.unanswered:
@@ -194,6 +238,7 @@ def export(
     to: str = "jsonlines",
     output: Path | None = None,
     part: Literal["all", "training", "held-out"] = "all",
+    model_labelled: bool = False,
 ) -> None:
     """Write the confirmed passages as a corpus, for `al`, `train` or another tool.
 
@@ -207,6 +252,8 @@ def export(
         A file, or a folder for brat and webanno. By default, standard output.
     part
         Only the passages that train, or only the held-out ones.
+    model_labelled
+        Include a model's passages that nobody has reviewed. Score no model on such a corpus.
     """
     from coref.annotation.exchange.exporting import confirmed_passages, links_left_out
     from sweeps.cli.flags.written import check_destination, write_to
@@ -214,11 +261,15 @@ def export(
     labelling = opened(project)
     _check_outside(project, output)
     check_destination(to, output, labelling.manifest.source)
-    if not (documents := confirmed_passages(project, part)):
+    progress = labelling.progress()
+    if progress.model_labelled and not model_labelled and part != "held-out":
+        unreviewed = len(progress.model_labelled)
+        logger.warning("passages left out without --model-labelled: %d", unreviewed)
+    if not (documents := confirmed_passages(project, part, model_labelled)):
         raise AnswerError(
             f"{project} has no such passages with links; `project labels` writes its other answers"
         )
-    progress = labelling.progress()
+    progress = progress if model_labelled else progress.by_people
     if left_out := sum(task.kind in ("span", "mentions") for task in progress.counted):
         logger.warning("answers left out, being of single spans or with no links: %d", left_out)
     if links := links_left_out(progress, part):

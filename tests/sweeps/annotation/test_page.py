@@ -3,8 +3,9 @@ from playwright.sync_api import expect
 
 from coref.annotation.backlog import Backlog
 from coref.annotation.hints import proposals, suggestions
+from coref.annotation.model_labelling import open_to_model
 from coref.annotation.storage.folder import read_notes
-from coref.annotation.tasks import PassageReply, SpanReply, Task
+from coref.annotation.tasks import PassageReply, SpanReply, Task, links_of
 from sweeps.annotation.app import create_app
 from tests.serving import serving
 
@@ -333,3 +334,26 @@ def test_entities_look_unlike_each_other_and_large_text_fits(start, sign_in):
                 "aside, aside button:not(.entity, .quoting) > span")]
                 .filter((node) => node.scrollWidth > node.clientWidth).map((x) => x.innerText)""")
             assert not cut
+
+
+def test_people_review_a_model_s_passages(start, sign_in):
+    project = start(*PASSAGES, "--fine-tuning", "threshold")
+    *_, usual, odd = tasks = open_to_model(project, "model:tiny", 2)
+    proposed = proposals(project.assistant, project.progress(), usual)
+    for task, clusters in zip(tasks, (proposed, [[odd.span]]), strict=True):
+        reply = PassageReply(task=task, answer="confirmed", links=links_of(task, clusters))
+        project.answer(reply, "model:tiny")
+    with serving(create_app(project)) as client:
+        page = sign_in(client, "ann")
+        page.get_by_role("button", name="Review 2 model-labelled").click()
+        assert marked(page) == 1 and held_by(project, "ann") == odd
+        assert "by model:tiny" in page.inner_text("#prompt")
+        word(page, odd.start).click()
+        press(page, "r")
+        confirm(page)
+        assert project.progress().counted[odd].reply.clusters == (((odd.start, odd.start),),)
+        assert held_by(project, "ann") == usual
+        press(page, "u")
+        assert len(project.progress().model_labelled) == 2
+        assert "Label more" in page.inner_text("#verdict")
+        assert "2 model-labelled passages" in page.text_content("#figures")
