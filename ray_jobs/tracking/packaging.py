@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import re
 from dataclasses import dataclass
 from importlib.metadata import requires, version
@@ -47,7 +48,12 @@ def write_folder(folder: Path, model: Servable, description: Model) -> None:
 
     from coref import serving
 
-    wheel = f"wheels/{_DISTRIBUTION}-{version('corefsweep')}-py3-none-any.whl"
+    code = _code()
+    code_hash = hashlib.sha256(b"".join(code.values())).hexdigest()[:12]
+    # No index can hold a local version, so none can be taken for the model's own wheel.
+    release = f"{version('corefsweep').partition('+')[0]}+code{code_hash}"
+    # pip finds this folder from the file that names it, and a wheel's path only from where it runs.
+    wheel = ["--find-links wheels", f"{_DISTRIBUTION}=={release}"]
     with TemporaryDirectory() as temporary:
         data = Path(temporary, "corefsweep")
         data.mkdir()
@@ -62,10 +68,10 @@ def write_folder(folder: Path, model: Servable, description: Model) -> None:
             mlflow_model=description,
             signature=_signature(model),
             input_example=EXAMPLE,
-            pip_requirements=[*_pinned_dependencies(), wheel],
+            pip_requirements=[*_pinned_dependencies(), *wheel],
             model_config={"device": "auto"},
         )
-    _write_wheel(folder / wheel)
+    _write_wheel(folder / "wheels", release, code)
 
 
 def _encoder_folder(saved: SavedModel) -> Files:
@@ -100,18 +106,26 @@ def _pinned_dependencies() -> list[str]:
     return [f"{name}=={version(name).partition('+')[0]}" for name in sorted(names)]
 
 
-def _write_wheel(path: Path) -> None:
-    """Pack `coref` as it is now, less the shipped models, for MLflow to install.
+def _code() -> dict[str, bytes]:
+    """The files of `coref` as it is now, less the shipped models."""
+    package = Path(coref.__file__).parent
+    return {
+        file.relative_to(package.parent).as_posix(): file.read_bytes()
+        for file in sorted(package.rglob("*.*"))
+        if file.is_file() and file.suffix not in (".nbc", ".nbi", ".pyc", ".safetensors")
+    }
+
+
+def _write_wheel(folder: Path, release: str, code: Files) -> None:
+    """Pack the code for MLflow to install.
 
     MLflow's `code_paths` would put such a copy ahead of the installed package in any process that
     loads the model, and is refused where a model may not bring code.
     """
-    package = Path(coref.__file__).parent
-    metadata = f"Metadata-Version: 2.1\nName: {_DISTRIBUTION}\nVersion: {version('corefsweep')}\n"
-    path.parent.mkdir()
-    with WheelFile(path, "w") as wheel:
-        for file in sorted(package.rglob("*.*")):
-            if file.is_file() and file.suffix not in (".nbc", ".nbi", ".pyc", ".safetensors"):
-                wheel.write(str(file), file.relative_to(package.parent).as_posix())
+    metadata = f"Metadata-Version: 2.1\nName: {_DISTRIBUTION}\nVersion: {release}\n"
+    folder.mkdir()
+    with WheelFile(folder / f"{_DISTRIBUTION}-{release}-py3-none-any.whl", "w") as wheel:
+        for name, content in code.items():
+            wheel.writestr(name, content)
         wheel.writestr(f"{wheel.dist_info_path}/METADATA", metadata)
         wheel.writestr(f"{wheel.dist_info_path}/WHEEL", _WHEEL_HEADER)

@@ -33,7 +33,7 @@ from sweeps.planning.active import plan_active
 from sweeps.specs.active import ActiveSpec
 from sweeps.specs.loading import load_spec
 from sweeps.summary import best_models
-from tests.sweeps.end_to_end.project import CYCLES, checked_table
+from tests.sweeps.end_to_end.project import CYCLES, ROOT, checked_table
 
 pytestmark = pytest.mark.slow
 
@@ -127,11 +127,25 @@ def test_it_gives_the_characters_of_raw_text_and_keeps_nothing(
 
 def test_its_requirements_bring_the_code_that_loads_it(best, tmp_path):
     folder = downloaded(best[0], tmp_path / "model")
-    *pins, wheel = (folder / "requirements.txt").read_text().splitlines()
-    assert {"mlflow", "spacy", "torch"} <= {pin.split("==")[0] for pin in pins}
-    install = ["install", "--no-index", "--no-compile", "--target", tmp_path / "site", wheel]
-    subprocess.run([sys.executable, "-m", "pip", "--isolated", *install], cwd=folder, check=True)
+    requirements = folder / "requirements.txt"
+    lines = requirements.read_text().splitlines()
+    assert {"mlflow", "spacy", "torch"} <= {line.split("==")[0] for line in lines}
+    own = [line for line in lines if "wheels" in line or "corefsweep" in line]
+    requirements.write_text("\n".join(own))  # The others need an index.
+    install = ["install", "--no-index", "--no-compile", "--target", "site", "-r", requirements]
+    # From another folder than the model's, as `mlflow models build-docker` runs it.
+    subprocess.run([sys.executable, "-m", "pip", "--isolated", *install], cwd=tmp_path, check=True)
     assert (tmp_path / "site/coref/serving.py").is_file()
+
+
+def test_the_manual_s_request_gets_the_answer_that_it_prints(new_home, monkeypatch, capsys):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", tracking_uri())
+    page = (ROOT / "docs/mlflow.md").read_text()
+    example = r"register (.*)\n.* --model-uri (\S+)(?s:.*?) -d '(.*)'(?s:.*?)json\n(.*)"
+    model, uri, request, answer = re.search(example, page).groups()
+    assert registered(capsys, model) == uri
+    server = TestClient(scoring_server.init(mlflow.pyfunc.load_model(uri)))
+    assert server.post("/invocations", json=json.loads(request)).json() == json.loads(answer)
 
 
 def test_a_trial_s_description_has_the_command_that_registers_its_model(
