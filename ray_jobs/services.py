@@ -18,6 +18,7 @@ from tenacity import RetryError, Retrying, retry_if_not_result, stop_after_delay
 
 from coref.errors import CorefsweepError
 from coref.storage import home, make_private_folder
+from ray_jobs.cluster import agents
 from ray_jobs.cluster.loopback import HOST, MLFLOW_ENVIRONMENT, head_announced, ray_environment
 from ray_jobs.tracking.store import artifact_root, open_store, tracking_uri
 
@@ -71,9 +72,9 @@ def ray_head(port: int) -> Service:
     if mirror := os.environ.get("COREFSWEEP_MIRROR"):
         environment["COREFSWEEP_MIRROR"] = str(Path(mirror).expanduser().absolute())
     command = [
-        *(sys.executable, "-m", "ray.scripts.scripts", "start", "--head", "--block"),
+        *(sys.executable, "-m", agents.__name__, "start", "--head", "--block"),
         *(f"--node-ip-address={HOST}", f"--dashboard-host={HOST}", f"--dashboard-port={port}"),
-        *("--port=0", "--dashboard-agent-listen-port=0", "--disable-usage-stats"),
+        *("--port=0", "--disable-usage-stats"),
     ]
     ready_line = "will now block forever"  # Printed once the head's address is on file.
     return Service(

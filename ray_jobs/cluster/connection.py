@@ -1,5 +1,6 @@
 """Connecting to the cluster at RAY_ADDRESS, or to a Ray of our own."""
 
+import io
 import logging
 import os
 import re
@@ -9,12 +10,21 @@ import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, redirect_stdout
 
+from ray_jobs.cluster.agents import agents_not_awaited
 from ray_jobs.cluster.loopback import HOST, MAPPED_HOST, ray_environment
 from ray_jobs.cluster.resources import Node
 from ray_jobs.cluster.stopping import sigterm_handler_kept
 from ray_jobs.errors import ClusterError
 
 _CONNECT_SECONDS = 20
+
+
+class _RayWarnings(io.StringIO):
+    """Passes text to standard error, less the log and the C++ stack of a node that has ended."""
+
+    def write(self, text: str) -> int:
+        sys.stderr.write(text.partition(" Last 20 lines of the Raylet logs")[0])
+        return len(text)
 
 
 def is_local() -> bool:
@@ -37,7 +47,7 @@ def connected() -> Iterator[None]:
         return
     with ExitStack() as stack:
         # Ray prints its warnings to standard output, which is for results.
-        stack.enter_context(redirect_stdout(sys.stderr))
+        stack.enter_context(redirect_stdout(_RayWarnings()))
         if is_local():
             variables = ray_environment()
             private_home = {"HOME": variables.pop("HOME")}
@@ -104,11 +114,12 @@ def stay_on_loopback() -> None:
 def _start_local() -> None:
     stay_on_loopback()
     try:
-        _initialise("local", include_dashboard=False)
+        with agents_not_awaited():
+            _initialise("local", include_dashboard=False)
     except Exception as error:  # Ray raises a bare Exception when its processes do not come up.
         raise ClusterError(
-            f"a local Ray did not start: {error} Ray allows its processes only seconds to come up, "
-            "so if this machine is very busy, run the same command when it is less so"
+            f"a local Ray did not start: {error} Its logs are in ray/session_latest, under "
+            "RAY_TMPDIR or the temporary folder"
         ) from error
 
 

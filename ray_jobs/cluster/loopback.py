@@ -18,6 +18,15 @@ MAPPED_HOST = f"[::ffff:{HOST}]"
 
 _USER_HOME = "COREFSWEEP_USER_HOME"
 
+_START_LIMITS = {
+    "RAY_gcs_server_port_wait_time_s": "120",
+    "RAY_agent_register_timeout_ms": "300000",
+    "RAY_worker_register_timeout_seconds": "300",
+    "RAY_DASHBOARD_STARTUP_TIMEOUT_S": "300",
+    "RAY_DASHBOARD_SUBPROCESS_MODULE_WAIT_READY_TIMEOUT": "300",
+}
+"""How long Ray's processes may take to come up. Its own limits are too short for a busy machine."""
+
 
 def ray_environment() -> dict[str, str]:
     """Variables for the processes of a Ray that stays on this machine.
@@ -48,6 +57,7 @@ def ray_environment() -> dict[str, str]:
         "RAY_USAGE_STATS_REPORT_URL": "disabled://",
         # Otherwise Ray finds its address by routing to a public DNS server, and listens on it.
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+        **{name: os.environ.get(name, limit) for name, limit in _START_LIMITS.items()},
     }
 
 
