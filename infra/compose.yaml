@@ -57,6 +57,7 @@ services:
     environment:
       <<: *ray-token
       MLFLOW_TRACKING_URI: http://mlflow:5000
+      COREFSWEEP_MLFLOW_UI: http://127.0.0.1:5000
     ports: ["127.0.0.1:8265:8265"]
     shm_size: 4gb
     volumes: ["head:/data"]

@@ -19,7 +19,7 @@ from ray_jobs.execution.capacity import phases
 from ray_jobs.tracking.layout import run_page
 from ray_jobs.tracking.reader import StoredSweep
 from ray_jobs.tracking.recorder import Recorder, recording, retry_through_outage
-from ray_jobs.tracking.store import is_server, shown_uri
+from ray_jobs.tracking.store import is_server, ui_address
 from sweeps.planning.sweep import PlannedSweep
 from sweeps.results.standings import active_standings, online_standings
 from sweeps.results.tables import active_table, online_table
@@ -150,7 +150,7 @@ def _report(recorder: Recorder) -> Path | None:
 
 
 def _where_next(sweep: StoredSweep, report: Path | None, models: Mapping[str, str]) -> str:
-    ui = shown_uri().rstrip("/") if is_server() else "http://127.0.0.1:5000"
+    ui = ui_address() if is_server() else "http://127.0.0.1:5000"
     summary = sweep.summary and run_page(sweep.experiment_id, sweep.summary.run_id)
     lines = [
         *([f"report:  {report}"] if report else []),

@@ -2,7 +2,7 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: corefsweep
-resources: [postgres.yaml, mlflow.yaml, network-policy.yaml, ray-cluster.yaml]
+resources: [postgres.yaml, mlflow.yaml, network-policy.yaml, ray-cluster.yaml, sweep.yaml]
 images:
   # Set this to where you pushed the image built from infra/Dockerfile.
   - {name: corefsweep, newName: corefsweep, newTag: 0.1.0}

@@ -26,6 +26,8 @@ spec:
             image: corefsweep
             env:
               - {name: MLFLOW_TRACKING_URI, value: "http://mlflow:5000"}
+              # For the link that a sweep prints: where `kubectl port-forward` puts MLflow.
+              - {name: COREFSWEEP_MLFLOW_UI, value: "http://127.0.0.1:5000"}
               # The size of the workers below. With it, a sweep waits for them to be added.
               - {name: COREFSWEEP_AUTOSCALING, value: "CPU=4,GPU=1"}
             resources:

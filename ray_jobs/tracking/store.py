@@ -55,6 +55,11 @@ def shown_uri() -> str:
     return hide_passwords(tracking_uri())
 
 
+def ui_address() -> str:
+    """Where a browser finds the tracking server, which a cluster may know by another name."""
+    return (os.environ.get("COREFSWEEP_MLFLOW_UI") or shown_uri()).rstrip("/")
+
+
 def hide_passwords(text: str) -> str:
     """`text`, with the password of any URI in it replaced by stars."""
     return re.sub(r"(://[^/:@\s]*):[^/\s]*@", r"\1:***@", text)
