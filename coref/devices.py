@@ -1,11 +1,14 @@
-"""Choosing a torch device, naming it, and making what runs on it repeat."""
+"""Choosing a torch device, naming it, fitting work into its memory, and making that repeat."""
 
 import logging
 import os
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import TypeVar
 
 import torch
 from torch.nn.attention import SDPBackend, sdpa_kernel
@@ -14,7 +17,10 @@ from coref.errors import SettingsError
 
 logger = logging.getLogger(__name__)
 
+T = TypeVar("T")
+
 CPU = torch.device("cpu")
+GPU = "cuda"
 
 # A CPU compiles a kernel of about 1 MB for each length of input, and two caches would keep 1,024.
 # Both read their size on first use.
@@ -75,6 +81,50 @@ def synchronise(device: torch.device) -> None:
     """Wait until the device has done its queued work, as a timing must."""
     if device.type != "cpu":
         torch.zeros(1, device=device).item()
+
+
+def is_broken(device: str) -> bool:
+    """Whether the device fails at everything, as CUDA does in a process after an illegal access."""
+    try:
+        synchronise(torch.device(device))
+    except RuntimeError:
+        return True
+    return False
+
+
+@dataclass
+class _Attempt:
+    halvings: int = 0
+    can_halve: bool = False
+
+
+_attempt: ContextVar[_Attempt | None] = ContextVar("attempt", default=None)
+
+
+def within_memory(task: Callable[[], T]) -> T:
+    """Run `task`, and again with half of each `batch_size` whenever a GPU runs out of memory.
+
+    Raises torch's `OutOfMemoryError` once no batch that the task asked for can be smaller.
+    """
+    token = _attempt.set(attempt := _Attempt())
+    try:
+        while True:
+            try:
+                return task()
+            except torch.OutOfMemoryError:
+                if not attempt.can_halve:
+                    raise
+            attempt.halvings, attempt.can_halve = attempt.halvings + 1, False
+    finally:
+        _attempt.reset(token)
+
+
+def batch_size(largest: int, smallest: int = 1) -> int:
+    """`largest`, halved for each time that the task of `within_memory` has run out."""
+    attempt = _attempt.get() or _Attempt()
+    size = max(largest >> attempt.halvings, smallest)
+    attempt.can_halve |= size > smallest
+    return size
 
 
 @contextmanager

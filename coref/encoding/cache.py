@@ -23,6 +23,8 @@ logger = logging.getLogger(__name__)
 
 GPU_WORDS = 100_000
 """The words that a GPU encodes together, so that few of its batches are part empty."""
+GPU_SHARE_WORDS = 6_000
+"""The fewest that are worth giving to one more GPU: about one full batch."""
 
 
 class FeatureCache:
@@ -57,7 +59,11 @@ class FeatureCache:
     @cached_property
     def cache_key(self) -> list[object]:
         """All that the cached features depend on, but the text."""
-        return self._key(quick.ARITHMETIC if self.settings.quick else arithmetic(self.filled_by))
+        if self.settings.quick:
+            return self._key(quick.ARITHMETIC)
+        if isinstance(self.placement, SharedGpu):
+            return self._key(self.placement.arithmetic)
+        return self.live_cache_key
 
     @cached_property
     def live_cache_key(self) -> list[object]:

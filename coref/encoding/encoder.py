@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from coref.devices import fastest_dtype
+from coref.devices import batch_size, fastest_dtype, within_memory
 from coref.document import Text
 from coref.encoding.checkpoints import layer_stack, load_network, load_subwords
 from coref.encoding.hub import resolve
@@ -43,6 +43,9 @@ class Encoder(nn.Module):
         super().__init__()
         self.settings, self.device = resolve(settings), device
         dtype = dtype or fastest_dtype(device)
+        if device.type != "cpu":
+            # From the H100 on, torch prefers cuDNN's attention, which compiles for each new shape.
+            torch.backends.cuda.enable_cudnn_sdp(False)
         self.network = load_network(self.settings, dtype, weights or {}, trainable)
         self.subwords = load_subwords(self.settings)
         self.requires_grad_(False).eval().to(device)
@@ -88,11 +91,15 @@ class Encoder(nn.Module):
             for at, (words, vectors) in enumerate(each(self._alone, windows)):
                 features[work[at][0]][words] = vectors
             return features
-        for members, states in self._batches(windows, fixed_shapes):
-            ranges, vectors = self.word_vectors([windows[member] for member in members], states)
-            parts = as_features(vectors).cpu().split([words.stop - words.start for words in ranges])
-            for member, words, part in zip(members, ranges, parts, strict=True):
-                features[work[member][0]][words] = part
+
+        def encode_batches() -> None:
+            for members, states in self._batches(windows, fixed_shapes):
+                ranges, vectors = self.word_vectors([windows[at] for at in members], states)
+                parts = as_features(vectors).cpu().split([w.stop - w.start for w in ranges])
+                for member, words, part in zip(members, ranges, parts, strict=True):
+                    features[work[member][0]][words] = part
+
+        within_memory(encode_batches)
         return features
 
     @torch.no_grad()
@@ -157,7 +164,8 @@ class Encoder(nn.Module):
         """
         special = self.settings.window - self.room[0]
         lengths = [len(window.ids) + special for window in windows]
-        for members, rows, length in plan_batches(lengths, self.settings.window, GPU_SUBWORDS):
+        subwords = batch_size(GPU_SUBWORDS, 2 * self.settings.window)
+        for members, rows, length in plan_batches(lengths, self.settings.window, subwords):
             batch = [windows[member] for member in members]
             if fixed_shapes:
                 yield (

@@ -1,11 +1,12 @@
 """Where a model runs and what fills its cache, and the words in which a run records that."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 
 import torch
 from torch import Tensor
 
-from coref.devices import CPU, check_device, cuda_problem, describe
+from coref.devices import CPU, GPU, arithmetic, check_device, cuda_problem, describe
 from coref.document import Text
 from coref.encoding.encoder import Encoder
 from coref.encoding.quick import ARITHMETIC
@@ -19,9 +20,19 @@ class SharedGpu:
     It holds one encoder at a time, however many models use it.
     """
 
-    def __init__(self, device: str = "cuda") -> None:
+    def __init__(self, device: str = GPU) -> None:
         self.device = torch.device(device)
         self._held: dict[tuple[EncoderSettings, str], Encoder] = {}
+
+    @cached_property
+    def arithmetic(self) -> str:
+        """The GPU's type and precision."""
+        return arithmetic(self.device)
+
+    @cached_property
+    def description(self) -> str:
+        """The GPU's arithmetic and name."""
+        return describe(self.device)
 
     def encode(
         self, settings: EncoderSettings, weights: Mapping[str, Tensor], texts: Sequence[Text]
@@ -42,7 +53,7 @@ _FEATURES_BY = ", with features by "
 def describe_device(device: Device, quick: bool = False) -> str:
     """A device as a run records it, such as `cuda bfloat16 (NVIDIA L4)`, and any quick features."""
     if isinstance(device, SharedGpu):
-        return describe(CPU) + _FEATURES_BY + describe(device.device)
+        return describe(CPU) + _FEATURES_BY + device.description
     return describe(check_device(device)) + (_FEATURES_BY + ARITHMETIC) * quick
 
 

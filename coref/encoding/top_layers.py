@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
-from coref.devices import fastest_dtype
+from coref.devices import batch_size, fastest_dtype
 from coref.document import Text
 from coref.encoding import low_rank, quick
 from coref.encoding.cache import FeatureCache
@@ -111,7 +111,7 @@ class TopLayers(nn.Module):
         To bound memory, the backward pass runs all batches but one again.
         """
         top = self._no_features(len(start.features))
-        step = 1 if top.is_cpu else GPU_WINDOWS
+        step = 1 if top.is_cpu else batch_size(GPU_WINDOWS)
         for first in range(0, len(start.windows), step):
             batch = start.windows[first : first + step]
             below = nn.utils.rnn.pad_sequence(start.below[first : first + step], True).to(top)

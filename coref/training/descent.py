@@ -3,13 +3,14 @@
 import logging
 import math
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from coref.devices import repeatable
+from coref.devices import repeatable, within_memory
 from coref.errors import ModelError
 from coref.settings import TrainingSettings
 
@@ -41,19 +42,26 @@ def descend(
         for weights, rate in groups
     ]
     optimizer = torch.optim.AdamW(given, weight_decay=settings.weight_decay, fused=True)
+    # This check would open a CUDA context even for CPU weights, and no graph is ever captured.
+    vars(optimizer)["_accelerator_graph_capture_health_check"] = bool
     rate = rate_schedule(settings, sum(map(len, epochs)))
     schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, rate)
     weights = [weight for group in optimizer.param_groups for weight in group["params"]]
     device = next((w.device for w in weights if not w.is_cpu), torch.device("cpu"))
+
+    def set_gradients(step: Step) -> float:
+        optimizer.zero_grad()
+        value = loss(step)
+        if value.requires_grad:  # A step may have no label that bears on these weights.
+            value.backward(inputs=weights)
+            nn.utils.clip_grad_norm_(weights, settings.clip)
+        return value.item()
+
     with repeatable(device, seed):
         for epoch, steps in enumerate(epochs, 1):
             total = 0.0
             for step in steps:
-                value = loss(step)
-                total += value.item()
-                if value.requires_grad:  # A step may have no label that bears on these weights.
-                    value.backward(inputs=weights)
-                    nn.utils.clip_grad_norm_(weights, settings.clip)
+                total += within_memory(partial(set_gradients, step))
                 optimizer.step()
                 optimizer.zero_grad()
                 schedule.step()

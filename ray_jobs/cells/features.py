@@ -24,11 +24,16 @@ def encode(features: "FeatureCache", texts: Sequence[Text]) -> Iterator[Note]:
     Every actor cuts the missing texts into the same shares, and encodes those whose lock it gets.
     It then waits for the others' shares, and so takes over the share of an actor that has died.
     """
-    from coref.encoding.cache import GPU_WORDS
+    from coref.encoding.cache import GPU_SHARE_WORDS, GPU_WORDS
 
     cache = copy(features)  # An encoder that it loads is let go at the end.
     words = sum(len(text.words) for text in texts)
-    count = _SHARES if cache.filled_by.type == "cpu" else 1 + words // GPU_WORDS
+    if cache.filled_by.type == "cpu":
+        count = _SHARES
+    elif cache.device.type == "cpu":  # The node's GPUs divide each share among them.
+        count = 1 + words // GPU_WORDS
+    else:
+        count = min(_SHARES, 1 + words // GPU_SHARE_WORDS)
     shares: defaultdict[int, list[Text]] = defaultdict(list)
     for text in cache.missing(texts):
         shares[int(text.text_hash, 16) % count].append(text)

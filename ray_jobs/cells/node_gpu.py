@@ -1,51 +1,107 @@
-"""The one process that encodes on a GPU for all the actors that share it.
+"""Encoding on a node's GPUs, for actors that are on the CPU and cannot see them.
 
-A process that touches a GPU holds some hundreds of megabytes there until it ends, so 64 actors
-could not each have their own encoder on it.
+A process that touches a GPU holds some hundreds of megabytes there until it ends. So each GPU has
+one process for all the node's actors, which books it from Ray, and ends once it is idle.
 """
 
-import os
+import threading
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import ray
 from ray.exceptions import RayActorError
 from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_fixed
 from torch import Tensor
 
+from coref.devices import cuda_problem
 from coref.document import Text
+from coref.encoding.cache import GPU_SHARE_WORDS
 from coref.encoding.placement import SharedGpu
 from coref.settings import EncoderSettings
 from ray_jobs.cluster.gpus import on_node
 from ray_jobs.cluster.loopback import restore_user_home
 
-_VISIBLE = "CUDA_VISIBLE_DEVICES"
+IDLE_SECONDS = 15.0
+"""About what it takes to start a process again and load its encoder."""
 
 
-class _Server(SharedGpu):
-    def __init__(self, device: str, visible: str | None) -> None:
+class _Server:
+    def __init__(self) -> None:
         restore_user_home()
-        if visible is not None:
-            os.environ[_VISIBLE] = visible
-        super().__init__(device)
+        self._gpu, self._handle = SharedGpu(), ray.get_runtime_context().current_actor
+        self._end_if_idle()
+
+    def call(self, method: str, *arguments: Any) -> Any:
+        self._ending.cancel()
+        try:
+            return getattr(self, method)(*arguments)
+        finally:
+            self._end_if_idle()
+
+    def survey(self) -> tuple[str | None, str, str]:
+        if problem := cuda_problem():
+            return problem, "", ""
+        return None, self._gpu.arithmetic, self._gpu.description
+
+    def encode(self, *arguments: Any) -> list[Tensor]:
+        return self._gpu.encode(*arguments)
+
+    def _end_if_idle(self) -> None:
+        self._ending = threading.Timer(IDLE_SECONDS, ray.kill, [self._handle])
+        self._ending.daemon = True
+        self._ending.start()
 
 
-class NodeGpu(SharedGpu):
-    """Encodes through the node's one GPU process, which ends with the actor that started it."""
+class NodeGpus(SharedGpu):
+    """The `count` GPUs of the calling actor's node. `problem` is why torch cannot use them."""
+
+    def __init__(self, count: int) -> None:
+        super().__init__()
+        self._count = count
+        self._servers: set[Any] = set()  # Ray ends a process when its starter drops the handle.
+        (survey,) = self._call({"survey": ("survey",)}, gpus=0)
+        self.problem, self.arithmetic, self.description = survey
+
+    def encode(
+        self, settings: EncoderSettings, weights: Mapping[str, Tensor], texts: Sequence[Text]
+    ) -> list[Tensor]:
+        """Each text's features, from as many of the GPUs as the texts give work to."""
+        shares = divide([len(text.words) for text in texts], self._count)
+        calls = {
+            f"encoder {number}": ("encode", settings, weights, [texts[at] for at in share])
+            for number, share in enumerate(shares)
+        }
+        features: dict[int, Tensor] = {}
+        for share, encoded in zip(shares, self._call(calls, gpus=1), strict=True):
+            features.update(zip(share, encoded, strict=True))
+        return [features[at] for at in range(len(texts))]
 
     @retry(
-        retry=retry_if_exception_type(RayActorError),
+        retry=retry_if_exception_type((RayActorError, RuntimeError)),
         stop=stop_after_attempt(5),
         wait=wait_fixed(1),
         reraise=True,
     )
-    def encode(
-        self, settings: EncoderSettings, weights: Mapping[str, Tensor], texts: Sequence[Text]
-    ) -> list[Tensor]:
-        """Each text's features. If the process has ended, another is started."""
-        node, visible = ray.get_runtime_context().get_node_id(), os.environ.get(_VISIBLE)
-        # It asks Ray for nothing, since the actors that wait for it hold the GPU and the cores.
-        server = ray.remote(num_cpus=0)(_Server).options(
-            name=f"encoder {node} {visible}", get_if_exists=True, **on_node(node)
-        )
-        self._server = server.remote(str(self.device), visible)
-        return ray.get(self._server.encode.remote(settings, weights, texts))
+    def _call(self, calls: Mapping[str, tuple[Any, ...]], gpus: int) -> list[Any]:
+        """Call the processes of these names at once. One that has ended or failed is replaced."""
+        node, asked, answers = ray.get_runtime_context().get_node_id(), [], []
+        # They book no core, since the actors that wait for them hold every one.
+        kind = ray.remote(num_cpus=0, num_gpus=gpus)(_Server)
+        for name, call in calls.items():
+            server = kind.options(name=f"{name} {node}", get_if_exists=True, **on_node(node))
+            asked.append((server := server.remote(), server.call.remote(*call)))
+            self._servers.add(server)
+        for server, answer in asked:
+            try:
+                answers.append(ray.get(answer))
+            except RuntimeError:  # CUDA's errors, after which a process cannot use it again.
+                ray.kill(server)
+                raise
+        return answers
+
+
+def divide(lengths: Sequence[int], gpus: int) -> list[list[int]]:
+    """Deal texts of these lengths out evenly, by position, to the GPUs that are worth starting."""
+    count = min(gpus, len(lengths), max(sum(lengths) // GPU_SHARE_WORDS, 1))
+    longest_first = sorted(range(len(lengths)), key=lambda at: -lengths[at])
+    return [longest_first[number::count] for number in range(count)]

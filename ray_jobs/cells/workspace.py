@@ -72,24 +72,36 @@ class Workspace:
 
         self.device_used = describe_device(self._own_device, quick)
 
+    def needs_new_process(self, error: BaseException) -> bool:
+        """Whether this error used up the actor's own GPU, or left it broken for later cells."""
+        if not self._allocation.gpus or self.gpu_problem or not self.device_used:
+            return False
+        import torch
+
+        from coref.devices import GPU, is_broken
+
+        return isinstance(error, torch.OutOfMemoryError) or is_broken(GPU)
+
     @cached_property
     def _own_device(self) -> "Device":
         """The allocation's device, or the CPU if torch cannot use the GPU that Ray declares."""
         import torch
 
-        from coref.devices import cuda_problem
+        from coref.devices import GPU, cuda_problem
 
         allocation = self._allocation
         torch.set_num_threads(allocation.cpus)
-        if not (allocation.gpus or (allocation.encodes_only and gpus.this_node_has_gpu())):
+        if allocation.encodes_only and (count := gpus.count_on_this_node()):
+            from ray_jobs.cells.node_gpu import NodeGpus
+
+            shared = NodeGpus(count)
+            self.gpu_problem = shared.problem
+            return "cpu" if shared.problem else shared
+        if not allocation.gpus:
             return "cpu"
         self.gpu_problem = cuda_problem()
-        if not self.gpu_problem and allocation.encodes_only:
-            from ray_jobs.cells.node_gpu import NodeGpu
-
-            return NodeGpu()
         if not self.gpu_problem:
-            return "cuda"
+            return GPU
         if allocation.needs_cuda:
             raise ClusterError(
                 f"this cell must run on a GPU, but has no CUDA on its node: {self.gpu_problem}. "

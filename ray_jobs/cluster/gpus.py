@@ -1,6 +1,7 @@
-"""Whether torch can use the cluster's GPUs. Ray counts a GPU whatever its driver or its age."""
+"""Which GPUs a process sees, and whether torch can use them. Ray counts even those it cannot."""
 
 import logging
+import os
 from typing import Any
 
 from ray_jobs.cluster import connection
@@ -16,22 +17,39 @@ def has_usable_gpu() -> bool:
     import ray
 
     with connection.connected():
-        nodes = [node for node in ray.nodes() if node["Alive"] and _has_gpu(node["Resources"])]
-        if not nodes:
+        if not (nodes := live_gpu_nodes()):
             return any(map(_has_gpu, connection.addable_nodes()))
         ask = ray.remote(num_cpus=0, max_calls=1)(_problem)
-        problems = ray.get([ask.options(**on_node(node["NodeID"])).remote() for node in nodes])
+        problems = ray.get([ask.options(**on_node(node)).remote() for node in nodes])
     if all(problems):
         logger.warning("torch cannot use the cluster's GPUs: %s", problems[0])
     return not all(problems)
 
 
-def this_node_has_gpu() -> bool:
-    """Whether Ray declares a GPU on the calling actor's node."""
+def live_gpu_nodes() -> dict[str, str]:
+    """The host name, by its id, of each node on which Ray declares both a GPU and a core."""
+    import ray
+
+    nodes = (node for node in ray.nodes() if node["Alive"] and _has_gpu(node["Resources"]))
+    return {node["NodeID"]: node["NodeManagerHostname"] for node in nodes}
+
+
+def count_on_this_node() -> int:
+    """The GPUs that Ray declares on the calling actor's node."""
     import ray
 
     own = ray.get_runtime_context().get_node_id()
-    return any(node["NodeID"] == own and _has_gpu(node["Resources"]) for node in ray.nodes())
+    return int(
+        sum(node["Resources"].get("GPU", 0) for node in ray.nodes() if node["NodeID"] == own)
+    )
+
+
+def hide_unless_given() -> None:
+    """Hide every GPU from an actor or a task that has booked none. Ray would show it them all."""
+    import ray
+
+    if not ray.get_gpu_ids():
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""
 
 
 def on_node(node_id: str) -> dict[str, Any]:

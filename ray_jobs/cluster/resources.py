@@ -42,7 +42,7 @@ class Allocation:
     needs_cuda: bool = False
     """Whether a cell fails, and does not use the CPU, if torch cannot use the GPU."""
     encodes_only: bool = False
-    """Whether a GPU only encodes. With no `gpus`, the actor uses any that its node has."""
+    """Whether the actor, which has no `gpus`, has its texts encoded by any that its node has."""
 
     def slots(self, nodes: Sequence[Node]) -> int:
         """How many such actors the nodes hold.
@@ -60,15 +60,14 @@ class Allocation:
     def __str__(self) -> str:
         cores = f"{self.cpus} core{'s' * (self.cpus > 1)}"
         if self.encodes_only:
-            return f"{cores} and any GPU of its node, shared for encoding"
+            return f"{cores} and its node's GPUs for encoding"
         return f"{cores} and {self.gpus:.2g} GPU" if self.gpus else cores
 
 
 def allocate(resources: Resources, nodes: Sequence[Node]) -> Allocation:
     """Size an actor for these nodes. Raises `ClusterError` if none of them can hold it."""
     cpus = resources.cpus_per_trial
-    fitting = [node for node in nodes if node.get("CPU", 0) >= cpus]
-    with_gpus = [node for node in fitting if node.get("GPU", 0) >= 1]
+    with_gpus = [node for node in nodes if node.get("CPU", 0) >= cpus and node.get("GPU", 0) >= 1]
     if resources.device == "cpu" or (resources.device == "auto" and not with_gpus):
         allocation = Allocation(cpus, 0)
     elif not resources.shares_gpus:
@@ -76,9 +75,7 @@ def allocate(resources: Resources, nodes: Sequence[Node]) -> Allocation:
             cpus, _share(resources.trials_per_gpu or 1), resources.device == "cuda"
         )
     else:
-        # A share keeps other jobs off the GPUs, but would also keep actors off nodes with none.
-        sharers = max(math.ceil(node["CPU"] // cpus / int(node["GPU"])) for node in with_gpus)
-        allocation = Allocation(cpus, _share(sharers) * (with_gpus == fitting), encodes_only=True)
+        allocation = Allocation(cpus, 0, encodes_only=True)
     if not allocation.slots(nodes):
         sizes = {f"{node.get('CPU', 0):g} cores and {node.get('GPU', 0):g} GPUs" for node in nodes}
         raise ClusterError(

@@ -13,9 +13,10 @@ from ray import cloudpickle, tune
 
 from ray_jobs.cells.protocol import Cell, Note, Step
 from ray_jobs.cells.workspace import Workspace
+from ray_jobs.cluster.gpus import hide_unless_given
 from ray_jobs.cluster.loopback import restore_user_home
 from ray_jobs.cluster.resources import Allocation
-from ray_jobs.errors import CycleTimeout
+from ray_jobs.errors import ClusterError, CycleTimeout
 from ray_jobs.tracebacks import format_traceback
 
 
@@ -52,12 +53,16 @@ class ActorMessage:
 
 
 class CellActor(tune.Trainable):
-    """Runs cells, and survives their exceptions. Tune sees an error only if the actor dies."""
+    """Runs cells, and survives their exceptions.
+
+    Tune sees an error only if the actor dies or its GPU fails, and then starts another actor.
+    """
 
     def setup(
         self, config: dict[str, Any], inputs: Mapping[str, ray.ObjectRef], allocation: Allocation
     ) -> None:
         restore_user_home()
+        hide_unless_given()
         self._workspace = Workspace(lambda key: ray.get(inputs[key]), allocation)
         self._placement = {
             "host": socket.gethostname(),
@@ -89,7 +94,10 @@ class CellActor(tune.Trainable):
         except (Exception, SystemExit, CycleTimeout) as error:
             # What the cell left half done must not reach the next one.
             self._workspace.forget()
-            return Ending(format_traceback(error, self._workspace.private_texts))
+            traceback = format_traceback(error, self._workspace.private_texts)
+            if not self._workspace.needs_new_process(error):
+                return Ending(traceback)
+        raise ClusterError(f"its GPU failed\n{traceback}")  # Out here, it quotes no private text.
 
 
 def _stamp(step: Step, started: float) -> Step:

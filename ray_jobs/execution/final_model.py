@@ -13,8 +13,8 @@ from ray_jobs.cells.active import Stage
 from ray_jobs.cells.user_code import UserCode
 from ray_jobs.cells.workspace import Workspace
 from ray_jobs.cluster import connection
-from ray_jobs.cluster.loopback import restore_user_home
 from ray_jobs.cluster.resources import Allocation, Resources, allocate
+from ray_jobs.execution.capacity import run_task
 from ray_jobs.tracebacks import format_traceback, headline
 
 if TYPE_CHECKING:
@@ -47,20 +47,10 @@ class FinalModel:
 
     def rebuild_on_cluster(self, resources: Resources) -> Rebuilt:
         """Rebuild in a Ray task that has the resources of one actor."""
-        import ray
-        from ray.exceptions import RayError
-
-        def attempt(model: FinalModel, inputs: dict[str, Any]) -> Rebuilt | ModelError:
-            restore_user_home()
-            return model._attempt(inputs, allocation)
-
         with connection.connected():
             allocation = allocate(resources, connection.possible_nodes())
-            task = ray.remote(num_cpus=allocation.cpus, num_gpus=allocation.gpus)(attempt)
-            try:
-                return _unless_failed(ray.get(task.remote(self, self._inputs())))
-            except RayError as error:
-                raise ModelError(f"its worker was lost ({type(error).__name__})") from error
+            outcome = run_task(allocation, FinalModel._attempt, self, self._inputs(), allocation)
+        return _unless_failed(outcome)
 
     def _inputs(self) -> dict[str, Any]:
         return {need.key: need.value for need in self.stage.needs}

@@ -7,10 +7,11 @@ the schedule has every step.
 import logging
 import tempfile
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import ray
-from ray import tune
+from ray import cloudpickle, tune
 from ray.tune.experiment import Trial
 from ray.tune.schedulers import FIFOScheduler
 
@@ -150,7 +151,10 @@ class _Listener(tune.Callback):
 
     def on_trial_error(self, *, trial: Trial, **info: Any) -> None:
         if identity := self._identities.pop(trial.trial_id, None):
-            self._schedule.lost(identity, str(trial.get_error() or ""))
+            # The trial's own getters read a copy that is made only with a snapshot.
+            file = trial.pickled_error_file
+            error = cloudpickle.loads(Path(file).read_bytes()) if file else ""
+            self._schedule.lost(identity, str(getattr(error, "cause", error)))
 
     def on_step_end(self, **info: Any) -> None:
         self._progress.show()

@@ -16,6 +16,9 @@ logger = logging.getLogger(__name__)
 MAX_DEATHS = 3
 """Actors that may die under one cell, with no step in between, before the cell is blamed."""
 
+_OUT_OF_REACH = ("its node has died", "is unavailable")
+"""Ray's words for an actor that fell silent, which it may take a minute to notice."""
+
 
 class StateStore(Protocol):
     """Where cells' states are kept. A launch's is the `Recorder`."""
@@ -135,7 +138,8 @@ class Schedule:
     def lost(self, identity: str, cause: str) -> None:
         """The cell's actor died. Retry the cell, unless it timed out or keeps killing actors."""
         timeout = self._cells[identity].description.cycle_timeout
-        if timeout and self._progress.seconds_in_step(identity) >= timeout + GRACE_SECONDS:
+        is_late = timeout and self._progress.seconds_in_step(identity) >= timeout + GRACE_SECONDS
+        if timeout and is_late and not any(words in cause for words in _OUT_OF_REACH):
             self.ended(identity, f"{CycleTimeout.__name__}: {CycleTimeout(timeout)}")
             return
         self._deaths[identity] += 1
@@ -143,7 +147,8 @@ class Schedule:
             self.ended(identity, f"its actor died {MAX_DEATHS} times at the same step\n{cause}")
             return
         name = self._cells[identity].description.name
-        logger.warning("the actor of %s died; it will go on from its last step", name)
+        why = f" ({headline(cause)})" if "Traceback" in cause else ""
+        logger.warning("the actor of %s died%s; it will go on from its last step", name, why)
         self._progress.paused(identity)
         self._ready.appendleft(identity)
 

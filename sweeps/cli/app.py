@@ -41,6 +41,10 @@ _COMMANDS = {
             "List sweeps, and their cells done, running and failed.",
             "status demo",
         ),
+        "launch.gpu:gpu": (
+            "Check that the GPUs agree with the CPU, and measure their speed-up.",
+            "gpu --model multilingual",
+        ),
     },
     "Results": {
         "results.table:results": (

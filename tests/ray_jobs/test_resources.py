@@ -1,10 +1,15 @@
+from types import SimpleNamespace
+
 import pytest
 import torch
 
 from coref.document import Text
 from coref.encoding.cache import FeatureCache
 from coref.models.store import read_model
+from coref.settings import TrainingSettings
+from coref.training.descent import descend
 from ray_jobs.cells.features import encode
+from ray_jobs.cells.node_gpu import divide
 from ray_jobs.cells.workspace import Workspace
 from ray_jobs.cluster import connection
 from ray_jobs.cluster.resources import Allocation, Resources, allocate
@@ -47,12 +52,31 @@ def test_a_declared_gpu_without_cuda_runs_on_the_cpu_unless_cuda_was_asked_for(m
         _ = Workspace(None, Allocation(1, 1.0, needs_cuda=True)).device
 
 
-def test_an_actor_that_shares_a_gpu_has_only_its_features_from_it(monkeypatch):
-    monkeypatch.setattr("coref.devices.cuda_problem", lambda: None)
-    monkeypatch.setattr("coref.encoding.placement.describe", lambda device: device.type)
-    workspace = Workspace(None, allocate(Resources(), [GPU_NODE]))
-    assert workspace.device.device.type == "cuda"
-    assert workspace.device_used == "cpu, with features by cuda"
+def test_actors_that_only_need_features_book_no_gpu():
+    assert allocate(Resources(), [GPU_NODE]) == Allocation(1, 0, encodes_only=True)
+
+
+@pytest.mark.parametrize(("documents", "gpus"), [(1, 1), (5, 1), (12, 4), (33, 8), (100, 8)])
+def test_texts_go_evenly_to_as_many_of_eight_gpus_as_they_give_work_to(documents, gpus):
+    shares = divide([2000 + number for number in range(documents)], 8)
+    assert len(shares) == gpus
+    assert sorted(at for share in shares for at in share) == [*range(documents)]
+    assert max(map(len, shares)) - min(map(len, shares)) <= 1
+
+
+def test_actors_that_own_gpus_find_a_share_each_in_a_corpus_of_litbank_s_size():
+    texts = [Text("", [[str(number)] * 2000]) for number in range(100)]
+    gpu = SimpleNamespace(type="cuda")
+    cache = SimpleNamespace(filled_by=gpu, device=gpu, cache_key=[], missing=list, fill=len)
+    assert len(list(encode(cache, texts))) >= 3 * 8
+
+
+def test_training_on_the_cpu_opens_no_cuda_context(monkeypatch):
+    monkeypatch.setattr("torch.accelerator.current_accelerator", lambda **_: torch.device("cuda"))
+    monkeypatch.setattr("torch.accelerator.current_stream", lambda: pytest.fail("it opens one"))
+    weight = torch.ones(1, requires_grad=True)
+    descend([([weight], 0.1)], [[0]], lambda _: weight.sum(), TrainingSettings())
+    assert weight < 1
 
 
 def test_the_shared_pass_encodes_with_a_model_s_trained_weights(small_model):
@@ -77,6 +101,9 @@ def test_capacity_follows_the_nodes_and_gives_up_when_none_can_come(monkeypatch)
     assert room.trials() == 5
     live.clear()
     assert room.trials() == 1
+    monkeypatch.setattr(capacity, "AUTOSCALER_PATIENCE_SECONDS", 0)
+    with pytest.raises(ClusterError, match="autoscaler has added no node with 1 core and 1 GPU"):
+        room.trials()
     addable.clear()
     assert room.trials() == 0
     monkeypatch.setattr(capacity, "NODE_PATIENCE_SECONDS", 0)

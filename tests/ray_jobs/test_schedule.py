@@ -175,13 +175,20 @@ def test_a_slow_recipe_is_not_overdue_by_a_quick_one_or_by_its_own_cycle_0(clock
     assert progress.line().endswith("1 overdue (no result from head for 5 min)")
 
 
-@pytest.mark.parametrize(("silence", "status"), [(9, "RUNNING"), (10 + GRACE_SECONDS, "FAILED")])
-def test_an_actor_ended_by_the_timeout_is_not_given_the_cell_again(clock, silence, status):
+@pytest.mark.parametrize(
+    ("silence", "cause", "status"),
+    [
+        (9, "it exited", "RUNNING"),
+        (10 + GRACE_SECONDS, "it exited", "FAILED"),
+        (65, "The actor died because its node has died. Node Id: 97127b", "RUNNING"),
+    ],
+)
+def test_an_actor_ended_by_the_timeout_is_not_given_the_cell_again(clock, silence, cause, status):
     cell = describe("cell", cycle_timeout=10)
     schedule, ledger = scheduled(cell)
     schedule.take()
     schedule.started(cell.identity)
     clock.now = silence
-    schedule.lost(cell.identity, "it exited")
+    schedule.lost(cell.identity, cause)
     assert ledger.latest["cell"].status == status
     assert ("cycle_timeout" in ledger.latest["cell"].traceback) == (status == "FAILED")

@@ -5,8 +5,6 @@ generator, and counts each time that the host would wait for it.
 """
 
 import gc
-import io
-from contextlib import redirect_stdout
 from dataclasses import replace
 from functools import cache
 
@@ -14,7 +12,6 @@ import pytest
 import torch
 from torch.utils._python_dispatch import _disable_current_modes
 
-from benchmarks import gpu as benchmark
 from coref.active.simulation import Simulation
 from coref.annotation.project import Project
 from coref.annotation.tasks import SpanReply
@@ -31,8 +28,10 @@ from coref.models.store import read_model
 from coref.online import OnlineResolver
 from coref.online.evaluation import evaluate
 from coref.online.latency import measure_latency
-from coref.settings import OnlineSettings, TrialSettings
+from coref.settings import OnlineSettings, TrainingSettings, TrialSettings
 from coref.training import built_in
+from coref.training.descent import descend
+from ray_jobs.cells import device_check
 from tests.coref.devices import fake_gpu
 
 GPU = "fake"
@@ -123,7 +122,7 @@ def gradients(path, layers):
     def gradient(device, dropout):
         model = Model(load(path, device).settings, load(path, device).features)
         model.load_state_dict(load(path, device).state_dict())
-        of_encoder = benchmark.gradient(model, trainable[device], QUIZ[0], dropout).cpu()
+        of_encoder = device_check.gradient(model, trainable[device], QUIZ[0], dropout).cpu()
         of_head = [w.grad.flatten().cpu() for w in model.spans.parameters() if w.grad is not None]
         return of_encoder, torch.cat(of_head), model.linker.output.weight.grad[0]
 
@@ -157,7 +156,7 @@ def syncs_by_length(path):
     """For a text and one three times as long: its mentions, then the syncs of each task."""
     model, found = load(path, GPU), []
     for words in (100, 300):
-        document = benchmark.joined("", QUIZ[4:6], words, seed=0)  # In no other check's cache.
+        document = device_check.joined("", QUIZ[4:6], words, seed=0)  # In no other check's cache.
         model.features.fill([document])
         split = Split((document,), (), (document,), singletons=True)
         adapting = TrialSettings(
@@ -233,10 +232,40 @@ def labelling(folder):
     return first, second
 
 
-def benchmark_table(path):
-    with redirect_stdout(io.StringIO()) as printed, pytest.MonkeyPatch.context() as patch:
-        patch.setenv("COREFSWEEP_HOME", "")
-        patch.setenv("HF_HUB_OFFLINE", "1")
-        sizes = "--documents", "2", "--words", "50", "--spans", "10"
-        benchmark.main(["--device", GPU, "--model", str(path), *sizes])
-    return printed.getvalue()
+def short_of_memory(path):
+    """The rows of each batch tried, when the device holds 2 windows, and when it holds none."""
+    cache, tried, most = load(path, GPU).features, [], [2]
+
+    def hold(_, given, output):
+        tried.append(len(output))
+        if len(output) > most[0]:
+            raise torch.OutOfMemoryError
+
+    def trained(windows):
+        top = TopLayers(cache, 1).eval()
+        start, weights = top.activations(QUIZ[0]), [w for w in top.parameters() if w.requires_grad]
+        with (
+            pytest.MonkeyPatch.context() as patch,
+            top.encoder.network.embeddings.register_forward_hook(hold),
+        ):
+            patch.setattr(top_layers, "GPU_WINDOWS", windows)
+            tried.clear()
+            descend([(weights, 0.01)], [[0]], lambda _: top(start)[:, 0].sum(), TrainingSettings())
+        return torch.cat([weight.cpu().flatten() for weight in weights])
+
+    assert torch.equal(trained(2), trained(8))
+    assert tried[0] > 2 == max(tried[2:])
+    (expected,) = cache.encoder.encode(QUIZ[:1], fixed_shapes=True)
+    with cache.encoder.network.embeddings.register_forward_hook(hold):
+        tried.clear()
+        torch.testing.assert_close(cache.encoder.encode(QUIZ[:1], fixed_shapes=True)[0], expected)
+        found, most[0], tried[:] = [*tried], 0, []
+        with pytest.raises(torch.OutOfMemoryError):
+            cache.encoder.encode(QUIZ[:1], fixed_shapes=True)
+    return found, tried
+
+
+def uses_cudnn_attention(path, device):
+    torch.backends.cuda.enable_cudnn_sdp(True)
+    read_model(path).load(device).features.encoder.encode(QUIZ[:1])
+    return torch.backends.cuda.cudnn_sdp_enabled()

@@ -1,6 +1,5 @@
 """Everything that can run on a GPU, on a simulated one. `checks.py` has the other half."""
 
-import re
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
@@ -104,8 +103,11 @@ def test_a_labelling_cycle(on_gpu, tiny, tmp_path):
     assert len({*first, *second}) == 10
 
 
-def test_the_benchmark_compares_each_task(on_gpu, tiny):
-    table = on_gpu("benchmark_table", tiny)
-    assert [float(x) > 0.999 for x in re.findall(r"cosine [a-z ]+([\d.]+)", table)] == [True] * 2
-    assert table.count("| the same |") == 2
-    assert "10 of 10 labels in common" in table
+def test_encoding_and_training_halve_their_batches_when_memory_runs_out(on_gpu, tiny):
+    with_some, with_none = on_gpu("short_of_memory", tiny)
+    assert (with_some[0], {*with_some[1:]}, with_none) == (4, {2}, [4, 2])
+
+
+def test_a_gpu_s_attention_is_not_the_kind_that_compiles_for_each_shape(on_gpu, tiny):
+    assert on_gpu("uses_cudnn_attention", tiny, "cpu")
+    assert not on_gpu("uses_cudnn_attention", tiny, "fake")

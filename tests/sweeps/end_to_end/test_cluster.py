@@ -14,11 +14,8 @@ import mlflow
 import pytest
 from pandas.testing import assert_frame_equal
 
-from coref.document import Text
-from coref.encoding.cache import FeatureCache
 from coref.encoding.hub import fetch_encoder, resolve
 from coref.models.store import read_model, save_model
-from coref.settings import EncoderSettings
 from ray_jobs import services
 from ray_jobs.cells.protocol import Description, Step
 from ray_jobs.cluster import connection, gpus
@@ -44,9 +41,6 @@ pytestmark = pytest.mark.slow
 
 OUTAGE_SECONDS = float(os.environ.get("OUTAGE_SECONDS", "0"))
 """The least time for which the server stays down. In any case it does until every cell is done."""
-
-MINILM = EncoderSettings(name="sentence-transformers/all-MiniLM-L6-v2")
-TEXT = Text("", [["One", "process", "encodes"]])
 
 
 @pytest.fixture
@@ -96,10 +90,7 @@ def postgres():
 
 @dataclass
 class Meeting:
-    """Waits until `size` cells run at once. The cell named 0 then yields NaN.
-
-    The last one has a text encoded by its node's process, for which the CPU stands in as the GPU.
-    """
+    """Waits until `size` cells run at once. The cell named 0 then yields NaN."""
 
     description: Description
     folder: Path
@@ -111,12 +102,7 @@ class Meeting:
         deadline = time.monotonic() + PATIENCE
         while len(list(self.folder.iterdir())) < self.size and time.monotonic() < deadline:
             time.sleep(0.05)
-        yield Step(metrics={"visible_gpus": len(os.environ["CUDA_VISIBLE_DEVICES"].split(","))})
-        if self.description.name == str(self.size):
-            from ray_jobs.cells.node_gpu import NodeGpu
-
-            (features,) = NodeGpu("cpu").encode(MINILM, {}, [TEXT])
-            yield Step(metrics={"sum": features.double().sum().item()})
+        yield Step(metrics={"sees_gpus": os.environ.get("CUDA_VISIBLE_DEVICES") != ""})
         yield Step(metrics={"f1": float("nan" if self.description.name == "0" else 1)})
 
 
@@ -177,7 +163,7 @@ def test_a_sweep_on_a_cluster_outlives_a_node_and_the_tracking_server(
 
 
 def check_gpu_sharing(folder):
-    """Four cells run at once, two on each GPU, and a fifth takes over one of their actors."""
+    """Four cells run at once, two on each node, and a fifth takes over one of their actors."""
     from ray_jobs.execution.runner import run_cells
 
     folder.mkdir()
@@ -192,10 +178,8 @@ def check_gpu_sharing(folder):
     actors = {(each.placement["node"], each.placement["process"]) for each in states}
     assert len(actors) == 4
     assert len({node for node, _ in actors}) == 2
-    assert all(each.steps[0].metrics["visible_gpus"] == 1 for each in states)
+    assert not any(each.steps[0].metrics["sees_gpus"] for each in states)
     assert [each.description.name for each in states if each.status == "FAILED"] == ["0"]
-    encoded = ledger.latest["4"].steps[1].metrics["sum"]
-    assert encoded == FeatureCache(MINILM)(TEXT).double().sum().item()
     assert "f1 is nan" in ledger.latest["0"].traceback
 
 
