@@ -231,7 +231,6 @@ class Estimator:
         return self._sampled[key], device, "a sample"
 
     def _sample(self, cell: Cell, on_gpu: bool) -> float | None:
-        logger.info("timing a sample: %s", cell.description.name)
         try:
             return self._samplers[on_gpu].cell(cell)
         except Exception as error:  # A user's recipe may raise anything, and quote their text.

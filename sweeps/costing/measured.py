@@ -6,7 +6,7 @@ from dataclasses import replace
 from ray_jobs.cells.protocol import Cell
 from ray_jobs.execution.progress import Progress
 from ray_jobs.execution.timings import Timings, Work, is_typical, likeness
-from ray_jobs.tracking.layout import WORK
+from ray_jobs.tracking.layout import IDENTITY, WORK
 from ray_jobs.tracking.reader import StoredRun, StoredSweep
 from sweeps.planning.sweep import PlannedSweep
 
@@ -29,7 +29,8 @@ def timings_of(runs: Iterable[StoredRun], work: Mapping[str, Work]) -> Timings:
     """The timings of the finished runs whose work is in a tag of theirs, or else in `work`."""
     timings = Timings()
     for run in runs:
-        own = Work((float(run.tags[WORK]),)) if WORK in run.tags else work.get(run.identity)
+        own = work.get(run.tags.get(IDENTITY, ""))
+        own = Work((float(run.tags[WORK]),)) if WORK in run.tags else own
         if own and run.is_finished:
             seconds = sum(metrics["seconds"] for metrics in run.curve if is_typical(metrics))
             timings.add(likeness(run.kind, run.params), seconds, sum(own.steps), own.is_comparable)

@@ -1,5 +1,6 @@
 """Times a few hundred words of a sweep's own work, in this process. It leaves nothing behind."""
 
+import logging
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -26,6 +27,8 @@ from ray_jobs.cluster.connection import environment
 from ray_jobs.cluster.resources import Allocation
 from ray_jobs.execution.timings import is_typical
 from sweeps.costing.work import encoding_work, stages_of, words, work_of
+
+logger = logging.getLogger(__name__)
 
 CELL_WORDS = 300
 ENCODED_WORDS = 2_000
@@ -62,6 +65,7 @@ class Sampler:
         small, tiny = _shrunk(cell, CELL_WORDS), _shrunk(cell, _WARMING_WORDS)
         if small is None or tiny is None:
             return None
+        logger.info("timing a sample: %s", cell.description.name)
         inputs = {need.key: need.value for need in (*small.needs, *tiny.needs)}
         workspace = Workspace(inputs.__getitem__, self._allocation)
         with self._like_an_actor():

@@ -1,6 +1,7 @@
 """A dry run's counts against real launches. Its times are checked by benchmarks/costing.py."""
 
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -20,6 +21,7 @@ from sweeps.planning.active import plan_active
 from sweeps.planning.online import plan_online
 from sweeps.specs.active import ActiveSpec
 from sweeps.specs.online import OnlineSpec
+from tests.ray_jobs.toys import Toy, describe
 from tests.shortcuts import without_ray
 
 
@@ -96,6 +98,11 @@ def test_every_kind_of_cell_can_be_sampled_and_leaves_nothing(planned, small_mod
     sampler = Sampler(Allocation(1, 0))
     assert all(sampler.cell(cell) > 0 for cell in cells.values())
     assert not (new_home / "cache").exists()
+
+
+def test_a_kind_of_cell_whose_work_is_not_counted_is_not_given_a_time(planned):
+    sweep = replace(planned(), cells=[Toy(describe("toy"))])
+    assert [part.seconds for part in estimated(sweep).parts.values()] == [None]
 
 
 def test_a_large_grid_is_a_few_lines(without_samples, capsys):

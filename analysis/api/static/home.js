@@ -50,6 +50,8 @@ const domainPath = (name, part) => `v1/domains/${encodeURIComponent(name)}/${par
 
 // The server's advice is for the command line. Here a field takes the place of each flag.
 const forThePage = (refusal) => refusal.replaceAll("`", "").replace(/ Or give --format.*/, "")
+  .replace(/give --format table[^,]*/, "save it as CSV").replace(/convert it to .*, or give --format text[^.]*/, "or save its text as a plain file")
+  .replace("; or save", "; save")
   .replace("give --text-column", "enter above").replace("with --text-column", "above");
 
 async function read(file, field) {

@@ -223,10 +223,16 @@ def test_the_page_takes_text_and_a_probe_and_keeps_its_answer_true(
     page.get_by_text("The budget must be greater than 0.").wait_for()
     assert page.inner_text("#files-read li").startswith("Not used: <b>.pdf is a PDF")
     assert page.inner_text("#files-count") == f"{len(files)} files read, 1 refused."
-    page.get_by_label("upload").set_input_files([upload("t.csv", b"a,b\nJo left.,Al ran.")])
-    page.get_by_text(f"{len(files)} files read, 2 refused.").wait_for()
+    unread = {
+        "t.csv": b"a,b\nJo left.,Al ran.",
+        "j": b'{"a": "Jo"}',
+        "x": b"<html><p>Jo</p></html>",
+    }
+    page.get_by_label("upload").set_input_files([upload(*each) for each in unread.items()])
+    page.get_by_text(f"{len(files)} files read, 4 refused.").wait_for()
     assert "--" not in page.inner_text("#files-read")
-    page.get_by_role("button", name="Remove t.csv").click()
+    for name in unread:
+        page.get_by_role("button", name=f"Remove {name}").click()
     page.reload()
     page.get_by_text(f"{len(files)} files read, 1 refused.").wait_for()
     assert page.get_by_label("Paste text").input_value() == dialogues[0].strip()
