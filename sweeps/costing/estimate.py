@@ -11,7 +11,7 @@ from coref.document import Text
 from coref.encoding.cache import FeatureCache
 from coref.encoding.hub import encoder_files, feature_size, fetch_encoder
 from coref.storage import digest
-from ray_jobs.cells.online import LatencyCell, OnlineCell
+from ray_jobs.cells.online import LatencyCell
 from ray_jobs.cells.protocol import Cell
 from ray_jobs.cells.trained_models import TrainedModel
 from ray_jobs.cells.workspace import Workspace
@@ -36,9 +36,10 @@ from sweeps.planning.sweep import PlannedSweep
 logger = logging.getLogger(__name__)
 
 START_AND_REPORT_SECONDS = 30
+ACTOR_START_SECONDS = 10
 
 # In bytes.
-DRIVER_AND_RAY = 1.4e9
+DRIVER_AND_RAY = 1.1e9
 ACTOR = 1e9
 """Besides its encoder."""
 COPIES_IN_TRAINING = 4
@@ -194,7 +195,8 @@ class Estimator:
     def _cost_cells(self, cells: Sequence[Cell], actors: int) -> None:
         """Give each cell, in the launch's order, to the actor that is free first."""
         result, spec = self._result, self._spec
-        ends = [0.0] * min(actors, len(cells))
+        ends = [float(ACTOR_START_SECONDS)] * min(actors, len(cells))
+        result.seconds["CPU"] += sum(ends)
         for cell in cells:
             description = cell.description
             run = self._sweep.every_run.get(description.identity)
@@ -240,14 +242,10 @@ class Estimator:
 
 def _actor_memory(cells: Sequence[Cell]) -> float:
     """The most that an actor holds for any of these cells, but for the caches that it maps."""
-    needs = {
-        (encoder_of(stage.source), cell.trains_encoder, isinstance(cell, OnlineCell | LatencyCell))
-        for cell in cells
-        for stage in stages_of(cell)
-    }
+    needs = {(encoder_of(s.source), cell.trains_encoder) for cell in cells for s in stages_of(cell)}
     sizes = [
         max(path.stat().st_size for path in encoder_files(fetch_encoder(encoder)))
-        * (COPIES_IN_TRAINING if is_trained else 1 + is_online)
-        for encoder, is_trained, is_online in needs
+        * (COPIES_IN_TRAINING if is_trained else 1)
+        for encoder, is_trained in needs
     ]
     return ACTOR + max(sizes, default=0)

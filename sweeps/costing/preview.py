@@ -108,7 +108,7 @@ def _totals(estimate: Estimate, is_stated: bool) -> Iterator[tuple[str, str]]:
 
 
 def _hours(seconds: float) -> str:
-    return f"{seconds / 3600:,.0f}" if seconds >= 36_000 else f"{max(seconds / 3600, 0.01):.2g}"
+    return f"{seconds / 3600:,.0f}" if seconds >= 36_000 else f"{seconds / 3600:.2g}"
 
 
 def _notes(planned: PlannedSweep, estimate: Estimate, is_stated: bool) -> Iterator[str]:

@@ -40,6 +40,7 @@ def state(description, count=3, status="FINISHED", **fields):
 class Toy:
     description: Description
     needs: tuple = ()
+    trains_encoder: bool = False
 
 
 class StateStore:

@@ -12,7 +12,12 @@ from ray_jobs.cluster.resources import Allocation
 from ray_jobs.tracking.reader import StoredSweep, read_sweep
 from ray_jobs.tracking.recorder import recording
 from sweeps.cli.app import main
-from sweeps.costing.estimate import Estimator, Machine
+from sweeps.costing.estimate import (
+    ACTOR_START_SECONDS,
+    START_AND_REPORT_SECONDS,
+    Estimator,
+    Machine,
+)
 from sweeps.costing.measured import with_work
 from sweeps.costing.sample import Sampler
 from sweeps.costing.work import words, work_of
@@ -58,8 +63,9 @@ def test_a_launch_has_the_cycles_and_fills_the_disk_that_were_counted(planned, w
 def test_more_cores_shorten_a_sweep_until_each_cell_has_one(planned, without_samples):
     sweep = planned(strategies="ment-ent", seeds=4, spans=3000)
     one, four, many = (estimated(sweep, cores) for cores in (1, 4, 64))
-    assert one.seconds == four.seconds == many.seconds
-    assert 3 < (one.wall_seconds - 30) / (four.wall_seconds - 30) <= 4
+    assert one.parts == four.parts == many.parts
+    start = START_AND_REPORT_SECONDS + ACTOR_START_SECONDS
+    assert (one.wall_seconds - start) / (four.wall_seconds - start) == pytest.approx(4, rel=0.05)
     assert many.wall_seconds == pytest.approx(four.wall_seconds, rel=0.05)
     assert one.memory < four.memory == many.memory
 
