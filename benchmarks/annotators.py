@@ -11,7 +11,7 @@ from pathlib import Path
 
 import sweeps
 from analysis import compare_plans
-from analysis.names import points
+from analysis.names import duration, points
 from benchmarks.findings import show
 from coref.corpora import load_corpus
 from coref.formats import write_documents
@@ -58,7 +58,7 @@ def main(folder: Path) -> None:
     )
     f1 = [compare_plans(table, hours=h).set_index(["domain", "annotator"]).final_f1 for h in HOURS]
     rows = ((*plan, *(points(at[plan]) for at in f1)) for plan in sorted(f1[0].index))
-    show(("Corpus", "Annotator", *(f"{hours:g} hours" for hours in HOURS)), rows)
+    show(("Corpus", "Annotator", *(duration(hours) for hours in HOURS)), rows)
 
 
 if __name__ == "__main__":

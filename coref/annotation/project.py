@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 from itertools import islice
 from pathlib import Path
@@ -14,11 +15,13 @@ from unicodedata import normalize
 from coref.annotation.backlog import Backlog
 from coref.annotation.batches import next_batch
 from coref.annotation.checking import checked
+from coref.annotation.measuring.accuracy import measurement
+from coref.annotation.measuring.verdict import SOURCE, recipe_named, verdict
 from coref.annotation.progress import PROBE, Progress
 from coref.annotation.storage import folder as files
 from coref.annotation.storage.events import Batch, Claim, Event, Replies, Undo
 from coref.annotation.storage.source_files import changed_sources
-from coref.annotation.tasks import Reply, Task
+from coref.annotation.tasks import MODEL, Reply, Task, is_model
 from coref.errors import AnswerError, CorefsweepError
 from coref.formats import as_raw
 from coref.models.sources import with_lineage
@@ -28,11 +31,13 @@ from coref.storage import digest
 if TYPE_CHECKING:
     from coref.annotation.assistant import Assistant
 
+logger = logging.getLogger(__name__)
+
 PAGE_SECONDS = 30 * 60
 """How long a task stays an annotator's after their page was last in view."""
 FILE_SECONDS = 14 * 24 * 3600
 """How long it stays theirs if it went out as a file."""
-LONGEST_NAME = 60
+LONGEST_NAME, LONGEST_MODEL_NAME = 60, 300
 
 
 class StaleError(CorefsweepError):
@@ -108,13 +113,16 @@ class Project:
                 return None
             task, ledger = reply.task, progress.ledger
             given = ledger.opinions.get(task, {})
-            if changes is None:
+            if is_model(annotator):
+                if task in ledger.by_models.get(annotator, ()):
+                    return None
+            elif changes is None:
                 if annotator in given or (given and not annotator):
                     raise StaleError("that was answered already, in another tab or by a file")
             elif task not in progress.counted or progress.counted[task].number != changes:
                 raise StaleError("that answer was changed meanwhile")
             settles = changes is not None and ledger.involves_others(task, annotator)
-            replies = (checked(progress, reply),)
+            replies = (checked(progress, reply, annotator),)
             return Replies(replies=replies, annotator=annotator, id=id, settles=settles)
 
         self.record(decide)
@@ -147,12 +155,19 @@ class Project:
 
         self.record(decide)
 
-    def take(self, annotator: str, most: int | None, seconds: float) -> list[Task]:
-        """Give an annotator their next tasks, and offer those to nobody else for `seconds`."""
+    def take(
+        self, annotator: str, most: int | None, seconds: float, review: Sequence[Task] = ()
+    ) -> list[Task]:
+        """Give an annotator their next tasks, and offer those to nobody else for `seconds`.
+
+        With model-labelled passages to `review`, the tasks are as `Backlog.reviews` gives them.
+        """
         tasks: list[Task] = []
 
         def decide(progress: Progress) -> Claim | None:
-            tasks.extend(islice(Backlog(progress).open_tasks(annotator), most))
+            backlog = Backlog(progress)
+            free = backlog.reviews(annotator, review) if review else backlog.open_tasks(annotator)
+            tasks.extend(islice(free, most))
             now, claims = time.time(), progress.ledger.claims
             due = [t for t in tasks if claims.get((t, annotator), 0) < now + seconds / 2]
             return (
@@ -189,10 +204,24 @@ class Project:
         return changed_sources(source, self.texts, labelled, *reading)
 
     def adapted_model(self) -> SavedModel:
-        """The source model, adapted to every label so far that is not held out."""
+        """The model of the project's own recipe. Warns if the verdict is to keep the source."""
         progress = self.progress()
-        loop = self.assistant.loop(progress)
+        if verdict(measurement(progress)) == "source":
+            logger.warning(
+                "the adapted model of %s does worse than its source on held-out passages; "
+                "`corefsweep project model` saves the best one",
+                self.folder,
+            )
+        return self.model_by(progress.settings.fine_tuning.method)
+
+    def model_by(self, recipe: str) -> SavedModel:
+        """The source, adapted to every label that is not held out. `SOURCE` leaves it as it is."""
+        progress = self.progress()
+        tuning = None if recipe == SOURCE else recipe_named(progress, recipe)
+        loop = self.assistant.loop(progress, tuning)
         parent = files.read_models(self.folder, self.manifest)[loop.source]
+        if not tuning:
+            return parent
         origin = Origin(trained_on="private", seed=loop.settings.seed, parent=parent.fingerprint)
         labelled = [progress.texts[document] for document in loop.answers.documents]
         return as_saved(loop.model, with_lineage(origin, parent, labelled))
@@ -205,8 +234,11 @@ def annotator_name(name: str) -> str:
     'ann lee'
     """
     name = normalize("NFC", " ".join(name.split()).lower())
-    if len(name) > LONGEST_NAME or not name.isprintable() or name == PROBE:
-        raise AnswerError(f"an annotator's name is at most {LONGEST_NAME} printable characters")
+    longest = LONGEST_MODEL_NAME if is_model(name) else LONGEST_NAME
+    if len(name) > longest or not name.isprintable() or name == PROBE:
+        raise AnswerError(f"an annotator's name is at most {longest} printable characters")
+    if name == MODEL:
+        raise AnswerError("the model needs a name")
     return name
 
 

@@ -264,7 +264,7 @@ def test_every_setting_of_a_trial_is_in_its_cell_s_identity():
     [("al", axis) for axis in TRIAL_AXES]
     + [("tune", axis) for axis in TRIAL_AXES if axis != "annotator"],
 )
-def test_every_axis_is_a_flag_of_a_sweep_and_of_a_search(capsys, command, axis):
+def test_every_axis_is_a_flag_of_a_sweep_and_of_a_search(capsys, without_samples, command, axis):
     usual = as_plan(TrialSettings(), "").params[axis]
     flags = [f"--{axis.replace('_', '-')}", usual, str(OTHER_VALUES[axis])]
     flags += ["--strategy", "random"] * (axis != "strategy")

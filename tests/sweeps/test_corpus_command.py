@@ -5,8 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from coref.corpora import catalogue
-from coref.corpora import CATALOGUE, load_corpus
+from coref.corpora import CATALOGUE, catalogue, load_corpus
 from coref.corpora.catalogue import read_entry
 from coref.formats import read_documents
 from sweeps.cli.app import main

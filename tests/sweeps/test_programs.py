@@ -66,7 +66,7 @@ def test_annotators_as_people_type_them(tmp_path, typed, expected):
         (["--baseline", "empty.jsonl"], "has no mentions"),
     ],
 )
-def test_mistakes_exit_2(tmp_path, monkeypatch, capsys, flags, cause):
+def test_mistakes_exit_2(without_samples, tmp_path, monkeypatch, capsys, flags, cause):
     monkeypatch.chdir(tmp_path)
     write(tmp_path / "a.jsonl")
     write(tmp_path / "few.jsonl", CORPUS.documents[:2])

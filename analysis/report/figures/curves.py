@@ -4,6 +4,7 @@ One axis, the strategy if it varies, gives a panel its lines. The other axes giv
 """
 
 import itertools
+import math
 import textwrap
 from collections.abc import Sequence
 from typing import Any
@@ -27,6 +28,7 @@ _MOST_POINTS = 31
 _MOST_MARKERS = 8
 _MOST_BANDS = 8
 _MOST_VARIANTS = 7
+_FAR_HOURS = 10_000
 _LONGEST_SHOWN = 2
 """Times the usual hours. A far longer run would squeeze the rest into a corner."""
 _LEVELS: dict[str, LineStyleType] = {"source model": ":", "whole pool": "--"}
@@ -145,6 +147,9 @@ def _draw(
     mean = 100 * np.array([sample.mean for sample in samples])
     every = -(-len(steps) // _MOST_MARKERS)
     axes.plot(steps, mean, color=look.colour, marker=look.marker, linestyle=line, markevery=every)
+    if math.isinf(curves.reach(unit)):  # The tables count it with its last F1.
+        onward = Line2D([steps[-1], _FAR_HOURS], [mean[-1]] * 2, color=look.colour, linewidth=0.8)
+        axes.add_artist(onward)
     if band and len(curves.seeds) > 1:
         # The interval of two seeds is thirteen times their gap, and would fill the panel.
         edges = [
@@ -186,7 +191,9 @@ def _finish(
     others = {name: 100 * f1.mean for name, f1 in plans[0].baselines.items()}
     for name, level in others.items():
         axes.axhline(level, color=MUTED, linestyle="-.", linewidth=1, zorder=1)
-        label = axes.text(0.99, level, short(name), color=MUTED, size=7.5, ha="right", va="bottom")
+        label = axes.text(
+            0.99, level, f"baseline: {short(name)}", color=MUTED, size=7.5, ha="right", va="bottom"
+        )
         label.set(transform=axes.get_yaxis_transform(), clip_on=True)
     axes.set_title(title)
     ruled(axes)
