@@ -38,6 +38,9 @@ class _Server:
         finally:
             self._end_if_idle()
 
+    def ready(self) -> list[Tensor]:
+        return []
+
     def survey(self) -> tuple[str | None, str, str]:
         if problem := cuda_problem():
             return problem, "", ""
@@ -52,6 +55,14 @@ class _Server:
         self._ending.start()
 
 
+_replacing_failed_servers = retry(
+    retry=retry_if_exception_type((RayActorError, RuntimeError)),
+    stop=stop_after_attempt(5),
+    wait=wait_fixed(1),
+    reraise=True,
+)
+
+
 class NodeGpus(SharedGpu):
     """The `count` GPUs of the calling actor's node. `problem` is why torch cannot use them."""
 
@@ -59,45 +70,45 @@ class NodeGpus(SharedGpu):
         super().__init__()
         self._count = count
         self._servers: set[Any] = set()  # Ray ends a process when its starter drops the handle.
-        (survey,) = self._call({"survey": ("survey",)}, gpus=0)
-        self.problem, self.arithmetic, self.description = survey
+        self.problem, self.arithmetic, self.description = self._survey()
 
+    @_replacing_failed_servers
     def encode(
         self, settings: EncoderSettings, weights: Mapping[str, Tensor], texts: Sequence[Text]
     ) -> list[Tensor]:
-        """Each text's features, from as many of the GPUs as the texts give work to."""
-        shares = divide([len(text.words) for text in texts], self._count)
-        calls = {
-            f"encoder {number}": ("encode", settings, weights, [texts[at] for at in share])
-            for number, share in enumerate(shares)
-        }
-        features: dict[int, Tensor] = {}
-        for share, encoded in zip(shares, self._call(calls, gpus=1), strict=True):
-            features.update(zip(share, encoded, strict=True))
-        return [features[at] for at in range(len(texts))]
+        """Each text's features, from as many of the GPUs as the texts give work to.
 
-    @retry(
-        retry=retry_if_exception_type((RayActorError, RuntimeError)),
-        stop=stop_after_attempt(5),
-        wait=wait_fixed(1),
-        reraise=True,
-    )
-    def _call(self, calls: Mapping[str, tuple[Any, ...]], gpus: int) -> list[Any]:
-        """Call the processes of these names at once. One that has ended or failed is replaced."""
-        node, asked, answers = ray.get_runtime_context().get_node_id(), [], []
-        # They book no core, since the actors that wait for them hold every one.
-        kind = ray.remote(num_cpus=0, num_gpus=gpus)(_Server)
-        for name, call in calls.items():
-            server = kind.options(name=f"{name} {node}", get_if_exists=True, **on_node(node))
-            asked.append((server := server.remote(), server.call.remote(*call)))
-            self._servers.add(server)
-        for server, answer in asked:
+        Each share goes to the next process that is free, so none waits for another job's GPU.
+        """
+        shares = divide([len(text.words) for text in texts], self._count)
+        servers = [self._server(f"encoder {number}", gpus=1) for number in range(len(shares))]
+        asked: dict[Any, tuple[Any, list[int]]] = {s.call.remote("ready"): (s, []) for s in servers}
+        features: dict[int, Tensor] = {}
+        while len(features) < len(texts):
+            (answer,), _ = ray.wait(list(asked))
+            server, share = asked.pop(answer)
             try:
-                answers.append(ray.get(answer))
+                features.update(zip(share, ray.get(answer), strict=True))
             except RuntimeError:  # CUDA's errors, after which a process cannot use it again.
                 ray.kill(server)
                 raise
-        return answers
+            if shares:
+                share = shares.pop()
+                answer = server.call.remote("encode", settings, weights, [texts[n] for n in share])
+                asked[answer] = server, share
+        return [features[at] for at in range(len(texts))]
+
+    @_replacing_failed_servers
+    def _survey(self) -> tuple[str | None, str, str]:
+        return ray.get(self._server("survey", gpus=0).call.remote("survey"))
+
+    def _server(self, name: str, gpus: int) -> Any:
+        """The node's process of this name. It books no core, since the actors hold every one."""
+        node = ray.get_runtime_context().get_node_id()
+        kind = ray.remote(num_cpus=0, num_gpus=gpus)(_Server)
+        server = kind.options(name=f"{name} {node}", get_if_exists=True, **on_node(node)).remote()
+        self._servers.add(server)
+        return server
 
 
 def divide(lengths: Sequence[int], gpus: int) -> list[list[int]]:

@@ -22,7 +22,7 @@ from ray_jobs.execution.progress import Progress
 from sweeps.cli.app import main
 from tests.coref.devices.fake_node import VISIBLE, simulate
 from tests.ray_jobs.toys import StateStore, describe
-from tests.sweeps.end_to_end.project import wait_for
+from tests.sweeps.end_to_end.project import PATIENCE, wait_for
 
 
 @pytest.fixture(scope="module")
@@ -68,11 +68,9 @@ def run(node, *cells):
 
     store, log = StateStore(), node / "encoders"
     log.write_text("")
-    (node / "fault").touch()
     for group, resources in phases(cells, Resources()):
         run_cells(group, store, Progress([cell.description for cell in group]), resources)
     assert not "".join(state.traceback for state in store.latest.values())
-    assert not (node / "fault").exists()
     return list(store.latest.values()), [line.split() for line in log.read_text().splitlines()]
 
 
@@ -86,12 +84,27 @@ class Waiting(Encoding):
 
 
 @pytest.mark.slow
-def test_one_actor_encodes_on_both_gpus_past_a_fault_and_then_books_neither(node, tiny_source):
+def test_one_actor_encodes_on_both_gpus_at_once_and_then_books_neither(node, tiny_source):
+    (node / "meet").touch()
     (state,), calls = run(node, Waiting(describe("shares"), tiny_source("icoref"), 100))
     assert state.steps[0].checkpoint == {"sees": ""}
     assert state.steps[0].device == "cpu float32, with features by fake float32"
-    assert {gpu for gpu, _ in calls} == {"0", "1"}
-    assert len({process for _, process in calls}) >= 3
+    assert sorted(gpu for gpu, _ in calls) == ["0", "1"]
+    (node / "meet").unlink()
+
+
+@pytest.mark.slow
+def test_a_shared_gpu_s_broken_process_is_replaced_while_another_job_holds_the_other(
+    node, tiny_source
+):
+    import ray
+
+    held = ray.util.placement_group([{"GPU": 1}])
+    assert held.wait(PATIENCE)
+    (node / "fault").touch()
+    _, (broken, one, other) = run(node, Encoding(describe("waits"), tiny_source("icoref"), 150))
+    ray.util.remove_placement_group(held)
+    assert one == other != broken
 
 
 @pytest.mark.slow
@@ -99,6 +112,7 @@ def test_an_actor_that_trains_an_encoder_owns_a_gpu_and_is_replaced_if_that_brea
     node, tiny_source, caplog
 ):
     cell = Encoding(describe("owns"), tiny_source("icoref"), 200, trains_encoder=True)
+    (node / "fault").touch()
     (state,), (broken, *calls) = run(node, cell)
     assert caplog.text.count("died (AcceleratorError: an illegal memory access); it will") == 1
     assert {*map(tuple, calls)} == {(state.placement["gpus"], state.placement["process"])}
