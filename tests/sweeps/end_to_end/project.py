@@ -168,7 +168,7 @@ def checked_table(name):
     runs = client.search_runs([client.get_experiment_by_name(name).experiment_id])
     assert {run.info.status for run in runs} == {"FINISHED"}
     assert len({run.info.run_name for run in runs}) == len(runs)
-    trials = [run for run in runs if "strategy" in run.data.params]
+    trials = [run for run in runs if run.data.params.get("kind") == "trial"]
     assert len(trials) == len(table.groupby(["strategy", "seed"]))
     for run in trials:
         params = run.data.params
