@@ -18,7 +18,6 @@ import numpy as np
 import pandas as pd
 from pydantic import TypeAdapter
 
-from benchmarks.trials import NEAR
 from coref.active.annotators.gold import GoldAnnotator
 from coref.active.answers import Answers
 from coref.active.evaluator import Evaluator
@@ -145,12 +144,12 @@ def check(folder: str) -> None:
         show((100 * figures.groupby([table[key] for key in by]).mean()).round(1).to_string())
     show("Where labels hurt\n", (100 * figures[gained < 0].mean()).round(1).to_string())
     print("projects where they hurt:", (gained < 0).sum() // DRAWS, "of", len(table) // DRAWS)
-    is_near = table["corpus"].isin(NEAR)
+    close = gained.abs() < 0.05
     for share in np.arange(0, 1.01, 0.1):
         clear, right = table["share"] > share, leads == (gained > 0)
         print(
             f"share {share:.1f}: decides {clear.mean():.0%}, rightly {right[clear].mean():.0%};"
-            f" on near corpora {clear[is_near].mean():.0%} and {right[clear & is_near].mean():.0%}"
+            f" within 5 points {clear[close].mean():.0%} and {right[clear & close].mean():.0%}"
         )
     three = table.dropna(subset="encoder").groupby("corpus")[[SOURCE, "head", "encoder", "chosen"]]
     show((100 * three.mean()).round(1).to_string())

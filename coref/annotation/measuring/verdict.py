@@ -20,17 +20,17 @@ SOURCE = "source"
 """Stands for the source model, among the names of recipes."""
 Verdict = Literal["adapted", "source", "label-more"]
 
-CLEAR_SHARE = 0.4
-"""A gain or loss is clear once it is this share of the way from zero to its interval's margin.
+CLEAR_SHARE = 0.6
+"""A gain or loss is clear once it exceeds this share of its interval's margin.
 
-`python -m benchmarks.projects check` shows how often other shares would be right.
+It is the least tenth at which 95% of such verdicts are right in `benchmarks.projects check`.
 """
 
 
-def is_clear(measured: Measurement, share: float = CLEAR_SHARE) -> bool:
+def is_clear(measured: Measurement) -> bool:
     """Whether the adapted model and the source differ by enough to act on."""
     value, _, high = measured.gain
-    return abs(value) > share * (high - value)
+    return abs(value) > CLEAR_SHARE * (high - value)
 
 
 def verdict(measured: Measurement | None) -> Verdict:
