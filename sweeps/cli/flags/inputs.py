@@ -1,5 +1,6 @@
 """Flags that several commands have, for reading documents and choosing a model by them."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 from cyclopts import Parameter
@@ -29,3 +30,4 @@ Entities = Annotated[
         "which shipped model fits."
     ),
 ]
+ProjectFolder = Annotated[Path, Parameter(help="The folder of a labelling project.")]

@@ -6,6 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 from coref.errors import AnnotatorError, SettingsError
+from sweeps.cli.flags.inputs import ProjectFolder
 from sweeps.cli.flags.project_argument import find_own_code, opened
 
 logger = logging.getLogger(__name__)
@@ -14,7 +15,7 @@ REPORT_SECONDS = 30
 
 
 def label(
-    project: Path,
+    project: ProjectFolder,
     /,
     *,
     url: str,
@@ -93,7 +94,7 @@ def label(
         print(said)
 
 
-def discard(project: Path, /, *, annotator: str, restore: bool = False) -> None:
+def discard(project: ProjectFolder, /, *, annotator: str, restore: bool = False) -> None:
     """Stop training on a model's answers, and open their passages again. People's reviews stay.
 
     Example: `corefsweep project discard notes-labels --annotator model:llama`

@@ -14,6 +14,7 @@ from cyclopts import App, Parameter
 
 from coref.errors import AnswerError, ModelError, SettingsError
 from coref.threads import use_one_thread
+from sweeps.cli.flags.inputs import ProjectFolder
 from sweeps.cli.flags.project_argument import Use, best_model, find_own_code, opened
 from sweeps.cli.labelling.label import discard, label
 from sweeps.outputs import check_output, write_output
@@ -34,7 +35,7 @@ app.command(discard)
 
 
 @app.command
-def status(project: Path, /, *, as_json: Annotated[bool, Parameter(name="--json")] = False) -> None:
+def status(project: ProjectFolder, /, *, as_json: Annotated[bool, Parameter(name="--json")] = False) -> None:
     """Say which model to use, and show the budget, the F1 on held-out passages, and who did what.
 
     Example: `corefsweep project status notes-labels`
@@ -59,7 +60,7 @@ def status(project: Path, /, *, as_json: Annotated[bool, Parameter(name="--json"
 
 @app.command
 def batch(
-    project: Path,
+    project: ProjectFolder,
     /,
     *,
     annotator: str = "",
@@ -204,10 +205,15 @@ def answers(
 
 
 @app.command
-def release(project: Path, /, *, annotator: str) -> None:
+def release(project: ProjectFolder, /, *, annotator: str) -> None:
     """Take back the tasks that someone holds, so that others may be given them.
 
     Example: `corefsweep project release notes-labels --annotator ann`
+
+    Parameters
+    ----------
+    annotator
+        Who holds them.
     """
     from coref.annotation.project import annotator_name
 
@@ -215,7 +221,7 @@ def release(project: Path, /, *, annotator: str) -> None:
 
 
 @app.command
-def labels(project: Path, /, *, every_annotator: bool = False) -> None:
+def labels(project: ProjectFolder, /, *, every_annotator: bool = False) -> None:
     """Write the answers that count as JSON lines, with word and character offsets.
 
     Example: `corefsweep project labels notes-labels > labels.jsonl`
@@ -232,7 +238,7 @@ def labels(project: Path, /, *, every_annotator: bool = False) -> None:
 
 @app.command
 def export(
-    project: Path,
+    project: ProjectFolder,
     /,
     *,
     to: str = "jsonlines",
@@ -282,7 +288,7 @@ def export(
 
 
 @app.command
-def model(project: Path, /, *, output: Path, use: Use = None, device: str = "auto") -> None:
+def model(project: ProjectFolder, /, *, output: Path, use: Use = None, device: str = "auto") -> None:
     """Save the model that does best on the held-out passages, for `corefsweep predict --model`.
 
     It is the source model, or that adapted to the labels so far by `head` or by `encoder`.
@@ -291,6 +297,8 @@ def model(project: Path, /, *, output: Path, use: Use = None, device: str = "aut
 
     Parameters
     ----------
+    output
+        The safetensors file to write.
     device
         Where the models are fine-tuned: `cpu`, `cuda` or `auto`.
     """
