@@ -3,7 +3,6 @@
 import logging
 import time
 from collections import Counter
-from pathlib import Path
 
 from coref.errors import AnnotatorError, SettingsError
 from sweeps.cli.flags.inputs import ProjectFolder

@@ -35,7 +35,9 @@ app.command(discard)
 
 
 @app.command
-def status(project: ProjectFolder, /, *, as_json: Annotated[bool, Parameter(name="--json")] = False) -> None:
+def status(
+    project: ProjectFolder, /, *, as_json: Annotated[bool, Parameter(name="--json")] = False
+) -> None:
     """Say which model to use, and show the budget, the F1 on held-out passages, and who did what.
 
     Example: `corefsweep project status notes-labels`
@@ -288,7 +290,9 @@ def export(
 
 
 @app.command
-def model(project: ProjectFolder, /, *, output: Path, use: Use = None, device: str = "auto") -> None:
+def model(
+    project: ProjectFolder, /, *, output: Path, use: Use = None, device: str = "auto"
+) -> None:
     """Save the model that does best on the held-out passages, for `corefsweep predict --model`.
 
     It is the source model, or that adapted to the labels so far by `head` or by `encoder`.
