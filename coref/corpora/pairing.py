@@ -16,6 +16,8 @@ from coref.formats import UnknownFormatError, read_documents
 from coref.formats.annotated.gap import refuse_gap
 
 Pair = tuple[Document, Document | None]
+Places = list[tuple[int, int]]
+"""Where each word starts and stops, counting only the characters that are not blank."""
 
 _SHIFTS = {
     (0, -1): "ends are one too high, as if exclusive",
@@ -120,18 +122,32 @@ def clusters_by_text(
 def _in_words_of(text: Text, response: Document) -> tuple[Cluster, ...]:
     if response.words == text.words:
         return response.clusters
-    ours, theirs = _word_starts(text), _word_starts(response)
+    old, new = (list(pairwise(_word_starts(each))) for each in (response, text))
+    return in_other_words(response.clusters, old, new)[0]
+
+
+def in_other_words(
+    clusters: Sequence[Cluster], old: Places, new: Places
+) -> tuple[tuple[Cluster, ...], int, int]:
+    """The clusters over another division of the same characters into words.
+
+    Also returns how many mentions were widened to whole words, and how many were dropped for
+    holding no word, or the same words as another.
+    """
+    starts, stops = zip(*new, strict=True)
     entity_of: dict[Span, int] = {}
-    for entity, cluster in enumerate(response.clusters):
-        for start, end in cluster:
-            first, stop = theirs[start], theirs[end + 1]
-            if first < stop:
-                span = bisect_right(ours, first) - 1, bisect_left(ours, stop) - 1
-                entity_of.setdefault(span, entity)
-    clusters = defaultdict(list)
+    widened = 0
+    for entity, cluster in enumerate(clusters):
+        for first, last in cluster:
+            start, stop = old[first][0], old[last][1]
+            span = bisect_right(stops, start), bisect_left(starts, stop) - 1
+            if span[0] <= span[1] and span not in entity_of:
+                widened += starts[span[0]] < start or stop < stops[span[1]]
+                entity_of[span] = entity
+    moved = defaultdict(list)
     for span, entity in entity_of.items():
-        clusters[entity].append(span)
-    return tuple(map(tuple, clusters.values()))
+        moved[entity].append(span)
+    return tuple(map(tuple, moved.values())), widened, sum(map(len, clusters)) - len(entity_of)
 
 
 def _word_starts(text: Text) -> list[int]:

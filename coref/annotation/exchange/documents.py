@@ -1,6 +1,5 @@
 """Whole documents of a project that were labelled elsewhere, as replies for their passages."""
 
-from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
@@ -11,11 +10,8 @@ from coref.annotation.progress import Progress
 from coref.annotation.project import Project
 from coref.annotation.tasks import PassageReply, Task, links_of
 from coref.corpora import load_corpus
-from coref.document import Cluster, Document, Span
+from coref.corpora.pairing import Places, in_other_words
 from coref.formats import RawText
-
-Places = list[tuple[int, int]]
-"""Where each word starts and stops, counting only the characters that are not blank."""
 
 _WIDENED = "mentions that were widened to whole words"
 _DROPPED = "mentions left out, as they hold no word or the same words as another"
@@ -41,7 +37,8 @@ def read_documents(project: Project, path: Path, annotator: str) -> tuple[Delive
             continue
         named = (number for number in matches if project.texts[number].id == document.id)
         number = next(named, next(iter(matches)))
-        clusters = _moved(document, own, matches[number], notes)
+        clusters, widened, dropped = in_other_words(document.clusters, own, matches[number])
+        notes.update({_WIDENED: widened, _DROPPED: dropped})
         for task in _tasks(progress, number, notes):
             first = task.start if task.kind == "held-out" else 0
             seen = ([span for span in own if first <= span[0] <= task.end] for own in clusters)
@@ -60,25 +57,6 @@ def _tasks(progress: Progress, document: int, notes: Counter[str]) -> Iterator[T
             yield task
         elif task._replace(kind="held-out") not in held_out:
             notes[_KEPT] += 1
-
-
-def _moved(document: Document, old: Places, new: Places, notes: Counter[str]) -> list[Cluster]:
-    """The document's clusters, over another division of the same characters into words."""
-    starts, stops = zip(*new, strict=True)
-    entities: dict[Span, int] = {}
-    for entity, cluster in enumerate(document.clusters):
-        for first, last in cluster:
-            start, stop = old[first][0], old[last][1]
-            span = bisect_right(stops, start), bisect_left(starts, stop) - 1
-            if span[0] > span[1] or span in entities:
-                notes[_DROPPED] += 1
-                continue
-            notes[_WIDENED] += starts[span[0]] < start or stop < stops[span[1]]
-            entities[span] = entity
-    clusters: list[list[Span]] = [[] for _ in document.clusters]
-    for span, entity in entities.items():
-        clusters[entity].append(span)
-    return [*map(tuple, clusters)]
 
 
 def _forms(raw: RawText) -> Iterator[tuple[str, Places]]:
