@@ -33,7 +33,7 @@ def is_quick(monkeypatch):
         monkeypatch.setattr("coref.encoding.int8.has_int8", lambda: has_int8)
         stage = planned(seeds=2, model=model).cells[-1].stage
         workspace = SimpleNamespace(fetch=lambda shared: shared.value, device=device)
-        return stage._load(stage.source, workspace).settings.encoder.quick
+        return stage.load(stage.source, workspace).settings.encoder.quick
 
     return is_quick
 
