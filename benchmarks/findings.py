@@ -1,8 +1,6 @@
 """The tables of docs/findings.md and its figure, from the shipped evidence.
 
-python -m benchmarks.findings [figure hours sources plans spans adapt cycles encoders errors]
-
-`errors` runs only if named, and needs the sweep of benchmarks/annotator-error.yaml.
+python -m benchmarks.findings [figure hours sources plans spans]
 """
 
 import sys
@@ -14,7 +12,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from scipy.stats import kendalltau, spearmanr
 
 from analysis import penalty_matrix
 from analysis.curves.budget import Budget
@@ -22,7 +19,6 @@ from analysis.curves.plan import PlanCurves
 from analysis.names import BASELINE, points
 from analysis.recommender.adviser import Adviser, ask
 from analysis.recommender.evidence import Evidence
-from analysis.recommender.files import SHIPPED, read_evidence
 from analysis.report.figures.canvas import MUTED, styled
 from analysis.report.palette import palette
 from analysis.statistics import Sample
@@ -58,10 +54,6 @@ def domains() -> list[str]:
 
 def at(own: PlanCurves, hours: float, metric: str = "f1") -> float:
     return own.mean_at(own[metric], Budget(hours, "hours"))
-
-
-def trials(sweep: str) -> pd.DataFrame:
-    return read_evidence(SHIPPED / f"{sweep}.json.gz").trial_table()
 
 
 def gains(table: pd.DataFrame, metric: str = "f1") -> pd.Series:
@@ -163,50 +155,7 @@ def spans() -> None:
     print((100 * gain.unstack().T[order]).round(1).to_string(), end="\n\n")
 
 
-def adapt() -> None:
-    means = gains(trials("strategies")).xs("5", level="m").groupby("strategy").mean()
-    means = means.sort_values(ascending=False)
-    show([f"`{name}`" for name in means.index], [[points(g, signed=True) for g in means]])
-
-
-def cycles() -> None:
-    short = gains(trials("cycles"))
-    both = pd.concat([short, gains(trials("strategies"))]).xs("5", level="m").sort_index()
-    pairs = short.groupby(CELL[:2]).groups
-    show(
-        ("Domain", "Strategy", "k = 10", "k = 20", "k = 50"),
-        ((d, f"`{s}`", *(with_interval(both[d, s, k]) for k in (10, 20, 50))) for d, s in pairs),
-    )
-
-
-def encoders() -> None:
-    first, second = (gains(trials(sweep)) for sweep in ("strategies", "second-encoder"))
-    rows = []
-    for domain in second.index.unique("domain"):
-        one, two = (each[domain].groupby(["strategy", "m"]).mean() for each in (first, second))
-        by_strategy = [each.groupby("strategy").mean() for each in (one, two)]
-        agreement = (kendalltau(*by_strategy).statistic, spearmanr(one, two).statistic)
-        tops = (", ".join(f"`{name}`" for name in each.nlargest(3).index) for each in by_strategy)
-        rows.append((domain, *(f"{value:.2f}" for value in agreement), *tops))
-    show(("Domain", "Kendall, 8 strategies", "Spearman, 24 settings", "RoBERTa", "MiniLM"), rows)
-
-
-def errors() -> None:
-    from sweeps.results.tables import sweep_table
-
-    noisy = gains(sweep_table("annotator-error"))
-    both = pd.DataFrame({"clean": gains(trials("strategies"))[noisy.index], "noisy": noisy})
-    show(
-        ("Strategy", "No errors", "10% wrong", "Difference"),
-        (
-            (f"`{name}`", *map(with_interval, (own.clean, own.noisy, own.noisy - own.clean)))
-            for name, own in both.groupby("strategy")
-        ),
-    )
-
-
 if __name__ == "__main__":
-    shipped = (figure, hours, sources, plans, spans, adapt, cycles, encoders)
-    parts = {part.__name__: part for part in (*shipped, errors)}
-    for name in sys.argv[1:] or [part.__name__ for part in shipped]:
+    parts = {part.__name__: part for part in (figure, hours, sources, plans, spans)}
+    for name in sys.argv[1:] or parts:
         parts[name]()

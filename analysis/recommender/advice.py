@@ -122,8 +122,10 @@ def _alternatives(decision: Decision) -> Iterator[Alternative]:
 
 
 def _under_other_guidelines(decision: Decision, paths: wording.Paths) -> Iterator[UnderGuidelines]:
-    """The advice had the team declared each of the others. A probe does not speak for those."""
-    for source in [] if decision.target.domain else decision.target.sources:
+    """The advice had the team declared each of the others. A probe shows the guidelines itself."""
+    for source in (
+        [] if decision.target.domain or decision.probe_counts else decision.target.sources
+    ):
         if source != decision.source and source in FAMILY_MEMBERS:
             rules = CARDS[source].guidelines
             declared = {"entities": rules.entities, "singletons": rules.singletons}

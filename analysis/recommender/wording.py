@@ -3,7 +3,7 @@
 import math
 import shlex
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 from analysis.curves.budget import Budget
 from analysis.curves.prices import DEFAULT_COSTS
@@ -87,7 +87,10 @@ def stopping(decision: Decision) -> tuple[float | None, str]:
 
 def _end_reached(decision: Decision, amount: float) -> str | None:
     limit, evidence_limit = decision.spending.limit, decision.spending.evidence_limit
-    if not amount or amount < _NEARLY * limit:
+    is_short = amount < _NEARLY * limit
+    if amount and is_short and limit < evidence_limit:  # More text might have been worth labelling.
+        is_short = replace(decision.spending, mentions=math.inf).advised(math.inf) <= limit
+    if not amount or is_short:
         return None
     return "your text runs out" if limit < evidence_limit else "the evidence ends"
 
@@ -128,8 +131,10 @@ def guidelines(decision: Decision) -> str:
             return f"The model that you named marks {marks}."
     if decision.source != target.sources[0]:
         return f"Your probe is best matched by the model that marks {marks}."
-    if request.entities or request.singletons is not None or decision.probe_counts:
+    if request.entities or request.singletons is not None:
         return f"You mark {marks}."
+    if decision.probe_counts:
+        return f"No source model fits your probe clearly better than the one that marks {marks}."
     return f"You did not say what you mark, so this assumes {marks}."
 
 

@@ -1,4 +1,4 @@
-# Spoken French. Give --model a source that saw no French: see docs/languages.md.
+# Spoken French. Give --model a source that saw no French.
 name: languages-speech
 domains: ancor
 evaluation_documents: 60

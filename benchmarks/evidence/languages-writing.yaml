@@ -1,4 +1,4 @@
-# Dutch and French. Give --model a source that saw neither: see docs/languages.md.
+# Dutch and French. Give --model a source that saw neither.
 name: languages-writing
 domains: [democrat, openboek]
 evaluate_on: dev

@@ -109,6 +109,12 @@ def test_a_plan_needs_no_more_text_than_there_is(about_text):
     )
 
 
+def test_a_short_text_is_the_cause_wherever_more_would_have_paid(about_text):
+    assert about_text(hours=8, words=10**6).hours > 4
+    for words in range(150, 1500, 100):
+        assert "stop paying" not in about_text(hours=40, words=words).verdict
+
+
 def test_labels_that_cost_too_much_are_not_advised(about_text):
     advice = about_text(hours=4, point_hours=0.01)
     assert (advice.label_nothing, advice.spans, advice.expected_gain, advice.stop_hours) == (
@@ -138,6 +144,7 @@ def test_a_probe_finds_the_source_and_leaves_nothing_behind(adviser, mirror, mon
     assert advice.source_model == "general-characters" and "probe" in advice.guidelines
     assert advice.probe.hours == pytest.approx(0.36, abs=0.06) and advice.hours <= 2
     assert "--probe ./probe" in advice.command and advice.probe_command is None
+    assert not advice.other_guidelines  # They would be forecast without the probe.
     assert set(home().rglob("*")) == before
     assert "--entities people" in advice.command
 
