@@ -30,6 +30,7 @@ from analysis.names import counted, listed
 from analysis.statistics import ALPHA, ROUNDING, holm
 from analysis.tables.migrations import ASSUMED
 from analysis.tables.tidy import tidy
+from coref.active.annotators.names import is_unchecked
 from coref.errors import SettingsError
 
 Correction = Literal["none", "holm"]
@@ -187,17 +188,23 @@ def penalty_matrix(
     row_of = {plan: order.index(name) for plan, name in names.items()}
     held = ["domain", *(axis.name for axis in PLAN_AXES if axis not in compared)]
     ends = table.drop_duplicates(list(TRIAL), keep="last").groupby("domain")
-    units = {n: likely_unit(own["spans"].to_numpy(), own["hours"].to_numpy()) for n, own in ends}
+    units = {n: likely_unit(own["spans"].to_numpy(), _hours_spent(own)) for n, own in ends}
     groups = []
     for values, rows in table.groupby(held):
         label = Plan.of(rows.iloc[0].to_dict()).label(a for a in varying if a not in compared)
         budget = given
         if not given and units[values[0]] == "hours" and rows["hours"].notna().all():
-            budget = Budget(median_low(rows.groupby(list(TRIAL))["hours"].max()), "hours")
+            budget = Budget(median_low(_hours_spent(rows)), "hours")
         f1 = _scores_by_step(rows, row_of, budget)
         name = f"{values[0]} ({label})" if label else values[0]
         groups.append(_tested(name, dict(zip(held, values, strict=True)), f1, paired, correction))
     return PenaltyMatrix(order, compare, paired, correction, tuple(groups))
+
+
+def _hours_spent(rows: pd.DataFrame) -> np.ndarray:
+    """The last hours of each trial that people worked on, or of all if there is none."""
+    paid = rows[~rows["annotator"].map(is_unchecked)]
+    return (rows if paid.empty else paid).groupby(list(TRIAL))["hours"].max().to_numpy()
 
 
 def _one_of(choices: Sequence[str], given: str, purpose: str) -> str:
@@ -251,11 +258,15 @@ def _cycles(rows: pd.DataFrame, grid: np.ndarray) -> tuple[np.ndarray, np.ndarra
 def _equal_steps(
     rows: pd.DataFrame, grid: np.ndarray, budget: Budget
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """As `_cycles`, for as many equal steps as the median trial has cycles within the budget."""
+    """As `_cycles`, for as many equal steps as the median trial has cycles within the budget.
+
+    A program that nobody checks counts with its last F1 at any later hour.
+    """
     spent = with_totals(rows, None, [])[0][budget.unit].to_numpy()[grid]
     cycles = (rows["cycle"].to_numpy()[grid] * (spent <= budget.amount)).max(axis=1)
     steps = np.linspace(0, budget.amount, max(median_low(cycles), 1) + 1)[1:]
-    return spent, steps, (spent[:, :1] <= steps) & (FAR_SHORT * steps <= spent[:, -1:])
+    lasts = rows["annotator"].map(is_unchecked).to_numpy()[grid[:, :1]] & (budget.unit == "hours")
+    return spent, steps, (spent[:, :1] <= steps) & (lasts | (FAR_SHORT * steps <= spent[:, -1:]))
 
 
 def _tested(

@@ -92,10 +92,10 @@ def domains(table: pd.DataFrame, costs: AnnotationCosts | None = None) -> Iterat
 
 def usual_budget(plans: Sequence[PlanCurves]) -> Budget:
     """What the median plan spent: in hours, if trials end far more alike in hours than in spans."""
-    plans = paid_by_the_hour(plans)
-    ends = (np.concatenate([c[unit][:, -1] for c in plans]) for unit in ("spans", "hours"))
-    unit = likely_unit(*ends)
-    return Budget(statistics.median_low(curves.end(unit) for curves in plans), unit)
+    paid = paid_by_the_hour(plans)
+    spans = np.concatenate([curves["spans"][:, -1] for curves in plans])
+    unit = likely_unit(spans, np.concatenate([curves["hours"][:, -1] for curves in paid]))
+    return Budget(statistics.median_low(curves.end(unit) for curves in paid), unit)
 
 
 def matched(plans: Sequence[PlanCurves], axis: Axis) -> list[list[PlanCurves]]:

@@ -124,7 +124,7 @@ def _other_systems(found: Findings) -> Iterator[str]:
         elif hours:
             yield f"{said} with no labels; {first['plan']} passes it after {duration(hours)}."
         else:
-            yield f"{said}, which a source model matches with no labels."
+            yield f"{said}, which a source model reaches with no labels."
 
 
 def _mattered(effects: list[Effect]) -> Iterator[str]:

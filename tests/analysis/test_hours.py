@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis import AnnotationCosts, compare_at_equal_hours, compare_plans
+from analysis import AnnotationCosts, compare_at_equal_hours, compare_plans, penalty_matrix
 from analysis.curves.domain import domains
 from analysis.curves.hours import scenarios
 from analysis.tables.tidy import tidy
@@ -102,3 +102,28 @@ def test_a_target_is_reached_when_the_mean_reaches_it():
     table = curves({"a": [[0.4, 0.9], [0.4, 0.6]]}, k=100)
     row = compare_at_equal_hours(table, COSTS, target_f1=0.7).iloc[0]
     assert (row.f1, row.hours_to_target, row.seeds_at_target) == pytest.approx((0.75, 6 / 7, 1))
+
+
+def annotators(program_spans):
+    """People label 100 spans in an hour. A program's cycles take seconds, and end higher."""
+    plans = {
+        "gold": ([0, 50, 100], [0.5, 0.55, 0.6], 36),
+        "m": (program_spans, [0.5, 0.6, 0.7], 0.1),
+    }
+    return pd.DataFrame(
+        {"domain": "d", "strategy": "ment-ent", "k": 50, "m": 5, "annotator": name, "seed": seed}
+        | {"cycle": cycle, "spans": spans[cycle], "hours": spans[cycle] * seconds / 3600}
+        | {"f1": f1[cycle] + seed * f1[cycle] / 1000}
+        for name, (spans, f1, seconds) in plans.items()
+        for seed in range(3)
+        for cycle in range(3)
+    )
+
+
+def test_a_program_that_ran_out_of_text_meets_people_at_their_hours():
+    table = annotators([0, 500, 1000])
+    first, second = compare_plans(table).itertuples()
+    assert (first.annotator, first.budget, first.unit, second.rank) == ("m", 1, "hours", 2)
+    assert second.behind == pytest.approx(0.1001)
+    assert penalty_matrix(table, compare="annotator").matrix[1, 0] == 1
+    assert compare_plans(annotators([0, 50, 100])).unit.tolist() == ["spans"] * 2
