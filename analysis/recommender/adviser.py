@@ -151,7 +151,10 @@ class Adviser:
         evidence = self.evidence_for(sources[0])
         is_own = evidence.model.name is None
         profilers = {name: self._loaded(name if is_own else profiler_of(name)) for name in sources}
-        scored = score_probe({n: self._loaded(n) for n in sources}, probe) if probe else None
+        scored = None
+        if probe:
+            models = {name: self._loaded(name) for name in sources}
+            scored = score_probe(models, probe, singletons=request.singletons is not False)
         target = Target(evidence, profile(profilers, texts), language, sources, probe=scored)
         return self.about(target, request, paths)
 

@@ -12,8 +12,6 @@ from analysis.recommender.profile import oddities
 from analysis.recommender.wording import domain_title
 from coref.active.records import METHOD_VERSION
 from coref.active.strategies import question_of
-from coref.corpora import CATALOGUE
-from coref.models.cards import CARDS, MULTILINGUAL
 
 FEWEST_WORDS = 500
 FEWEST_CORPORA = 4
@@ -60,8 +58,6 @@ def outdated(decision: Decision) -> str | None:
     own = {(str(decision.target.domain), decision.plan.source_model)}
     used = decision.corpora.sources if decision.corpora else own
     replaced = {s.name for key, s in evidence.sources.items() if key in used and s.is_replaced}
-    if not all(file.model.is_replaced for file in files):
-        replaced.discard(MULTILINGUAL)  # Its other weights are stand-ins: see `untested`.
     causes = []
     if (version := files[0].version) < METHOD_VERSION:
         causes.append(f"an earlier learner (method {version}, where today's is {METHOD_VERSION})")
@@ -82,19 +78,12 @@ def untested(decision: Decision) -> Iterator[str]:
             yield f"The strategies {listed(absent)} did not run on this domain."
         if leader.sibling:
             yield "The source model was trained on other documents of this corpus."
-        elif _has_learned_from(leader.plan.model, target.domain):
-            yield "Today's source model was trained on other documents of this corpus."
     elif not decision.probe_counts:
         yield "Only a probe lets your text, or your guidelines, move the forecast."
     if target.probe and target.probe.mentions < FEWEST_MENTIONS:
         yield f"The probe has under {FEWEST_MENTIONS} mentions, too few to move the forecast."
     elif target.probe and not decision.probe_counts:
         yield "This model's evidence has no probes, so yours did not move the forecast."
-    if leader.plan.model == MULTILINGUAL:
-        yield (
-            "The shipped trials began from models that had not seen their language. The "
-            "multilingual model has seen Dutch and French, and may start higher on those."
-        )
     if request.budget.amount > 1.1 * decision.spending.evidence_limit:
         yield f"{request.budget} is beyond the evidence, so what the rest buys is unknown."
     if request.max_m and document_limit(leader.plan.m) > request.max_m:
@@ -107,13 +96,6 @@ def untested(decision: Decision) -> Iterator[str]:
     if departures := target.evidence.files[0].departures:
         yield f"All the trials behind this advice had {listed(departures)}."
     yield from _mismatches(decision)
-
-
-def _has_learned_from(source: str, domain: str) -> bool:
-    """Whether today's shipped model of this name was trained on the domain's collection."""
-    if source not in CARDS or domain not in CATALOGUE:
-        return False
-    return CATALOGUE[domain].collection in {CATALOGUE[c].collection for c in CARDS[source].corpora}
 
 
 def _doubts(decision: Decision) -> Iterator[str]:

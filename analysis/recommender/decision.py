@@ -52,7 +52,7 @@ class Decision:
         self.source, spent = target.sources[0], 0.0
         """The source model for text that has not been swept."""
         if probe:
-            self.source = best_source(probe, self.source, self.singletons)
+            self.source = best_source(probe, target.sources, self.singletons)
             spent = hours_of(probe, request.costs) if request.hours else probe.mentions
         self.spending = Spending(self._plans(), request, self.mentions, spent)
         self.amount = self.spending.advised(request.budget.amount)
@@ -66,7 +66,8 @@ class Decision:
     @property
     def probe_counts(self) -> bool:
         """Whether a probe moves the forecast, for which the known corpora need probes too."""
-        is_enough = self.target.probe and self.target.probe.mentions >= FEWEST_MENTIONS
+        probe = self.target.probe
+        is_enough = probe and probe.mentions >= FEWEST_MENTIONS and self.source in probe.learned
         return bool(is_enough and self.corpora and self.corpora.probes)
 
     @property
@@ -170,8 +171,9 @@ class Decision:
         if self.corpora is None:
             plans = target.evidence.plans(str(target.domain), self.request)
             return [curves for curves in plans if curves.plan.model in target.sources]
-        score = probe.score(self.source, self.singletons) if probe and self.probe_counts else None
-        return self.corpora.forecast(self.source, score)
+        if probe and self.probe_counts:
+            return self.corpora.forecast(self.source, probe.signals(self.source, self.singletons))
+        return self.corpora.forecast(self.source)
 
 
 def _around(f1: float, margin: float) -> tuple[float, float]:

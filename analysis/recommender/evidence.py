@@ -84,7 +84,10 @@ class Evidence:
         for known, other in self.domains.items():
             key = known, source.name
             if other.data == domain.data and self.sources.setdefault(key, source) == source:
-                probes = domain.probes | other.probes
+                probes = domain.probes | {
+                    seed: probe.merged_with(domain.probes.get(seed, probe))
+                    for seed, probe in other.probes.items()
+                }
                 self.domains[known] = other.model_copy(update={"probes": probes})
                 return known
         name = f"{name}@{file.sweep}" if name in self.domains else name

@@ -17,8 +17,7 @@ from analysis.errors import EvidenceError
 from analysis.recommender.migrations import upgraded
 from analysis.recommender.profile import Profile
 from coref.document import Text
-from coref.formats.language import ENGLISH
-from coref.models.cards import CARDS, MULTILINGUAL
+from coref.models.cards import CARDS
 from coref.models.store import read_model
 from coref.storage import atomic_path, digest, home
 
@@ -82,10 +81,21 @@ class ScoredProbe(Stored):
     mentions: int
     scores: dict[str, ProbeScores]
     """By source model."""
+    learned: dict[str, ProbeScores] = {}
+    """For some of them, the scores when each half is resolved after learning from the other."""
 
     def score(self, source: str, singletons: bool) -> float:
         """The mean of a source's two scores, which varies less than CoNLL F1 does."""
         return sum(self.scores[source].under(singletons)) / 2
+
+    def merged_with(self, other: "ScoredProbe") -> "ScoredProbe":
+        """This probe, with what another sweep measured on the same passages."""
+        merged = {"scores": other.scores | self.scores, "learned": other.learned | self.learned}
+        return self.model_copy(update=merged)
+
+    def signals(self, source: str, singletons: bool) -> tuple[float, float]:
+        """What a forecast reads: `score`, and the same mean after learning."""
+        return self.score(source, singletons), sum(self.learned[source].under(singletons)) / 2
 
 
 class KnownDomain(Stored):
@@ -188,16 +198,8 @@ def evidence_paths(folder: Path) -> list[Path]:
 
 
 def shipped_evidence() -> list[EvidenceFile]:
-    """The files that ship. Those beyond English all count as sweeps of `multilingual`.
-
-    They started from heads like that model's, each trained without the target's language.
-    """
-    return [
-        file
-        if all(domain.language == ENGLISH for domain in file.domains.values())
-        else file.model_copy(update={"model": file.model.model_copy(update={"name": MULTILINGUAL})})
-        for file in _files_in(SHIPPED)
-    ]
+    """The files that come with the package."""
+    return _files_in(SHIPPED)
 
 
 def own_evidence() -> list[EvidenceFile]:

@@ -18,6 +18,7 @@ from analysis.curves.plan import SLACK, PlanCurves
 from analysis.curves.standings import Comparison, luck_along, on_shared_seeds
 from analysis.errors import EvidenceError, RequestError
 from analysis.names import listed
+from analysis.recommender.calibration import Calibration
 from analysis.recommender.evidence import Evidence
 from analysis.recommender.messages import AdviceRequest
 
@@ -28,7 +29,6 @@ FEWEST_PROBED = 3
 _SCORES = ("f1", "muc_f1", "f1_without_singletons")
 _POINTS = 32
 _MOST_STEPS = 20_000
-_LEAST_WRONG = 0.05
 
 
 class KnownCorpora:
@@ -59,40 +59,43 @@ class KnownCorpora:
         self._plans = [self._mean_curves(plan) for plan in next(iter(self._ran.values()))]
 
     @cached_property
-    def probes(self) -> list[list[float]]:
-        """For each corpus, its source's scores on simulated probes. Empty unless all have some."""
-        scores = [[s for name in own for s in self._probed(name)] for own in self.corpora.values()]
-        return scores if all(scores) and len(scores) >= FEWEST_PROBED else []
+    def probes(self) -> dict[int, np.ndarray]:
+        """By a corpus's position, the `signals` of its simulated probes. Empty if few have any."""
+        found = ([p for name in own for p in self._probed(name)] for own in self.corpora.values())
+        probes = {position: np.array(own) for position, own in enumerate(found) if own}
+        return probes if len(probes) >= FEWEST_PROBED else {}
 
-    def forecast(self, source: str, probe: float | None = None) -> list[PlanCurves]:
-        """The curves to expect from a source model, which may have scored `probe` on a probe.
-
-        A probe moves each corpus's start along the line that fits starts to probes, and scales its
-        gains by the share that the source gets wrong. Neither goes past the known probes.
-        """
+    def forecast(self, source: str, probe: Sequence[float] | None = None) -> list[PlanCurves]:
+        """The curves to expect from a source model, given the `signals` of any probe of it."""
         plans = self._plans
         if probe is not None and self.probes:
-            sizes, seen = np.array([len(own) for own in self.probes]), np.concatenate(self.probes)
-            starts, weights = plans[0]["f1"][:, 0].repeat(sizes), sizes.repeat(sizes) ** -0.5
-            slope = np.polyfit(seen, starts, 1, w=weights)[0] if np.ptp(seen) else 0.0
-            score = np.clip(probe, seen.min(), seen.max())
-            usual = np.array([[np.mean(own)] for own in self.probes])
-            scale = max(1 - score, _LEAST_WRONG) / np.maximum(1 - usual, _LEAST_WRONG)
-
-            def moved(rows: np.ndarray) -> np.ndarray:
-                start = rows[:, :1]
-                return (start + slope * (score - usual) + scale * (rows - start)).clip(0, 1)
-
-            plans = [c.with_columns(**{name: moved(c[name]) for name in _SCORES}) for c in plans]
+            moved = {name: own.curves(probe) for name, own in self._calibrations.items()}
+            plans = [
+                curves.with_columns(**{name: rows[:, n] for name, rows in moved.items()})
+                for n, curves in enumerate(self._probed_plans)
+            ]
         return [
             PlanCurves(c.plan._replace(model=source), c.name, c.seeds, c.columns) for c in plans
         ]
 
-    def _probed(self, domain: str) -> list[float]:
+    @cached_property
+    def _probed_plans(self) -> list[PlanCurves]:
+        return [curves.on(np.array([*self.probes])) for curves in self._plans]
+
+    @cached_property
+    def _calibrations(self) -> dict[str, Calibration]:
+        scores = {name: np.stack([c[name] for c in self._probed_plans], 1) for name in _SCORES}
+        return {
+            name: Calibration([*self.probes.values()], curves)
+            for name, curves in scores.items()
+            if np.isfinite(curves).all()
+        }
+
+    def _probed(self, domain: str) -> list[tuple[float, float]]:
         known, source = self._evidence.domains[domain], next(iter(self._ran[domain].values()))
         singletons = known.singletons and self._request.singletons is not False
-        probes = (probe for probe in known.probes.values() if source.plan.model in probe.scores)
-        return [probe.score(source.plan.model, singletons) for probe in probes]
+        probes = (probe for probe in known.probes.values() if source.plan.model in probe.learned)
+        return [probe.signals(source.plan.model, singletons) for probe in probes]
 
     def _mean_curves(self, plan: Plan) -> PlanCurves:
         unit, ran = self._request.budget.unit, [own[plan] for own in self._ran.values()]

@@ -69,7 +69,7 @@ _TELLING = {
 OUTLYING = 2.5
 """A feature is strange this many standard deviations outside the range of the known domains."""
 FARTHEST_EMBEDDING = 0.25
-"""Each shipped domain is within 0.22 of another. Clinical text is 0.28 from the nearest."""
+"""All shipped domains but two are within 0.23 of another. Clinical text is 0.28 from any."""
 
 
 def profiler_of(source: str) -> str:

@@ -61,6 +61,8 @@ def verdict(decision: Decision) -> str:
     amount = str(Budget(decision.amount, budget.unit))
     if amount != str(budget):
         cause = _end_reached(decision, decision.amount) or "labels stop paying"
+        if decision.spending.advised(math.inf) > decision.amount:
+            cause = "only a larger budget would add more"
         amount += f" of your {budget}, after which {cause}"
     return f"Labelling is worth it for {amount}: {rise}."
 

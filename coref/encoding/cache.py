@@ -5,6 +5,7 @@ import shutil
 import time
 import weakref
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from functools import cached_property
 from uuid import uuid4
 
@@ -55,6 +56,7 @@ class FeatureCache:
                 obstacle,
             )
         self.settings = resolve(settings).model_copy(update={"quick": is_quick})
+        self._held: dict[str, Tensor] = {}
 
     @cached_property
     def cache_key(self) -> list[object]:
@@ -80,6 +82,12 @@ class FeatureCache:
         weakref.finalize(features, shutil.rmtree, features._cache.folder, ignore_errors=True)
         return features
 
+    def holding(self, texts: Sequence[Text], features: Sequence[Tensor]) -> "FeatureCache":
+        """A copy that gives these texts these features, so that they never reach the disk."""
+        held = copy(self)
+        held._held = dict(zip((text.text_hash for text in texts), features, strict=True))
+        return held
+
     def __deepcopy__(self, memo: object) -> "FeatureCache":
         return self  # Nothing here is trained, so copies of a model share it.
 
@@ -96,6 +104,8 @@ class FeatureCache:
 
     def __call__(self, text: Text) -> Tensor:
         """A text's [words, features] in float16, memory-mapped."""
+        if text.text_hash in self._held:
+            return self._held[text.text_hash]
         entry = self._cache.get_or_make(
             text.text_hash, lambda: {"features": self._encode([text])[0]}
         )

@@ -142,4 +142,4 @@ def _saw(seen: frozenset[str], texts: Iterable[Text]) -> bool:
 
 
 def _collection(corpus: str) -> str:
-    return "gum" if corpus == "ontogum" or corpus.startswith("gum-") else corpus
+    return CATALOGUE[corpus].collection if corpus in CATALOGUE else corpus

@@ -16,6 +16,7 @@ from analysis.recommender.files import (
 from analysis.recommender.probe import score_probe, simulated_probe
 from analysis.recommender.profile import Profile, profile, profiler_of
 from coref.corpora import CATALOGUE, Corpus
+from coref.models.cards import CARDS
 from coref.models.sources import fitting_sources
 from coref.models.store import SavedModel, read_model
 from coref.storage import digest
@@ -61,13 +62,15 @@ def known_domain(
         and file.model.is_replaced == source.is_replaced
         for seed, probe in domain.probes.items()
     }
-    if is_member and saved:
-        unprobed = {int(each.params["seed"]): each for each in runs}.items()
-        probes |= {s: _probe(corpus, each) for s, each in unprobed if s not in probes}
+    language = entry.language if entry else run.tags.get("language", "en")
+    if saved and source.name in CARDS:
+        for seed, each in {int(each.params["seed"]): each for each in runs}.items():
+            if seed not in probes or source.name not in probes[seed].learned:
+                probes[seed] = _probe(corpus, each, str(source.name), language)
     pool_words = sum(len(document.words) for document in split.pool)
     mentions = sum(len(cluster) for document in split.pool for cluster in document.clusters)
     return KnownDomain(
-        corpus=getattr(entry, "folder", run.params["domain"]),
+        corpus=entry.collection if entry else run.params["domain"],
         data=data,
         texts=texts,
         singletons=split.singletons,
@@ -75,7 +78,7 @@ def known_domain(
         mentions_per_word=round(max(mentions / pool_words, 1e-3), 4),
         pool_words=pool_words,
         profile=found or _profile(source, saved, corpus),
-        language=entry.language if entry else run.tags.get("language", "en"),
+        language=language,
         probes=dict(sorted(probes.items())),
     )
 
@@ -86,13 +89,13 @@ def _profile(source: SourceModel, saved: SavedModel | None, corpus: Corpus) -> P
     return found.model_copy(update={"mentions_per_word": {}})
 
 
-def _probe(corpus: Corpus, run: StoredRun) -> ScoredProbe:
-    """A simulated probe of the run's pool, scored by the sources that saw none of its documents."""
+def _probe(corpus: Corpus, run: StoredRun, source: str, language: str) -> ScoredProbe:
+    """A simulated probe of the run's pool, from which its source learns. Others are scored too."""
     seed, split = int(run.params["seed"]), split_of(run, corpus)
-    names = fitting_sources(None, split.singletons, splits=[split])
+    names = {source, *fitting_sources(None, split.singletons, language, [split])}
     pool = [each if split.singletons else each.without_singletons() for each in split.pool]
     sources: Mapping[str, Model] = {name: _loaded(name) for name in sorted(names)}
-    return score_probe(sources, simulated_probe(pool, seed))
+    return score_probe(sources, simulated_probe(pool, seed), split.singletons, source)
 
 
 @cache

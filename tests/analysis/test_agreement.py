@@ -13,7 +13,6 @@ from hypothesis import strategies as st
 
 from analysis import write_report
 from analysis.recommender.adviser import Adviser
-from analysis.recommender.files import SHIPPED, read_evidence
 from tests.analysis.synthetic import online
 
 pytestmark = pytest.mark.slow
@@ -139,16 +138,13 @@ def test_every_figure_of_a_conclusion_stands_in_a_table_and_a_file(tmp_path_fact
     check(tmp_path_factory.mktemp("report"), table)
 
 
-@pytest.mark.parametrize("domain", ["gum-academic", "gum-court", "friends", "litbank"])
+@pytest.mark.parametrize("domain", ["stm", "gicoref", "tne-reddit"])
 def test_the_same_holds_for_real_sweeps_that_are_joined(tmp_path, domain):
-    names = ("strategies", "cycles", "long-runs")
-    table = pd.concat(read_evidence(SHIPPED / f"{name}.json.gz").trial_table() for name in names)
-    conclusion, files = check(tmp_path, table[table.domain == domain])
+    table = Adviser().domains[domain].table.query("domain == @domain & growth == 0")
+    conclusion, files = check(tmp_path, table)
     assert "after 300 spans" in conclusion
-    assert set(files["plans"].query("strategy == 'random'").standing) <= {
-        "behind",
-        "probably behind",
-    }
+    [standing] = files["plans"].query("strategy == 'random'").standing
+    assert standing.endswith("behind")
 
 
 @pytest.mark.parametrize("domain", ["gicoref", "litbank", "friends"])

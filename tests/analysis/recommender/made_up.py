@@ -39,12 +39,12 @@ def domain(name, corpus=None, data=None, entities="all", probes=None):
 
 
 def probe(mentions=60, **scores):
-    """A probe on which each named source has the given score, by every measure."""
+    """A probe on which each named source has the given score, before learning and after."""
     pairs = {
         name: ProbeScores(with_singletons=(f1, f1), without_singletons=(f1, f1))
         for name, f1 in scores.items()
     }
-    return ScoredProbe(words=400, mentions=mentions, scores=pairs)
+    return ScoredProbe(words=400, mentions=mentions, scores=pairs, learned=pairs)
 
 
 def trial(name, strategy, seed, gain, k=50, m="5", budget=100, start=0.4):

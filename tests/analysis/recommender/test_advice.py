@@ -55,8 +55,8 @@ def test_every_swept_domain_gets_coherent_advice(adviser, budget):
 
 
 def test_a_swept_domain_has_the_standings_of_its_report(adviser):
-    advice = adviser.about_domain("Friends", ask(hours=4))
-    rows = compare_plans(adviser.evidence_for().table.query("domain == 'friends'"), hours=4)
+    advice = adviser.about_domain("MuDoCo", ask(hours=4))
+    rows = compare_plans(adviser.evidence_for().table.query("domain == 'mudoco'"), hours=4)
     leader = rows.iloc[0]
     assert (advice.source_model, advice.strategy, advice.hours) == (
         leader.model,
@@ -74,20 +74,15 @@ def test_the_command_prints_the_verdict_first_and_the_rest_on_request(adviser, c
     for flags in ([], ["--details"]):
         assert main(["recommend", "friends", "--hours", "3", *flags]) == 0
         text = " ".join(capsys.readouterr().out.split())
-        assert (
-            text.startswith(f"{advice.verdict} {advice.command} Hours") and advice.outdated in text
-        )
+        assert text.startswith(f"{advice.verdict} {advice.command} Hours")
         assert ("Alternatives" in text) == (advice.stopping in text) == bool(flags)
 
 
-def test_a_model_s_own_evidence_answers_for_it():
-    advice = recommend(domain="litbank", spans=300, model="ontogum-icoref")
-    assert (advice.source_model, advice.fine_tuning, advice.strategy) == (
-        "ontogum-icoref",
-        "adapt",
-        "ment-ent",
-    )
-    assert advice.expected_gain == pytest.approx(0.1, abs=0.005)
+def test_a_named_model_answers_only_for_the_domains_that_were_swept_from_it():
+    advice = recommend(domain="enron", hours=4, model="general-people-places")
+    assert (advice.source_model, advice.fine_tuning) == ("general-people-places", "head")
+    with pytest.raises(CorefsweepError, match="has not been swept"):
+        recommend(domain="enron", model="general")
 
 
 @pytest.mark.parametrize("entities", ["all", "some", "people"])
@@ -183,17 +178,15 @@ def test_strange_text_gets_low_confidence(adviser, name):
 
 def test_text_in_another_language_gets_a_plan_from_the_multilingual_model(adviser):
     advice = adviser.about_texts(strange_texts()["Spanish"], ask(hours=2))
-    assert (advice.source_model, advice.confidence) == ("multilingual", "low")
-    assert advice.language == "es"
+    assert (advice.source_model, advice.language) == ("multilingual", "es")
     assert "--model multilingual" in advice.command and advice.expected_gain > 0
-    assert {one.domain for one in advice.similar_domains} == {"democrat", "openboek", "potsdam"}
+    assert "ancora-es" in {one.domain for one in advice.similar_domains}
 
 
-def test_a_swept_language_says_that_its_trials_began_without_that_language(adviser):
-    french, english = (adviser.about_domain(name, ask(hours=4)) for name in ("ancor", "litbank"))
-    assert french.source_model == "multilingual" and french.expected_gain > 0.2
-    assert "not seen their language" in french.model_dump_json()
-    assert "not seen their language" not in english.model_dump_json()
+def test_a_swept_domain_says_whether_its_source_learned_from_the_same_annotators(adviser):
+    for name, is_sibling in (("craft", True), ("tne-reddit", True), ("ancor", False)):
+        said = " ".join(adviser.about_domain(name, ask(hours=4)).untested)
+        assert ("other documents of this corpus" in said) == is_sibling
 
 
 def test_too_little_text_or_budget_gets_low_confidence(adviser):
@@ -235,9 +228,9 @@ def test_a_limit_on_documents_is_kept_and_called_untested(about_text):
 
 
 def test_rollback_keeps_to_the_latency_budget(adviser):
-    roomy = adviser.about_domain("litbank", ask(latency_ms=10_000)).rollback
-    assert (roomy.measured_on, roomy.model.train_mask) == ("litbank", "masked")
-    tight = adviser.about_domain("litbank", ask(latency_ms=roomy.latency_p95_ms - 1)).rollback
+    roomy = adviser.about_domain("friends", ask(latency_ms=10_000)).rollback
+    assert (roomy.measured_on, roomy.model.train_mask) == ("friends", "masked")
+    tight = adviser.about_domain("friends", ask(latency_ms=roomy.latency_p95_ms - 1)).rollback
     assert tight is None or tight.latency_p95_ms < roomy.latency_p95_ms
     impossible = adviser.about_domain("litbank", ask(latency_ms=0.01))
     assert impossible.rollback is None and "No interval met" in impossible.latency_problem
@@ -325,9 +318,9 @@ def test_evidence_is_called_earlier_only_where_it_is(adviser, monkeypatch):
     def said():
         return " ".join(adviser.about_domain("litbank", ask(hours=4)).untested)
 
-    assert "earlier learner" in said() and "earlier weights" not in said()
-    monkeypatch.setattr("analysis.recommender.caveats.METHOD_VERSION", 1)
     assert "earlier" not in said()
+    monkeypatch.setattr("analysis.recommender.caveats.METHOD_VERSION", 99)
+    assert "earlier learner" in said() and "earlier weights" not in said()
 
 
 def test_each_source_is_scored_on_a_probe_with_its_own_features(small_model):
@@ -335,3 +328,25 @@ def test_each_source_is_scored_on_a_probe_with_its_own_features(small_model):
     sources = {name: read_model(name).load() for name in ("all-entities", str(small_model))}
     alone = score_probe({"small": sources[str(small_model)]}, probe).scores["small"]
     assert score_probe(sources, probe).scores[str(small_model)] == alone
+
+
+def test_each_half_of_a_probe_is_scored_after_learning_from_the_other_alone(adviser):
+    def marking(word, sentences):
+        """Passages that mark only one word, which is no mention by any usual guidelines."""
+        return [
+            Document("", [words], clusters=[[(at, at)] for at, w in enumerate(words) if w == word])
+            for words in map(str.split, sentences)
+        ]
+
+    things = ["cat", "dog", "hen", "cow", "fox", "owl", "pig", "rat", "bee", "elk", "ant", "bat"]
+    sentences = [" ".join(f"the {a} sat with a {b} and" for b in things[:5]) for a in things]
+    sources, same = {"one": adviser._loaded("all-entities")}, marking("with", sentences)
+    learned = score_probe(sources, same)
+    assert learned.signals("one", True)[0] < 0.1 < 0.5 < learned.signals("one", True)[1]
+    assert score_probe(sources, same) == learned
+
+    halves = [" ".join(sentences[:6])], [" ".join(sentences[6:])]
+    unlike = [*marking("with", halves[0]), *marking("and", halves[1])]
+    assert score_probe(sources, unlike).signals("one", True)[1] < 0.1
+    lone = score_probe(sources, marking("with", [" ".join(sentences)]))
+    assert lone.signals("one", True)[1] > 0.3

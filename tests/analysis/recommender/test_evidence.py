@@ -1,17 +1,20 @@
 import gzip
 import json
+import math
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from analysis import EvidenceError
 from analysis.curves.budget import Budget
 from analysis.recommender.adviser import Adviser, ask
 from analysis.recommender.evidence import pools
-from analysis.recommender.files import SHIPPED, evidence_paths, own_folder, read_evidence
+from analysis.recommender.files import own_folder, read_evidence, shipped_evidence
 from analysis.recommender.migrations import RELEASED_MODELS
-from analysis.recommender.probe import best_source
-from tests.analysis.recommender.made_up import MODEL, domain, evidence_file, pooled
+from benchmarks.evidence import CAPS, SWEEPS
+from coref.active.records import METHOD_VERSION
+from tests.analysis.recommender.made_up import MODEL, domain, evidence_file, pooled, probe
 
 ONE = {"a": domain("a")}
 
@@ -126,24 +129,33 @@ def test_curves_are_read_between_cycles_and_never_past_the_end():
     assert at("f1", 5000, "spans") == pytest.approx([0.5, 0.5])
 
 
-def test_every_domain_has_five_seeds_of_each_plan_and_of_the_source_that_its_probe_chose(adviser):
-    evidence = adviser.evidence_for()
-    starts = evidence.table.query("cycle == 0")
-    assert len(evidence.domains) == 14
-    for name, known in evidence.domains.items():
-        own = starts[starts["domain"] == name]
-        declared = evidence.fitting_plans(name, ask())[0].plan.model
-        assert list(own[own["model"] == declared].groupby(["strategy", "k"]).size()) == [5] * 12
-        chosen = {(best_source(p, declared, known.singletons), s) for s, p in known.probes.items()}
-        assert len(chosen) == 5 and chosen <= set(zip(own["model"], own["seed"], strict=True))
+def test_the_shipped_evidence_is_the_whole_of_its_sweeps_from_today_s_sources_and_learner():
+    files = shipped_evidence()
+    assert {file.sweep.split()[0] for file in files} == SWEEPS.keys()
+    for name, spec in SWEEPS.items():
+        own = [file for file in files if file.sweep.split()[0] == name]
+        table = pd.concat(file.trial_table() for file in own)
+        seeds = table.query("cycle == 0").groupby(["domain", "strategy", "k", "m"]).size()
+        axes = (np.atleast_1d(spec[axis]) for axis in ("domains", "strategies", "k", "m"))
+        assert (len(seeds), set(seeds)) == (math.prod(map(len, axes)), {3})
+        assert np.isfinite(table["f1"]).all()
+    for file in files:
+        assert (file.version, file.model.is_replaced) == (METHOD_VERSION, False)
+        assert "/" not in json.dumps(file.spec)
 
 
-def test_the_released_evidence_is_the_whole_grid_of_the_released_model():
-    shipped = {(found := read_evidence(path)).sweep: found for path in evidence_paths(SHIPPED)}
-    main = shipped["strategies"]
-    assert main.model.name == "ontogum-icoref"
-    cells = main.trial_table().query("cycle == 0").groupby(["domain", "strategy", "m"]).size()
-    assert (len(cells), set(cells)) == (13 * 8 * 3, {5})
-    assert np.isfinite(main.trial_table()["f1"]).all()
-    for each in shipped.values():
-        assert "/" not in json.dumps(each.spec)
+def test_the_shipped_domains_are_independent_corpora_with_a_probe_for_each_seed(adviser):
+    known = {name: adviser.domains[name].domains[name] for name in CAPS}
+    assert len({each.corpus for each in known.values()}) == len(known) >= 18
+    assert len({each.language for each in known.values()}) >= 6
+    for name, each in known.items():
+        source = adviser.domains[name].fitting_plans(name, ask())[0].plan.model
+        assert len({probe.signals(source, each.singletons) for probe in each.probes.values()}) == 3
+
+
+def test_two_sweeps_of_a_domain_keep_what_each_source_learned_from_its_probe():
+    files = [
+        evidence_file({"a": domain("a", probes={0: probe(**{name: 0.5})})}, {("a", "badge"): 0.1})
+        for name in ("one", "two")
+    ]
+    assert pooled(*files).domains["a"].probes == {0: probe(one=0.5, two=0.5)}

@@ -108,28 +108,29 @@ def test_a_corpus_s_domains_count_as_one():
 
 
 def test_a_probe_chooses_another_source_only_on_clear_grounds():
-    assert best_source(probe(one=0.6, two=0.64), "one", True) == "one"
-    assert best_source(probe(one=0.6, two=0.66), "one", True) == "two"
-    assert best_source(probe(one=0.6, two=0.9, mentions=10), "one", True) == "one"
+    assert best_source(probe(one=0.6, two=0.64), ["one", "two"], True) == "one"
+    assert best_source(probe(one=0.6, two=0.66), ["one", "two"], True) == "two"
+    assert best_source(probe(one=0.6, two=0.9), ["one"], True) == "one"
+    assert best_source(probe(one=0.6, two=0.9, mentions=10), ["one", "two"], True) == "one"
 
 
 @pytest.fixture(scope="module")
 def probed():
-    """Each domain's probes show its start, with a little noise. Labels mend a fifth of the rest."""
+    """Each domain's probes show its start, with a little noise. The lower, the more is gained."""
     random = np.random.default_rng(0)
     starts = {name: 0.3 + 0.04 * int(name) for name in NAMES}
     domains = {
         name: domain(name, probes={s: probe(30, mine=f1 + random.normal(0, 0.01)) for s in (0, 1)})
         for name, f1 in starts.items()
     }
-    shares = {"ment-ent": 0.2, "random": 0.05}
-    gains = {(n, s): share * (1 - starts[n]) for n in NAMES for s, share in shares.items()}
+    shares = {"ment-ent": 0.4, "random": 0.1}
+    gains = {(n, s): share * (1 - starts[n]) ** 2 for n in NAMES for s, share in shares.items()}
     return evidence_file(domains, gains, noise=0.002, seeds=2, starts=starts)
 
 
 def test_a_telling_probe_moves_the_forecast_and_narrows_it(probed):
     plain, informed = (decide(probed, probe=own).point(100) for own in (None, probe(mine=0.65)))
-    assert (plain.f1, informed.f1) == pytest.approx((0.616, 0.72), abs=0.005)
+    assert (plain.f1, informed.f1) == pytest.approx((0.62, 0.7), abs=0.005)
     assert 4 * np.ptp(informed.f1_interval) < np.ptp(plain.f1_interval)
 
 
@@ -138,16 +139,24 @@ def test_a_corpus_that_is_left_out_has_no_say_in_the_forecast(probed):
     trials = columns_of(probed.trial_table().query("domain != '0'"), TRIAL_COLUMNS)
     without = probed.model_copy(update={"domains": kept, "trials": trials})
     left_out, absent = (
-        KnownCorpora(pooled(file), ask(), ["0"]).forecast("mine", 0.5) for file in (probed, without)
+        KnownCorpora(pooled(file), ask(), ["0"]).forecast("mine", (0.5, 0.5))
+        for file in (probed, without)
     )
     assert left_out[0]["f1"] == pytest.approx(absent[0]["f1"]) and len(absent[0].seeds) == 11
+
+
+def test_a_corpus_with_no_probe_does_not_keep_a_probe_from_counting(probed):
+    bare = probed.domains | {"0": domain("0")}
+    decision = decide(probed.model_copy(update={"domains": bare}), probe=probe(mine=0.65))
+    assert decision.probe_counts and len(decision.comparison.leader.final) == 11
+    assert decision.point(100).f1 == pytest.approx(0.7, abs=0.01)
 
 
 def test_evaluation_charges_the_probe_and_hides_the_target(probed):
     table = evaluate(pooled(probed), ask(spans=100)).set_index("policy")
     assert table["regret"][[RECOMMENDER, FIXED]].tolist() == pytest.approx([0, 0], abs=1e-9)
     assert table["regret"][[WITH_PROBE, NO_LABELS]].tolist() == pytest.approx(
-        [0.029, 0.096], abs=0.001
+        [0.03, 0.1], abs=0.001
     )
     assert 4 * table["gain_error"][WITH_PROBE] < table["gain_error"][RECOMMENDER]
 

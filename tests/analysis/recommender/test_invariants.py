@@ -68,14 +68,16 @@ def check(advice, request, entities, singletons):
     assert [p.f1 for p in advice.outlook] == sorted(p.f1 for p in advice.outlook)
     assert points(advice.expected_f1) in advice.verdict and not re.search(r"\. ", advice.verdict)
     assert is_as_it_is or points(advice.expected_gain, signed=True) in advice.verdict
+    assert "stop paying" not in advice.verdict or advice.stop_hours == advice.hours
     ranked = [other for other in advice.alternatives if other.standing != "ended early"]
     assert is_as_it_is or all(other.expected_f1 <= advice.expected_f1 for other in ranked)
     assert not re.search(r"\bnan\b", describe(advice, details=True))
 
 
 @settings(max_examples=40)
-@given(st.integers(0, 17), requests)
+@given(st.integers(0, 18), requests)
 @example("friends", ask(hours=3))
+@example("friends", ask(hours=4))
 @example("craft", ask(hours=1))
 def test_advice_on_a_swept_domain_agrees_with_itself_and_its_csv(adviser, domain, request_):
     name = domain if isinstance(domain, str) else sorted(adviser.domains)[domain]

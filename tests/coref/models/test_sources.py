@@ -144,6 +144,7 @@ def test_a_model_knows_the_documents_that_it_and_its_parent_saw():
     [
         ("litbank", "some", "people-places", "sibling", "unrelated"),
         ("friends", "people", "general-characters", "unrelated", "unrelated"),
+        ("tne-reddit", "all", "general", "sibling", "unrelated"),
         ("gum-voyage", "all", "general", "sibling", "sibling"),
         ("gum-court", None, "all-entities", "saw-evaluation", "sibling"),
         ("ontogum", "all", "general-ontonotes-rules", "sibling", "sibling"),
