@@ -138,9 +138,7 @@ def with_progress(found: Found) -> Found:
         words += len(document.words)
         if (now := time.monotonic()) - reported > PROGRESS_SECONDS:
             speed = words / (now - started)
-            logger.info(
-                "resolved %s documents, at %s words a second", f"{count:,}", f"{speed:,.0f}"
-            )
+            logger.info("documents resolved: %s, at %.0f words a second", f"{count:,}", speed)
             reported = now
 
 

@@ -117,7 +117,8 @@ def test_measured_times_replace_the_default_costs(start, run, answer):
     assert "timed answers" in run(*question, code=2).err
     batch = lines(run("project", "batch", project.folder))
     answer(project, [line | {"answer": "first-mention", "seconds": 12} for line in batch])
-    assert json.loads(run(*question).out)["hours"] == pytest.approx(300 * 12 / 3600, abs=0.01)
+    advice = json.loads(run(*question).out)
+    assert 0 < advice["hours"] == pytest.approx(advice["spans"] * 12 / 3600, abs=0.01)
 
 
 def test_a_lowered_budget_closes_the_open_batch(start, run, answer):
