@@ -17,7 +17,7 @@ from analysis.errors import EvidenceError
 from analysis.recommender.migrations import upgraded
 from analysis.recommender.profile import Profile
 from coref.document import Text
-from coref.models.cards import CARDS
+from coref.models import cards
 from coref.models.store import read_model
 from coref.storage import atomic_path, digest, home
 
@@ -59,7 +59,7 @@ class SourceModel(Stored):
     @property
     def is_replaced(self) -> bool:
         """Whether the model of this name has other weights today."""
-        if self.name not in CARDS:
+        if self.name not in cards.SHIPPED:
             return self.name is not None
         return read_model(str(self.name)).fingerprint != self.hash
 
