@@ -175,14 +175,16 @@ def _rollback(
 ) -> tuple[Rollback | None, str]:
     """The best rollback on the nearest domain that measured any, and a sentence of caution.
 
-    It is from the last file of this model, or else of its encoder.
+    It is from the files of this model, or else of its encoder, and the last that has that domain.
     """
     fitting = [f for f in files if f.online.get("domain") and f.model.encoder == model.encoder]
     if not fitting:
         return None, "There is no evidence on rollback for this model's encoder."
-    file = max(reversed(fitting), key=lambda file: file.model == model)
+    fitting = [file for file in fitting if file.model == model] or fitting
+    measured = {str(name): file for file in fitting for name in file.online["domain"]}
+    domain = next(name for name in [*nearest, *measured] if name in measured)
+    file = measured[domain]
     table = tidy(file.online_table(), ONLINE)
-    domain = next(name for name in [*nearest, *table["domain"]] if name in set(table["domain"]))
     candidates = systems(table[table["domain"] == domain])
     if not (best := best_rollback(candidates, budget_ms)):
         quickest = min(system.latency_ms for system in candidates)

@@ -107,9 +107,8 @@ def test_measured_times_replace_the_default_costs(start, run, answer):
     project = start("--k", "25", "--spans", "25")
     question = (
         "recommend",
-        "litbank",
-        "--without",
-        "whole-doc",
+        "mudoco",
+        *("--without", "whole-doc", "passages", "random-passages"),
         "--json",
         "--costs-from",
         project.folder,
