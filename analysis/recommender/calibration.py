@@ -41,7 +41,8 @@ class Calibration:
         """
         within = np.clip(probe, self._seen.min(axis=0), self._seen.max(axis=0))
         share = min(self._share @ _signs_of_gain(within), 1)
-        return self._expected(within) + self._end_errors + share * (self._errors - self._end_errors)
+        errors = self._end_errors + share * (self._errors - self._end_errors)
+        return (self._expected(within) + errors).clip(0, 1)
 
     def _expected(self, probe: np.ndarray) -> np.ndarray:
         return np.polyval(self._end, probe[1]) + self._share @ _signs_of_gain(probe) * self._shape

@@ -33,6 +33,7 @@ def test_nothing_is_extrapolated_and_no_probe_foretells_a_loss():
     fitted = Calibration(list(known[:, None]), curves)
     assert fitted.curves((1, 1)) == pytest.approx(fitted.curves(known.max(axis=0)))
     for probe in random.uniform(0, 1, (50, 2)):
+        assert 0 <= fitted.curves(probe).min() <= fitted.curves(probe).max() <= 1
         mean = fitted.curves(probe).mean(axis=0)
         assert (mean >= mean[:, :1] - 1e-9).all() and mean[0, 0] == pytest.approx(mean[1, 0])
 
