@@ -10,11 +10,11 @@ import sys
 from typing import Any
 
 import sweeps
-from analysis.recommender.files import SHIPPED, shipped_evidence
+from analysis.recommender.files import SHIPPED
 from benchmarks import findings
 from benchmarks.online import talk
 from coref.corpora import CATALOGUE
-from sweeps.results.evidence import evidence_of, files_of
+from sweeps.cli.advice.evidence import add
 
 CAPS: dict[str, dict[str, int]] = {
     "stm": {},
@@ -96,11 +96,7 @@ SWEEPS: dict[str, dict[str, Any]] = {
 def rebuild(name: str) -> None:
     """Finish a sweep, and replace its shipped files."""
     sweeps.run(SWEEPS[name] | {"name": name})
-    files = evidence_of(name, {}, None, None, shipped_evidence())
-    for path in files_of(name, SHIPPED):
-        path.unlink()
-    for file in files:
-        print(file.save(SHIPPED))
+    add(name, to=SHIPPED)
 
 
 if __name__ == "__main__":

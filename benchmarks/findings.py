@@ -23,7 +23,6 @@ from analysis.report.figures.canvas import styled
 from analysis.report.palette import palette
 from analysis.statistics import Sample
 from analysis.tables.tidy import tidy
-from benchmarks.trials import FAR, NEAR
 from coref.corpora import CATALOGUE
 
 FIGURE = Path(__file__).parents[1] / "docs" / "findings.png"
@@ -51,8 +50,8 @@ def groups(sweep: str) -> dict[str, list[str]]:
     """A sweep's corpora, English first, by whether any choice was made on them."""
     names = sorted(plans_of(sweep), key=lambda name: (CATALOGUE[name].language != "en", name))
     return {
-        "Untouched": [name for name in names if name not in FAR + NEAR],
-        "Development": [name for name in names if name in FAR + NEAR],
+        role.title(): [name for name in names if CATALOGUE[name].role == role]
+        for role in ("untouched", "development")
     }
 
 
